@@ -1,0 +1,108 @@
+"""Configure lit for the tests in this folder: lit --param build=DIR tests"""
+
+import atexit
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import lit.formats
+
+# lit defines these two before it runs this file.
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+BUILD = Path(lit_config.params.get("build", ROOT / "build")).resolve()
+CORPUS = ROOT.parent / "shared" / "corpus"
+
+
+def releases_of(tool):
+    """Return each N for which `tool`-N is on PATH."""
+    suffixes = (
+        path.name.removeprefix(f"{tool}-")
+        for folder in os.get_exec_path()
+        for path in Path(folder).glob(f"{tool}-[0-9]*")
+        if path.is_file()
+    )
+    return {int(suffix) for suffix in suffixes if suffix.isdigit()}
+
+
+def utility_folder():
+    """Find the folder that has LLVM's test utilities under their plain names."""
+    versioned = (f"FileCheck-{n}" for n in sorted(releases_of("FileCheck"))[::-1])
+    for found in filter(None, map(shutil.which, [*versioned, "FileCheck"])):
+        folder = Path(found).resolve().parent
+        if all((folder / name).exists() for name in ("not", "split-file", "count")):
+            return folder
+    lit_config.fatal("missing LLVM's FileCheck, not, split-file and count")
+
+
+def is_sanitized():
+    cache = BUILD / "CMakeCache.txt"
+    pattern = r"(?im)^PGOKIT_SANITIZE:\w+=(on|1|true|yes)$"
+    return cache.is_file() and re.search(pattern, cache.read_text())
+
+
+def alias_awkward_folders(folders):
+    """lit leaves %s and %t unquoted, so reach "my dir" through a plain symlink."""
+    awkward = [path for path in folders if shlex.quote(str(path)) != str(path)]
+    if not awkward:
+        return
+    links = Path(tempfile.mkdtemp(prefix="pgokit-lit-"))
+    atexit.register(shutil.rmtree, links)
+    for index, folder in enumerate(awkward):
+        link = links / str(index)
+        link.symlink_to(folder)
+        config.substitutions.append((re.escape(str(folder)), str(link)))
+    # lit expands its own substitutions last; a further pass rewrites the results.
+    config.recursiveExpansionLimit = 10
+
+
+if not (BUILD / "bin" / "pgokit").is_file():
+    lit_config.fatal(f"no bin/pgokit in {BUILD}: run scripts/build")
+
+config.name = "pgokit"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.pipefail = True
+config.test_source_root = str(TESTS)
+config.test_exec_root = str(BUILD / "lit")
+config.suffixes = [".test", ".py"]
+config.excludes = ["Inputs", "support", "unit"]
+config.excludes += [
+    path.name for path in TESTS.rglob("*.py") if not path.name.startswith("test_")
+]
+
+config.substitutions += [
+    ("%python", shlex.quote(sys.executable)),
+    ("%inputs", str(TESTS / "Inputs")),
+    ("%root", str(ROOT)),
+]
+
+env = config.environment
+env["PATH"] = os.pathsep.join([str(BUILD / "bin"), str(utility_folder()), env["PATH"]])
+env["PYTHONPATH"] = str(TESTS / "support")
+env["PYTHONDONTWRITEBYTECODE"] = "1"
+# A report would otherwise exit 1, which `not` takes for an expected failure.
+for sanitizer in ("ASAN", "LSAN", "UBSAN", "TSAN"):
+    env[f"{sanitizer}_OPTIONS"] = "abort_on_error=1"
+env["UBSAN_OPTIONS"] += ":halt_on_error=1:print_stacktrace=1"
+env["TSAN_OPTIONS"] += ":halt_on_error=1"
+for name in ("PGOKIT_FOR_LLVM", "LLVM_PROFILE_FILE"):
+    env.pop(name, None)
+
+for release in releases_of("clang"):
+    if all(shutil.which(f"{tool}-{release}") for tool in ("llvm-profdata", "llvm-cov")):
+        config.available_features.add(f"llvm-{release}")
+if is_sanitized():
+    config.available_features.add("sanitizers")
+if CORPUS.is_dir():
+    config.available_features.add("corpus")
+    config.substitutions.append(("%corpus", str(CORPUS)))
+    env["PGOKIT_CORPUS"] = str(CORPUS)
+
+alias_awkward_folders([BUILD, ROOT, CORPUS])
