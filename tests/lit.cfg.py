@@ -77,6 +77,10 @@ config.excludes += [
     path.name for path in TESTS.rglob("*.py") if not path.name.startswith("test_")
 ]
 
+# Needs psutil. Without a limit, one hung test would stall the whole run.
+if lit_config.maxIndividualTestTimeIsSupported[0]:
+    lit_config.maxIndividualTestTime = 300
+
 config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
     ("%inputs", str(TESTS / "Inputs")),
