@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.20)
+project(pgokit VERSION 0.1.0 LANGUAGES C)
+
+option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PGOKIT_WERROR "Treat warnings in the product as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(PGOKIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+
+# Sets VARIABLE to the C files in the named folders of src.
+function(pgokit_sources variable)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_library(pgokit-warnings INTERFACE)
+target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
+                       -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
+
+pgokit_sources(core_sources base format instr profile)
+add_library(pgokit-core STATIC ${core_sources})
+target_include_directories(pgokit-core PUBLIC src)
+target_compile_definitions(pgokit-core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_link_libraries(pgokit-core PUBLIC pgokit-dependencies PRIVATE pgokit-warnings)
+
+pgokit_sources(cli_sources cli)
+add_executable(pgokit ${cli_sources})
+target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pgokit PRIVATE pgokit-core pgokit-warnings)
+set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
+if(PGOKIT_TESTS)
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,76 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	FIRST_BLOCK_SIZE = 4096
+};
+
+struct arena_block {
+	struct arena_block *older;
+	size_t size;
+	_Alignas(8) char bytes[];
+};
+
+void *arena_array(struct arena *arena, size_t len, size_t item_size)
+{
+	struct arena_block *block = arena->blocks;
+	size_t size;
+
+	if (__builtin_mul_overflow(len, item_size, &size) || size > SIZE_MAX / 4)
+		return NULL;
+	size += -size & 7;
+	if (!block || block->size - arena->used < size) {
+		// Pages that are never touched cost nothing, so doubling wastes no real memory.
+		size_t block_size = size + (block ? block->size * 2 : FIRST_BLOCK_SIZE);
+		if (!(block = malloc(sizeof(*block) + block_size)))
+			return NULL;
+		block->older = arena->blocks;
+		block->size = block_size;
+		*arena = (struct arena){ .blocks = block };
+	}
+	arena->used += size;
+	return block->bytes + arena->used - size;
+}
+
+void *arena_zeroed(struct arena *arena, size_t len, size_t item_size)
+{
+	void *items = arena_array(arena, len, item_size);
+
+	return items ? memset(items, 0, len * item_size) : NULL;
+}
+
+void *arena_copy(struct arena *arena, const void *items, size_t len, size_t item_size)
+{
+	void *copy = arena_array(arena, len, item_size);
+
+	if (copy && len)
+		memcpy(copy, items, len * item_size);
+	return copy;
+}
+
+static void free_blocks(struct arena_block *block)
+{
+	while (block) {
+		struct arena_block *older = block->older;
+		free(block);
+		block = older;
+	}
+}
+
+void arena_reset(struct arena *arena)
+{
+	if (arena->blocks) {
+		free_blocks(arena->blocks->older);
+		arena->blocks->older = NULL;
+	}
+	arena->used = 0;
+}
+
+void arena_free(struct arena *arena)
+{
+	free_blocks(arena->blocks);
+	*arena = (struct arena){ 0 };
+}

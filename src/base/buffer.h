@@ -1,0 +1,53 @@
+// Output built in memory. Running out of memory is remembered, so writers check once, at the end.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/str.h"
+
+// All zeros is an empty buffer.
+struct buffer {
+	char *data;
+	size_t len, capacity;
+	bool failed;
+};
+
+bool buffer_reserve(struct buffer *out, size_t extra);
+
+// Appends `size` uninitialised bytes and returns them, or NULL when memory runs out.
+static inline char *buffer_extend(struct buffer *out, size_t size)
+{
+	if (size >= out->capacity - out->len && !buffer_reserve(out, size))
+		return NULL;
+	out->len += size;
+	return out->data + out->len - size;
+}
+
+void buffer_bytes(struct buffer *out, const void *bytes, size_t size);
+void buffer_fill(struct buffer *out, char byte, size_t count);
+
+// Text.
+void buffer_str(struct buffer *out, struct str text);
+void buffer_text(struct buffer *out, const char *text);
+void buffer_char(struct buffer *out, char c);
+void buffer_decimal(struct buffer *out, uint64_t value);
+void buffer_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
+
+// Little-endian binary.
+void buffer_u16(struct buffer *out, uint16_t value);
+void buffer_u32(struct buffer *out, uint32_t value);
+void buffer_u64(struct buffer *out, uint64_t value);
+void buffer_leb(struct buffer *out, uint64_t value);
+void buffer_patch_u64(struct buffer *out, size_t offset, uint64_t value);
+
+static inline struct str buffer_contents(const struct buffer *out)
+{
+	return (struct str){ out->data ? out->data : "", out->len };
+}
+
+// The error, if any append has failed.
+struct pgokit_error *buffer_error(const struct buffer *out);
+
+void buffer_free(struct buffer *out);

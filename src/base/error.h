@@ -1,0 +1,41 @@
+// Errors are values: a function that can fail returns NULL or an error that the caller owns.
+#pragma once
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum error_code {
+	ERROR_NO_MEMORY,
+	ERROR_SYSTEM,      // a system call failed
+	ERROR_INVALID,     // the input is damaged
+	ERROR_TRUNCATED,   // the input ends early
+	ERROR_UNSUPPORTED, // the input or the request is well formed, but beyond us
+	ERROR_USAGE,       // the request makes no sense
+};
+
+struct pgokit_error {
+	enum error_code code;
+	const char *message;
+};
+
+struct pgokit_error *error_no_memory(void) __attribute__((returns_nonnull));
+
+struct pgokit_error *error_new(enum error_code code, const char *format, ...) PRINTF_LIKE(2)
+__attribute__((returns_nonnull));
+
+// The message is followed by ": " and the text for `errnum`.
+struct pgokit_error *error_system(int errnum, const char *format, ...) PRINTF_LIKE(2)
+__attribute__((returns_nonnull));
+
+// Consumes `err` and puts text before its message. NULL stays NULL.
+struct pgokit_error *error_prefix(struct pgokit_error *err, const char *format, ...) PRINTF_LIKE(2);
+
+void error_free(struct pgokit_error *err);
+
+// Where warnings go. The library never prints.
+struct warnings {
+	void (*report)(void *context, const char *message);
+	void *context;
+};
+
+// `sink` may be NULL, to discard the warning.
+void warning(const struct warnings *sink, const char *format, ...) PRINTF_LIKE(2);

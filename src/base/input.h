@@ -1,0 +1,31 @@
+// An input file. It is read, never mapped: a file that changes or shrinks cannot crash us.
+#pragma once
+
+#include "base/buffer.h"
+
+// All zeros is a closed input. One input can open many files in turn, and reuses its memory.
+struct input {
+	const char *path; // borrowed
+	uint64_t size;
+	struct buffer head; // the first bytes: all of a small file or a stream
+	int fd;
+	bool is_open;
+};
+
+// "-" is standard input.
+struct pgokit_error *input_open(struct input *in, const char *path);
+
+// Opens a copy of `bytes`; `path` is only for messages.
+struct pgokit_error *input_open_bytes(struct input *in, const char *path, struct str bytes);
+
+// Reads all of the file. The bytes last until the input is reopened or freed.
+struct pgokit_error *input_contents(struct input *in, struct str *out);
+
+// Copies a range that lies within `size`.
+struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out);
+
+// Like input_read(), but copies into `scratch` only what is not in memory already.
+struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len,
+                                struct buffer *scratch, struct str *out);
+
+void input_free(struct input *in);

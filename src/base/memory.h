@@ -1,0 +1,52 @@
+// Scope-bound cleanup, checked allocation and growable arrays.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+
+// `AUTO(buffer_free) struct buffer b` calls buffer_free(&b) when b leaves its scope.
+#define AUTO(release) __attribute__((cleanup(release)))
+#define AUTO_FREE AUTO(mem_free_variable)
+
+// Moves a pointer out of an AUTO variable.
+#define TAKE(pointer)                                                                              \
+	__extension__({                                                                            \
+		__auto_type taken_ = (pointer);                                                    \
+		(pointer) = NULL;                                                                  \
+		taken_;                                                                            \
+	})
+
+// A growable array. All zeros is an empty one; free(v.items) releases it.
+#define VECTOR(type)                                                                               \
+	struct {                                                                                   \
+		typeof(type) *items;                                                               \
+		size_t len, capacity;                                                              \
+	}
+
+// `items` comes first, so a vector is released like a pointer variable.
+#define AUTO_VECTOR(type) AUTO_FREE VECTOR(type)
+
+// These two are false when memory runs out, and then leave the vector as it was.
+#define VECTOR_RESERVE(v, total)                                                                   \
+	((total) <= (v)->capacity ||                                                               \
+	 mem_grow((void *)&(v)->items, &(v)->capacity, (total), sizeof(*(v)->items)))
+#define VECTOR_PUSH(v, ...)                                                                        \
+	(VECTOR_RESERVE(v, (v)->len + 1) && ((v)->items[(v)->len] = (__VA_ARGS__), ++(v)->len))
+
+// Points `item` at each element of anything with `items` and `len`.
+#define FOR_EACH(item, v)                                                                          \
+	for (__auto_type item = (v)->items; item && item != (v)->items + (v)->len; item++)
+
+void mem_free_variable(void *address_of_pointer);
+
+// Zeroed, and non-NULL even for no items.
+void *mem_array(size_t len, size_t item_size);
+
+bool mem_grow(void *address_of_pointer, size_t *capacity, size_t needed, size_t item_size);
+
+// qsort, but `items` may be NULL when there are none.
+void mem_sort(void *items, size_t len, size_t item_size,
+              int (*compare)(const void *, const void *));

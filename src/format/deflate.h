@@ -1,0 +1,12 @@
+// zlib streams inside profiles.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+// Reads `packed_size` bytes and appends the `plain_size` bytes that they must inflate to.
+struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
+                                  struct buffer *out);
+
+// Appends the plain size and the packed size, each as LEB, then the stream.
+void deflate_write(struct buffer *out, struct str plain);

@@ -1,0 +1,62 @@
+// Symbol names, each stored once with the hash that LLVM knows it by.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/str.h"
+#include "base/table.h"
+
+// Two names from one pool are equal exactly when their addresses are.
+struct name {
+	uint64_t hash;
+	uint32_t len;
+	char text[]; // NUL-terminated
+};
+
+struct name_list {
+	const struct name **items;
+	size_t len, capacity;
+};
+
+struct name_pool {
+	pthread_mutex_t lock;
+	struct arena arena;
+	struct table by_hash;
+};
+
+#define NAME_POOL_INIT { .lock = PTHREAD_MUTEX_INITIALIZER }
+
+// The first 8 bytes of the MD5, little-endian. LLVM calls it a GUID or a name reference.
+uint64_t name_hash(struct str text);
+
+static inline struct str name_str(const struct name *name)
+{
+	return (struct str){ name->text, name->len };
+}
+
+static inline int name_compare(const struct name *a, const struct name *b)
+{
+	return a == b ? 0 : str_compare(name_str(a), name_str(b));
+}
+
+// Sorts by text and drops repeats.
+void name_list_sort_unique(struct name_list *list);
+
+// Threads that share a pool hold its lock around the three calls below.
+void name_pool_lock(struct name_pool *pool);
+void name_pool_unlock(struct name_pool *pool);
+
+// `hash` must be name_hash(text). NULL when memory runs out.
+const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64_t hash);
+
+// Finds a name without hashing it, given what a file says its hash is. NULL if absent.
+const struct name *name_pool_find(const struct name_pool *pool, struct str text, uint64_t hash);
+
+const struct name *name_pool_find_hash(const struct name_pool *pool, uint64_t hash);
+
+// Hashes, locks and adds. NULL when memory runs out.
+const struct name *name_pool_intern(struct name_pool *pool, struct str text);
+
+void name_pool_free(struct name_pool *pool);

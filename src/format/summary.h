@@ -1,0 +1,50 @@
+// The profile summary, from which compilers take their hot and cold thresholds.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+enum {
+	SUMMARY_SCALE = 1000000, // cutoffs are parts per million
+	SUMMARY_DEFAULT_CUTOFF_COUNT = 16,
+	SUMMARY_HOT_CUTOFF = 990000,
+	SUMMARY_COLD_CUTOFF = 999999,
+};
+
+extern const uint32_t summary_default_cutoffs[SUMMARY_DEFAULT_CUTOFF_COUNT];
+
+// The `blocks` largest counts, all at least `min_count`, make up `cutoff` of the total.
+struct summary_entry {
+	uint64_t cutoff, min_count, blocks;
+};
+
+struct count_frequency {
+	uint64_t count, times;
+};
+
+// All zeros is an empty summary. Add counts, finish it, then read `entries`.
+struct summary {
+	uint64_t functions, blocks;
+	uint64_t max_function_count, max_count, max_internal_count;
+	uint64_t total; // saturates
+	VECTOR(struct summary_entry) entries;
+
+	VECTOR(struct count_frequency) histogram;
+	struct table histogram_index;
+	bool failed;
+};
+
+// Updates `blocks`, `max_count` and `total`. The other figures depend on the kind of profile.
+void summary_add_count(struct summary *summary, uint64_t count);
+
+// `cutoffs` must be in rising order.
+struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cutoffs, size_t len);
+
+// The least count within the first cutoff that is at least `cutoff`; 0 if there is none.
+uint64_t summary_threshold(const struct summary *summary, uint32_t cutoff);
+
+// What `show --detailed-summary` prints, for every kind of profile.
+void summary_print_entries(const struct summary *summary, struct buffer *out);
+
+void summary_free(struct summary *summary);
