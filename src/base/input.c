@@ -6,10 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
+
 enum {
 	// Up to this size, one system call for the whole file beats one for each section.
 	SMALL_FILE_SIZE = 128 * 1024,
 	HEAD_SIZE = 4096,
+	READ_AHEAD_SIZE = 32 * 1024,
 };
 
 static void close_file(struct input *in)
@@ -18,6 +21,8 @@ static void close_file(struct input *in)
 		close(in->fd);
 	in->is_open = false;
 	in->head.len = 0;
+	in->window.len = 0;
+	in->window_offset = 0;
 }
 
 static struct pgokit_error *read_stream(struct input *in)
@@ -114,21 +119,31 @@ struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, v
 	return NULL;
 }
 
-struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len,
-                                struct buffer *scratch, struct str *out)
+struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, struct str *out)
 {
+	struct pgokit_error *err;
+
 	if (offset + len <= in->head.len) {
 		*out = (struct str){ buffer_contents(&in->head).data + offset, len };
 		return NULL;
 	}
-	scratch->len = 0;
-	char *space = buffer_extend(scratch, len);
-	*out = (struct str){ space, len };
-	return space ? read_range(in, offset, len, space) : error_no_memory();
+	if (offset < in->window_offset || offset + len > in->window_offset + in->window.len) {
+		size_t size = (size_t)max_u64(len, min_u64(READ_AHEAD_SIZE, in->size - offset));
+		in->window.len = 0;
+		if (!buffer_reserve(&in->window, size))
+			return error_no_memory();
+		if ((err = read_range(in, offset, size, in->window.data)))
+			return err;
+		in->window.len = size;
+		in->window_offset = offset;
+	}
+	*out = (struct str){ buffer_contents(&in->window).data + (offset - in->window_offset), len };
+	return NULL;
 }
 
 void input_free(struct input *in)
 {
 	close_file(in);
 	buffer_free(&in->head);
+	buffer_free(&in->window);
 }

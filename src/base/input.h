@@ -8,6 +8,8 @@ struct input {
 	const char *path; // borrowed
 	uint64_t size;
 	struct buffer head; // the first bytes: all of a small file or a stream
+	struct buffer window; // the bytes viewed last
+	uint64_t window_offset;
 	int fd;
 	bool is_open;
 };
@@ -24,8 +26,7 @@ struct pgokit_error *input_contents(struct input *in, struct str *out);
 // Copies a range that lies within `size`.
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out);
 
-// Like input_read(), but copies into `scratch` only what is not in memory already.
-struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len,
-                                struct buffer *scratch, struct str *out);
+// Like input_read(), but lends the bytes, until the next view. Small views read ahead.
+struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, struct str *out);
 
 void input_free(struct input *in);

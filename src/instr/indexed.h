@@ -1,0 +1,55 @@
+// The indexed format (.profdata), which compilers and llvm-cov read.
+#pragma once
+
+#include "base/buffer.h"
+#include "instr/model.h"
+
+#define INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
+
+// The first version that has each feature.
+enum {
+	INDEXED_RECORD_LISTS = 2,
+	INDEXED_VALUES = 3,
+	INDEXED_SUMMARY = 4,
+	INDEXED_MEMPROF = 8,
+	INDEXED_BINARY_IDS = 9,
+	INDEXED_PSEUDO_COUNTS = 9,
+	INDEXED_TRACES = 10,
+	INDEXED_BITMAPS = 11,
+	INDEXED_VTABLES = 12,
+	INDEXED_SHORT_HASHES = 13, // front-end hashes have their top four bits clear
+	INDEXED_PACKED_BITMAPS = 14,
+	INDEXED_NEWEST = 14,
+};
+
+// The offsets in the header, in its order.
+enum indexed_section {
+	INDEXED_SECTION_TABLE,
+	INDEXED_SECTION_MEMPROF,
+	INDEXED_SECTION_BINARY_IDS,
+	INDEXED_SECTION_TRACES,
+	INDEXED_SECTION_VTABLE_NAMES,
+	INDEXED_SECTION_COUNT,
+};
+
+// How many of those offsets a version has.
+static inline unsigned indexed_section_count(uint32_t version)
+{
+	return 1U + (version >= INDEXED_MEMPROF) + (version >= INDEXED_BINARY_IDS) +
+	       (version >= INDEXED_TRACES) + (version >= INDEXED_VTABLES);
+}
+
+// `recent` carries the order of names from one file to the next, which saves looking them up
+// when the files come from one program. It starts empty and belongs with the profile's pool.
+struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
+                                  struct instr_profile *out);
+
+struct indexed_options {
+	uint32_t version; // 2 or later
+	bool compress_names;
+};
+
+// The records must be sorted by name, and hold only what the version can: see instr_fit_target().
+struct pgokit_error *indexed_write(const struct instr_profile *profile,
+                                   const struct indexed_options *options,
+                                   const struct warnings *warnings, struct buffer *out);

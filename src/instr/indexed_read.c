@@ -1,0 +1,253 @@
+#include <inttypes.h>
+
+#include "format/disk_table.h"
+#include "format/name_blob.h"
+#include "instr/indexed.h"
+#include "instr/sections.h"
+
+// A name that was not where the previous file had it.
+struct pending_name {
+	struct str text;
+	uint64_t hash;
+	size_t item, first_record, end_record;
+	const struct name *name;
+};
+
+struct reader {
+	struct cursor file;
+	uint32_t version;
+	uint64_t offsets[INDEXED_SECTION_COUNT];
+	struct name_list *recent;
+	VECTOR(struct pending_name) pending;
+	struct instr_profile *out;
+};
+
+static void reader_free(struct reader *reader)
+{
+	free(reader->pending.items);
+}
+
+static struct pgokit_error *skip_summary(struct cursor *in)
+{
+	struct pgokit_error *err;
+	size_t fields, cutoffs;
+
+	in->section = "summary";
+	if ((err = cursor_count(in, 8, &fields)) || (err = cursor_count(in, 24, &cutoffs)))
+		return err;
+	return cursor_skip(in, (uint64_t)fields * 8 + (uint64_t)cutoffs * 24);
+}
+
+// Leaves the cursor at the first record.
+static struct pgokit_error *read_header(struct reader *reader)
+{
+	struct instr_origin *origin = &reader->out->origin;
+	struct cursor *in = &reader->file;
+	struct pgokit_error *err;
+	uint64_t words[4]; // magic, version, unused, hash type
+
+	if ((err = cursor_u64s(in, words, ARRAY_LEN(words))) ||
+	    (err = version_word_split(words[1], in->path, &origin->version, &origin->flags)))
+		return err;
+	reader->version = origin->version;
+	if (origin->version < 1 || origin->version > INDEXED_NEWEST)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: unsupported indexed profile version %" PRIu32
+		                 "; pgokit reads indexed versions 1 to %d",
+		                 in->path, origin->version, INDEXED_NEWEST);
+	if (words[3] != 0)
+		return cursor_error(in, "expected hash type 0 (MD5), found %" PRIu64, words[3]);
+	if ((err = cursor_u64s(in, reader->offsets, indexed_section_count(origin->version))) ||
+	    origin->version < INDEXED_SUMMARY || (err = skip_summary(in)))
+		return err;
+	return origin->flags & INSTR_CONTEXT_SENSITIVE ? skip_summary(in) : NULL;
+}
+
+static struct pgokit_error *read_counters(struct reader *reader, struct cursor *in,
+                                          struct instr_record *record)
+{
+	size_t len = cursor_left(in) / 8;
+	struct pgokit_error *err;
+
+	if (reader->version >= INDEXED_RECORD_LISTS && (err = cursor_count(in, 8, &len)))
+		return err;
+	if (!len || len > UINT32_MAX)
+		return cursor_error(in, "a function cannot have %zu counters", len);
+	if (!(record->counters = arena_array(&reader->out->arena, len, sizeof(uint64_t))))
+		return error_no_memory();
+	record->shape.counters = (uint32_t)len;
+	return cursor_u64s(in, record->counters, len);
+}
+
+static struct pgokit_error *read_bitmap(struct reader *reader, struct cursor *in,
+                                        struct instr_record *record)
+{
+	bool is_packed = reader->version >= INDEXED_PACKED_BITMAPS;
+	size_t stride = is_packed ? 1 : 8;
+	struct pgokit_error *err;
+	size_t len, uniformity;
+
+	if ((err = cursor_count(in, stride, &len)))
+		return err;
+	if (len > UINT32_MAX)
+		return cursor_error(in, "a function cannot have %zu bitmap bytes", len);
+	if (len && !(record->bitmap = arena_array(&reader->out->arena, len, 1)))
+		return error_no_memory();
+	record->shape.bitmap_bytes = (uint32_t)len;
+	for (size_t i = 0; i < len; i++)
+		record->bitmap[i] = in->next[i * stride];
+	if ((err = cursor_skip(in, len * stride + padding_to_8(len * stride))) || !is_packed ||
+	    (err = cursor_count(in, 1, &uniformity)))
+		return err;
+	reader->out->origin.has_gpu_uniformity |= uniformity > 0;
+	return cursor_skip(in, uniformity + padding_to_8(uniformity));
+}
+
+static struct pgokit_error *read_record(struct reader *reader, struct cursor *in,
+                                        const struct name *name)
+{
+	struct instr_profile *out = reader->out;
+	struct pgokit_error *err;
+
+	if (!VECTOR_PUSH(&out->records, (struct instr_record){ .name = name }))
+		return error_no_memory();
+	struct instr_record *record = &out->records.items[out->records.len - 1];
+	if ((err = cursor_u64(in, &record->hash)) || (err = read_counters(reader, in, record)) ||
+	    (reader->version >= INDEXED_BITMAPS && (err = read_bitmap(reader, in, record))) ||
+	    reader->version < INDEXED_VALUES)
+		return err;
+	return value_data_read(in, &out->arena, &record->shape, &record->sites);
+}
+
+static struct pgokit_error *read_item(struct reader *reader, struct disk_table_reader *table,
+                                      size_t item)
+{
+	struct pending_name found = { .item = item, .first_record = reader->out->records.len };
+	struct cursor *in = &table->payload;
+	uint64_t key_size, data_size;
+	struct pgokit_error *err;
+	struct cursor data;
+
+	if ((err = disk_table_next(table, &found.hash)) || (err = cursor_u64(in, &key_size)) ||
+	    (err = cursor_u64(in, &data_size)) || (err = cursor_bytes(in, key_size, &found.text)) ||
+	    (err = cursor_slice(in, data_size, &data)))
+		return err;
+	if (!key_size)
+		return cursor_error(&data, "a function has no name");
+	const struct name *name = item < reader->recent->len ? reader->recent->items[item] : NULL;
+	if (name && (name->hash != found.hash || !str_equal(name_str(name), found.text)))
+		name = NULL;
+	do {
+		if ((err = read_record(reader, &data, name)))
+			return err;
+	} while (cursor_left(&data));
+	found.end_record = reader->out->records.len;
+	return name || VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
+}
+
+// Takes the pool's lock twice for a file, rather than once for a name, and hashes outside it.
+static struct pgokit_error *resolve_names(struct reader *reader)
+{
+	struct name_pool *pool = reader->out->names;
+	bool ok = true;
+
+	name_pool_lock(pool);
+	FOR_EACH(pending, &reader->pending)
+		pending->name = name_pool_find(pool, pending->text, pending->hash);
+	name_pool_unlock(pool);
+	FOR_EACH(pending, &reader->pending)
+		if (!pending->name && name_hash(pending->text) != pending->hash)
+			return error_new(ERROR_INVALID,
+			                 "%s: records at offset %td: the name %.*s does not match its hash",
+			                 reader->file.path,
+			                 pending->text.data - (const char *)reader->file.start,
+			                 STR_ARGS(pending->text));
+	name_pool_lock(pool);
+	FOR_EACH(pending, &reader->pending) {
+		const struct name *name =
+		        pending->name ? pending->name : name_pool_add(pool, pending->text, pending->hash);
+		ok = ok && name;
+		reader->recent->items[pending->item] = name;
+		for (size_t i = pending->first_record; i < pending->end_record; i++)
+			reader->out->records.items[i].name = name;
+	}
+	name_pool_unlock(pool);
+	return ok ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *read_records(struct reader *reader)
+{
+	struct disk_table_reader table;
+	struct pgokit_error *err;
+
+	if ((err = disk_table_open(&reader->file, cursor_offset(&reader->file),
+	                           reader->offsets[INDEXED_SECTION_TABLE], &table)))
+		return err;
+	size_t item_count = (size_t)table.items_left;
+	while (reader->recent->len < item_count)
+		if (!VECTOR_PUSH(reader->recent, NULL))
+			return error_no_memory();
+	for (size_t item = 0; item < item_count; item++)
+		if ((err = read_item(reader, &table, item)))
+			return err;
+	return (err = disk_table_check_end(&table)) ? err : resolve_names(reader);
+}
+
+// A section that starts with its size in bytes. One that is absent comes out empty.
+static struct pgokit_error *open_section(const struct reader *reader, enum indexed_section section,
+                                         const char *title, struct cursor *out)
+{
+	struct cursor in = reader->file;
+	struct pgokit_error *err;
+	uint64_t size = 0;
+
+	if (reader->offsets[section] &&
+	    ((err = cursor_seek(&in, reader->offsets[section], title)) || (err = cursor_u64(&in, &size))))
+		return err;
+	return cursor_slice(&in, size, out);
+}
+
+static struct pgokit_error *read_traces(struct reader *reader)
+{
+	struct instr_profile *out = reader->out;
+	struct cursor in = reader->file;
+	struct pgokit_error *err;
+	size_t count;
+
+	if (!(out->origin.flags & INSTR_TEMPORAL) || !reader->offsets[INDEXED_SECTION_TRACES])
+		return NULL;
+	if ((err = cursor_seek(&in, reader->offsets[INDEXED_SECTION_TRACES], "temporal traces")) ||
+	    (err = cursor_count(&in, 16, &count)) || (err = cursor_u64(&in, &out->traces_seen)))
+		return err;
+	for (; count; count--) {
+		struct instr_trace trace;
+		if ((err = cursor_u64(&in, &trace.weight)) || (err = cursor_count(&in, 8, &trace.len)))
+			return err;
+		trace.name_hashes = arena_array(&out->arena, trace.len, sizeof(uint64_t));
+		if (!trace.name_hashes || !VECTOR_PUSH(&out->traces, trace))
+			return error_no_memory();
+		if ((err = cursor_u64s(&in, trace.name_hashes, trace.len)))
+			return err;
+	}
+	return NULL;
+}
+
+struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
+                                  struct instr_profile *out)
+{
+	AUTO(reader_free)
+	struct reader reader = { .file = cursor_new(bytes, path, "header"), .recent = recent, .out = out };
+	struct cursor ids, vtable_names;
+	struct pgokit_error *err;
+
+	out->origin = (struct instr_origin){ .format = INSTR_FORMAT_INDEXED, .declares_level = true };
+	if ((err = read_header(&reader)) || (err = read_records(&reader)) ||
+	    (err = open_section(&reader, INDEXED_SECTION_BINARY_IDS, "binary IDs", &ids)) ||
+	    (err = binary_ids_read(&ids, true, out)) ||
+	    (err = open_section(&reader, INDEXED_SECTION_VTABLE_NAMES, "vtable names", &vtable_names)) ||
+	    (err = name_blob_read(&vtable_names, out->names, NULL, &out->vtable_names)))
+		return err;
+	out->origin.has_records = out->records.len > 0;
+	out->origin.has_binary_ids = out->binary_ids.len > 0;
+	return read_traces(&reader);
+}

@@ -1,0 +1,80 @@
+#include "instr/kernels.h"
+
+#include "base/numbers.h"
+
+static uint64_t load_word(const char *bytes)
+{
+	return load_u64(bytes, HOST_IS_BIG_ENDIAN);
+}
+
+static void add_portable(uint64_t *totals, const void *counts, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		totals[i] = saturating_add(totals[i], load_word((const char *)counts + i * 8));
+}
+
+static bool equal_masked_portable(const char *a, const char *b, size_t size, const char *mask,
+                                  size_t period)
+{
+	uint64_t difference = 0;
+
+	for (size_t start = 0; start < size; start += period) {
+		size_t len = (size_t)min_u64(period, size - start);
+		for (size_t i = 0; i < len; i += 8)
+			difference |= (load_word(a + start + i) ^ load_word(b + start + i)) &
+			              load_word(mask + i);
+	}
+	return !difference;
+}
+
+const struct kernels portable_kernels = { add_portable, equal_masked_portable };
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+
+AVX2 static __m256i load_vector(const void *bytes)
+{
+	return _mm256_loadu_si256(bytes);
+}
+
+AVX2 static void add_avx2(uint64_t *totals, const void *counts, size_t len)
+{
+	// AVX2 compares only signed numbers; flipping the top bit makes that an unsigned test.
+	const __m256i top_bit = _mm256_set1_epi64x(INT64_MIN);
+	const char *bytes = counts;
+	size_t i = 0;
+
+	for (; i + 4 <= len; i += 4) {
+		__m256i old = load_vector(totals + i);
+		__m256i sum = _mm256_add_epi64(old, load_vector(bytes + i * 8));
+		__m256i wrapped = _mm256_cmpgt_epi64(old ^ top_bit, sum ^ top_bit);
+		_mm256_storeu_si256((void *)(totals + i), sum | wrapped);
+	}
+	add_portable(totals + i, bytes + i * 8, len - i);
+}
+
+AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, const char *mask,
+                                   size_t period)
+{
+	__m256i difference = _mm256_setzero_si256();
+
+	for (; size >= period; size -= period, a += period, b += period)
+		for (size_t i = 0; i < period; i += sizeof(__m256i))
+			difference |= (load_vector(a + i) ^ load_vector(b + i)) & load_vector(mask + i);
+	return _mm256_testz_si256(difference, difference) &&
+	       equal_masked_portable(a, b, size, mask, period);
+}
+
+static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2 };
+#endif
+
+const struct kernels *best_kernels(void)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+		return &avx2_kernels;
+#endif
+	return &portable_kernels;
+}

@@ -1,0 +1,54 @@
+// Reading a raw file into dumps: one for the program, and one for each shared library.
+#pragma once
+
+#include "instr/raw_cache.h"
+
+struct raw_dump {
+	struct raw_layout *layout;
+	const char *counters; // the section as it is in the file
+	const uint8_t *bitmap;
+	// For each function in `layout->with_sites`, with addresses turned into name hashes. NULL
+	// where a truncated file lost them.
+	struct value_site **sites;
+};
+
+enum raw_salvage {
+	RAW_SALVAGE_NOTHING,
+	RAW_SALVAGE_WITH_OWN_NAMES,
+	RAW_SALVAGE_WITH_ANY_NAMES, // that the cache's pool has seen
+};
+
+// Set `cache` and zero the rest. One reader reads many files in turn, and reuses its memory.
+struct raw_reader {
+	struct raw_cache *cache;
+	VECTOR(struct raw_dump) dumps;
+	struct arena arena;
+	struct table addresses;
+};
+
+// Checks the whole file. What salvaging kept and lost is reported as a warning.
+struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *file,
+                                     enum raw_salvage salvage, const struct warnings *warnings);
+
+void raw_reader_free(struct raw_reader *reader);
+
+// Reads the value data of a dump from `*offset`, and advances that. `*done` counts the functions
+// whose data was read, also after a failure.
+struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *file,
+                                     const struct raw_header *header,
+                                     struct raw_placement placement, struct raw_dump *dump,
+                                     uint64_t *offset, size_t *done);
+
+struct instr_origin raw_dump_origin(const struct raw_dump *dump);
+
+// The counter that starts at `bytes`, in the encoding that `header` gives.
+static inline uint64_t raw_load_counter(const struct raw_header *header, const char *bytes)
+{
+	// A coverage byte starts at 0xff, and the program clears it.
+	return header->flags & INSTR_BYTE_COVERAGE ? !*bytes : load_u64(bytes, header->big_endian);
+}
+
+// These add what the reader holds to an empty profile: everything, or just the temporal trace.
+struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+                                           struct instr_profile *out);
+struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct instr_profile *out);

@@ -1,0 +1,22 @@
+// The encodings that raw and indexed files share: version words, binary IDs and value data.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "instr/model.h"
+
+// Fails if the word has flags that we do not know.
+struct pgokit_error *version_word_split(uint64_t word, const char *path, uint32_t *version,
+                                        uint64_t *flags);
+
+// Reads all of `in`, copying the IDs into the profile. Only raw version 7 is not `padded`.
+struct pgokit_error *binary_ids_read(struct cursor *in, bool padded, struct instr_profile *out);
+
+void binary_ids_write(const struct instr_profile *profile, struct buffer *out);
+
+// Reads one record's value data. `shape->sites` gets the site counts that the data has.
+struct pgokit_error *value_data_read(struct cursor *in, struct arena *arena,
+                                     struct instr_shape *shape, struct value_site **sites);
+
+// No site may have more than INSTR_MAX_SITE_VALUES values.
+void value_data_write(const struct instr_record *record, struct buffer *out);
