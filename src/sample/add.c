@@ -1,0 +1,276 @@
+#include "sample/add.h"
+
+static int compare_targets(const void *a, const void *b)
+{
+	const struct sample_target *x = a, *y = b;
+
+	return x->name == y->name ? 0 : COMPARE(x->name->hash, y->name->hash);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	const struct sample_line *x = a, *y = b;
+
+	return sample_location_compare(x->location, y->location);
+}
+
+static int compare_inlinees(const void *a, const void *b)
+{
+	const struct sample_inlinee *x = a, *y = b;
+	int order = sample_location_compare(x->location, y->location);
+
+	if (!order && x->function->name != y->function->name)
+		order = COMPARE(x->function->name->hash, y->function->name->hash);
+	return order ? order : COMPARE(x->function->checksum, y->function->checksum);
+}
+
+// The two have one hash; keeps whichever is spelled out.
+static void prefer_text(const struct name **kept, const struct name *other)
+{
+	if (*kept != other && sample_name_is_hash(*kept))
+		*kept = other;
+}
+
+// How to add up the items of one kind of sorted array.
+struct item_type {
+	size_t size;
+	int (*compare)(const void *a, const void *b);
+	// Makes `item` an empty one with the key of `model`.
+	bool (*start)(struct sample_profile *profile, void *item, const void *model);
+	bool (*add)(struct sample_profile *profile, void *into, const void *from, uint64_t weight);
+};
+
+// These are inlined into one function for each type, which turns its callbacks into plain code.
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+// Moves `*at` on to the first item that is not before `key`; true if it equals `key`. The next
+// item is nearly always the one, and a binary search bounds the cost when it is not.
+SPECIALIZED bool seek(const struct item_type *type, const char *items, size_t len, size_t *at,
+                      const void *key)
+{
+	size_t low = *at, high = len;
+
+	for (size_t probe = low, tries = 0; low < high; tries++) {
+		int order = type->compare(items + probe * type->size, key);
+		if (!order) {
+			*at = probe;
+			return true;
+		}
+		if (order < 0)
+			low = probe + 1;
+		else
+			high = probe;
+		probe = tries < 2 ? low : low + (high - low) / 2;
+	}
+	*at = low;
+	return false;
+}
+
+// Adds the items that `into` has already, and then, if there are others, merges those in from the
+// back. After the first few profiles of a program there seldom are.
+SPECIALIZED bool add_items(struct sample_profile *profile, const struct item_type *type,
+                           void *address_of_items, uint32_t *len, uint32_t *capacity,
+                           const char *from, size_t from_len, uint64_t weight)
+{
+	size_t size = type->size, old = *len, missing = 0, at = 0;
+	char *items;
+
+	memcpy((void *)&items, address_of_items, sizeof(items));
+	for (size_t i = 0; i < from_len; i++) {
+		if (!seek(type, items, old, &at, from + i * size))
+			missing++;
+		else if (!type->add(profile, items + at++ * size, from + i * size, weight))
+			return false;
+	}
+	if (!missing)
+		return true;
+	if (old + missing > *capacity &&
+	    !sample_grow(profile, address_of_items, old, capacity, old + missing, size))
+		return false;
+	memcpy((void *)&items, address_of_items, sizeof(items));
+	*len = (uint32_t)(old + missing);
+	while (missing) {
+		const char *next = from + (from_len - 1) * size;
+		char *place = items + (old + missing - 1) * size;
+		int order = old ? type->compare(items + (old - 1) * size, next) : -1;
+		if (order >= 0)
+			memcpy(place, items + --old * size, size);
+		else if (type->start(profile, place, next) &&
+		         type->add(profile, place, next, weight))
+			missing--;
+		else
+			return false;
+		from_len -= order <= 0;
+	}
+	return true;
+}
+
+#define ADD_ITEMS(profile, type, into, from, weight)                                               \
+	add_items(profile, type, (void *)&(into)->items, &(into)->len, &(into)->capacity,          \
+	          (const char *)(from)->items, (from)->len, weight)
+
+SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct item_type *type,
+                                 void *array, uint32_t *len)
+{
+	size_t size = type->size, sorted = 1, kept = 1;
+	char *items = array;
+
+	while (sorted < *len &&
+	       type->compare(items + (sorted - 1) * size, items + sorted * size) < 0)
+		sorted++;
+	if (sorted >= *len)
+		return true;
+	qsort(items, *len, size, type->compare);
+	for (size_t i = 1; i < *len; i++) {
+		char *last = items + (kept - 1) * size, *item = items + i * size;
+		if (type->compare(last, item))
+			memmove(items + kept++ * size, item, size);
+		else if (!type->add(profile, last, item, 1))
+			return false;
+	}
+	*len = (uint32_t)kept;
+	return true;
+}
+
+static bool start_target(struct sample_profile *profile, void *item, const void *model)
+{
+	(void)profile;
+	*(struct sample_target *)item =
+		(struct sample_target){ ((const struct sample_target *)model)->name, 0 };
+	return true;
+}
+
+static bool add_target(struct sample_profile *profile, void *into, const void *from,
+                       uint64_t weight)
+{
+	struct sample_target *sum = into;
+	const struct sample_target *target = from;
+
+	prefer_text(&sum->name, target->name);
+	sample_add_count(profile, &sum->count, target->count, weight);
+	return true;
+}
+
+static const struct item_type target_type = { sizeof(struct sample_target), compare_targets,
+	                                      start_target, add_target };
+
+static bool add_targets(struct sample_profile *profile, struct sample_targets *into,
+                        const struct sample_targets *from, uint64_t weight)
+{
+	return ADD_ITEMS(profile, &target_type, into, from, weight);
+}
+
+static bool start_line(struct sample_profile *profile, void *item, const void *model)
+{
+	(void)profile;
+	*(struct sample_line *)item =
+		(struct sample_line){ .location = ((const struct sample_line *)model)->location };
+	return true;
+}
+
+static inline bool add_line(struct sample_profile *profile, void *into, const void *from,
+                            uint64_t weight)
+{
+	struct sample_line *sum = into;
+	const struct sample_line *line = from;
+
+	sample_add_count(profile, &sum->count, line->count, weight);
+	return !line->targets.len || add_targets(profile, &sum->targets, &line->targets, weight);
+}
+
+static const struct item_type line_type = { sizeof(struct sample_line), compare_lines, start_line,
+	                                    add_line };
+
+bool sample_add_lines(struct sample_profile *profile, struct sample_lines *into,
+                      const struct sample_lines *from, uint64_t weight)
+{
+	return ADD_ITEMS(profile, &line_type, into, from, weight);
+}
+
+static bool start_inlinee(struct sample_profile *profile, void *item, const void *model)
+{
+	const struct sample_inlinee *inlinee = model;
+	struct sample_function *function = sample_new_function(profile, inlinee->function->name);
+
+	*(struct sample_inlinee *)item = (struct sample_inlinee){ inlinee->location, function };
+	return function != NULL;
+}
+
+static bool add_inlinee(struct sample_profile *profile, void *into, const void *from,
+                        uint64_t weight)
+{
+	return sample_add_function(profile, ((struct sample_inlinee *)into)->function,
+	                           ((const struct sample_inlinee *)from)->function, weight);
+}
+
+static const struct item_type inlinee_type = { sizeof(struct sample_inlinee), compare_inlinees,
+	                                       start_inlinee, add_inlinee };
+
+bool sample_add_function(struct sample_profile *profile, struct sample_function *into,
+                         const struct sample_function *from, uint64_t weight)
+{
+	if (into->name != from->name && into->name->hash == from->name->hash)
+		prefer_text(&into->name, from->name);
+	if (!into->checksum)
+		into->checksum = from->checksum;
+	into->attributes |= from->attributes;
+	sample_add_count(profile, &into->total, from->total, weight);
+	sample_add_count(profile, &into->head, from->head, weight);
+	return sample_add_lines(profile, &into->lines, &from->lines, weight) &&
+	       (!from->vtables.len ||
+	        sample_add_lines(profile, &into->vtables, &from->vtables, weight)) &&
+	       ADD_ITEMS(profile, &inlinee_type, &into->inlinees, &from->inlinees, weight);
+}
+
+static bool normalize_lines(struct sample_profile *profile, struct sample_lines *lines)
+{
+	FOR_EACH(line, lines)
+		if (line->targets.len > 1 &&
+		    !normalize_items(profile, &target_type, line->targets.items,
+		                     &line->targets.len))
+			return false;
+	return normalize_items(profile, &line_type, lines->items, &lines->len);
+}
+
+bool sample_normalize(struct sample_profile *profile, struct sample_function *function)
+{
+	return normalize_lines(profile, &function->lines) &&
+	       (!function->vtables.len || normalize_lines(profile, &function->vtables)) &&
+	       normalize_items(profile, &inlinee_type, function->inlinees.items,
+	                       &function->inlinees.len);
+}
+
+static bool add_symbols(struct name_list *into, const struct name_list *from)
+{
+	size_t size = from->len * sizeof(*from->items);
+
+	// Profiles of one program repeat its list.
+	if (!from->len ||
+	    (into->len == from->len && memcmp((void *)into->items, (void *)from->items, size) == 0))
+		return true;
+	if (!VECTOR_RESERVE(into, into->len + from->len))
+		return false;
+	memcpy((void *)(into->items + into->len), (void *)from->items, size);
+	into->len += from->len;
+	name_list_sort_unique(into);
+	return true;
+}
+
+bool sample_add_profile(struct sample_profile *into, const struct sample_profile *from,
+                        uint64_t weight)
+{
+	into->flags |= from->flags;
+	into->saturated |= from->saturated;
+	FOR_EACH(item, &from->functions) {
+		const struct sample_function *function = *item;
+		struct sample_function *sum = sample_get_version(
+			into, function->name, function->callers, function->checksum);
+		if (!sum || !sample_add_function(into, sum, function, weight))
+			return false;
+		// The frames are the profile's own copy.
+		struct sample_frame *frames = (struct sample_frame *)sum->callers.items;
+		for (size_t i = 0; i < sum->callers.len; i++)
+			prefer_text(&frames[i].name, function->callers.items[i].name);
+	}
+	return add_symbols(&into->symbols, &from->symbols);
+}

@@ -1,0 +1,73 @@
+#include "sample/symbols.h"
+
+static bool visit_targets(struct sample_lines *lines,
+                          bool (*visit)(void *context, const struct name **name), void *context)
+{
+	FOR_EACH(line, lines)
+		FOR_EACH(target, &line->targets)
+			if (!visit(context, &target->name))
+				return false;
+	return true;
+}
+
+bool sample_visit_names(struct sample_function *function,
+                        bool (*visit)(void *context, const struct name **name), void *context)
+{
+	// The frames are the profile's own copy.
+	FOR_EACH(frame, &function->callers)
+		if (!visit(context, &((struct sample_frame *)frame)->name))
+			return false;
+	FOR_EACH(inlinee, &function->inlinees)
+		if (!sample_visit_names(inlinee->function, visit, context))
+			return false;
+	return visit(context, &function->name) && visit_targets(&function->lines, visit, context) &&
+	       visit_targets(&function->vtables, visit, context);
+}
+
+static bool collect(void *context, const struct name **name)
+{
+	struct sample_name_set *set = context;
+	size_t position;
+
+	if (!table_get_index(&set->index, (*name)->hash, &position))
+		return VECTOR_PUSH(&set->list, *name) &&
+		       table_add_index(&set->index, (*name)->hash, set->list.len - 1);
+	if (set->list.items[position] != *name && !sample_name_is_hash(*name))
+		set->list.items[position] = *name;
+	return true;
+}
+
+bool sample_collect_names(const struct sample_function_list *functions, struct sample_name_set *out)
+{
+	FOR_EACH(function, functions)
+		if (!sample_visit_names(*function, collect, out))
+			return false;
+	FOR_EACH(name, &out->list)
+		out->hashes += sample_name_is_hash(*name);
+	return true;
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+	return COMPARE((*(const struct name *const *)a)->hash,
+	               (*(const struct name *const *)b)->hash);
+}
+
+void sample_name_set_sort(struct sample_name_set *set, bool by_hash)
+{
+	if (by_hash)
+		mem_sort((void *)set->list.items, set->list.len, sizeof(*set->list.items),
+		         compare_hashes);
+	else
+		name_list_sort_unique(&set->list);
+	table_clear(&set->index);
+	for (size_t i = 0; i < set->list.len; i++) // Cannot fail: the table held them before.
+		table_add_index(&set->index, set->list.items[i]->hash, i);
+}
+
+void sample_name_set_free(struct sample_name_set *set)
+{
+	free((void *)set->list.items);
+	table_free(&set->index);
+	*set = (struct sample_name_set){ 0 };
+}
