@@ -240,6 +240,22 @@ bool sample_normalize(struct sample_profile *profile, struct sample_function *fu
 	                       &function->inlinees.len);
 }
 
+bool sample_adopt(struct sample_profile *profile, const struct sample_function *function)
+{
+	size_t known = profile->functions.len;
+	struct sample_function *place =
+		sample_get_version(profile, function->name, function->callers, function->checksum);
+
+	if (!place)
+		return false;
+	if (profile->functions.len == known)
+		return sample_add_function(profile, place, function, 1);
+	struct sample_callers callers = place->callers;
+	*place = *function;
+	place->callers = callers;
+	return true;
+}
+
 static bool add_symbols(struct name_list *into, const struct name_list *from)
 {
 	size_t size = from->len * sizeof(*from->items);

@@ -23,6 +23,10 @@ bool sample_add_profile(struct sample_profile *into, const struct sample_profile
 // must have been through this already.
 bool sample_normalize(struct sample_profile *profile, struct sample_function *function);
 
+// Makes a normalized function, whose arrays are in the profile's arena, a top-level one, or adds
+// it to the one that is there. Its callers are copied.
+bool sample_adopt(struct sample_profile *profile, const struct sample_function *function);
+
 // Ends a series of additions. Where versions of a function differ in checksum, keeps the one with
 // the most samples; gives hashes the names that the profile has for them elsewhere; warns about
 // what was dropped or saturated; and sorts the functions as sample_sort_functions() does.

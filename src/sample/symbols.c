@@ -1,5 +1,7 @@
 #include "sample/symbols.h"
 
+#include "sample/order.h"
+
 static bool visit_targets(struct sample_lines *lines,
                           bool (*visit)(void *context, const struct name **name), void *context)
 {
@@ -47,19 +49,14 @@ bool sample_collect_names(const struct sample_function_list *functions, struct s
 	return true;
 }
 
-static int compare_hashes(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
-	return COMPARE((*(const struct name *const *)a)->hash,
-	               (*(const struct name *const *)b)->hash);
+	return sample_name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
 }
 
-void sample_name_set_sort(struct sample_name_set *set, bool by_hash)
+void sample_name_set_sort(struct sample_name_set *set)
 {
-	if (by_hash)
-		mem_sort((void *)set->list.items, set->list.len, sizeof(*set->list.items),
-		         compare_hashes);
-	else
-		name_list_sort_unique(&set->list);
+	mem_sort((void *)set->list.items, set->list.len, sizeof(*set->list.items), compare_names);
 	table_clear(&set->index);
 	for (size_t i = 0; i < set->list.len; i++) // Cannot fail: the table held them before.
 		table_add_index(&set->index, set->list.items[i]->hash, i);

@@ -20,8 +20,8 @@ struct sample_name_set {
 bool sample_collect_names(const struct sample_function_list *functions,
                           struct sample_name_set *out);
 
-// Sorts by hash or else by bytes, and renumbers.
-void sample_name_set_sort(struct sample_name_set *set, bool by_hash);
+// Sorts as sample_name_compare() does, and renumbers.
+void sample_name_set_sort(struct sample_name_set *set);
 
 // `name` must be in the set.
 static inline size_t sample_name_position(const struct sample_name_set *set,

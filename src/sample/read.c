@@ -1,0 +1,103 @@
+// Choosing the reader for a sample profile.
+#include <inttypes.h>
+
+#include "base/lines.h"
+#include "sample/layout.h"
+#include "sample/readers.h"
+
+const char *sample_format_name(enum sample_format format)
+{
+	static const char *const names[] = {
+		[SAMPLE_FORMAT_EXTBINARY] = "extbinary", [SAMPLE_FORMAT_BINARY] = "binary",
+		[SAMPLE_FORMAT_TEXT] = "text",           [SAMPLE_FORMAT_COMPACT] = "compact",
+		[SAMPLE_FORMAT_GCOV] = "gcov",
+	};
+
+	return names[format];
+}
+
+static enum sample_format format_by_magic(struct str head)
+{
+	struct cursor in = cursor_new(head, "", "");
+	uint64_t magic = 0;
+
+	if (str_starts_with(head, "adcg*704") ||
+	    (str_starts_with(head, "adcg") && memchr(head.data, '\0', min_u64(head.len, 12))))
+		return SAMPLE_FORMAT_GCOV;
+	error_free(cursor_leb(&in, &magic));
+	switch (magic ^ SAMPLE_MAGIC) {
+	case SAMPLE_MAGIC_EXTBINARY:
+		return SAMPLE_FORMAT_EXTBINARY;
+	case SAMPLE_MAGIC_BINARY:
+		return SAMPLE_FORMAT_BINARY;
+	case SAMPLE_MAGIC_COMPACT:
+		return SAMPLE_FORMAT_COMPACT;
+	default:
+		return SAMPLE_FORMAT_TEXT;
+	}
+}
+
+bool sample_detect(struct str head, enum sample_format *format)
+{
+	*format = format_by_magic(head);
+	return *format != SAMPLE_FORMAT_TEXT || sample_text_detect(head);
+}
+
+static void decoder_free(struct sample_decoder *d)
+{
+	free((void *)d->names.items);
+	free(d->contexts.items);
+	free(d->frames.items);
+}
+
+struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
+                                 struct sample_origin *origin)
+{
+	AUTO(sample_origin_free) struct sample_origin unwanted = { 0 };
+	struct cursor in = cursor_new(bytes, path, "header");
+	struct pgokit_error *err;
+	uint64_t magic;
+
+	if (!origin)
+		origin = &unwanted;
+	origin->format = format_by_magic(bytes);
+	if (origin->format == SAMPLE_FORMAT_TEXT)
+		return sample_read_text(bytes, path, profile);
+	if (origin->format == SAMPLE_FORMAT_GCOV)
+		return sample_read_gcov(&in, profile, origin);
+	if ((err = cursor_leb(&in, &magic)) || (err = cursor_leb(&in, &origin->version)))
+		return err;
+	if (origin->version != SAMPLE_VERSION)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: sample profile version %" PRIu64 " is not supported, only %d",
+		                 path, origin->version, SAMPLE_VERSION);
+	AUTO(decoder_free) struct sample_decoder d = { .profile = profile, .origin = origin };
+	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
+		return sample_read_extbinary(&d, &in);
+	return sample_read_binary(&d, &in);
+}
+
+struct pgokit_error *sample_read_symbols(struct str text, const char *path,
+                                         struct sample_profile *profile)
+{
+	struct pgokit_error *err = lines_check_encoding(text, path);
+	struct lines in = lines_new(text, path);
+	struct str line;
+
+	while (!err && lines_next_raw(&in, &line)) {
+		if (!line.len)
+			continue;
+		const struct name *name = sample_name(profile, str_trim(line));
+		if (!name || !VECTOR_PUSH(&profile->symbols, name))
+			err = error_no_memory();
+	}
+	name_list_sort_unique(&profile->symbols);
+	return err;
+}
+
+void sample_origin_free(struct sample_origin *origin)
+{
+	summary_free(&origin->summary);
+	free(origin->sections.items);
+	*origin = (struct sample_origin){ 0 };
+}

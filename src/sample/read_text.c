@@ -1,0 +1,386 @@
+// The text format. The parts of the functions that are still open wait on stacks, and move to the
+// arena at their exact size when the indentation falls back.
+#include "base/lines.h"
+#include "sample/add.h"
+#include "sample/readers.h"
+
+struct open_function {
+	struct sample_function *function;
+	struct str indent; // of its own heading
+	size_t first_line, first_vtable, first_inlinee;
+};
+
+struct line_stack {
+	struct sample_line *items;
+	size_t len, capacity;
+};
+
+struct parser {
+	struct sample_profile *profile;
+	struct lines in;
+	struct str line;
+	struct sample_function top;
+	struct sample_frames frames;
+	VECTOR(struct open_function) open;
+	struct line_stack lines, vtables;
+	VECTOR(struct sample_inlinee) inlinees;
+	VECTOR(struct sample_target) targets;
+};
+
+static void parser_free(struct parser *p)
+{
+	free(p->frames.items);
+	free(p->open.items);
+	free(p->lines.items);
+	free(p->vtables.items);
+	free(p->inlinees.items);
+	free(p->targets.items);
+}
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static struct str skip_blanks(struct str s)
+{
+	while (s.len && is_blank(s.data[0]))
+		s = str_skip(s, 1);
+	return s;
+}
+
+static bool take_char(struct str *s, char c)
+{
+	if (!s->len || s->data[0] != c)
+		return false;
+	*s = str_skip(*s, 1);
+	return true;
+}
+
+static inline bool take_number(struct str *s, uint64_t *out)
+{
+	uint64_t value = 0;
+	size_t len = 0;
+
+	while (len < s->len && is_digit(s->data[len]))
+		value = value * 10 + (uint64_t)(s->data[len++] - '0');
+	// Only 20 digits or more can have overflowed.
+	if (!len || (len >= 20 && !str_to_u64((struct str){ s->data, len }, 10, &value)))
+		return false;
+	*s = str_skip(*s, len);
+	*out = value;
+	return true;
+}
+
+// A number that ends a word.
+static inline bool take_count(struct str *s, uint64_t *out)
+{
+	struct str rest = *s;
+
+	if (!take_number(&rest, out) || (rest.len && !is_blank(rest.data[0])))
+		return false;
+	*s = skip_blanks(rest);
+	return true;
+}
+
+static inline bool take_location(struct str *s, struct sample_location *out)
+{
+	uint64_t line, discriminator = 0;
+
+	if (!take_number(s, &line) || (take_char(s, '.') && !take_number(s, &discriminator)) ||
+	    line > SAMPLE_MAX_LINE || discriminator > UINT32_MAX)
+		return false;
+	*out = (struct sample_location){ (uint32_t)line, (uint32_t)discriminator };
+	return true;
+}
+
+// Removes ":NUM" from the end.
+static bool take_last_number(struct str *s, uint64_t *out)
+{
+	struct str digits;
+
+	return str_split_last(*s, ':', s, &digits) && take_number(&digits, out) && !digits.len;
+}
+
+static bool take_last_location(struct str *s, struct sample_location *out)
+{
+	struct str before, after;
+
+	if (!str_split_last(*s, ':', &before, &after) || !take_location(&after, out) || after.len)
+		return false;
+	*s = before;
+	return true;
+}
+
+static bool split_heading(struct str *line, uint64_t *total, uint64_t *head)
+{
+	return take_last_number(line, head) && take_last_number(line, total) && line->len;
+}
+
+// Whether a line starts as those in a function do. "12:34:5" is instead the heading of a function
+// whose name is a hash.
+static bool is_body_line(struct str line)
+{
+	size_t len = 0;
+	uint64_t total;
+
+	if (str_starts_with(line, "!"))
+		return true;
+	while (len < line.len && (is_digit(line.data[len]) || (len && line.data[len] == '.')))
+		len++;
+	line = str_skip(line, len);
+	return len && take_char(&line, ':') && !(take_number(&line, &total) && take_char(&line, ':'));
+}
+
+bool sample_text_detect(struct str head)
+{
+	struct lines in = lines_new(head, "");
+	struct str first, second;
+	uint64_t number;
+
+	if (!lines_next(&in, &first) || first.data[0] == ':')
+		return false;
+	if (lines_next(&in, &second)) {
+		second = skip_blanks(second);
+		if (is_body_line(second))
+			return true;
+		if (str_to_u64(second, 0, &number)) // the hash in an instrumentation profile
+			return false;
+	}
+	// The last field is left to the reader, which can say what is wrong with it.
+	return str_split_last(first, ':', &first, &second) && take_last_number(&first, &number);
+}
+
+struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct str text,
+                                          struct sample_frames *frames, struct sample_function *out)
+{
+	out->name = NULL;
+	frames->len = 0;
+	if (!take_char(&text, '[') || !text.len || text.data[--text.len] != ']')
+		return NULL;
+	for (;;) {
+		const char *separator = memmem(text.data, text.len, " @ ", 3);
+		struct str name = { text.data, separator ? (size_t)(separator - text.data) : text.len };
+		struct sample_frame frame = { 0 };
+		if ((!take_last_location(&name, &frame.location) && separator) || !name.len)
+			return NULL;
+		if (!(frame.name = sample_name(profile, name)))
+			return error_no_memory();
+		if (!separator) {
+			out->name = frame.name;
+			out->callers = (struct sample_callers){ frames->items, frames->len };
+			return NULL;
+		}
+		if (!VECTOR_PUSH(frames, frame))
+			return error_no_memory();
+		text = str_skip(text, (size_t)(separator - text.data) + 3);
+	}
+}
+
+static struct pgokit_error *bad_heading(const struct parser *p)
+{
+	return lines_error(&p->in, "Expected 'mangled_name:NUM:NUM', found %.*s", STR_ARGS(p->line));
+}
+
+static struct pgokit_error *bad_line(const struct parser *p)
+{
+	return lines_error(&p->in, "Expected 'NUM[.NUM]: NUM[ mangled_name:NUM]*', found %.*s",
+	                   STR_ARGS(p->line));
+}
+
+// Moves the top of a stack, from `first` on, into a SAMPLE_ARRAY.
+#define MOVE_TOP(profile, array, stack, first)                                                     \
+	((stack)->len == (first) ||                                                                \
+	 ((stack)->len - (first) <= UINT32_MAX &&                                                  \
+	  ((array)->capacity = (array)->len = (uint32_t)((stack)->len - (first)),                  \
+	   (stack)->len = (first),                                                                 \
+	   (array)->items = arena_copy(&(profile)->arena, (stack)->items + (first), (array)->len,  \
+	                               sizeof(*(array)->items)))))
+
+static bool open_function(struct parser *p, struct sample_function *function, struct str indent)
+{
+	return VECTOR_PUSH(&p->open, (struct open_function){ function, indent, p->lines.len,
+	                                                     p->vtables.len, p->inlinees.len });
+}
+
+static bool close_functions(struct parser *p, size_t remaining)
+{
+	while (p->open.len > remaining) {
+		struct open_function open = p->open.items[--p->open.len];
+		struct sample_function *function = open.function;
+		if (!MOVE_TOP(p->profile, &function->lines, &p->lines, open.first_line) ||
+		    !MOVE_TOP(p->profile, &function->vtables, &p->vtables, open.first_vtable) ||
+		    !MOVE_TOP(p->profile, &function->inlinees, &p->inlinees, open.first_inlinee) ||
+		    !sample_normalize(p->profile, function) ||
+		    (!p->open.len && !sample_adopt(p->profile, function)))
+			return false;
+	}
+	return true;
+}
+
+static struct pgokit_error *read_heading(struct parser *p)
+{
+	struct sample_profile *profile = p->profile;
+	struct str name = p->line;
+	struct pgokit_error *err;
+
+	if (!close_functions(p, 0))
+		return error_no_memory();
+	p->top = (struct sample_function){ 0 };
+	if (!split_heading(&name, &p->top.total, &p->top.head))
+		return bad_heading(p);
+	bool has_context = name.data[0] == '[';
+	if (profile->functions.len && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
+		return lines_error(&p->in, SAMPLE_MIXED_CONTEXTS);
+	if (has_context) {
+		profile->flags |= SAMPLE_CONTEXTS;
+		if ((err = sample_parse_context(profile, name, &p->frames, &p->top)))
+			return err;
+		if (!p->top.name)
+			return lines_error(&p->in,
+			                   "Expected '[mangled_name:NUM[.NUM] @ ... @ mangled_name]', "
+			                   "found %.*s",
+			                   STR_ARGS(name));
+	} else if (!(p->top.name = sample_name(profile, name))) {
+		return error_no_memory();
+	}
+	return open_function(p, &p->top, str_from("")) ? NULL : error_no_memory();
+}
+
+// Names that are not mangled may hold blanks and colons, so a target ends only at ":NUM ".
+static struct pgokit_error *read_targets(struct parser *p, struct str rest,
+                                         struct sample_targets *out)
+{
+	while (rest.len) {
+		struct sample_target target;
+		const char *start = rest.data, *colon;
+		do {
+			if (!rest.len || !(colon = memchr(rest.data, ':', rest.len)) || colon == start)
+				return bad_line(p);
+			rest = str_skip(rest, (size_t)(colon - rest.data) + 1);
+		} while (!take_count(&rest, &target.count));
+		target.name = sample_name(p->profile, (struct str){ start, (size_t)(colon - start) });
+		if (!target.name || !VECTOR_PUSH(&p->targets, target))
+			return error_no_memory();
+	}
+	return MOVE_TOP(p->profile, out, &p->targets, 0) ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *read_inlinee(struct parser *p, struct str indent,
+                                         struct sample_location location, struct str rest)
+{
+	uint64_t total, hash;
+
+	if (!take_last_number(&rest, &total) || !rest.len ||
+	    (is_digit(rest.data[0]) && !str_to_u64(rest, 10, &hash)))
+		return bad_line(p);
+	if (!indent.len)
+		return lines_error(&p->in, "an inlined call must be indented, and its lines further");
+	if (p->open.len > SAMPLE_MAX_DEPTH)
+		return lines_error(&p->in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
+	const struct name *name = sample_name(p->profile, rest);
+	struct sample_function *callee = name ? sample_new_function(p->profile, name) : NULL;
+	if (!callee || !VECTOR_PUSH(&p->inlinees, (struct sample_inlinee){ location, callee }) ||
+	    !open_function(p, callee, indent))
+		return error_no_memory();
+	callee->total = total;
+	return NULL;
+}
+
+static struct pgokit_error *read_metadata(struct parser *p, struct str rest)
+{
+	struct sample_function *function = p->open.items[p->open.len - 1].function;
+	struct str key;
+	uint64_t value;
+
+	if (str_equal(rest, str_from("!Flat"))) // Only repeats that there are no inlinees.
+		return NULL;
+	if (!str_split(rest, ':', &key, &rest) || !str_to_u64(skip_blanks(rest), 10, &value))
+		return bad_line(p);
+	if (str_equal(key, str_from("!CFGChecksum"))) {
+		if (function->checksum && function->checksum != value)
+			return lines_error(&p->in, "%s has a checksum already", function->name->text);
+		function->checksum = value;
+		if (value)
+			p->profile->flags |= SAMPLE_PROBES;
+	} else if (str_equal(key, str_from("!Attributes")) && value <= UINT32_MAX) {
+		function->attributes |= (uint32_t)value;
+		if (value & SAMPLE_SHOULD_INLINE)
+			p->profile->flags |= SAMPLE_PREINLINED;
+	} else {
+		return bad_line(p);
+	}
+	return NULL;
+}
+
+// Closes the inlinees that the line is not part of. LLVM takes each blank for one level, while a
+// person compares the line with the calls above it. Where the two differ, we do not guess.
+static struct pgokit_error *find_owner(struct parser *p, struct str indent)
+{
+	size_t depth = p->open.len;
+	struct str inner = p->open.items[depth - 1].indent;
+
+	if (depth == 1)
+		return NULL;
+	while (depth > 1 && indent.len <= p->open.items[depth - 1].indent.len)
+		depth--;
+	if (depth != min_u64(indent.len, p->open.len) ||
+	    memcmp(indent.data, inner.data, min_u64(indent.len, inner.len)) != 0)
+		return lines_error(&p->in, "the indentation leaves unclear which function this line "
+		                           "is in; use one space, or one tab, for each level");
+	return close_functions(p, depth) ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *read_body_line(struct parser *p, struct str rest)
+{
+	struct str indent = { p->line.data, p->line.len - rest.len };
+	struct line_stack *stack = &p->lines;
+	struct sample_line line = { 0 };
+	struct pgokit_error *err;
+
+	if (!p->open.len)
+		return bad_heading(p);
+	if ((err = find_owner(p, indent)))
+		return err;
+	if (rest.data[0] == '!')
+		return read_metadata(p, rest);
+	if (!take_location(&rest, &line.location) || !take_char(&rest, ':'))
+		return bad_line(p);
+	rest = skip_blanks(rest);
+	if (!take_count(&rest, &line.count)) {
+		size_t word = strlen("vtables");
+		if (rest.len <= word || !is_blank(rest.data[word]) || !str_starts_with(rest, "vtables"))
+			return read_inlinee(p, indent, line.location, rest);
+		rest = skip_blanks(str_skip(rest, word));
+		stack = &p->vtables;
+	}
+	if (rest.len && (err = read_targets(p, rest, &line.targets)))
+		return err;
+	return VECTOR_PUSH(stack, line) ? NULL : error_no_memory();
+}
+
+struct pgokit_error *sample_read_text(struct str text, const char *path,
+                                      struct sample_profile *profile)
+{
+	AUTO(parser_free) struct parser p = { .profile = profile, .in = lines_new(text, path) };
+	struct pgokit_error *err = lines_check_encoding(text, path);
+
+	while (!err && lines_next_raw(&p.in, &p.line)) {
+		// Joining files leaves their byte order marks in the middle.
+		if (p.line.len && p.line.data[0] == '\xef')
+			p.line = lines_new(p.line, path).rest;
+		struct str rest = skip_blanks(p.line);
+		if (!rest.len || rest.data[0] == '#')
+			continue;
+		if (rest.len < p.line.len || is_body_line(rest))
+			err = read_body_line(&p, rest);
+		else
+			err = read_heading(&p);
+	}
+	return err || close_functions(&p, 0) ? err : error_no_memory();
+}

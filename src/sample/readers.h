@@ -1,0 +1,71 @@
+// What the readers of sample profiles share.
+#pragma once
+
+#include "base/cursor.h"
+#include "sample/file.h"
+
+#define SAMPLE_TOO_DEEP "functions are inlined more than %d levels deep"
+#define SAMPLE_MIXED_CONTEXTS "functions with and without a [context] cannot be in one profile"
+
+struct sample_frames {
+	struct sample_frame *items;
+	size_t len, capacity;
+};
+
+// Text
+
+bool sample_text_detect(struct str head);
+struct pgokit_error *sample_read_text(struct str text, const char *path,
+                                      struct sample_profile *profile);
+
+// Sets the name and callers of `out` from "[main:3 @ f]". The callers are in `frames`. If the text
+// is malformed, the name is NULL.
+struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct str text,
+                                          struct sample_frames *frames,
+                                          struct sample_function *out);
+
+// Binary, compact and extbinary
+
+enum sample_name_encoding {
+	SAMPLE_NAMES_TEXT,
+	SAMPLE_NAMES_LEB_HASH,
+	SAMPLE_NAMES_FIXED_HASH,
+};
+
+struct sample_decoder {
+	struct sample_profile *profile;
+	struct sample_origin *origin;
+	struct name_list names;
+	VECTOR(struct sample_callers) contexts; // each ends with the function itself
+	struct sample_frames frames;
+	bool has_vtables;
+	size_t function_count;
+};
+
+struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in);
+struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
+                                         enum sample_name_encoding encoding);
+struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
+                                          const struct name **out);
+struct pgokit_error *sample_decode_name(const struct sample_decoder *d, struct cursor *in,
+                                        const struct name **out);
+struct pgokit_error *sample_decode_location(struct cursor *in, struct sample_location *out);
+
+// Reads a LEB count, and fails unless that many items of at least `item_size` bytes fit.
+struct pgokit_error *sample_decode_count(struct cursor *in, size_t item_size, size_t *out);
+
+// Sets the name and callers of a top-level function. The callers last until the next call.
+struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cursor *in,
+                                            struct sample_function *out);
+
+// Reads functions to the end of `in`.
+struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in);
+
+// These two start after the version.
+struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in);
+struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct cursor *in);
+
+// GCC
+
+struct pgokit_error *sample_read_gcov(struct cursor *in, struct sample_profile *profile,
+                                      struct sample_origin *origin);

@@ -1,0 +1,219 @@
+// Deciding what of a profile the chosen format and release can hold, and saying what is lost.
+#include "format/release.h"
+#include "sample/add.h"
+#include "sample/order.h"
+#include "sample/summary.h"
+#include "sample/writers.h"
+
+struct planner {
+	struct sample_plan *plan;
+	const struct warnings *warnings;
+	bool has_vtables, has_attributes, has_inlinee_metadata;
+};
+
+static void plan_free(struct sample_plan *plan)
+{
+	free((void *)plan->functions.items);
+	sample_name_set_free(&plan->names);
+	summary_free(&plan->summary);
+	sample_profile_free(&plan->rewritten);
+	arena_free(&plan->scratch);
+}
+
+static void survey(struct planner *p, const struct sample_function *function)
+{
+	p->has_vtables |= function->vtables.len > 0;
+	p->has_attributes |= function->attributes != 0;
+	FOR_EACH(inlinee, &function->inlinees) {
+		const struct sample_function *callee = inlinee->function;
+		p->has_inlinee_metadata |= callee->checksum || callee->attributes;
+		survey(p, callee);
+	}
+}
+
+// Whether a feature that the profile has can be written; warns if not. Extbinary has every feature,
+// and plain binary none.
+static bool keeps(const struct planner *p, bool present, bool in_text, unsigned since,
+                  const char *what, const char *outcome)
+{
+	const struct sample_write_options *options = &p->plan->options;
+
+	if (!present)
+		return false;
+	if (options->format == SAMPLE_FORMAT_BINARY ||
+	    (options->format == SAMPLE_FORMAT_TEXT && !in_text)) {
+		warning(p->warnings, "the %s format cannot hold %s; %s",
+		        sample_format_name(options->format), what, outcome);
+		return false;
+	}
+	if (options->release < since) {
+		warning(p->warnings, "LLVM %u cannot read %s, which came with %u; %s",
+		        options->release, what, since, outcome);
+		return false;
+	}
+	return true;
+}
+
+static void choose_features(struct planner *p, const struct sample_profile *profile)
+{
+	static const struct {
+		enum sample_flag flag;
+		bool in_text;
+		unsigned since;
+		const char *what, *outcome;
+	} flags[] = {
+		{ SAMPLE_CONTEXTS, true, RELEASE_WITH_CONTEXTS, "calling contexts",
+		  "those of each function are added up" },
+		{ SAMPLE_PROBES, true, RELEASE_WITH_CONTEXTS, "pseudo-probe checksums",
+		  "they are left out, so a compiler will take the probes for lines" },
+		{ SAMPLE_FS_DISCRIMINATORS, false, RELEASE_WITH_ATTRIBUTES,
+		  "the mark of flow-sensitive discriminators", "it is left out" },
+		{ SAMPLE_PARTIAL, false, 0, "the mark of a partial profile", "it is left out" },
+	};
+	static const char left_out[] = "they are left out";
+	struct sample_plan *plan = p->plan;
+	struct sample_write_options *options = &plan->options;
+
+	plan->flags = profile->flags;
+	for (size_t i = 0; i < ARRAY_LEN(flags); i++)
+		if (!keeps(p, profile->flags & flags[i].flag, flags[i].in_text, flags[i].since,
+		           flags[i].what, flags[i].outcome))
+			plan->flags &= ~(uint32_t)flags[i].flag;
+	if (keeps(p, profile->symbols.len > 0, false, 0, "a symbol list", "it is left out"))
+		plan->symbols = &profile->symbols;
+	bool wants_vtables = p->has_vtables || options->vtables == SAMPLE_VTABLES_ALWAYS;
+	plan->vtables = keeps(p, wants_vtables && options->vtables != SAMPLE_VTABLES_NEVER, true,
+	                      RELEASE_WITH_VTABLES, "vtable counts", left_out);
+	plan->attributes = keeps(p, p->has_attributes, true, RELEASE_WITH_ATTRIBUTES,
+	                         "inlining attributes", left_out);
+	bool has_metadata = plan->attributes || (plan->flags & SAMPLE_PROBES);
+	keeps(p, has_metadata && p->has_inlinee_metadata, true, RELEASE_WITH_CONTEXT_TABLE,
+	      "checksums and attributes of inlined functions", left_out);
+	plan->inlinee_metadata = options->release >= RELEASE_WITH_CONTEXT_TABLE;
+	if (options->format == SAMPLE_FORMAT_EXTBINARY && (plan->flags & SAMPLE_CONTEXTS)) {
+		if (plan->inlinee_metadata && p->has_inlinee_metadata)
+			warning(p->warnings, "with calling contexts, the extbinary format cannot hold "
+			                     "checksums and attributes of inlined functions; %s",
+			        left_out);
+		plan->inlinee_metadata = false;
+	}
+	options->split_layout = keeps(p, options->split_layout, true,
+	                              options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS
+	                                                                    : RELEASE_WITH_CONTEXTS,
+	                              "a split layout", "the usual one is written");
+}
+
+// Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
+static bool rewrite_contexts(struct sample_plan *plan, const struct sample_profile *profile)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	FOR_EACH(function, &profile->functions) {
+		const struct name *name = (*function)->name;
+		if (plan->flags & SAMPLE_CONTEXTS) {
+			text.len = 0;
+			buffer_char(&text, '[');
+			sample_print_context(&text, *function);
+			buffer_char(&text, ']');
+			name = sample_name(&plan->rewritten, buffer_contents(&text));
+		}
+		if (!name || text.failed)
+			return false;
+		struct sample_function *sum =
+			sample_get_function(&plan->rewritten, name, SAMPLE_NO_CALLERS);
+		if (!sum || !sample_add_function(&plan->rewritten, sum, *function, 1))
+			return false;
+	}
+	return true;
+}
+
+static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts)
+{
+	struct sample_plan *plan = p->plan;
+	struct sample_write_options *options = &plan->options;
+	size_t hashes = plan->names.hashes, plain = plan->names.list.len - hashes;
+
+	FOR_EACH(name, &plan->names.list)
+		if (str_contains(name_str(*name), ".__uniq."))
+			plan->flags |= SAMPLE_UNIQUE_SUFFIXES;
+	if (spells_contexts && (hashes || options->use_md5))
+		return error_new(ERROR_UNSUPPORTED,
+		                 "LLVM %u cannot read calling contexts with MD5 names, which came with %d",
+		                 options->release, RELEASE_WITH_CONTEXT_TABLE);
+	if (hashes && options->format == SAMPLE_FORMAT_BINARY)
+		warning(p->warnings, "the binary format cannot hold MD5 names; they are written as "
+		                     "numbers, which a compiler will not match to functions");
+	if (hashes && options->format == SAMPLE_FORMAT_EXTBINARY && !options->use_md5) {
+		options->use_md5 = true;
+		if (plain)
+			warning(p->warnings,
+			        "%zu of %zu names are known only by their MD5, so all are written that way",
+			        hashes, hashes + plain);
+	}
+	return NULL;
+}
+
+static struct pgokit_error *make_plan(struct planner *p, const struct sample_profile *profile)
+{
+	struct sample_plan *plan = p->plan;
+	const struct sample_function_list *functions = &profile->functions;
+	struct pgokit_error *err;
+
+	FOR_EACH(function, functions)
+		survey(p, *function);
+	choose_features(p, profile);
+	bool spells_contexts = (plan->flags & SAMPLE_CONTEXTS) &&
+	                       plan->options.format == SAMPLE_FORMAT_EXTBINARY &&
+	                       plan->options.release < RELEASE_WITH_CONTEXT_TABLE;
+	if (spells_contexts || (profile->flags & ~plan->flags & SAMPLE_CONTEXTS)) {
+		if (!rewrite_contexts(plan, profile))
+			return error_no_memory();
+		if (!spells_contexts) {
+			plan->rewritten.flags = profile->flags & SAMPLE_PROBES;
+			if ((err = sample_profile_settle(&plan->rewritten, p->warnings)))
+				return err;
+		}
+		functions = &plan->rewritten.functions;
+	}
+	FOR_EACH(function, functions)
+		if (!VECTOR_PUSH(&plan->functions, *function))
+			return error_no_memory();
+	sample_sort_functions(&plan->functions);
+	if (!sample_collect_names(&plan->functions, &plan->names))
+		return error_no_memory();
+	sample_name_set_sort(&plan->names);
+	if (plan->options.format != SAMPLE_FORMAT_TEXT &&
+	    (err = sample_summarize(profile, &plan->summary)))
+		return err;
+	return choose_names(p, spells_contexts);
+}
+
+struct pgokit_error *sample_write(const struct sample_profile *profile,
+                                  const struct sample_write_options *options,
+                                  const struct warnings *warnings, struct buffer *out)
+{
+	static const struct name_list no_symbols;
+	AUTO(plan_free) struct sample_plan plan = {
+		.options = *options,
+		.symbols = &no_symbols,
+		.rewritten.names = profile->names,
+	};
+	struct planner planner = { .plan = &plan, .warnings = warnings };
+	struct pgokit_error *err;
+
+	if (options->format == SAMPLE_FORMAT_COMPACT || options->format == SAMPLE_FORMAT_GCOV)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "sample profiles in the %s format can be read, but not written",
+		                 sample_format_name(options->format));
+	if (!options->release)
+		plan.options.release = NEWEST_RELEASE;
+	if ((err = make_plan(&planner, profile)))
+		return err;
+	if (options->format == SAMPLE_FORMAT_TEXT)
+		err = sample_write_text(&plan, out);
+	else if (options->format == SAMPLE_FORMAT_EXTBINARY)
+		err = sample_write_extbinary(&plan, out);
+	else
+		sample_write_binary(&plan, out);
+	return err ? err : buffer_error(out);
+}

@@ -1,0 +1,142 @@
+#include <ctype.h>
+
+#include "sample/order.h"
+#include "sample/writers.h"
+
+struct text_writer {
+	struct sample_plan *plan;
+	struct buffer *out;
+	const struct name *unfit; // a name that would read back as something else
+};
+
+// Whether the name reads back wherever it stands. The format has no way to quote one.
+static bool is_plain(const struct name *name)
+{
+	if (!name->len || str_trim(name_str(name)).len < name->len || strchr(name->text, '\n'))
+		return false;
+	for (const char *at = name->text; (at = strchr(at, ':'));) {
+		size_t digits = strspn(++at, "0123456789");
+		if (!digits && at == name->text + 1)
+			return false;
+		if (digits && isblank((unsigned char)at[digits]))
+			return false;
+	}
+	return true;
+}
+
+static bool starts_like_count(const struct name *name)
+{
+	return isdigit((unsigned char)name->text[0]) && !sample_name_is_hash(name);
+}
+
+static void write_count(struct buffer *out, uint64_t count)
+{
+	buffer_char(out, ':');
+	buffer_decimal(out, count);
+}
+
+static void start_line(struct buffer *out, size_t depth, struct sample_location location)
+{
+	buffer_fill(out, ' ', depth);
+	sample_print_location(out, location);
+	buffer_text(out, ": ");
+}
+
+static void write_targets(struct buffer *out, struct sample_targets targets)
+{
+	FOR_EACH(target, &targets) {
+		buffer_char(out, ' ');
+		buffer_str(out, name_str(target->name));
+		write_count(out, target->count);
+	}
+}
+
+static void write_vtables(struct text_writer *w, const struct sample_line *site, size_t depth)
+{
+	if (!site || !w->plan->vtables)
+		return;
+	start_line(w->out, depth, site->location);
+	buffer_text(w->out, "vtables");
+	write_targets(w->out, sample_sorted_types(site, &w->plan->scratch, &w->out->failed));
+	buffer_text(w->out, " \n");
+}
+
+static void write_metadata(struct buffer *out, size_t depth, const char *key, uint64_t value)
+{
+	buffer_fill(out, ' ', depth);
+	buffer_text(out, key);
+	buffer_decimal(out, value);
+	buffer_char(out, '\n');
+}
+
+// The vtables at a location follow its line, or else its last inlinee, or else stand alone.
+static void write_body(struct text_writer *w, const struct sample_function *function, size_t depth)
+{
+	struct sample_plan *plan = w->plan;
+	struct buffer *out = w->out;
+	struct sample_inlinees inlinees =
+		sample_sorted_inlinees(function, &plan->scratch, &out->failed);
+
+	FOR_EACH(line, &function->lines) {
+		start_line(out, depth, line->location);
+		buffer_decimal(out, line->count);
+		write_targets(out, sample_sorted_targets(line, &plan->scratch, &out->failed));
+		buffer_char(out, '\n');
+		write_vtables(w, sample_find_line(&function->vtables, line->location), depth);
+	}
+	FOR_EACH(site, &function->vtables)
+		if (!sample_find_line(&function->lines, site->location) &&
+		    !sample_find_inlinees(function, site->location).len)
+			write_vtables(w, site, depth);
+	FOR_EACH(inlinee, &inlinees) {
+		const struct name *name = inlinee->function->name;
+		struct sample_location location = inlinee->location;
+		if (starts_like_count(name) || str_starts_with(name_str(name), "vtables "))
+			w->unfit = name;
+		start_line(out, depth, location);
+		buffer_str(out, name_str(name));
+		write_count(out, inlinee->function->total);
+		buffer_char(out, '\n');
+		write_body(w, inlinee->function, depth + 1);
+		bool is_last = inlinee + 1 == inlinees.items + inlinees.len ||
+		               sample_location_compare(inlinee[1].location, location);
+		if (is_last && function->vtables.len && !sample_find_line(&function->lines, location))
+			write_vtables(w, sample_find_line(&function->vtables, location), depth);
+	}
+	if (depth > 1 && !plan->inlinee_metadata)
+		return;
+	if (plan->flags & SAMPLE_PROBES)
+		write_metadata(out, depth, "!CFGChecksum: ", function->checksum);
+	if (plan->attributes && function->attributes)
+		write_metadata(out, depth, "!Attributes: ", function->attributes);
+}
+
+struct pgokit_error *sample_write_text(struct sample_plan *plan, struct buffer *out)
+{
+	struct text_writer w = { plan, out, NULL };
+	bool has_contexts = plan->flags & SAMPLE_CONTEXTS;
+
+	FOR_EACH(name, &plan->names.list)
+		if (!is_plain(*name) || (has_contexts && strstr((*name)->text, " @ ")))
+			w.unfit = *name;
+	FOR_EACH(item, &plan->functions) {
+		const struct sample_function *function = *item;
+		if (!has_contexts && strchr("#![", function->name->text[0]))
+			w.unfit = function->name;
+		buffer_text(out, has_contexts ? "[" : "");
+		sample_print_context(out, function);
+		buffer_text(out, has_contexts ? "]" : "");
+		write_count(out, function->total);
+		write_count(out, function->head);
+		buffer_char(out, '\n');
+		write_body(&w, function, 1);
+		if (plan->options.split_layout && !function->inlinees.len)
+			buffer_text(out, " !Flat\n");
+		arena_reset(&plan->scratch);
+	}
+	if (w.unfit)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "the text format cannot hold the name '%.*s'; use --extbinary",
+		                 STR_ARGS(name_str(w.unfit)));
+	return NULL;
+}
