@@ -1,0 +1,133 @@
+"""Random sample profiles, an independent merge of them, and ways to run the tools."""
+
+import subprocess
+import tempfile
+import unittest
+from collections import Counter
+from pathlib import Path
+
+PEER = "llvm-profdata-22"
+NAMES = ["main", "f", "g", "h.__uniq.12", "_Z3fooi", "_Z3foov", "naïve", "Z"]
+SPELLED_OUT = ["ns::f<a, b>", "-[Cell draw:in:]"]
+FLAVOURS = ["plain", "vtables", "probes", "contexts", "contexts probes"]
+
+
+def location(rng):
+    line = rng.choice([0, 1, 2, 3, 4, 200, 65535])
+    return line, rng.choice([0, 0, 0, 1, 2, 2**32 - 1])
+
+
+def count(rng):
+    return rng.choice([0, 1, 7, 7, rng.randrange(1000), rng.randrange(2**40)])
+
+
+def spell(place):
+    return f"{place[0]}.{place[1]}" if place[1] else str(place[0])
+
+
+def body(rng, flavour, name, depth):
+    """Yield lines in any order and with repeats, which readers must add up."""
+    names = NAMES if "contexts" in flavour else NAMES + SPELLED_OUT
+    indent = " " * depth
+    for _ in range(rng.randrange(6)):
+        start = f"{indent}{spell(location(rng))}: "
+        if depth < 4 and "contexts" not in flavour and rng.random() < 0.3:
+            callee = rng.choice(names)
+            yield f"{start}{callee}:{count(rng)}"
+            yield from body(rng, flavour, callee, depth + 1)
+            continue
+        targets = rng.sample(names, rng.choice([0, 0, 1, 3]))
+        yield f"{start}{count(rng)}" + "".join(f" {t}:{count(rng)}" for t in targets)
+        if "vtables" in flavour and targets:
+            yield f"{start}vtables _ZTVb:{count(rng)} _ZTV{rng.choice('ac')}:5"
+    if "probes" in flavour:
+        yield f"{indent}!CFGChecksum: {sum(name.encode()) << 32}"
+    if "contexts" in flavour and len(name) % 3:
+        yield f"{indent}!Attributes: {len(name) % 3}"
+
+
+def generate(rng, flavour="plain"):
+    lines = []
+    for _ in range(rng.randint(3, 12)):
+        label = name = rng.choice(NAMES)
+        if "contexts" in flavour:
+            callers = rng.choices(["main:1", "main:1.2", "f:10", "f:9"], k=rng.randrange(3))
+            label = f"[{' @ '.join([*callers, name])}]"
+        lines.append(f"{label}:{count(rng)}:{count(rng)}")
+        lines += body(rng, flavour, name, 1)
+    return "\n".join(lines) + "\n"
+
+
+def counts(text):
+    """Map the path of each count in a text profile to its value."""
+    found, path = Counter(), []
+    for line in text.splitlines():
+        depth = len(line) - len(line.lstrip(" "))
+        del path[depth:]
+        if not depth:
+            name, total, head = line.rsplit(":", 2)
+            path.append(name)
+            found[name, "total"] += int(total)
+            found[name, "head"] += int(head)
+        elif line[depth] != "!":
+            place, rest = line.strip().split(": ", 1)
+            first, _, targets = rest.partition(" ")
+            if first.isdigit() or first == "vtables":
+                if first.isdigit():
+                    found[(*path, place)] += int(first)
+                name = []
+                for word in targets.split():
+                    before, _, number = word.rpartition(":")
+                    name.append(before if number.isdigit() else word)
+                    if number.isdigit():
+                        found[(*path, place, first == "vtables", *name)] += int(number)
+                        name = []
+            else:
+                name, total = rest.rsplit(":", 1)
+                path.append((place, name))
+                found[(*path, "total")] += int(total)
+    return found
+
+
+class ToolTest(unittest.TestCase):
+    maxDiff = 3000
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.files = 0
+
+    def path(self):
+        self.files += 1
+        return self.folder / f"{self.files}.prof"
+
+    def save(self, contents):
+        path = self.path()
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def run_tool(self, *command, status=0):
+        done = subprocess.run(
+            list(map(str, command)), capture_output=True, encoding="utf-8", check=False
+        )
+        self.assertEqual(done.returncode, status, f"{command}\n{done.stderr}")
+        self.stderr = done.stderr
+        return done.stdout
+
+    def merge(self, *arguments, tool="pgokit"):
+        output = self.path()
+        self.run_tool(tool, "merge", "--sample", "-o", output, *arguments)
+        return output
+
+    def text(self, *arguments, tool="pgokit"):
+        return self.merge("--text", *arguments, tool=tool).read_text(encoding="utf-8")
+
+    def show(self, *arguments, tool="pgokit"):
+        return self.run_tool(tool, "show", "--sample", *arguments)
+
+    def refused(self, message, *arguments):
+        output = self.path()
+        self.run_tool("pgokit", "merge", "-o", output, *arguments, status=1)
+        self.assertIn(message, self.stderr)
+        self.assertFalse(output.exists())
