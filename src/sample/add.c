@@ -1,5 +1,10 @@
 #include "sample/add.h"
 
+enum {
+	FEW_ITEMS = 16, // up to this many, sorting by insertion beats calling qsort()
+	LOOKAHEAD = 32, // how many functions are looked up before any of them is added
+};
+
 static int compare_targets(const void *a, const void *b)
 {
 	const struct sample_target *x = a, *y = b;
@@ -120,7 +125,20 @@ SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct it
 		sorted++;
 	if (sorted >= *len)
 		return true;
-	qsort(items, *len, size, type->compare);
+	if (*len > FEW_ITEMS)
+		qsort(items, *len, size, type->compare);
+	for (size_t i = sorted; *len <= FEW_ITEMS && i < *len; i++) {
+		union {
+			struct sample_target target;
+			struct sample_line line;
+			struct sample_inlinee inlinee;
+		} moving;
+		char *place = items + i * size;
+		memcpy(&moving, place, size);
+		for (; place > items && type->compare(place - size, &moving) > 0; place -= size)
+			memcpy(place, place - size, size);
+		memcpy(place, &moving, size);
+	}
 	for (size_t i = 1; i < *len; i++) {
 		char *last = items + (kept - 1) * size, *item = items + i * size;
 		if (type->compare(last, item))
@@ -209,6 +227,10 @@ static const struct item_type inlinee_type = { sizeof(struct sample_inlinee), co
 bool sample_add_function(struct sample_profile *profile, struct sample_function *into,
                          const struct sample_function *from, uint64_t weight)
 {
+	// Waiting for memory is most of the cost of adding.
+	__builtin_prefetch(into->lines.items);
+	for (size_t i = 0; i < into->inlinees.len && i < from->inlinees.len; i++)
+		__builtin_prefetch(into->inlinees.items[i].function);
 	if (into->name != from->name && into->name->hash == from->name->hash)
 		prefer_text(&into->name, from->name);
 	if (!into->checksum)
@@ -272,21 +294,40 @@ static bool add_symbols(struct name_list *into, const struct name_list *from)
 	return true;
 }
 
+// Looking several functions up first lets their cache misses overlap.
+static bool add_batch(struct sample_profile *into, struct sample_function *const *from, size_t len,
+                      uint64_t weight)
+{
+	struct sample_function *sums[LOOKAHEAD];
+
+	for (size_t i = 0; i < len; i++) {
+		sums[i] = sample_get_version(into, from[i]->name, from[i]->callers,
+		                             from[i]->checksum);
+		if (!sums[i])
+			return false;
+		for (size_t line = 0; line < sums[i]->lines.len && line < FEW_ITEMS; line += 2)
+			__builtin_prefetch(&sums[i]->lines.items[line]);
+		__builtin_prefetch(sums[i]->inlinees.items);
+	}
+	for (size_t i = 0; i < len; i++) {
+		if (!sample_add_function(into, sums[i], from[i], weight))
+			return false;
+		// The frames are the profile's own copy.
+		struct sample_frame *frames = (struct sample_frame *)sums[i]->callers.items;
+		for (size_t frame = 0; frame < sums[i]->callers.len; frame++)
+			prefer_text(&frames[frame].name, from[i]->callers.items[frame].name);
+	}
+	return true;
+}
+
 bool sample_add_profile(struct sample_profile *into, const struct sample_profile *from,
                         uint64_t weight)
 {
 	into->flags |= from->flags;
 	into->saturated |= from->saturated;
-	FOR_EACH(item, &from->functions) {
-		const struct sample_function *function = *item;
-		struct sample_function *sum = sample_get_version(
-			into, function->name, function->callers, function->checksum);
-		if (!sum || !sample_add_function(into, sum, function, weight))
+	for (size_t done = 0; done < from->functions.len; done += LOOKAHEAD)
+		if (!add_batch(into, from->functions.items + done,
+		               min_u64(LOOKAHEAD, from->functions.len - done), weight))
 			return false;
-		// The frames are the profile's own copy.
-		struct sample_frame *frames = (struct sample_frame *)sum->callers.items;
-		for (size_t i = 0; i < sum->callers.len; i++)
-			prefer_text(&frames[i].name, function->callers.items[i].name);
-	}
 	return add_symbols(&into->symbols, &from->symbols);
 }

@@ -55,7 +55,7 @@ struct sample_write_options {
 	enum sample_format format;
 	unsigned release; // of the oldest LLVM that must read the file, or 0
 	enum sample_vtables vtables;
-	bool split_layout; // functions without inlinees are set apart; not for plain binary
+	bool split_layout;      // functions without inlinees are set apart; not for plain binary
 	bool compress, use_md5; // only for extbinary
 };
 

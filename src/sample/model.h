@@ -27,7 +27,7 @@ enum sample_flag {
 	SAMPLE_PREINLINED = 1 << 2,        // attributes hold inlining decisions
 	SAMPLE_FS_DISCRIMINATORS = 1 << 3, // flow-sensitive
 	SAMPLE_PARTIAL = 1 << 4,           // a function without samples need not be cold
-	SAMPLE_UNIQUE_SUFFIXES = 1 << 5, // some hashes are of names that contain ".__uniq."
+	SAMPLE_UNIQUE_SUFFIXES = 1 << 5,   // some hashes are of names that contain ".__uniq."
 };
 
 enum sample_attribute {

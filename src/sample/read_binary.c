@@ -12,33 +12,25 @@ enum {
 	MIN_INLINEE_SIZE = 6,
 };
 
-struct pgokit_error *sample_decode_count(struct cursor *in, size_t item_size, size_t *out)
-{
-	uint64_t count;
-	struct pgokit_error *err;
-
-	if ((err = cursor_leb(in, &count)) || (err = cursor_need_items(in, count, item_size)))
-		return err;
-	*out = (size_t)count;
-	return NULL;
-}
-
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in)
 {
 	struct summary *summary = &d->origin->summary;
 	struct pgokit_error *err;
 	size_t len;
 
-	if ((err = cursor_leb(in, &summary->total)) || (err = cursor_leb(in, &summary->max_count)) ||
-	    (err = cursor_leb(in, &summary->max_function_count)) ||
-	    (err = cursor_leb(in, &summary->blocks)) || (err = cursor_leb(in, &summary->functions)) ||
+	if ((err = sample_decode_number(in, &summary->total)) ||
+	    (err = sample_decode_number(in, &summary->max_count)) ||
+	    (err = sample_decode_number(in, &summary->max_function_count)) ||
+	    (err = sample_decode_number(in, &summary->blocks)) ||
+	    (err = sample_decode_number(in, &summary->functions)) ||
 	    (err = sample_decode_count(in, MIN_SUMMARY_ENTRY_SIZE, &len)))
 		return err;
 	summary->entries.len = 0;
 	for (size_t i = 0; i < len; i++) {
 		struct summary_entry entry;
-		if ((err = cursor_leb(in, &entry.cutoff)) || (err = cursor_leb(in, &entry.min_count)) ||
-		    (err = cursor_leb(in, &entry.blocks)))
+		if ((err = sample_decode_number(in, &entry.cutoff)) ||
+		    (err = sample_decode_number(in, &entry.min_count)) ||
+		    (err = sample_decode_number(in, &entry.blocks)))
 			return err;
 		if (!VECTOR_PUSH(&summary->entries, entry))
 			return error_no_memory();
@@ -53,9 +45,10 @@ struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct
 	const uint8_t *nul = memchr(in->next, '\0', cursor_left(in));
 
 	if (!nul)
-		return error_truncated(in->path, in->section, cursor_offset(in), cursor_left(in) + 1,
-		                       cursor_left(in));
-	*out = sample_name(profile, (struct str){ (const char *)in->next, (size_t)(nul - in->next) });
+		return error_truncated(in->path, in->section, cursor_offset(in),
+		                       cursor_left(in) + 1, cursor_left(in));
+	*out = sample_name(profile,
+	                   (struct str){ (const char *)in->next, (size_t)(nul - in->next) });
 	in->next = nul + 1;
 	return *out ? NULL : error_no_memory();
 }
@@ -75,7 +68,8 @@ struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor
 		uint64_t hash;
 		if (encoding == SAMPLE_NAMES_TEXT)
 			err = sample_decode_string(d->profile, in, &name);
-		else if (!(err = is_fixed ? cursor_u64(in, &hash) : cursor_leb(in, &hash)))
+		else if (!(err = is_fixed ? cursor_u64(in, &hash)
+		                          : sample_decode_number(in, &hash)))
 			name = sample_name_from_hash(d->profile, hash);
 		if (err)
 			return err;
@@ -85,40 +79,11 @@ struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor
 	return NULL;
 }
 
-struct pgokit_error *sample_decode_name(const struct sample_decoder *d, struct cursor *in,
-                                        const struct name **out)
-{
-	uint64_t index;
-	struct pgokit_error *err = cursor_leb(in, &index);
-
-	if (err)
-		return err;
-	if (index >= d->names.len)
-		return cursor_error(in, "name %" PRIu64 " is not in the table of %zu", index,
-		                    d->names.len);
-	*out = d->names.items[index];
-	return NULL;
-}
-
-struct pgokit_error *sample_decode_location(struct cursor *in, struct sample_location *out)
-{
-	uint64_t line, discriminator;
-	struct pgokit_error *err;
-
-	if ((err = cursor_leb(in, &line)) || (err = cursor_leb(in, &discriminator)))
-		return err;
-	if (line > SAMPLE_MAX_LINE || discriminator > UINT32_MAX)
-		return cursor_error(in, "line offset %" PRIu64 ".%" PRIu64 " is out of range", line,
-		                    discriminator);
-	*out = (struct sample_location){ (uint32_t)line, (uint32_t)discriminator };
-	return NULL;
-}
-
 static struct pgokit_error *decode_context(const struct sample_decoder *d, struct cursor *in,
                                            struct sample_function *out)
 {
 	uint64_t index;
-	struct pgokit_error *err = cursor_leb(in, &index);
+	struct pgokit_error *err = sample_decode_number(in, &index);
 
 	if (err)
 		return err;
@@ -149,7 +114,8 @@ struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cur
 	profile->flags |= SAMPLE_CONTEXTS;
 	if ((err = sample_parse_context(profile, name_str(name), &d->frames, out)))
 		return err;
-	return out->name ? NULL : cursor_error(in, "malformed context %.*s", STR_ARGS(name_str(name)));
+	return out->name ? NULL
+	                 : cursor_error(in, "malformed context %.*s", STR_ARGS(name_str(name)));
 }
 
 static inline struct pgokit_error *decode_targets(struct sample_decoder *d, struct cursor *in,
@@ -165,7 +131,7 @@ static inline struct pgokit_error *decode_targets(struct sample_decoder *d, stru
 	out->len = (uint32_t)len;
 	FOR_EACH(target, out)
 		if ((err = sample_decode_name(d, in, &target->name)) ||
-		    (err = cursor_leb(in, &target->count)))
+		    (err = sample_decode_number(in, &target->count)))
 			return err;
 	return NULL;
 }
@@ -185,7 +151,7 @@ static struct pgokit_error *decode_lines(struct sample_decoder *d, struct cursor
 		struct sample_line *line = &out->items[out->len];
 		*line = (struct sample_line){ 0 };
 		if ((err = sample_decode_location(in, &line->location)) ||
-		    (has_counts && (err = cursor_leb(in, &line->count))) ||
+		    (has_counts && (err = sample_decode_number(in, &line->count))) ||
 		    (err = decode_targets(d, in, &line->targets)))
 			return err;
 		out->len += has_counts || line->targets.len;
@@ -202,7 +168,7 @@ static struct pgokit_error *decode_body(struct sample_decoder *d, struct cursor 
 
 	if (depth > SAMPLE_MAX_DEPTH)
 		return cursor_error(in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
-	if ((err = cursor_leb(in, &function->total)) ||
+	if ((err = sample_decode_number(in, &function->total)) ||
 	    (err = decode_lines(d, in, true, &function->lines)) ||
 	    (err = sample_decode_count(in, MIN_INLINEE_SIZE, &len)))
 		return err;
@@ -212,7 +178,8 @@ static struct pgokit_error *decode_body(struct sample_decoder *d, struct cursor 
 		if ((err = sample_decode_location(in, &inlinee.location)) ||
 		    (err = sample_decode_name(d, in, &name)))
 			return err;
-		// Every level can claim all the bytes that are left, so `len` is trusted only a little.
+		// Every level can claim all the bytes that are left, so `len` is trusted only a
+		// little.
 		if (!SAMPLE_RESERVE(d->profile, inlinees, max_u64(i + 1, min_u64(len, 64))) ||
 		    !(inlinee.function = sample_new_function(d->profile, name)))
 			return error_no_memory();
@@ -231,7 +198,7 @@ struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cu
 
 	for (; cursor_left(in); d->function_count++) {
 		struct sample_function function = { 0 };
-		if ((err = cursor_leb(in, &function.head)) ||
+		if ((err = sample_decode_number(in, &function.head)) ||
 		    (err = sample_decode_identity(d, in, &function)) ||
 		    (err = decode_body(d, in, &function, 0)))
 			return err;
@@ -261,7 +228,8 @@ static struct pgokit_error *read_compact_functions(struct sample_decoder *d, str
 	if ((err = sample_decode_count(in, 2, &len)))
 		return err;
 	while (len--)
-		if ((err = sample_decode_name(d, in, &name)) || (err = cursor_leb(in, &offset)))
+		if ((err = sample_decode_name(d, in, &name)) ||
+		    (err = sample_decode_number(in, &offset)))
 			return err;
 	return NULL;
 }
@@ -275,7 +243,8 @@ struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor 
 	if ((err = sample_decode_summary(d, in)))
 		return err;
 	in->section = "name table";
-	if ((err = sample_decode_names(d, in, is_compact ? SAMPLE_NAMES_LEB_HASH : SAMPLE_NAMES_TEXT)))
+	if ((err = sample_decode_names(d, in,
+	                               is_compact ? SAMPLE_NAMES_LEB_HASH : SAMPLE_NAMES_TEXT)))
 		return err;
 	in->section = "functions";
 	if (is_compact)
@@ -285,7 +254,7 @@ struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor 
 	// Nothing else shows that the file was cut between two functions.
 	if (d->function_count < d->origin->summary.functions)
 		return error_new(ERROR_TRUNCATED,
-		                 "%s: truncated: expected %" PRIu64 " functions, found %zu", in->path,
-		                 d->origin->summary.functions, d->function_count);
+		                 "%s: truncated: expected %" PRIu64 " functions, found %zu",
+		                 in->path, d->origin->summary.functions, d->function_count);
 	return NULL;
 }

@@ -19,7 +19,8 @@ static size_t count_sections(const struct sample_decoder *d, enum sample_section
 	return count;
 }
 
-static struct pgokit_error *read_summary(struct sample_decoder *d, struct cursor *in, uint64_t flags)
+static struct pgokit_error *read_summary(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
 {
 	d->profile->flags |= (flags & SUMMARY_PARTIAL ? SAMPLE_PARTIAL : 0U) |
 	                     (flags & SUMMARY_CONTEXTS ? SAMPLE_CONTEXTS : 0U) |
@@ -39,7 +40,8 @@ static struct pgokit_error *read_names(struct sample_decoder *d, struct cursor *
 		d, in, flags & NAMES_FIXED_MD5 ? SAMPLE_NAMES_FIXED_HASH : SAMPLE_NAMES_LEB_HASH);
 }
 
-static struct pgokit_error *read_symbols(struct sample_decoder *d, struct cursor *in, uint64_t flags)
+static struct pgokit_error *read_symbols(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
 {
 	(void)flags;
 	while (cursor_left(in)) {
@@ -170,7 +172,8 @@ static struct pgokit_error *read_metadata(struct sample_decoder *d, struct curso
 }
 
 // Compilers use the offsets to load only some functions. We load all, so we only check them.
-static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor *in, uint64_t flags)
+static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
 {
 	struct sample_function key;
 	struct pgokit_error *err;
@@ -198,8 +201,8 @@ static const struct section_reader {
 	  SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED |
 	          SUMMARY_VTABLES,
 	  1, read_summary },
-	{ SECTION_NAMES, NAMED("name table"), NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES, 1,
-	  read_names },
+	{ SECTION_NAMES, NAMED("name table"), NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES,
+	  1, read_names },
 	{ SECTION_SYMBOLS, NAMED("symbol list"), 0, 1, read_symbols },
 	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED, 2, read_offsets },
 	{ SECTION_METADATA, NAMED("function metadata"), METADATA_CHECKSUMS | METADATA_ATTRIBUTES, 1,
@@ -221,7 +224,8 @@ static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor
 	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
 		if (section_readers[i].type == section->type)
 			reader = &section_readers[i];
-	if ((err = cursor_seek(&file, section->offset, reader ? reader->name : "unknown section")) ||
+	if ((err = cursor_seek(&file, section->offset,
+	                       reader ? reader->name : "unknown section")) ||
 	    (err = cursor_slice(&file, section->size, &in)) || !section->size)
 		return err;
 	if (!reader) {

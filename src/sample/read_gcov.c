@@ -30,7 +30,8 @@ static struct pgokit_error *start_section(struct cursor *in, const char *section
 	if ((err = cursor_u32(in, &tag)))
 		return err;
 	if (tag != expected)
-		return cursor_error(in, "expected the tag %#" PRIx32 ", found %#" PRIx32, expected, tag);
+		return cursor_error(in, "expected the tag %#" PRIx32 ", found %#" PRIx32, expected,
+		                    tag);
 	return (err = cursor_skip(in, WORD_SIZE)) ? err : cursor_u32(in, count);
 }
 

@@ -134,7 +134,8 @@ static bool is_body_line(struct str line)
 	while (len < line.len && (is_digit(line.data[len]) || (len && line.data[len] == '.')))
 		len++;
 	line = str_skip(line, len);
-	return len && take_char(&line, ':') && !(take_number(&line, &total) && take_char(&line, ':'));
+	return len && take_char(&line, ':') &&
+	       !(take_number(&line, &total) && take_char(&line, ':'));
 }
 
 bool sample_text_detect(struct str head)
@@ -165,7 +166,8 @@ struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct
 		return NULL;
 	for (;;) {
 		const char *separator = memmem(text.data, text.len, " @ ", 3);
-		struct str name = { text.data, separator ? (size_t)(separator - text.data) : text.len };
+		struct str name = { text.data,
+			            separator ? (size_t)(separator - text.data) : text.len };
 		struct sample_frame frame = { 0 };
 		if ((!take_last_location(&name, &frame.location) && separator) || !name.len)
 			return NULL;
@@ -184,7 +186,8 @@ struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct
 
 static struct pgokit_error *bad_heading(const struct parser *p)
 {
-	return lines_error(&p->in, "Expected 'mangled_name:NUM:NUM', found %.*s", STR_ARGS(p->line));
+	return lines_error(&p->in, "Expected 'mangled_name:NUM:NUM', found %.*s",
+	                   STR_ARGS(p->line));
 }
 
 static struct pgokit_error *bad_line(const struct parser *p)
@@ -242,10 +245,11 @@ static struct pgokit_error *read_heading(struct parser *p)
 		if ((err = sample_parse_context(profile, name, &p->frames, &p->top)))
 			return err;
 		if (!p->top.name)
-			return lines_error(&p->in,
-			                   "Expected '[mangled_name:NUM[.NUM] @ ... @ mangled_name]', "
-			                   "found %.*s",
-			                   STR_ARGS(name));
+			return lines_error(
+				&p->in,
+				"Expected '[mangled_name:NUM[.NUM] @ ... @ mangled_name]', "
+				"found %.*s",
+				STR_ARGS(name));
 	} else if (!(p->top.name = sample_name(profile, name))) {
 		return error_no_memory();
 	}
@@ -260,11 +264,13 @@ static struct pgokit_error *read_targets(struct parser *p, struct str rest,
 		struct sample_target target;
 		const char *start = rest.data, *colon;
 		do {
-			if (!rest.len || !(colon = memchr(rest.data, ':', rest.len)) || colon == start)
+			if (!rest.len || !(colon = memchr(rest.data, ':', rest.len)) ||
+			    colon == start)
 				return bad_line(p);
 			rest = str_skip(rest, (size_t)(colon - rest.data) + 1);
 		} while (!take_count(&rest, &target.count));
-		target.name = sample_name(p->profile, (struct str){ start, (size_t)(colon - start) });
+		target.name =
+			sample_name(p->profile, (struct str){ start, (size_t)(colon - start) });
 		if (!target.name || !VECTOR_PUSH(&p->targets, target))
 			return error_no_memory();
 	}
@@ -280,7 +286,8 @@ static struct pgokit_error *read_inlinee(struct parser *p, struct str indent,
 	    (is_digit(rest.data[0]) && !str_to_u64(rest, 10, &hash)))
 		return bad_line(p);
 	if (!indent.len)
-		return lines_error(&p->in, "an inlined call must be indented, and its lines further");
+		return lines_error(&p->in,
+		                   "an inlined call must be indented, and its lines further");
 	if (p->open.len > SAMPLE_MAX_DEPTH)
 		return lines_error(&p->in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
 	const struct name *name = sample_name(p->profile, rest);
@@ -304,7 +311,8 @@ static struct pgokit_error *read_metadata(struct parser *p, struct str rest)
 		return bad_line(p);
 	if (str_equal(key, str_from("!CFGChecksum"))) {
 		if (function->checksum && function->checksum != value)
-			return lines_error(&p->in, "%s has a checksum already", function->name->text);
+			return lines_error(&p->in, "%s has a checksum already",
+			                   function->name->text);
 		function->checksum = value;
 		if (value)
 			p->profile->flags |= SAMPLE_PROBES;
@@ -331,8 +339,9 @@ static struct pgokit_error *find_owner(struct parser *p, struct str indent)
 		depth--;
 	if (depth != min_u64(indent.len, p->open.len) ||
 	    memcmp(indent.data, inner.data, min_u64(indent.len, inner.len)) != 0)
-		return lines_error(&p->in, "the indentation leaves unclear which function this line "
-		                           "is in; use one space, or one tab, for each level");
+		return lines_error(&p->in,
+		                   "the indentation leaves unclear which function this line "
+		                   "is in; use one space, or one tab, for each level");
 	return close_functions(p, depth) ? NULL : error_no_memory();
 }
 
@@ -354,7 +363,8 @@ static struct pgokit_error *read_body_line(struct parser *p, struct str rest)
 	rest = skip_blanks(rest);
 	if (!take_count(&rest, &line.count)) {
 		size_t word = strlen("vtables");
-		if (rest.len <= word || !is_blank(rest.data[word]) || !str_starts_with(rest, "vtables"))
+		if (rest.len <= word || !is_blank(rest.data[word]) ||
+		    !str_starts_with(rest, "vtables"))
 			return read_inlinee(p, indent, line.location, rest);
 		rest = skip_blanks(str_skip(rest, word));
 		stack = &p->vtables;

@@ -1,6 +1,8 @@
 // What the readers of sample profiles share.
 #pragma once
 
+#include <inttypes.h>
+
 #include "base/cursor.h"
 #include "sample/file.h"
 
@@ -42,17 +44,67 @@ struct sample_decoder {
 	size_t function_count;
 };
 
+// cursor_leb(), but inline for two bytes too: most counts and name indexes are that long.
+static inline struct pgokit_error *sample_decode_number(struct cursor *in, uint64_t *out)
+{
+	if (cursor_left(in) < 2 || (in->next[0] & in->next[1]) >= 0x80)
+		return cursor_long_leb(in, out);
+	uint64_t more = in->next[0] >> 7; // Arithmetic, as no branch could predict this.
+	*out = (in->next[0] & 0x7fU) | ((uint64_t)in->next[1] << 7 & -more);
+	in->next += 1 + more;
+	return NULL;
+}
+
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
                                          enum sample_name_encoding encoding);
 struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
                                           const struct name **out);
-struct pgokit_error *sample_decode_name(const struct sample_decoder *d, struct cursor *in,
-                                        const struct name **out);
-struct pgokit_error *sample_decode_location(struct cursor *in, struct sample_location *out);
+
+static inline struct pgokit_error *sample_decode_name(const struct sample_decoder *d,
+                                                      struct cursor *in, const struct name **out)
+{
+	uint64_t index;
+	struct pgokit_error *err = sample_decode_number(in, &index);
+
+	if (err)
+		return err;
+	if (index >= d->names.len)
+		return cursor_error(in, "name %" PRIu64 " is not in the table of %zu", index,
+		                    d->names.len);
+	*out = d->names.items[index];
+	return NULL;
+}
+
+static inline struct pgokit_error *sample_decode_location(struct cursor *in,
+                                                          struct sample_location *out)
+{
+	uint64_t line, discriminator;
+	struct pgokit_error *err;
+
+	if ((err = sample_decode_number(in, &line)) ||
+	    (err = sample_decode_number(in, &discriminator)))
+		return err;
+	if (line > SAMPLE_MAX_LINE || discriminator > UINT32_MAX)
+		return cursor_error(in, "line offset %" PRIu64 ".%" PRIu64 " is out of range", line,
+		                    discriminator);
+	*out = (struct sample_location){ (uint32_t)line, (uint32_t)discriminator };
+	return NULL;
+}
 
 // Reads a LEB count, and fails unless that many items of at least `item_size` bytes fit.
-struct pgokit_error *sample_decode_count(struct cursor *in, size_t item_size, size_t *out);
+static inline struct pgokit_error *sample_decode_count(struct cursor *in, size_t item_size,
+                                                       size_t *out)
+{
+	uint64_t count;
+	struct pgokit_error *err;
+
+	if ((err = sample_decode_number(in, &count)) ||
+	    (err = cursor_need_items(in, count, item_size)))
+		return err;
+	*out = (size_t)count;
+	return NULL;
+}
 
 // Sets the name and callers of a top-level function. The callers last until the next call.
 struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cursor *in,

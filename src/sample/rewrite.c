@@ -28,7 +28,8 @@ static struct pgokit_error *rebuild(struct sample_profile *profile, uint32_t mas
 	profile->functions = (struct sample_function_list){ 0 };
 	table_clear(&profile->function_index);
 	FOR_EACH(function, &old)
-		if (!rebuild_function(profile, *function, mask) || !sample_adopt(profile, *function))
+		if (!rebuild_function(profile, *function, mask) ||
+		    !sample_adopt(profile, *function))
 			return error_no_memory();
 	return NULL;
 }
@@ -59,7 +60,8 @@ static bool rename_one(void *context, const struct name **name)
 struct pgokit_error *sample_rename(struct sample_profile *profile, const struct renames *renames)
 {
 	FOR_EACH(function, &profile->functions)
-		if (!sample_visit_names(*function, rename_one, &(struct renamer){ profile, renames }))
+		if (!sample_visit_names(*function, rename_one,
+		                        &(struct renamer){ profile, renames }))
 			return error_no_memory();
 	return rebuild(profile, UINT32_MAX);
 }
@@ -100,7 +102,8 @@ static bool is_selected(void *context, const struct sample_function *function)
 	       !(s->drop.is_set && matches(&s->drop, function, s->text.data));
 }
 
-struct pgokit_error *sample_select(struct sample_profile *profile, const char *keep, const char *drop)
+struct pgokit_error *sample_select(struct sample_profile *profile, const char *keep,
+                                   const char *drop)
 {
 	struct selector s = { 0 };
 	struct pgokit_error *err;

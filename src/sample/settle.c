@@ -33,8 +33,8 @@ static bool spell_out_hashes(struct sample_profile *profile)
 
 	if (!sample_collect_names(&profile->functions, &set))
 		return false;
-	FOR_EACH(function, &profile->functions)
-		sample_visit_names(*function, spell_out, &set);
+	for (size_t i = 0; set.has_twins && i < profile->functions.len; i++)
+		sample_visit_names(profile->functions.items[i], spell_out, &set);
 	return true;
 }
 

@@ -159,9 +159,11 @@ void sample_show_hot_functions(const struct sample_profile *profile, uint64_t th
 	              "functions (max sample >= %" PRIu64 ").\n",
 	              hot, profile->functions.len, percent(hot, profile->functions.len), threshold);
 	buffer_printf(out,
-	              "%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot functions.\n",
+	              "%" PRIu64 " out of %" PRIu64
+	              " profile counts (%.2f%%) are from hot functions.\n",
 	              hot_total, total, percent(hot_total, total));
-	buffer_text(out, " Total sample (%)       Max sample        Entry sample    Function name\n");
+	buffer_text(out,
+	            " Total sample (%)       Max sample        Entry sample    Function name\n");
 	FOR_EACH(function, &profile->functions)
 		if (sample_max_count(*function) >= threshold && (!limit || shown++ < limit))
 			print_hot_function(profile, *function, total, out);

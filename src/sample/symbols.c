@@ -34,7 +34,10 @@ static bool collect(void *context, const struct name **name)
 	if (!table_get_index(&set->index, (*name)->hash, &position))
 		return VECTOR_PUSH(&set->list, *name) &&
 		       table_add_index(&set->index, (*name)->hash, set->list.len - 1);
-	if (set->list.items[position] != *name && !sample_name_is_hash(*name))
+	if (set->list.items[position] == *name)
+		return true;
+	set->has_twins = true;
+	if (!sample_name_is_hash(*name))
 		set->list.items[position] = *name;
 	return true;
 }

@@ -14,6 +14,7 @@ struct sample_name_set {
 	struct name_list list; // one for each hash, spelled out if any mention is
 	struct table index;    // from hash to position in `list`
 	size_t hashes;         // how many are known only by hash
+	bool has_twins;        // some hash is mentioned under two names
 };
 
 // Fills an empty set. False when memory runs out.

@@ -92,15 +92,17 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 	plan->inlinee_metadata = options->release >= RELEASE_WITH_CONTEXT_TABLE;
 	if (options->format == SAMPLE_FORMAT_EXTBINARY && (plan->flags & SAMPLE_CONTEXTS)) {
 		if (plan->inlinee_metadata && p->has_inlinee_metadata)
-			warning(p->warnings, "with calling contexts, the extbinary format cannot hold "
-			                     "checksums and attributes of inlined functions; %s",
+			warning(p->warnings,
+			        "with calling contexts, the extbinary format cannot hold "
+			        "checksums and attributes of inlined functions; %s",
 			        left_out);
 		plan->inlinee_metadata = false;
 	}
-	options->split_layout = keeps(p, options->split_layout, true,
-	                              options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS
-	                                                                    : RELEASE_WITH_CONTEXTS,
-	                              "a split layout", "the usual one is written");
+	options->split_layout =
+		keeps(p, options->split_layout, true,
+	              options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS
+	                                                    : RELEASE_WITH_CONTEXTS,
+	              "a split layout", "the usual one is written");
 }
 
 // Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
@@ -137,9 +139,10 @@ static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts
 		if (str_contains(name_str(*name), ".__uniq."))
 			plan->flags |= SAMPLE_UNIQUE_SUFFIXES;
 	if (spells_contexts && (hashes || options->use_md5))
-		return error_new(ERROR_UNSUPPORTED,
-		                 "LLVM %u cannot read calling contexts with MD5 names, which came with %d",
-		                 options->release, RELEASE_WITH_CONTEXT_TABLE);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"LLVM %u cannot read calling contexts with MD5 names, which came with %d",
+			options->release, RELEASE_WITH_CONTEXT_TABLE);
 	if (hashes && options->format == SAMPLE_FORMAT_BINARY)
 		warning(p->warnings, "the binary format cannot hold MD5 names; they are written as "
 		                     "numbers, which a compiler will not match to functions");
@@ -147,7 +150,8 @@ static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts
 		options->use_md5 = true;
 		if (plain)
 			warning(p->warnings,
-			        "%zu of %zu names are known only by their MD5, so all are written that way",
+			        "%zu of %zu names are known only by their MD5, so all are written "
+			        "that way",
 			        hashes, hashes + plain);
 	}
 	return NULL;

@@ -55,7 +55,8 @@ void sample_encode_body(struct sample_plan *plan, const struct sample_function *
 	FOR_EACH(line, &function->lines) {
 		sample_encode_location(line->location, out);
 		buffer_leb(out, line->count);
-		encode_targets(plan, sample_sorted_targets(line, &plan->scratch, &out->failed), out);
+		encode_targets(plan, sample_sorted_targets(line, &plan->scratch, &out->failed),
+		               out);
 	}
 	buffer_leb(out, inlinees.len);
 	FOR_EACH(inlinee, &inlinees) {

@@ -97,7 +97,8 @@ static uint64_t write_summary(struct writer *w)
 	const struct sample_plan *plan = w->plan;
 	unsigned release = plan->options.release;
 	bool contexts = (plan->flags & SAMPLE_CONTEXTS) && release >= RELEASE_WITH_ATTRIBUTES;
-	bool preinlined = (plan->flags & SAMPLE_PREINLINED) && release >= RELEASE_WITH_CONTEXT_TABLE;
+	bool preinlined =
+		(plan->flags & SAMPLE_PREINLINED) && release >= RELEASE_WITH_CONTEXT_TABLE;
 
 	sample_encode_summary(&plan->summary, &w->section);
 	return (plan->flags & SAMPLE_PARTIAL ? SUMMARY_PARTIAL : 0) |
@@ -171,7 +172,8 @@ static uint64_t write_offsets(struct writer *w, enum part part)
 	return w->has_context_table ? OFFSETS_ORDERED : 0;
 }
 
-static void encode_metadata(struct writer *w, const struct sample_function *function, uint64_t flags)
+static void encode_metadata(struct writer *w, const struct sample_function *function,
+                            uint64_t flags)
 {
 	struct buffer *out = &w->section;
 
@@ -261,7 +263,8 @@ struct pgokit_error *sample_write_extbinary(struct sample_plan *plan, struct buf
 	for (const struct slot *slot = layout; slot < layout + slots; slot++) {
 		if (!is_wanted(&w, slot))
 			continue;
-		uint64_t flags = write_section(&w, slot) | (slot->part == PART_FLAT ? SECTION_FLAT : 0) |
+		uint64_t flags = write_section(&w, slot) |
+		                 (slot->part == PART_FLAT ? SECTION_FLAT : 0) |
 		                 (options->compress ? SECTION_COMPRESSED : 0);
 		size_t offset = out->len;
 		if (options->compress && w.section.len)
@@ -269,13 +272,15 @@ struct pgokit_error *sample_write_extbinary(struct sample_plan *plan, struct buf
 		else
 			buffer_str(out, buffer_contents(&w.section));
 		table[slot->table_position] =
-			(struct sample_section){ slot->type, flags, offset - start, out->len - offset };
+			(struct sample_section){ slot->type, flags, offset - start,
+			                         out->len - offset };
 	}
 	if (w.section.failed || out->failed)
 		return error_no_memory();
 	for (const struct sample_section *entry = table; entry < table + slots; entry++) {
 		uint64_t words[] = { entry->type, entry->flags, entry->offset, entry->size };
-		for (size_t i = 0; entry->type && i < ARRAY_LEN(words); i++, patch_at += sizeof(*words))
+		for (size_t i = 0; entry->type && i < ARRAY_LEN(words);
+		     i++, patch_at += sizeof(*words))
 			buffer_patch_u64(out, patch_at, words[i]);
 	}
 	return NULL;

@@ -100,7 +100,8 @@ static void write_body(struct text_writer *w, const struct sample_function *func
 		write_body(w, inlinee->function, depth + 1);
 		bool is_last = inlinee + 1 == inlinees.items + inlinees.len ||
 		               sample_location_compare(inlinee[1].location, location);
-		if (is_last && function->vtables.len && !sample_find_line(&function->lines, location))
+		if (is_last && function->vtables.len &&
+		    !sample_find_line(&function->lines, location))
 			write_vtables(w, sample_find_line(&function->vtables, location), depth);
 	}
 	if (depth > 1 && !plan->inlinee_metadata)

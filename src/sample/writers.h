@@ -6,7 +6,7 @@
 
 // The first LLVM that reads each feature.
 enum {
-	RELEASE_WITH_CONTEXTS = 12, // and probes, split layouts and MD5 names of fixed length
+	RELEASE_WITH_CONTEXTS = 12,      // and probes, split layouts and MD5 names of fixed length
 	RELEASE_WITH_ATTRIBUTES = 13,    // and flow-sensitive discriminators
 	RELEASE_WITH_CONTEXT_TABLE = 14, // and metadata for inlinees
 	RELEASE_WITH_FLAT_MARKS = 20,
@@ -33,7 +33,8 @@ struct pgokit_error *sample_write_extbinary(struct sample_plan *plan, struct buf
 // The pieces of the binary format that extbinary uses too.
 void sample_encode_summary(const struct summary *summary, struct buffer *out);
 void sample_encode_strings(const struct name_list *names, struct buffer *out);
-void sample_encode_name(const struct sample_plan *plan, const struct name *name, struct buffer *out);
+void sample_encode_name(const struct sample_plan *plan, const struct name *name,
+                        struct buffer *out);
 void sample_encode_location(struct sample_location location, struct buffer *out);
 
 // All that follows the name or context.

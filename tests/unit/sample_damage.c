@@ -10,9 +10,12 @@ static const char *const sources[] = {
 };
 
 static const struct sample_write_options writers[] = {
-	{ .format = SAMPLE_FORMAT_TEXT }, { .format = SAMPLE_FORMAT_BINARY },
-	{ .split_layout = true },         { .use_md5 = true },
-	{ .compress = true },             { .release = 13 },
+	{ .format = SAMPLE_FORMAT_TEXT },
+	{ .format = SAMPLE_FORMAT_BINARY },
+	{ .split_layout = true },
+	{ .use_md5 = true },
+	{ .compress = true },
+	{ .release = 13 },
 };
 
 static struct pgokit_error *convert(struct str bytes, const struct sample_write_options *options,
@@ -24,7 +27,8 @@ static struct pgokit_error *convert(struct str bytes, const struct sample_write_
 	AUTO_FREE char *copy = mem_array(bytes.len, 1);
 
 	memcpy(copy, bytes.data, bytes.len);
-	struct pgokit_error *err = sample_read((struct str){ copy, bytes.len }, "in", &profile, NULL);
+	struct pgokit_error *err =
+		sample_read((struct str){ copy, bytes.len }, "in", &profile, NULL);
 	if (err || (err = sample_profile_settle(&profile, NULL)))
 		return err;
 	out->len = 0;

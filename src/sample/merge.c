@@ -1,0 +1,51 @@
+#include "sample/merge.h"
+
+#include "sample/add.h"
+
+static void keep_earlier(struct sample_witness *kept, struct sample_witness other)
+{
+	if (!kept->path || other.position < kept->position)
+		*kept = other;
+}
+
+struct pgokit_error *sample_merger_add(struct sample_merger *merger,
+                                       const struct sample_profile *input, uint64_t weight,
+                                       const char *path, size_t position)
+{
+	struct sample_witness witness = { path, position };
+	uint32_t kind = input->flags & (SAMPLE_CONTEXTS | SAMPLE_PROBES);
+
+	pthread_mutex_lock(&merger->lock);
+	if (input->functions.len || kind) { // An empty text file fits any kind.
+		keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], witness);
+		keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], witness);
+	}
+	// A sum that ran out of memory is fit only to be freed.
+	bool failed = merger->failed || !sample_add_profile(&merger->sum, input, weight);
+	merger->failed = failed;
+	pthread_mutex_unlock(&merger->lock);
+	return failed ? error_no_memory() : NULL;
+}
+
+static struct pgokit_error *check_kind(const struct sample_witness *pair, const char *kind,
+                                       const char *feature)
+{
+	if (!pair[0].path || !pair[1].path)
+		return NULL;
+	return error_new(ERROR_USAGE,
+	                 "cannot merge %s profile with non-%s profile: %s has %s, and %s has none",
+	                 kind, kind, pair[1].path, feature, pair[0].path);
+}
+
+struct pgokit_error *sample_merger_check(const struct sample_merger *merger)
+{
+	if (merger->failed)
+		return error_no_memory();
+	struct pgokit_error *err = check_kind(merger->probes, "probe-based", "pseudo-probes");
+	return err ? err : check_kind(merger->contexts, "CS", "calling contexts");
+}
+
+void sample_merger_free(struct sample_merger *merger)
+{
+	sample_profile_free(&merger->sum);
+}

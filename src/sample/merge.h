@@ -1,0 +1,35 @@
+// Merging files of samples on several threads.
+//
+// Each thread reads a whole file into a profile of its own, so a bad file adds nothing, and then
+// adds that to the one sum under a lock. Reading is most of the work, and the memory needed is the
+// sum plus one file for each thread, however many files there are.
+#pragma once
+
+#include "sample/model.h"
+
+// The earliest input that has, or lacks, a flag on which all must agree.
+struct sample_witness {
+	const char *path; // NULL if there is none
+	size_t position;
+};
+
+// Initialise with SAMPLE_MERGER_INIT.
+struct sample_merger {
+	struct sample_profile sum;
+	pthread_mutex_t lock;
+	struct sample_witness contexts[2], probes[2]; // without, with
+	bool failed;
+};
+
+#define SAMPLE_MERGER_INIT(pool) { .sum.names = (pool), .lock = PTHREAD_MUTEX_INITIALIZER }
+
+// `position` is the input's place in the list, and `path` must outlive the merger. Threads may call
+// this at the same time. It fails only if memory runs out.
+struct pgokit_error *sample_merger_add(struct sample_merger *merger,
+                                       const struct sample_profile *input, uint64_t weight,
+                                       const char *path, size_t position);
+
+// Fails if the inputs are of kinds that cannot be merged, naming one of each.
+struct pgokit_error *sample_merger_check(const struct sample_merger *merger);
+
+void sample_merger_free(struct sample_merger *merger);
