@@ -73,8 +73,8 @@ bool sample_grow(struct sample_profile *profile, void *address_of_items, size_t 
 #define INSERT(profile, array, index, ...)                                                         \
 	(SAMPLE_RESERVE(profile, array, (size_t)(array)->len + 1) &&                               \
 	 (memmove((array)->items + (index) + 1, (array)->items + (index),                          \
-	          ((array)->len++ - (index)) * sizeof(*(array)->items)),                           \
-	  (array)->items[index] = (__VA_ARGS__), true))
+	          ((array)->len - (index)) * sizeof(*(array)->items)),                             \
+	  (array)->items[index] = (__VA_ARGS__), (array)->len += 1))
 
 // The index of the first item for which `is_before`, an expression of `item`, is false.
 #define LOWER_BOUND(array, is_before)                                                              \

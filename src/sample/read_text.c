@@ -162,8 +162,9 @@ struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct
 {
 	out->name = NULL;
 	frames->len = 0;
-	if (!take_char(&text, '[') || !text.len || text.data[--text.len] != ']')
+	if (!take_char(&text, '[') || !text.len || text.data[text.len - 1] != ']')
 		return NULL;
+	text.len--;
 	for (;;) {
 		const char *separator = memmem(text.data, text.len, " @ ", 3);
 		struct str name = { text.data,
