@@ -58,6 +58,12 @@ void buffer_decimal(struct buffer *out, uint64_t value)
 	buffer_bytes(out, digits + start, sizeof(digits) - start);
 }
 
+void buffer_hex(struct buffer *out, struct str bytes)
+{
+	for (size_t i = 0; i < bytes.len; i++)
+		buffer_printf(out, "%02x", (uint8_t)bytes.data[i]);
+}
+
 void buffer_printf(struct buffer *out, const char *format, ...)
 {
 	size_t needed = 128;

@@ -33,6 +33,7 @@ void buffer_str(struct buffer *out, struct str text);
 void buffer_text(struct buffer *out, const char *text);
 void buffer_char(struct buffer *out, char c);
 void buffer_decimal(struct buffer *out, uint64_t value);
+void buffer_hex(struct buffer *out, struct str bytes); // two lower-case digits each
 void buffer_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
 
 // Little-endian binary.

@@ -1,0 +1,65 @@
+// Stands in for the parent folder in a build without elfutils. No binary can be opened, so the
+// other functions are never reached.
+#include "binary/counter_probes.h"
+#include "binary/locate.h"
+#include "binary/symbolizer.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+static struct pgokit_error *absent(void)
+{
+	return error_new(ERROR_UNSUPPORTED, "this pgokit cannot read executables; build it with "
+	                                    "elfutils and -DPGOKIT_ELF=ON");
+}
+
+struct pgokit_error *binary_open(const char *path, struct binary **out)
+{
+	return error_prefix(absent(), "%s: ", path);
+}
+
+struct pgokit_error *binary_locate(const struct binary_search *search, struct str build_id,
+                                   char **path)
+{
+	return absent();
+}
+
+struct binary_section binary_find_section(const struct binary *binary, const char *name)
+{
+	return (struct binary_section){ 0 };
+}
+
+struct pgokit_error *binary_read_section(struct binary *binary, struct binary_section section,
+                                         struct str *out)
+{
+	return absent();
+}
+
+void binary_close(struct binary **binary)
+{
+}
+
+struct pgokit_error *
+binary_visit_probes(struct binary *binary, bool wants_files,
+                    struct pgokit_error *(*visit)(void *context, const struct counter_probe *probe),
+                    void *context)
+{
+	return absent();
+}
+
+struct pgokit_error *symbolizer_new(struct binary *binary, struct symbolizer **out)
+{
+	return absent();
+}
+
+struct pgokit_error *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
+                                       struct inline_stack *out)
+{
+	return absent();
+}
+
+void symbolizer_free(struct symbolizer **symbolizer)
+{
+}
+
+// NOLINTEND(misc-unused-parameters)

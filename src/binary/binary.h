@@ -1,0 +1,48 @@
+// An ELF executable, shared library or separate debug file. Use each from one thread at a time.
+#pragma once
+
+#include "base/error.h"
+#include "base/str.h"
+
+// A part of the file that is loaded into memory.
+struct binary_segment {
+	uint64_t address, memory_size;
+	uint64_t file_offset, file_size;
+	bool is_executable;
+};
+
+struct binary_section {
+	bool exists;
+	uint64_t address, size;
+	size_t index;
+};
+
+struct binary {
+	char *path;
+	struct str build_id; // empty if there is none
+	uint16_t machine;    // EM_X86_64 and so on
+	uint8_t pointer_size;
+	bool big_endian;
+	struct {
+		struct binary_segment *items;
+		size_t len;
+	} segments;
+
+	// For this folder only.
+	int fd;
+	struct Elf *elf;
+	struct Dwarf *dwarf;
+};
+
+// In a build without ELF support this fails, and says what is needed.
+struct pgokit_error *binary_open(const char *path, struct binary **out);
+
+// The first section of that name.
+struct binary_section binary_find_section(const struct binary *binary, const char *name);
+
+// The bytes, inflated if need be, last as long as the binary.
+struct pgokit_error *binary_read_section(struct binary *binary, struct binary_section section,
+                                         struct str *out);
+
+// `*binary` may be NULL, and is afterwards.
+void binary_close(struct binary **binary);

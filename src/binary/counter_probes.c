@@ -1,0 +1,130 @@
+// A probe is a variable inside a function, with LLVM's annotations for children.
+#include "binary/counter_probes.h"
+
+#include "binary/units.h"
+
+#define COUNTERS_PREFIX "__profc_"
+
+enum {
+	TAG_LLVM_ANNOTATION = 0x6000
+};
+
+struct search {
+	struct binary *binary;
+	bool wants_files;
+	struct pgokit_error *(*visit)(void *context, const struct counter_probe *probe);
+	void *context;
+	Dwarf_Die *unit;
+};
+
+static bool read_address(Dwarf_Die *variable, uint64_t *out)
+{
+	Dwarf_Attribute location, entry;
+	Dwarf_Addr address;
+	Dwarf_Op *ops;
+	size_t len;
+
+	if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &ops, &len) != 0 ||
+	    !len)
+		return false;
+	address = ops->number;
+	if (ops->atom != DW_OP_addr && (dwarf_getlocation_attr(&location, ops, &entry) != 0 ||
+	                                dwarf_formaddr(&entry, &address) != 0))
+		return false;
+	*out = address;
+	return true;
+}
+
+// Relative to the folder of the compilation, if it lies there.
+static const char *declaring_file(const struct search *search, Dwarf_Die *function)
+{
+	const char *folder = die_text(search->unit, DW_AT_comp_dir), *file;
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	// dwarf_decl_file() refuses file 0, which DWARF 5 uses for the main source.
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL) != 0 ||
+	    !(file = dwarf_filesrc(files, index, NULL, NULL)))
+		return NULL;
+	if (folder && str_starts_with(str_from(file), folder) && file[strlen(folder)] == '/')
+		return file + strlen(folder) + 1;
+	return file;
+}
+
+static struct pgokit_error *read_probe(const struct search *search, Dwarf_Die *function,
+                                       Dwarf_Die *variable)
+{
+	struct counter_probe probe = { .linkage_name = die_linkage_name(function) };
+	bool has_hash = false, has_counters = false;
+	Dwarf_Die note;
+	int status;
+
+	for (status = dwarf_child(variable, &note); !status;
+	     status = dwarf_siblingof(&note, &note)) {
+		const char *key = die_text(&note, DW_AT_name);
+		if (dwarf_tag(&note) != TAG_LLVM_ANNOTATION || !key)
+			continue;
+		if (strcmp(key, "Function Name") == 0)
+			probe.name = die_text(&note, DW_AT_const_value);
+		else if (strcmp(key, "CFG Hash") == 0)
+			has_hash = die_number(&note, DW_AT_const_value, &probe.hash);
+		else if (strcmp(key, "Num Counters") == 0)
+			has_counters = die_number(&note, DW_AT_const_value, &probe.counters);
+	}
+	if (status < 0)
+		return units_failure(search->binary);
+	probe.is_complete =
+		read_address(variable, &probe.address) && probe.name && has_hash && has_counters;
+	die_number(function, DW_AT_decl_line, &probe.line);
+	if (search->wants_files)
+		probe.file = declaring_file(search, function);
+	return search->visit(search->context, &probe);
+}
+
+static bool is_probe(Dwarf_Die *parent, Dwarf_Die *die)
+{
+	if (dwarf_tag(parent) != DW_TAG_subprogram || dwarf_tag(die) != DW_TAG_variable ||
+	    dwarf_haschildren(die) <= 0)
+		return false;
+
+	const char *name = die_text(die, DW_AT_name);
+	return name && str_starts_with(str_from(name), COUNTERS_PREFIX);
+}
+
+static struct pgokit_error *search_children(const struct search *search, Dwarf_Die *parent,
+                                            unsigned depth)
+{
+	struct pgokit_error *err;
+	Dwarf_Die die;
+	int status;
+
+	if (depth > MAX_DEBUG_NESTING)
+		return units_too_deep(search->binary);
+	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die))
+		if ((err = is_probe(parent, &die) ? read_probe(search, parent, &die)
+		                                  : search_children(search, &die, depth + 1)))
+			return err;
+	return status < 0 ? units_failure(search->binary) : NULL;
+}
+
+static struct pgokit_error *search_unit(void *context, Dwarf_Die *unit, Dwarf_Die *contents)
+{
+	struct search *search = context;
+
+	search->unit = unit;
+	return search_children(search, contents, 0);
+}
+
+struct pgokit_error *
+binary_visit_probes(struct binary *binary, bool wants_files,
+                    struct pgokit_error *(*visit)(void *context, const struct counter_probe *probe),
+                    void *context)
+{
+	struct search search = { binary, wants_files, visit, context, NULL };
+
+	return units_visit(binary, search_unit, &search);
+}

@@ -1,0 +1,18 @@
+// Combining MemProf profiles. The result does not depend on the order or grouping of the inputs.
+#pragma once
+
+#include "memprof/model.h"
+
+// Adds `from`, which need not be finished, as if it had been recorded `weight` times.
+struct pgokit_error *memprof_merge(struct memprof_profile *into, const struct memprof_profile *from,
+                                   uint64_t weight);
+
+// Combines repeated items, sorts everything, and gives each function its allocations and calls.
+// Accesses come out by falling count, and the cold lists in rising order.
+//
+// Allocations are never added up, even in one context: the compiler calls a context cold only if
+// it was cold in every run, and an average would hide the run in which it was not.
+struct pgokit_error *memprof_finish(struct memprof_profile *profile);
+
+// Makes each allocation of a finished profile cold or not at random, to test a compiler with.
+void memprof_randomize_hotness(struct memprof_profile *profile, uint32_t seed);
