@@ -43,6 +43,8 @@ target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgokit PRIVATE pgokit-core pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
+include(cmake/llvm.cmake)
+
 if(PGOKIT_TESTS)
   add_subdirectory(tests/unit)
 endif()

@@ -10,6 +10,7 @@ LLVM_RELEASE=22
 BUILD_PACKAGES=(
 	gcc libc6-dev cmake:cmake ninja-build:ninja
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h
+	"llvm-$LLVM_RELEASE-dev:llvm-config"
 )
 
 DEMO_PACKAGES=(

@@ -1,0 +1,32 @@
+# pgokit-apply, the only program that links LLVM. AUTO builds it when LLVM 22 is found.
+set(PGOKIT_LLVM AUTO CACHE STRING "Build pgokit-apply (needs LLVM 22): ON, OFF or AUTO")
+if(NOT PGOKIT_LLVM)
+  return()
+endif()
+
+find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config DOC "LLVM 22's llvm-config")
+function(pgokit_ask_llvm variable)
+  execute_process(COMMAND "${LLVM_CONFIG}" ${ARGN} OUTPUT_VARIABLE answer
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${variable} "${answer}" PARENT_SCOPE)
+endfunction()
+
+pgokit_ask_llvm(llvm_version --version)
+if(llvm_version MATCHES "^22\\.")
+  pgokit_ask_llvm(llvm_headers --includedir)
+  pgokit_ask_llvm(llvm_libraries --libdir)
+  find_library(LLVM_LIBRARY NAMES LLVM-22 LLVM PATHS "${llvm_libraries}" NO_DEFAULT_PATH)
+endif()
+if(NOT LLVM_LIBRARY OR NOT EXISTS "${llvm_headers}/llvm-c/Core.h")
+  set(missing "LLVM 22's headers and shared library (Debian: llvm-22-dev; or set LLVM_CONFIG)")
+  if(NOT PGOKIT_LLVM STREQUAL "AUTO")
+    message(FATAL_ERROR "PGOKIT_LLVM needs ${missing}")
+  endif()
+  message(STATUS "Leaving out the commands that work on IR: they need ${missing}")
+  return()
+endif()
+
+pgokit_sources(llvm_sources ir flow apply)
+add_library(pgokit-llvm STATIC ${llvm_sources})
+target_include_directories(pgokit-llvm SYSTEM PUBLIC "${llvm_headers}")
+target_link_libraries(pgokit-llvm PUBLIC pgokit-core "${LLVM_LIBRARY}" PRIVATE pgokit-warnings)

@@ -1,0 +1,40 @@
+// Building and taking apart metadata nodes.
+#pragma once
+
+#include "ir/module.h"
+
+#define IR_NODE(ir, ...)                                                                           \
+	ir_node(ir, (LLVMMetadataRef[]){ __VA_ARGS__ },                                            \
+	        sizeof((LLVMMetadataRef[]){ __VA_ARGS__ }) / sizeof(LLVMMetadataRef))
+
+LLVMMetadataRef ir_node(const struct ir_module *ir, LLVMMetadataRef *operands, size_t len);
+LLVMMetadataRef ir_string(const struct ir_module *ir, struct str text);
+LLVMMetadataRef ir_text(const struct ir_module *ir, const char *text);
+LLVMMetadataRef ir_i32(const struct ir_module *ir, uint32_t value);
+LLVMMetadataRef ir_i64(const struct ir_module *ir, uint64_t value);
+
+// Attaches `node` to an instruction, function or variable as "!KIND", in place of any before it.
+// NULL takes it off.
+void ir_attach(const struct ir_module *ir, LLVMValueRef owner, const char *kind,
+               LLVMMetadataRef node);
+
+// The node that is attached as "!KIND", or NULL.
+LLVMValueRef ir_attachment(const struct ir_module *ir, LLVMValueRef owner, const char *kind);
+
+// These two take NULL for a node, and fail if the operand is missing or of another type.
+bool ir_operand_string(LLVMValueRef node, unsigned index, struct str *out);
+bool ir_operand_number(LLVMValueRef node, unsigned index, uint64_t *out);
+
+// Whether the node starts with this string.
+bool ir_node_is(LLVMValueRef node, const char *tag);
+
+// What the linker does when two modules give a flag different values.
+enum ir_flag_conflict {
+	IR_FLAG_ERROR,
+	IR_FLAG_WARNING,
+};
+
+// Adds a module flag, or replaces its value.
+struct pgokit_error *ir_set_flag(const struct ir_module *ir, const char *key,
+                                 enum ir_flag_conflict conflict, LLVMMetadataRef value);
+bool ir_has_flag(const struct ir_module *ir, const char *key);

@@ -1,0 +1,47 @@
+// An LLVM module with a context of its own: reading, checking and writing it.
+#pragma once
+
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Types.h>
+
+#include "base/buffer.h"
+
+enum {
+	IR_LLVM_RELEASE = 22
+};
+
+// All zeros is a closed module. An open one must stay where it is: LLVM holds its address.
+struct ir_module {
+	const char *path; // borrowed; for messages
+	LLVMContextRef context;
+	LLVMModuleRef module;
+	const struct warnings *warnings; // borrowed; gets LLVM's warnings
+
+	// If set, this gets the text of each remark that a pass emits.
+	void (*on_remark)(void *context, const char *text);
+	void *remark_context;
+
+	struct pgokit_error *reported; // the first error that LLVM reported
+	LLVMTargetMachineRef machine;  // see ir_module_machine()
+};
+
+// Reads and verifies text IR or bitcode. "-" is standard input. Free `ir` even on failure.
+struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path,
+                                    const struct warnings *warnings);
+
+// The same from memory; `path` is only for messages.
+struct pgokit_error *ir_module_parse(struct ir_module *ir, struct str bytes, const char *path,
+                                     const struct warnings *warnings);
+
+struct pgokit_error *ir_module_verify(const struct ir_module *ir);
+
+// Verifies the module, and then replaces `path` atomically. "-" is standard output.
+struct pgokit_error *ir_module_save(const struct ir_module *ir, const char *path, bool as_text);
+
+// The source path as the compiler was given it.
+struct str ir_module_source(const struct ir_module *ir);
+
+// The machine for the module's triple. NULL if it has none, or if LLVM was built without it.
+LLVMTargetMachineRef ir_module_machine(struct ir_module *ir);
+
+void ir_module_free(struct ir_module *ir);

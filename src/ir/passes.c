@@ -1,0 +1,87 @@
+#include "ir/passes.h"
+
+#include <llvm-c/Error.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "base/memory.h"
+
+#define TIDY "simplifycfg<switch-range-to-icmp>"
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+void ir_set_option(const char *option)
+{
+	const char *arguments[] = { "pgokit", option };
+
+	LLVMParseCommandLineOptions(ARRAY_LEN(arguments), arguments, "");
+}
+
+struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline)
+{
+	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+	LLVMErrorRef failure = LLVMRunPasses(ir->module, pipeline, ir_module_machine(ir), options);
+
+	LLVMDisposePassBuilderOptions(options);
+	if (!failure)
+		return TAKE(ir->reported);
+	char *message = LLVMGetErrorMessage(failure);
+	struct pgokit_error *err = error_new(ERROR_UNSUPPORTED, "%s: %s", ir->path, message);
+	LLVMDisposeErrorMessage(message);
+	return err;
+}
+
+// Runs `first`, the passes that tidy the front end's output, and `last`.
+static struct pgokit_error *run_early_passes(struct ir_module *ir, enum ir_level level,
+                                             const char *first, const char *last)
+{
+	AUTO(buffer_free) struct buffer pipeline = { 0 };
+
+	buffer_printf(
+		&pipeline,
+		"memprof-remove-attributes,annotation2metadata,forceattrs,%s"
+		"declare-to-assign,inferattrs,coro-early,"
+		"function<eager-inv>(ee-instrument,lower-expect,simplifycfg,sroa,early-cse%s)%s",
+		first, level == IR_O3 ? ",callsite-splitting" : "", last);
+	buffer_char(&pipeline, '\0');
+	struct pgokit_error *err = buffer_error(&pipeline);
+	return err ? err : ir_run_passes(ir, pipeline.data);
+}
+
+struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level level)
+{
+	if (level == IR_O0)
+		return NULL;
+	// A pipeline's text cannot give the early inliner its thresholds. It has none for cold
+	// code.
+	ir_set_option("-inline-threshold=75");
+	ir_set_option(level >= IR_OS ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325");
+	ir_set_option("-inline-cold-callsite-threshold=100000");
+	ir_set_option("-inlinecold-threshold=100000");
+	return run_early_passes(ir, level, "",
+	                        ",openmp-opt,ipsccp,called-value-propagation,globalopt,"
+	                        "function<eager-inv>(mem2reg," COMBINE "," TIDY "),"
+	                        "cgscc(inline<only-mandatory>,inline,"
+	                        "function<eager-inv>(sroa,early-cse," TIDY "," COMBINE
+	                        ")),globaldce");
+}
+
+struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum ir_level level,
+                                            bool with_probes)
+{
+	if (level == IR_O0)
+		return ir_run_passes(ir,
+		                     with_probes ? "pseudo-probe" : "function(add-discriminators)");
+	return run_early_passes(
+		ir, level, with_probes ? "pseudo-probe," : "function(add-discriminators),", "");
+}
+
+struct pgokit_error *ir_promote_calls(struct ir_module *ir, bool from_samples)
+{
+	ir_set_option(from_samples ? "-icp-samplepgo=true" : "-icp-samplepgo=false");
+	return ir_run_passes(ir, "require<profile-summary>,pgo-icall-prom");
+}
+
+struct pgokit_error *ir_promote_sizes(struct ir_module *ir)
+{
+	return ir_run_passes(ir, "require<profile-summary>,function(pgo-memop-opt)");
+}
