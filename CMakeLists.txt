@@ -31,7 +31,7 @@ add_library(pgokit-warnings INTERFACE)
 target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
                        -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 
-pgokit_sources(core_sources base format instr sample profile)
+pgokit_sources(core_sources base format instr sample profile flow)
 add_library(pgokit-core STATIC ${core_sources})
 target_include_directories(pgokit-core PUBLIC src)
 target_compile_definitions(pgokit-core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)

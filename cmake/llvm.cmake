@@ -26,7 +26,7 @@ if(NOT LLVM_LIBRARY OR NOT EXISTS "${llvm_headers}/llvm-c/Core.h")
   return()
 endif()
 
-pgokit_sources(llvm_sources ir flow apply)
+pgokit_sources(llvm_sources ir apply)
 add_library(pgokit-llvm STATIC ${llvm_sources})
 target_include_directories(pgokit-llvm SYSTEM PUBLIC "${llvm_headers}")
 target_link_libraries(pgokit-llvm PUBLIC pgokit-core "${LLVM_LIBRARY}" PRIVATE pgokit-warnings)
