@@ -3,6 +3,7 @@ project(pgokit VERSION 0.1.0 LANGUAGES C)
 
 option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PGOKIT_ELF "Read executables, for raw MemProf files and correlation (needs elfutils)" ON)
 option(PGOKIT_WERROR "Treat warnings in the product as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,16 +32,21 @@ add_library(pgokit-warnings INTERFACE)
 target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
                        -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 
-pgokit_sources(core_sources base format instr sample profile flow)
+pgokit_sources(core_sources base format memprof instr sample profile flow ${binary_folder})
 add_library(pgokit-core STATIC ${core_sources})
 target_include_directories(pgokit-core PUBLIC src)
 target_compile_definitions(pgokit-core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_link_libraries(pgokit-core PUBLIC pgokit-dependencies PRIVATE pgokit-warnings)
 
+# What every executable of ours needs to take options and give messages.
+pgokit_sources(cli_common_sources cli/common)
+add_library(pgokit-cli STATIC ${cli_common_sources})
+target_compile_definitions(pgokit-cli PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pgokit-cli PUBLIC pgokit-core PRIVATE pgokit-warnings)
+
 pgokit_sources(cli_sources cli)
 add_executable(pgokit ${cli_sources})
-target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pgokit PRIVATE pgokit-core pgokit-warnings)
+target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 include(cmake/llvm.cmake)

@@ -42,9 +42,9 @@ def utility_folder():
     lit_config.fatal("missing LLVM's FileCheck, not, split-file and count")
 
 
-def is_sanitized():
+def is_configured(name, value="on|1|true|yes"):
     cache = BUILD / "CMakeCache.txt"
-    pattern = r"(?im)^PGOKIT_SANITIZE:\w+=(on|1|true|yes)$"
+    pattern = rf"(?im)^{name}:\w+=({value})$"
     return cache.is_file() and re.search(pattern, cache.read_text())
 
 
@@ -102,7 +102,9 @@ for name in ("PGOKIT_FOR_LLVM", "LLVM_PROFILE_FILE"):
 for release in releases_of("clang"):
     if all(shutil.which(f"{tool}-{release}") for tool in ("llvm-profdata", "llvm-cov")):
         config.available_features.add(f"llvm-{release}")
-if is_sanitized():
+if is_configured("PGOKIT_ELF") and is_configured("dw_library", "/.*"):
+    config.available_features.add("elf")
+if is_configured("PGOKIT_SANITIZE"):
     config.available_features.add("sanitizers")
 if CORPUS.is_dir():
     config.available_features.add("corpus")

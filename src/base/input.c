@@ -19,7 +19,7 @@ static void close_file(struct input *in)
 {
 	if (in->is_open)
 		close(in->fd);
-	in->is_open = false;
+	in->is_open = in->is_regular = false;
 	in->head.len = 0;
 	in->window.len = 0;
 	in->window_offset = 0;
@@ -87,7 +87,8 @@ struct pgokit_error *input_open(struct input *in, const char *path)
 	in->is_open = in->fd >= 0;
 	if (!in->is_open || fstat(in->fd, &status) != 0)
 		return error_system(errno, "Could not open file %s", path);
-	if (is_stdin || !S_ISREG(status.st_mode))
+	in->is_regular = !is_stdin && S_ISREG(status.st_mode);
+	if (!in->is_regular)
 		return read_stream(in);
 	in->size = (uint64_t)status.st_size;
 	return extend_head(in, in->size <= SMALL_FILE_SIZE ? in->size : HEAD_SIZE);
@@ -137,7 +138,8 @@ struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, s
 		in->window.len = size;
 		in->window_offset = offset;
 	}
-	*out = (struct str){ buffer_contents(&in->window).data + (offset - in->window_offset), len };
+	*out = (struct str){ buffer_contents(&in->window).data + (offset - in->window_offset),
+		             len };
 	return NULL;
 }
 

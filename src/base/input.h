@@ -7,11 +7,12 @@
 struct input {
 	const char *path; // borrowed
 	uint64_t size;
-	struct buffer head; // the first bytes: all of a small file or a stream
+	struct buffer head;   // the first bytes: all of a small file or a stream
 	struct buffer window; // the bytes viewed last
 	uint64_t window_offset;
 	int fd;
 	bool is_open;
+	bool is_regular; // so it could be opened and read again
 };
 
 // "-" is standard input.

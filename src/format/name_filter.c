@@ -16,7 +16,8 @@ static struct pgokit_error *compile(regex_t *regex, bool *compiled, const char *
 	return error_new(ERROR_USAGE, "'%s' is not a regular expression: %s", pattern, reason);
 }
 
-struct pgokit_error *name_filter_init(struct name_filter *filter, const char *keep, const char *drop)
+struct pgokit_error *name_filter_init(struct name_filter *filter, const char *keep,
+                                      const char *drop)
 {
 	struct pgokit_error *err = compile(&filter->keep, &filter->has_keep, keep);
 

@@ -20,12 +20,14 @@ static struct pgokit_error *add_line(struct renames *out, const struct lines *in
 	struct str to = take_word(&rest);
 
 	if (!to.len || rest.len)
-		return lines_error(in, "Expected 'old_symbol new_symbol', found %.*s", STR_ARGS(line));
+		return lines_error(in, "Expected 'old_symbol new_symbol', found %.*s",
+		                   STR_ARGS(line));
 	uint64_t old_hash = name_hash(from);
 	const struct name *name = name_pool_intern(&out->names, to);
 	const struct name *earlier = renames_find(out, old_hash);
 	if (name && earlier && earlier != name)
-		return lines_error(in, "%.*s is already renamed to %s", STR_ARGS(from), earlier->text);
+		return lines_error(in, "%.*s is already renamed to %s", STR_ARGS(from),
+		                   earlier->text);
 	if (!name || (!earlier && !table_add(&out->by_old_hash, old_hash, name)))
 		return error_no_memory();
 	return NULL;

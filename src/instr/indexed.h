@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "instr/model.h"
+#include "memprof/indexed.h"
 
 #define INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
 
@@ -44,9 +45,17 @@ static inline unsigned indexed_section_count(uint32_t version)
 struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
                                   struct instr_profile *out);
 
+// Reads the MemProf section of a file that indexed_read() has accepted, if it has one.
+struct pgokit_error *indexed_read_memprof(struct str bytes, const char *path,
+                                          const struct instr_origin *origin,
+                                          struct memprof_indexed_header *header,
+                                          struct memprof_profile *out);
+
 struct indexed_options {
 	uint32_t version; // 2 or later
 	bool compress_names;
+	const struct memprof_profile *memprof; // written if its layout has a version
+	struct memprof_layout memprof_layout;
 };
 
 // The records must be sorted by name, and hold only what the version can: see instr_fit_target().

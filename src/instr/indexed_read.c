@@ -5,6 +5,11 @@
 #include "instr/indexed.h"
 #include "instr/sections.h"
 
+// Before the offsets: magic, version, unused, hash type.
+enum {
+	HEADER_WORDS = 4
+};
+
 // A name that was not where the previous file had it.
 struct pending_name {
 	struct str text;
@@ -44,7 +49,7 @@ static struct pgokit_error *read_header(struct reader *reader)
 	struct instr_origin *origin = &reader->out->origin;
 	struct cursor *in = &reader->file;
 	struct pgokit_error *err;
-	uint64_t words[4]; // magic, version, unused, hash type
+	uint64_t words[HEADER_WORDS];
 
 	if ((err = cursor_u64s(in, words, ARRAY_LEN(words))) ||
 	    (err = version_word_split(words[1], in->path, &origin->version, &origin->flags)))
@@ -157,15 +162,17 @@ static struct pgokit_error *resolve_names(struct reader *reader)
 	name_pool_unlock(pool);
 	FOR_EACH(pending, &reader->pending)
 		if (!pending->name && name_hash(pending->text) != pending->hash)
-			return error_new(ERROR_INVALID,
-			                 "%s: records at offset %td: the name %.*s does not match its hash",
-			                 reader->file.path,
-			                 pending->text.data - (const char *)reader->file.start,
-			                 STR_ARGS(pending->text));
+			return error_new(
+				ERROR_INVALID,
+				"%s: records at offset %td: the name %.*s does not match its hash",
+				reader->file.path,
+				pending->text.data - (const char *)reader->file.start,
+				STR_ARGS(pending->text));
 	name_pool_lock(pool);
 	FOR_EACH(pending, &reader->pending) {
 		const struct name *name =
-		        pending->name ? pending->name : name_pool_add(pool, pending->text, pending->hash);
+			pending->name ? pending->name
+				      : name_pool_add(pool, pending->text, pending->hash);
 		ok = ok && name;
 		reader->recent->items[pending->item] = name;
 		for (size_t i = pending->first_record; i < pending->end_record; i++)
@@ -202,7 +209,8 @@ static struct pgokit_error *open_section(const struct reader *reader, enum index
 	uint64_t size = 0;
 
 	if (reader->offsets[section] &&
-	    ((err = cursor_seek(&in, reader->offsets[section], title)) || (err = cursor_u64(&in, &size))))
+	    ((err = cursor_seek(&in, reader->offsets[section], title)) ||
+	     (err = cursor_u64(&in, &size))))
 		return err;
 	return cursor_slice(&in, size, out);
 }
@@ -221,7 +229,8 @@ static struct pgokit_error *read_traces(struct reader *reader)
 		return err;
 	for (; count; count--) {
 		struct instr_trace trace;
-		if ((err = cursor_u64(&in, &trace.weight)) || (err = cursor_count(&in, 8, &trace.len)))
+		if ((err = cursor_u64(&in, &trace.weight)) ||
+		    (err = cursor_count(&in, 8, &trace.len)))
 			return err;
 		trace.name_hashes = arena_array(&out->arena, trace.len, sizeof(uint64_t));
 		if (!trace.name_hashes || !VECTOR_PUSH(&out->traces, trace))
@@ -235,19 +244,36 @@ static struct pgokit_error *read_traces(struct reader *reader)
 struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
                                   struct instr_profile *out)
 {
-	AUTO(reader_free)
-	struct reader reader = { .file = cursor_new(bytes, path, "header"), .recent = recent, .out = out };
+	AUTO(reader_free) struct reader reader = { .file = cursor_new(bytes, path, "header"),
+		                                   .recent = recent,
+		                                   .out = out };
 	struct cursor ids, vtable_names;
 	struct pgokit_error *err;
 
-	out->origin = (struct instr_origin){ .format = INSTR_FORMAT_INDEXED, .declares_level = true };
+	out->origin =
+		(struct instr_origin){ .format = INSTR_FORMAT_INDEXED, .declares_level = true };
 	if ((err = read_header(&reader)) || (err = read_records(&reader)) ||
 	    (err = open_section(&reader, INDEXED_SECTION_BINARY_IDS, "binary IDs", &ids)) ||
 	    (err = binary_ids_read(&ids, true, out)) ||
-	    (err = open_section(&reader, INDEXED_SECTION_VTABLE_NAMES, "vtable names", &vtable_names)) ||
+	    (err = open_section(&reader, INDEXED_SECTION_VTABLE_NAMES, "vtable names",
+	                        &vtable_names)) ||
 	    (err = name_blob_read(&vtable_names, out->names, NULL, &out->vtable_names)))
 		return err;
 	out->origin.has_records = out->records.len > 0;
 	out->origin.has_binary_ids = out->binary_ids.len > 0;
 	return read_traces(&reader);
+}
+
+struct pgokit_error *indexed_read_memprof(struct str bytes, const char *path,
+                                          const struct instr_origin *origin,
+                                          struct memprof_indexed_header *header,
+                                          struct memprof_profile *out)
+{
+	struct cursor file = cursor_new(bytes, path, "MemProf");
+
+	if (!(origin->flags & INSTR_MEMPROF) || origin->version < INDEXED_MEMPROF)
+		return NULL;
+	uint64_t offset =
+		load_u64(bytes.data + 8 * (size_t)(HEADER_WORDS + INDEXED_SECTION_MEMPROF), false);
+	return offset ? memprof_indexed_read(&file, offset, header, out) : NULL;
 }

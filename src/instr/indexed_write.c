@@ -68,8 +68,10 @@ static void write_bitmap(const struct instr_record *record, uint32_t version, st
 static void write_item(const void *context, size_t item, struct buffer *out)
 {
 	const struct writer *writer = context;
-	const struct instr_record *record = writer->profile->records.items + writer->first_records[item];
-	const struct instr_record *end = writer->profile->records.items + writer->first_records[item + 1];
+	const struct instr_record *record =
+		writer->profile->records.items + writer->first_records[item];
+	const struct instr_record *end =
+		writer->profile->records.items + writer->first_records[item + 1];
 
 	buffer_u64(out, record->name->len);
 	size_t size_offset = begin_sized(out) - 8;
@@ -93,7 +95,9 @@ static uint64_t write_table(const struct instr_profile *profile, uint32_t versio
 	AUTO_FREE size_t *first_records = mem_array(profile->records.len + 1, sizeof(size_t));
 	AUTO_FREE uint64_t *hashes = mem_array(profile->records.len, sizeof(uint64_t));
 	const struct writer writer = { profile, version, first_records };
-	struct disk_table_items items = { .hashes = hashes, .write = write_item, .context = &writer };
+	struct disk_table_items items = { .hashes = hashes,
+		                          .write = write_item,
+		                          .context = &writer };
 
 	if (!first_records || !hashes) {
 		out->failed = true;
@@ -121,6 +125,10 @@ static void write_trailing_sections(const struct instr_profile *profile,
                                     const struct indexed_options *options, uint64_t *offsets,
                                     struct buffer *out)
 {
+	if (options->memprof_layout.version) {
+		offsets[INDEXED_SECTION_MEMPROF] = out->len;
+		memprof_indexed_write(options->memprof, options->memprof_layout, out);
+	}
 	if (options->version >= INDEXED_BINARY_IDS) {
 		offsets[INDEXED_SECTION_BINARY_IDS] = out->len;
 		size_t start = begin_sized(out);
@@ -157,7 +165,8 @@ struct pgokit_error *indexed_write(const struct instr_profile *profile,
 	uint64_t offsets[INDEXED_SECTION_COUNT] = { 0 };
 	unsigned offset_count = indexed_section_count(options->version);
 	bool has_summary = options->version >= INDEXED_SUMMARY;
-	uint64_t flags = profile->origin.flags;
+	uint64_t flags =
+		profile->origin.flags | (options->memprof_layout.version ? INSTR_MEMPROF : 0);
 	struct pgokit_error *err;
 
 	buffer_u64(out, INDEXED_MAGIC);

@@ -62,7 +62,8 @@ AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, co
 
 	for (; size >= period; size -= period, a += period, b += period)
 		for (size_t i = 0; i < period; i += sizeof(__m256i))
-			difference |= (load_vector(a + i) ^ load_vector(b + i)) & load_vector(mask + i);
+			difference |=
+				(load_vector(a + i) ^ load_vector(b + i)) & load_vector(mask + i);
 	return _mm256_testz_si256(difference, difference) &&
 	       equal_masked_portable(a, b, size, mask, period);
 }

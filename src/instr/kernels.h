@@ -5,13 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { KERNEL_MASK_ALIGNMENT = 32 };
+enum {
+	KERNEL_MASK_ALIGNMENT = 32
+};
 
 struct kernels {
 	// Saturating. `counts` is in the host's byte order and need not be aligned.
 	void (*add)(uint64_t *totals, const void *counts, size_t len);
-	// Compares the bits that are set in `mask`, which repeats every `period` bytes. The period is
-	// a multiple of KERNEL_MASK_ALIGNMENT, and `size` a multiple of 8.
+	// Compares the bits that are set in `mask`, which repeats every `period` bytes. The period
+	// is a multiple of KERNEL_MASK_ALIGNMENT, and `size` a multiple of 8.
 	bool (*equal_masked)(const char *a, const char *b, size_t size, const char *mask,
 	                     size_t period);
 };

@@ -3,7 +3,7 @@
 enum {
 	MAX_MEMORY = 256 << 20,
 	MAX_LAYOUTS = 1024,
-	MIN_LAYOUTS = 4,      // kept however large they are
+	MIN_LAYOUTS = 4,     // kept however large they are
 	MAX_LOOK_ALIKES = 8, // with one key, since each costs a comparison
 };
 
@@ -96,7 +96,9 @@ static struct pgokit_error *decode(struct raw_cache *cache, struct input *file,
                                    const struct raw_header *header, uint64_t key,
                                    struct raw_layout **out)
 {
-	const struct raw_decoding how = { .names = cache->names, .chunks = &cache->chunks };
+	const struct raw_decoding how = { .names = cache->names,
+		                          .chunks = &cache->chunks,
+		                          .correlator = cache->correlator };
 	struct pgokit_error *err = raw_layout_decode(file, header, &how, out);
 
 	pthread_mutex_lock(&cache->lock);

@@ -4,7 +4,8 @@
 #include "instr/raw_layout.h"
 
 struct raw_cache {
-	struct name_pool *names; // borrowed
+	struct name_pool *names;                 // borrowed
+	const struct raw_correlator *correlator; // borrowed; may be NULL
 	struct name_chunk_cache chunks;
 	pthread_mutex_t lock;
 	pthread_cond_t decoded;

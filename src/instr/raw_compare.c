@@ -62,7 +62,8 @@ static bool field_slides(const struct raw_header *header, const char *known, str
 	if (header->pointer_size == 8 && !header->big_endian) {
 		for (size_t at = field; at < chunk.len; at += stride) {
 			uint64_t old = load_u64(known + at, false);
-			difference |= load_u64(chunk.data + at, false) - old - (slide & -(uint64_t)!!old);
+			difference |=
+				load_u64(chunk.data + at, false) - old - (slide & -(uint64_t)!!old);
 		}
 		return !difference;
 	}
@@ -124,8 +125,8 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 		if (!layout->has_call_sites || !placement->is_uniform)
 			continue;
 		has_slide = has_slide || find_slide(header, known, chunk, &placement->slide);
-		placement->is_uniform =
-		        field_slides(header, known, chunk, header->fields.function, placement->slide);
+		placement->is_uniform = field_slides(header, known, chunk, header->fields.function,
+		                                     placement->slide);
 	}
 	return NULL;
 }

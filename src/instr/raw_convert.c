@@ -42,12 +42,13 @@ static bool add_record(const struct raw_dump *dump, const struct raw_function *f
 	if (!record.counters || !record.bitmap || !record.sites)
 		return false;
 	for (size_t i = 0; i < shape->counters; i++)
-		record.counters[i] = raw_load_counter(
-		        header, dump->counters + function->counters_at + i * raw_counter_size(header));
+		record.counters[i] =
+			raw_load_counter(header, dump->counters + function->counters_at +
+		                                         i * raw_counter_size(header));
 	for (size_t i = 0; sites && i < instr_shape_site_count(shape); i++) {
 		record.sites[i].len = sites[i].len;
-		record.sites[i].items =
-		        arena_copy(&out->arena, sites[i].items, sites[i].len, sizeof(struct site_value));
+		record.sites[i].items = arena_copy(&out->arena, sites[i].items, sites[i].len,
+		                                   sizeof(struct site_value));
 		if (!record.sites[i].items)
 			return false;
 	}
@@ -76,7 +77,8 @@ static bool add_dump(const struct raw_dump *dump, struct instr_profile *out)
 	return true;
 }
 
-struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader, struct instr_profile *out)
+struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+                                           struct instr_profile *out)
 {
 	out->origin = raw_dump_origin(&reader->dumps.items[0]);
 	out->origin.dumps = (uint32_t)reader->dumps.len;
@@ -124,7 +126,8 @@ struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct
 	if (!calls.len)
 		return NULL;
 	mem_sort(calls.items, calls.len, sizeof(*calls.items), compare_first_calls);
-	struct instr_trace trace = { 1, arena_array(&out->arena, calls.len, sizeof(uint64_t)), calls.len };
+	struct instr_trace trace = { 1, arena_array(&out->arena, calls.len, sizeof(uint64_t)),
+		                     calls.len };
 	if (!trace.name_hashes || !VECTOR_PUSH(&out->traces, trace))
 		return error_no_memory();
 	for (size_t i = 0; i < calls.len; i++)

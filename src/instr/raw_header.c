@@ -42,8 +42,8 @@ static const uint8_t first_version_with[WORD_COUNT] = {
 };
 
 static const char *const section_names[RAW_SECTION_COUNT] = {
-	"binary IDs",       "function records", "counters",       "bitmaps",
-	"uniform counters", "names",            "vtable records", "vtable names",
+	"binary IDs", "function records", "counters",     "bitmaps", "uniform counters",
+	"names",      "vtable records",   "vtable names",
 };
 
 static bool is_magic(uint64_t word)
@@ -110,7 +110,8 @@ static void place_sections(struct raw_header *header, const uint64_t *words, uin
 	sizes[RAW_VTABLE_NAMES] = words[VTABLE_NAMES_SIZE];
 	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++) {
 		header->offsets[section] = offset;
-		offset = saturating_add(offset, saturating_add(sizes[section], padding_after[section]));
+		offset = saturating_add(offset,
+		                        saturating_add(sizes[section], padding_after[section]));
 	}
 	header->values_offset = offset;
 }
@@ -189,8 +190,8 @@ struct pgokit_error *raw_header_check_sections(const struct raw_header *header,
 			                       header->sizes[section], found);
 		bool needs_padding = section < last || last == RAW_SECTION_COUNT - 1;
 		if (end > file->size && needs_padding)
-			return error_truncated(file->path, section_names[section], start, end - start,
-			                       found);
+			return error_truncated(file->path, section_names[section], start,
+			                       end - start, found);
 	}
 	return NULL;
 }

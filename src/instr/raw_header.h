@@ -8,7 +8,9 @@
 #define RAW_MAGIC_64 UINT64_C(0xff6c70726f667281)
 #define RAW_MAGIC_32 UINT64_C(0xff6c70726f665281)
 
-enum { RAW_MAX_RECORD_SIZE = 72 };
+enum {
+	RAW_MAX_RECORD_SIZE = 72
+};
 
 // In file order.
 enum raw_section {

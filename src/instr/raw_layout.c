@@ -4,7 +4,9 @@
 
 #include "instr/sections.h"
 
-enum { TIMESTAMP_SIZE = 8 };
+enum {
+	TIMESTAMP_SIZE = 8
+};
 
 struct decoder {
 	struct raw_layout *layout;
@@ -14,6 +16,7 @@ struct decoder {
 	struct name_list names;
 	struct table names_by_hash;
 	size_t next_name;
+	struct raw_external_list externals;
 	struct cursor records; // at the record being decoded
 };
 
@@ -22,6 +25,7 @@ static void decoder_free(struct decoder *decoder)
 	raw_layout_free(decoder->layout);
 	free((void *)decoder->names.items);
 	table_free(&decoder->names_by_hash);
+	free(decoder->externals.items);
 }
 
 static struct pgokit_error *copy_section(struct decoder *decoder, enum raw_section section,
@@ -35,7 +39,8 @@ static struct pgokit_error *copy_section(struct decoder *decoder, enum raw_secti
 	decoder->layout->sections[section] = (struct str){ copy, size };
 	*out = raw_section_cursor(decoder->header, decoder->file->path, section,
 	                          decoder->layout->sections[section]);
-	return size ? input_read(decoder->file, decoder->header->offsets[section], size, copy) : NULL;
+	return size ? input_read(decoder->file, decoder->header->offsets[section], size, copy)
+	            : NULL;
 }
 
 static struct pgokit_error *read_names(struct decoder *decoder, enum raw_section section,
@@ -137,61 +142,77 @@ static struct pgokit_error *read_inline_name(struct decoder *decoder, const stru
 	return *out ? NULL : error_no_memory();
 }
 
-static struct pgokit_error *locate_counters(const struct decoder *decoder, struct raw_function *out)
+// Checks that the counters and the bitmap lie in their sections.
+static struct pgokit_error *place_function(const struct decoder *decoder,
+                                           const struct raw_external *stated,
+                                           struct raw_function *out)
 {
 	const struct raw_header *header = decoder->header;
-	uint64_t offset = section_offset(decoder, header->fields.counters, header->counters_delta);
-	uint64_t count =
-	        load_u32(decoder->records.next + header->fields.counter_count, header->big_endian);
-	uint64_t size = count * raw_counter_size(header);
+	uint64_t size = (uint64_t)stated->counters * raw_counter_size(header);
 	uint64_t skipped = header->flags & INSTR_TEMPORAL ? TIMESTAMP_SIZE : 0;
 	struct pgokit_error *err;
 
-	if ((err = check_range(decoder, "counters", offset, size, header->sizes[RAW_COUNTERS])))
+	if ((err = check_range(decoder, "counters", stated->counters_at, size,
+	                       header->sizes[RAW_COUNTERS])))
 		return err;
 	if (size <= skipped)
-		return cursor_error(&decoder->records, "%s has no counters", out->name->text);
-	out->counters_at = (uint32_t)(offset + skipped);
-	out->shape.counters = (uint32_t)((size - skipped) / raw_counter_size(header));
-	return NULL;
+		return cursor_error(&decoder->records, "%s has no counters", stated->name->text);
+	*out = (struct raw_function){
+		.name = stated->name,
+		.hash = stated->hash,
+		.counters_at = (uint32_t)(stated->counters_at + skipped),
+		.shape.counters = (uint32_t)((size - skipped) / raw_counter_size(header)),
+	};
+	if (!stated->bitmap_bytes)
+		return NULL;
+	out->shape.bitmap_bytes = stated->bitmap_bytes;
+	out->bitmap_at = (uint32_t)stated->bitmap_at;
+	return check_range(decoder, "bitmaps", stated->bitmap_at, stated->bitmap_bytes,
+	                   header->sizes[RAW_BITMAP]);
 }
 
-static struct pgokit_error *decode_function(struct decoder *decoder, struct raw_function *out)
+static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_function *out)
 {
 	const struct raw_header *header = decoder->header;
 	const struct raw_record_fields *fields = &header->fields;
 	const uint8_t *record = decoder->records.next;
+	struct raw_external stated = {
+		.hash = load_u64(record + 8, header->big_endian),
+		.counters_at = section_offset(decoder, fields->counters, header->counters_delta),
+		.counters = load_u32(record + fields->counter_count, header->big_endian),
+	};
 	struct pgokit_error *err;
 
-	*out = (struct raw_function){ .hash = load_u64(record + 8, header->big_endian) };
-	err = fields->name ? read_inline_name(decoder, &out->name)
-	                   : find_name(decoder, load_u64(record, header->big_endian), &out->name);
-	if (err || (err = locate_counters(decoder, out)))
+	if (fields->bitmap_size) {
+		stated.bitmap_bytes = load_u32(record + fields->bitmap_size, header->big_endian);
+		stated.bitmap_at = section_offset(decoder, fields->bitmap, header->bitmap_delta);
+	}
+	err = fields->name ? read_inline_name(decoder, &stated.name)
+	                   : find_name(decoder, load_u64(record, header->big_endian), &stated.name);
+	if (err || (err = place_function(decoder, &stated, out)))
 		return err;
 	for (size_t kind = 0; kind < header->value_kinds; kind++)
 		out->shape.sites[kind] =
-		        load_u16(record + fields->site_counts + 2 * kind, header->big_endian);
-	if (fields->bitmap_size)
-		out->shape.bitmap_bytes = load_u32(record + fields->bitmap_size, header->big_endian);
-	if (!out->shape.bitmap_bytes)
-		return NULL;
-	uint64_t offset = section_offset(decoder, fields->bitmap, header->bitmap_delta);
-	out->bitmap_at = (uint32_t)offset;
-	return check_range(decoder, "bitmaps", offset, out->shape.bitmap_bytes,
-	                   header->sizes[RAW_BITMAP]);
+			load_u16(record + fields->site_counts + 2 * kind, header->big_endian);
+	decoder->records.next += fields->size;
+	return NULL;
 }
 
 // Records may share counters, as the copies of a weak function do, but not without bound.
 static struct pgokit_error *check_sharing(const struct decoder *decoder, uint64_t claimed)
 {
-	enum { MAX_SHARING = 64, ALWAYS_ALLOWED = 64 << 20 };
+	enum {
+		MAX_SHARING = 64,
+		ALWAYS_ALLOWED = 64 << 20
+	};
 	const uint64_t *sizes = decoder->header->sizes;
 	uint64_t present = sizes[RAW_COUNTERS] + min_u64(sizes[RAW_BITMAP], decoder->file->size);
 
 	if (claimed <= ALWAYS_ALLOWED || claimed / MAX_SHARING <= present)
 		return NULL;
 	return cursor_error(&decoder->records,
-	                    "the records claim %" PRIu64 " bytes of counters and bitmaps, found %" PRIu64,
+	                    "the records claim %" PRIu64
+	                    " bytes of counters and bitmaps, found %" PRIu64,
 	                    claimed, present);
 }
 
@@ -204,33 +225,49 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 
 	if ((err = copy_section(decoder, RAW_RECORDS, &decoder->records)))
 		return err;
-	layout->function_count = (size_t)header->record_count;
-	layout->functions =
-	        arena_array(&layout->shared.arena, layout->function_count, sizeof(struct raw_function));
+	layout->function_count = (size_t)header->record_count + decoder->externals.len;
+	layout->functions = arena_array(&layout->shared.arena, layout->function_count,
+	                                sizeof(struct raw_function));
 	if (!layout->functions)
 		return error_no_memory();
 	for (uint32_t i = 0; i < layout->function_count; i++) {
 		const struct instr_shape *shape = &layout->functions[i].shape;
-		if ((err = decode_function(decoder, &layout->functions[i])))
+		err = i < header->record_count
+		              ? decode_record(decoder, &layout->functions[i])
+		              : place_function(decoder,
+		                               &decoder->externals.items[i - header->record_count],
+		                               &layout->functions[i]);
+		if (err)
 			return err;
 		if (instr_shape_site_count(shape) && !VECTOR_PUSH(&layout->with_sites, i))
 			return error_no_memory();
 		layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
 		claimed += shape->counters * raw_counter_size(header) + shape->bitmap_bytes;
-		decoder->records.next += header->fields.size;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
 		return err;
 	return raw_index_addresses(header, layout->sections[RAW_RECORDS], &layout->by_address);
 }
 
-static struct pgokit_error *check_usable(const struct input *file, const struct raw_header *header)
+static struct pgokit_error *find_externals(struct decoder *decoder)
 {
-	if (!header->record_count && header->sizes[RAW_COUNTERS])
-		return error_new(ERROR_UNSUPPORTED,
-		                 "%s: it has counters but no function records: it was made with "
-		                 "-profile-correlate, and those are in the binary",
-		                 file->path);
+	const struct raw_correlator *correlator = decoder->how->correlator;
+	const char *path = decoder->file->path;
+
+	if (correlator)
+		return error_prefix(correlator->find_functions(correlator->context, decoder->layout,
+		                                               &decoder->externals),
+		                    "%s: ", path);
+	if (decoder->header->record_count || !decoder->header->sizes[RAW_COUNTERS])
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+	                 "%s: it has counters but no function records; merge it with "
+	                 "--debug-info=PROGRAM or --binary-file=PROGRAM",
+	                 path);
+}
+
+static struct pgokit_error *check_limits(const struct input *file, const struct raw_header *header)
+{
 	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++)
 		if (header->sizes[section] > UINT32_MAX)
 			return error_new(ERROR_UNSUPPORTED,
@@ -246,7 +283,7 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	struct pgokit_error *err;
 	struct cursor ids;
 
-	if ((err = check_usable(file, header)))
+	if ((err = check_limits(file, header)))
 		return err;
 	struct raw_layout *layout = decoder.layout = mem_array(1, sizeof(*layout));
 	if (!layout)
@@ -258,7 +295,7 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	    (err = binary_ids_read(&ids, header->version != 7, &layout->shared)) ||
 	    (err = read_names(&decoder, RAW_NAMES, &decoder.names)) ||
 	    (err = read_names(&decoder, RAW_VTABLE_NAMES, &layout->shared.vtable_names)) ||
-	    (err = decode_functions(&decoder)))
+	    (err = find_externals(&decoder)) || (err = decode_functions(&decoder)))
 		return err;
 	*out = TAKE(decoder.layout);
 	return NULL;

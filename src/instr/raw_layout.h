@@ -38,11 +38,32 @@ struct raw_placement {
 	uint64_t slide;
 };
 
+// A function that is described in the program, not in its dumps.
+struct raw_external {
+	const struct name *name;
+	uint64_t hash;
+	uint64_t counters_at, bitmap_at; // byte offsets in their sections
+	uint32_t counters, bitmap_bytes;
+};
+
+struct raw_external_list {
+	struct raw_external *items;
+	size_t len, capacity;
+};
+
+// Lists such functions, given a layout's header and binary IDs. Threads call it at the same time.
+struct raw_correlator {
+	struct pgokit_error *(*find_functions)(void *context, const struct raw_layout *layout,
+	                                       struct raw_external_list *out);
+	void *context;
+};
+
 struct raw_decoding {
 	struct name_pool *names;
-	struct name_chunk_cache *chunks; // may be NULL
-	bool allow_truncation;           // in the sections after the counters
-	bool borrow_names;               // from whatever else `names` has seen
+	struct name_chunk_cache *chunks;         // may be NULL
+	const struct raw_correlator *correlator; // may be NULL
+	bool allow_truncation;                   // in the sections after the counters
+	bool borrow_names;                       // from whatever else `names` has seen
 };
 
 // The sections up to the counters must be whole. The layout starts with one reference.

@@ -61,6 +61,7 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 {
 	const struct raw_decoding how = { .names = reader->cache->names,
 		                          .chunks = &reader->cache->chunks,
+		                          .correlator = reader->cache->correlator,
 		                          .allow_truncation = true,
 		                          .borrow_names = salvage == RAW_SALVAGE_WITH_ANY_NAMES };
 	struct raw_layout *layout;
@@ -73,10 +74,11 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 		if (err->code != ERROR_INVALID)
 			return err;
 		error_free(err);
-		return error_new(ERROR_TRUNCATED,
-		                 "%s; salvaging it needs an intact profile of the same binary among "
-		                 "the inputs",
-		                 lost->cause->message);
+		return error_new(
+			ERROR_TRUNCATED,
+			"%s; salvaging it needs an intact profile of the same binary among "
+			"the inputs",
+			lost->cause->message);
 	}
 	lost->borrowed_names = layout->borrowed_names;
 	lost->value_profiles = layout->with_sites.len;
@@ -130,7 +132,8 @@ static struct pgokit_error *skip_zeros(struct input *file, uint64_t *offset)
 	struct str bytes;
 
 	while (*offset < file->size) {
-		if ((err = input_view(file, *offset, (size_t)min_u64(512, file->size - *offset), &bytes)))
+		if ((err = input_view(file, *offset, (size_t)min_u64(512, file->size - *offset),
+		                      &bytes)))
 			return err;
 		for (size_t i = 0; i < bytes.len; i++, ++*offset)
 			if (bytes.data[i])
@@ -153,7 +156,8 @@ static void report_salvage(const struct raw_reader *reader, const struct losses 
 	if (lost->bitmaps)
 		buffer_text(&detail, "; lost MC/DC bitmaps");
 	if (lost->value_profiles)
-		buffer_printf(&detail, "; lost the value profiles of %zu functions", lost->value_profiles);
+		buffer_printf(&detail, "; lost the value profiles of %zu functions",
+		              lost->value_profiles);
 	if (lost->last_dump)
 		buffer_printf(&detail, "; lost all of dump %zu", reader->dumps.len + 1);
 	buffer_text(&detail, "; lost any dumps that followed");

@@ -51,4 +51,5 @@ static inline uint64_t raw_load_counter(const struct raw_header *header, const c
 // These add what the reader holds to an empty profile: everything, or just the temporal trace.
 struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
                                            struct instr_profile *out);
-struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct instr_profile *out);
+struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader,
+                                         struct instr_profile *out);

@@ -20,7 +20,8 @@ static int compare_vtables(const void *a, const void *b)
 {
 	const struct vtable_range *x = a, *y = b;
 
-	return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->name_hash, y->name_hash);
+	return x->start != y->start ? COMPARE(x->start, y->start)
+	                            : COMPARE(x->name_hash, y->name_hash);
 }
 
 static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input *file,
@@ -32,10 +33,11 @@ static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input
 
 	if (!header->sizes[RAW_VTABLES])
 		return NULL;
-	if ((err = input_view(file, header->offsets[RAW_VTABLES], (size_t)header->sizes[RAW_VTABLES],
-	                      &bytes)))
+	if ((err = input_view(file, header->offsets[RAW_VTABLES],
+	                      (size_t)header->sizes[RAW_VTABLES], &bytes)))
 		return err;
-	if (!(out->vtables = arena_array(&reader->arena, bytes.len / record_size, sizeof(*out->vtables))))
+	if (!(out->vtables =
+	              arena_array(&reader->arena, bytes.len / record_size, sizeof(*out->vtables))))
 		return error_no_memory();
 	for (; bytes.len; bytes = str_skip(bytes, record_size))
 		out->vtables[out->vtable_count++] = (struct vtable_range){
@@ -59,8 +61,8 @@ static struct pgokit_error *index_own_addresses(struct raw_reader *reader, struc
 	table_clear(&reader->addresses);
 	out->functions = &reader->addresses;
 	out->slide = 0;
-	if ((err = input_view(file, header->offsets[RAW_RECORDS], (size_t)header->sizes[RAW_RECORDS],
-	                      &records)))
+	if ((err = input_view(file, header->offsets[RAW_RECORDS],
+	                      (size_t)header->sizes[RAW_RECORDS], &records)))
 		return err;
 	return raw_index_addresses(header, records, &reader->addresses);
 }
@@ -106,7 +108,9 @@ static void resolve_sites(const struct resolver *resolver, const struct instr_sh
 // Makes `in` cover the function's value data that starts at its position, or all that is left.
 static struct pgokit_error *view_next(struct input *file, struct cursor *in)
 {
-	enum { VIEW_SIZE = 64 * 1024 };
+	enum {
+		VIEW_SIZE = 64 * 1024
+	};
 	struct pgokit_error *err;
 	struct str bytes;
 
@@ -136,9 +140,10 @@ static struct pgokit_error *read_function(struct raw_reader *reader, struct curs
 	if ((err = value_data_read(in, &reader->arena, &found, &sites)))
 		return err;
 	if (memcmp(found.sites, function->shape.sites, sizeof(found.sites)) != 0)
-		return cursor_error(in, "the value sites of %s differ from its record: expected %zu, found %zu",
-		                    function->name->text, instr_shape_site_count(&function->shape),
-		                    instr_shape_site_count(&found));
+		return cursor_error(
+			in, "the value sites of %s differ from its record: expected %zu, found %zu",
+			function->name->text, instr_shape_site_count(&function->shape),
+			instr_shape_site_count(&found));
 	resolve_sites(resolver, &function->shape, sites);
 	*out = sites;
 	return NULL;
@@ -161,7 +166,8 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
 	    (!placement.is_uniform && (err = index_own_addresses(reader, file, header, &resolver))))
 		return err;
 	for (size_t i = 0; i < layout->with_sites.len; i++, ++*done) {
-		const struct raw_function *function = &layout->functions[layout->with_sites.items[i]];
+		const struct raw_function *function =
+			&layout->functions[layout->with_sites.items[i]];
 		if ((err = view_next(file, &in)) ||
 		    (err = read_function(reader, &in, &resolver, function, &dump->sites[i])))
 			return err;

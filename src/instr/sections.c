@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
-enum { VALUE_HEADER_SIZE = 8, VALUE_SIZE = 16 };
+enum {
+	VALUE_HEADER_SIZE = 8,
+	VALUE_SIZE = 16
+};
 
 struct pgokit_error *version_word_split(uint64_t word, const char *path, uint32_t *version,
                                         uint64_t *flags)
@@ -108,8 +111,9 @@ struct pgokit_error *value_data_read(struct cursor *in, struct arena *arena,
 	if (size == VALUE_HEADER_SIZE && !kinds)
 		return NULL;
 	if (size < VALUE_HEADER_SIZE || size % 8 || kinds > VALUE_KIND_COUNT)
-		return cursor_error(in, "value data cannot have %" PRIu32 " bytes and %" PRIu32 " kinds",
-		                    size, kinds);
+		return cursor_error(
+			in, "value data cannot have %" PRIu32 " bytes and %" PRIu32 " kinds", size,
+			kinds);
 	struct cursor body;
 	if ((err = cursor_slice(in, size - VALUE_HEADER_SIZE, &body)))
 		return err;
@@ -117,8 +121,8 @@ struct pgokit_error *value_data_read(struct cursor *in, struct arena *arena,
 		if ((err = locate_kind(&body, shape, found, &values)))
 			return err;
 	if (cursor_left(&body))
-		return cursor_error(&body, "expected %" PRIu32 " bytes of value data, found %zu", size,
-		                    size - cursor_left(&body));
+		return cursor_error(&body, "expected %" PRIu32 " bytes of value data, found %zu",
+		                    size, size - cursor_left(&body));
 	*sites = arena_array(arena, 1,
 	                     instr_shape_site_count(shape) * sizeof(struct value_site) +
 	                             values * sizeof(struct site_value));
@@ -152,7 +156,8 @@ void value_data_write(const struct instr_record *record, struct buffer *out)
 		if (record->shape.sites[kind]) {
 			kinds++;
 			buffer_u32(out, kind);
-			write_kind(instr_record_site(record, kind, 0), record->shape.sites[kind], out);
+			write_kind(instr_record_site(record, kind, 0), record->shape.sites[kind],
+			           out);
 		}
 	}
 	out->failed |= out->len - start > UINT32_MAX;

@@ -100,7 +100,8 @@ static void show_heading(struct report *report, const struct instr_record *recor
 static bool shows_kind(const struct report *report, const struct instr_record *record,
                        enum value_kind kind)
 {
-	return report->options->values[kind] && (kind != VALUE_MEMOP_SIZE || record->shape.sites[kind]);
+	return report->options->values[kind] &&
+	       (kind != VALUE_MEMOP_SIZE || record->shape.sites[kind]);
 }
 
 static void show_details(struct report *report, const struct instr_record *record)
@@ -141,9 +142,9 @@ static bool selects_functions(const struct instr_show_options *options)
 static void visit_record(struct report *report, const struct instr_record *record)
 {
 	const struct instr_show_options *options = report->options;
-	bool is_selected = selects_functions(options) &&
-	                   (options->all_functions ||
-	                    str_contains(name_str(record->name), options->function));
+	bool is_selected =
+		selects_functions(options) &&
+		(options->all_functions || str_contains(name_str(record->name), options->function));
 	uint64_t max = instr_record_max(record);
 	struct buffer *out = report->out;
 
@@ -158,8 +159,9 @@ static void visit_record(struct report *report, const struct instr_record *recor
 	} else if (instr_record_is_pseudo(record)) {
 		if (is_selected) {
 			show_heading(report, record);
-			buffer_text(out, record->counters[0] == INSTR_PSEUDO_HOT ? "    <PseudoHot>\n"
-			                                                         : "    <PseudoWarm>\n");
+			buffer_text(out, record->counters[0] == INSTR_PSEUDO_HOT
+			                         ? "    <PseudoHot>\n"
+			                         : "    <PseudoWarm>\n");
 		}
 	} else if (max < options->value_cutoff) {
 		report->below_cutoff++;
@@ -167,7 +169,8 @@ static void visit_record(struct report *report, const struct instr_record *recor
 			buffer_printf(out, "  %s: (Max = %" PRIu64 " Sum = %" PRIu64 ")\n",
 			              record->name->text, max, instr_record_sum(record));
 	} else if (!options->list_below_cutoff) {
-		out->failed |= !VECTOR_PUSH(&report->ranking, (struct ranked_function){ record, max });
+		out->failed |=
+			!VECTOR_PUSH(&report->ranking, (struct ranked_function){ record, max });
 		if (is_selected)
 			show_details(report, record);
 	}
@@ -182,7 +185,8 @@ static void show_totals(const struct report *report)
 
 	if (flags & INSTR_IR)
 		buffer_printf(out,
-		              "Instrumentation level: IR  entry_first = %d  instrument_loop_entries = %d\n",
+		              "Instrumentation level: IR  entry_first = %d  "
+		              "instrument_loop_entries = %d\n",
 		              !!(flags & INSTR_ENTRY_FIRST), !!(flags & INSTR_LOOP_ENTRIES));
 	else
 		buffer_text(out, "Instrumentation level: Front-end\n");
@@ -190,14 +194,15 @@ static void show_totals(const struct report *report)
 		buffer_printf(out, "Functions shown: %zu\n", report->shown);
 	buffer_printf(out,
 	              "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
-	              "\nMaximum internal block count: %" PRIu64 "\nTotal number of blocks: %" PRIu64
-	              "\nTotal count: %" PRIu64 "\n",
+	              "\nMaximum internal block count: %" PRIu64
+	              "\nTotal number of blocks: %" PRIu64 "\nTotal count: %" PRIu64 "\n",
 	              summary->functions, summary->max_function_count, summary->max_internal_count,
 	              summary->blocks, summary->total);
 	if (cutoff)
 		buffer_printf(out,
 		              "Number of functions with maximum count (< %" PRIu64 "): %zu\n"
-		              "Number of functions with maximum count (>= %" PRIu64 "): %" PRIu64 "\n",
+		              "Number of functions with maximum count (>= %" PRIu64 "): %" PRIu64
+		              "\n",
 		              cutoff, report->below_cutoff, cutoff,
 		              summary->functions - report->below_cutoff);
 }
@@ -218,11 +223,13 @@ static void show_ranking(struct report *report)
 		mem_sort(report->ranking.items, report->ranking.len, sizeof(struct ranked_function),
 		         compare_ranks);
 	if (options->top_count)
-		buffer_printf(out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
-		              options->top_count);
+		buffer_printf(
+			out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
+			options->top_count);
 	for (size_t i = 0; i < min_u64(options->top_count, report->ranking.len); i++)
 		buffer_printf(out, "  %s, max count = %" PRIu64 "\n",
-		              report->ranking.items[i].record->name->text, report->ranking.items[i].max);
+		              report->ranking.items[i].record->name->text,
+		              report->ranking.items[i].max);
 	if (!options->hot_functions)
 		return;
 	uint64_t threshold = summary_threshold(&report->summary, options->hot_cutoff);
@@ -267,7 +274,8 @@ static void show_traces(const struct report *report)
 	buffer_printf(report->out, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
 	              profile->traces.len, profile->traces_seen);
 	FOR_EACH(trace, &profile->traces) {
-		buffer_printf(report->out, "  Temporal Profile Trace %td (weight=%" PRIu64 " count=%zu):\n",
+		buffer_printf(report->out,
+		              "  Temporal Profile Trace %td (weight=%" PRIu64 " count=%zu):\n",
 		              trace - profile->traces.items, trace->weight, trace->len);
 		for (size_t i = 0; i < trace->len; i++) {
 			buffer_text(report->out, "    ");
@@ -286,11 +294,12 @@ static struct pgokit_error *show_ending(struct report *report)
 
 	if (options->hot_functions && has_cutoffs &&
 	    options->cutoffs[options->cutoff_count - 1] < options->hot_cutoff)
-		return error_new(ERROR_USAGE, "the list of hot functions needs a cutoff of at least %" PRIu32,
+		return error_new(ERROR_USAGE,
+		                 "the list of hot functions needs a cutoff of at least %" PRIu32,
 		                 options->hot_cutoff);
-	if ((err = summary_finish(&report->summary,
-	                          has_cutoffs ? options->cutoffs : summary_default_cutoffs,
-	                          has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
+	if ((err = summary_finish(
+		     &report->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
+		     has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
 		return err;
 	show_totals(report);
 	show_ranking(report);
@@ -303,7 +312,8 @@ static struct pgokit_error *show_ending(struct report *report)
 		show_binary_ids(report->profile, report->out);
 	if (options->version) // LLVM prints a raw file's whole version word, flags and all.
 		buffer_printf(report->out, "Profile version: %" PRIu64 "\n",
-		              origin->version | (origin->format == INSTR_FORMAT_RAW ? origin->flags : 0));
+		              origin->version |
+		                      (origin->format == INSTR_FORMAT_RAW ? origin->flags : 0));
 	if (options->traces)
 		show_traces(report);
 	return NULL;
@@ -313,19 +323,22 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
                                 const struct instr_show_options *options,
                                 const struct warnings *warnings, struct buffer *out)
 {
-	AUTO(report_free)
-	struct report report = { .profile = profile, .options = options, .warnings = warnings, .out = out };
+	AUTO(report_free) struct report report = {
+		.profile = profile, .options = options, .warnings = warnings, .out = out
+	};
 	bool is_ir = profile->origin.flags & INSTR_IR;
 	struct pgokit_error *err;
 
 	if (options->list_below_cutoff)
-		buffer_printf(out, "The list of functions with the maximum counter less than %" PRIu64 ":\n",
+		buffer_printf(out,
+		              "The list of functions with the maximum counter less than %" PRIu64
+		              ":\n",
 		              options->value_cutoff);
 	if (options->text && is_ir)
 		buffer_text(out, ":ir\n");
 	FOR_EACH(record, &profile->records)
-		if (!is_ir ||
-		    instr_record_is_context_sensitive(profile, record) == options->context_sensitive)
+		if (!is_ir || instr_record_is_context_sensitive(profile, record) ==
+		                      options->context_sensitive)
 			visit_record(&report, record);
 	if (!options->text && !options->covered && (err = show_ending(&report)))
 		return err;

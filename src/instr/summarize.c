@@ -13,11 +13,13 @@ void instr_summary_add(struct summary *summary, const struct instr_record *recor
 	summary->max_function_count = max_u64(summary->max_function_count, record->counters[0]);
 	summary_add_count(summary, record->counters[0]);
 	for (size_t i = 1; i < record->shape.counters; i++) {
-		summary->max_internal_count = max_u64(summary->max_internal_count, record->counters[i]);
+		summary->max_internal_count =
+			max_u64(summary->max_internal_count, record->counters[i]);
 		summary_add_count(summary, record->counters[i]);
 	}
 	if (summary->total == UINT64_MAX && !was_saturated)
-		warning(warnings, "%s: counter overflow: the total count in the summary saturates here",
+		warning(warnings,
+		        "%s: counter overflow: the total count in the summary saturates here",
 		        record->name->text);
 }
 

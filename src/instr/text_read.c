@@ -66,8 +66,8 @@ static struct pgokit_error *read_length(struct reader *reader, unsigned base, co
 		return expected(reader, what);
 	if (len > reader->lines.rest.len)
 		return lines_error(&reader->lines,
-		                   "%s is %" PRIu64 ", but only %zu bytes of the file are left", what, len,
-		                   reader->lines.rest.len);
+		                   "%s is %" PRIu64 ", but only %zu bytes of the file are left",
+		                   what, len, reader->lines.rest.len);
 	*out = (uint32_t)len;
 	advance(reader);
 	return NULL;
@@ -158,7 +158,8 @@ static struct pgokit_error *read_value(struct reader *reader, enum value_kind ki
 		out->value = 0;
 	} else {
 		const struct name *name = name_pool_intern(reader->out->names, value);
-		if (!name || (kind == VALUE_VTABLE && !VECTOR_PUSH(&reader->out->vtable_names, name)))
+		if (!name ||
+		    (kind == VALUE_VTABLE && !VECTOR_PUSH(&reader->out->vtable_names, name)))
 			return error_no_memory();
 		out->value = name->hash;
 	}
@@ -172,15 +173,19 @@ static struct pgokit_error *read_value_kind(struct reader *reader)
 	uint32_t sites, len;
 	uint64_t kind;
 
-	if (str_to_u64(reader->line, 10, &kind) && kind < VALUE_KIND_COUNT && reader->sites[kind].len)
+	if (str_to_u64(reader->line, 10, &kind) && kind < VALUE_KIND_COUNT &&
+	    reader->sites[kind].len)
 		return lines_error(&reader->lines, "value kind %" PRIu64 " is listed twice", kind);
-	if ((err = read_number(reader, 10, VALUE_KIND_COUNT - 1, "a value kind from 0 to 2", &kind)) ||
+	if ((err = read_number(reader, 10, VALUE_KIND_COUNT - 1, "a value kind from 0 to 2",
+	                       &kind)) ||
 	    (err = read_length(reader, 10, "the number of value sites", &sites)))
 		return err;
 	for (; sites; sites--) {
 		if ((err = read_length(reader, 10, "the number of values", &len)))
 			return err;
-		struct value_site site = { arena_array(&reader->out->arena, len, sizeof(*site.items)), len };
+		struct value_site site = {
+			arena_array(&reader->out->arena, len, sizeof(*site.items)), len
+		};
 		if (!site.items || !VECTOR_PUSH(&reader->sites[kind], site))
 			return error_no_memory();
 		FOR_EACH(value, &site)
@@ -206,7 +211,7 @@ static struct pgokit_error *read_value_data(struct reader *reader, struct instr_
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
 		record->shape.sites[kind] = (uint32_t)reader->sites[kind].len;
 	struct value_site *next = record->sites = arena_array(
-	        &reader->out->arena, instr_shape_site_count(&record->shape), sizeof(*next));
+		&reader->out->arena, instr_shape_site_count(&record->shape), sizeof(*next));
 	if (!next)
 		return error_no_memory();
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
@@ -227,7 +232,8 @@ static struct pgokit_error *read_bitmap(struct reader *reader, struct instr_reco
 	    !str_to_u64(str_trim(str_skip(reader->line, 1)), 0, &byte))
 		return NULL;
 	reader->line = str_trim(str_skip(reader->line, 1));
-	if ((err = read_length(reader, 0, "the number of bitmap bytes", &record->shape.bitmap_bytes)))
+	if ((err = read_length(reader, 0, "the number of bitmap bytes",
+	                       &record->shape.bitmap_bytes)))
 		return err;
 	if (!(record->bitmap = arena_array(&reader->out->arena, record->shape.bitmap_bytes, 1)))
 		return error_no_memory();
@@ -258,7 +264,8 @@ static struct pgokit_error *read_record(struct reader *reader)
 	if (!(record.counters = arena_array(&out->arena, record.shape.counters, sizeof(uint64_t))))
 		return error_no_memory();
 	for (size_t i = 0; i < record.shape.counters; i++)
-		if ((err = read_number(reader, 10, UINT64_MAX, "a counter value", &record.counters[i])))
+		if ((err = read_number(reader, 10, UINT64_MAX, "a counter value",
+		                       &record.counters[i])))
 			return err;
 	if ((err = read_bitmap(reader, &record)) || (err = read_value_data(reader, &record)))
 		return err;

@@ -71,7 +71,9 @@ static void write_flags(uint64_t flags, struct buffer *out)
 	if (flags & INSTR_ENTRY_FIRST)
 		buffer_text(out, "# Always instrument the function entry block\n:entry_first\n");
 	if (flags & INSTR_LOOP_ENTRIES)
-		buffer_text(out, "# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
+		buffer_text(
+			out,
+			"# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
 	if (flags & INSTR_BYTE_COVERAGE)
 		buffer_text(out, "# Instrument block coverage\n:single_byte_coverage\n");
 }
@@ -81,7 +83,8 @@ static void write_traces(const struct instr_profile *profile, const struct table
 {
 	size_t unwritable = 0;
 
-	write_number(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", profile->traces.len);
+	write_number(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n",
+	             profile->traces.len);
 	write_number(out, "# Temporal Profile Trace Stream Size:\n", profile->traces_seen);
 	FOR_EACH(trace, &profile->traces) {
 		write_number(out, "# Weight:\n", trace->weight);
@@ -98,7 +101,8 @@ static void write_traces(const struct instr_profile *profile, const struct table
 	buffer_char(out, '\n');
 	if (unwritable)
 		warning(warnings,
-		        "text cannot hold %zu calls in the temporal traces: their functions have no "
+		        "text cannot hold %zu calls in the temporal traces: their functions have "
+		        "no "
 		        "record, or a comma in their name",
 		        unwritable);
 }

@@ -2,23 +2,17 @@
 
 #include "sample/add.h"
 
-static void keep_earlier(struct sample_witness *kept, struct sample_witness other)
-{
-	if (!kept->path || other.position < kept->position)
-		*kept = other;
-}
-
 struct pgokit_error *sample_merger_add(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight,
                                        const char *path, size_t position)
 {
-	struct sample_witness witness = { path, position };
+	struct witness witness = { path, position };
 	uint32_t kind = input->flags & (SAMPLE_CONTEXTS | SAMPLE_PROBES);
 
 	pthread_mutex_lock(&merger->lock);
 	if (input->functions.len || kind) { // An empty text file fits any kind.
-		keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], witness);
-		keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], witness);
+		witness_keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], witness);
+		witness_keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], witness);
 	}
 	// A sum that ran out of memory is fit only to be freed.
 	bool failed = merger->failed || !sample_add_profile(&merger->sum, input, weight);
@@ -27,7 +21,7 @@ struct pgokit_error *sample_merger_add(struct sample_merger *merger,
 	return failed ? error_no_memory() : NULL;
 }
 
-static struct pgokit_error *check_kind(const struct sample_witness *pair, const char *kind,
+static struct pgokit_error *check_kind(const struct witness *pair, const char *kind,
                                        const char *feature)
 {
 	if (!pair[0].path || !pair[1].path)

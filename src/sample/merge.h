@@ -5,19 +5,14 @@
 // sum plus one file for each thread, however many files there are.
 #pragma once
 
+#include "format/witness.h"
 #include "sample/model.h"
-
-// The earliest input that has, or lacks, a flag on which all must agree.
-struct sample_witness {
-	const char *path; // NULL if there is none
-	size_t position;
-};
 
 // Initialise with SAMPLE_MERGER_INIT.
 struct sample_merger {
 	struct sample_profile sum;
 	pthread_mutex_t lock;
-	struct sample_witness contexts[2], probes[2]; // without, with
+	struct witness contexts[2], probes[2]; // without, with
 	bool failed;
 };
 

@@ -1,0 +1,8 @@
+// The commands of pgokit. Each takes the words after its name.
+#pragma once
+
+#include "base/error.h"
+
+struct pgokit_error *run_merge(int argc, char **argv);
+struct pgokit_error *run_show(int argc, char **argv);
+struct pgokit_error *run_info(int argc, char **argv);

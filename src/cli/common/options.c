@@ -1,0 +1,202 @@
+#include "cli/common/options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "cli/common/help.h"
+#include "cli/common/report.h"
+#include "cli/common/response_file.h"
+
+static struct option *find_option(const struct command_syntax *syntax, struct str name)
+{
+	for (const struct option_group *group = syntax->groups; group->options; group++)
+		for (struct option *option = group->options; option->name; option++)
+			if (str_equal(name, str_from(option->name)) ||
+			    (option->alias && str_equal(name, str_from(option->alias))))
+				return option;
+	return NULL;
+}
+
+static struct pgokit_error *bad_value(const struct option *option, const char *wanted,
+                                      const char *value)
+{
+	return error_new(ERROR_USAGE, "--%s expects %s, found '%s'", option->name, wanted, value);
+}
+
+static struct pgokit_error *set_flag(const struct option *option, const char *value)
+{
+	bool is_on = !value || !*value || strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+
+	if (!is_on && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0)
+		return bad_value(option, "true or false", value);
+	if (option->flag)
+		*option->flag = is_on;
+	else if (is_on)
+		*option->choice = option->constant;
+	return NULL;
+}
+
+static struct pgokit_error *set_choice(const struct option *option, const char *value)
+{
+	AUTO(buffer_free) struct buffer names = { 0 };
+
+	for (const struct option_choice *choice = option->choices; choice->name; choice++) {
+		if (strcasecmp(choice->name, value) == 0) {
+			*option->choice = choice->value;
+			return NULL;
+		}
+		buffer_printf(&names, "%s%s",
+		              choice == option->choices ? ""
+		              : choice[1].name          ? ", "
+		                                        : " or ",
+		              choice->name);
+	}
+	buffer_char(&names, '\0');
+	return names.failed ? error_no_memory() : bad_value(option, names.data, value);
+}
+
+static struct pgokit_error *set_number(const struct option *option, const char *value)
+{
+	uint64_t max = option->max ? option->max : UINT64_MAX;
+
+	if (str_to_u64(str_from(value), 0, option->number) && *option->number >= option->min &&
+	    *option->number <= max)
+		return NULL;
+	return error_new(ERROR_USAGE,
+	                 "--%s expects a number from %" PRIu64 " to %" PRIu64 ", found '%s'",
+	                 option->name, option->min, max, value);
+}
+
+static struct pgokit_error *set_real(const struct option *option, const char *value)
+{
+	char *end;
+
+	*option->real = strtod(value, &end);
+	return end != value && !*end && isfinite(*option->real)
+	               ? NULL
+	               : bad_value(option, "a number", value);
+}
+
+// Lists grow in the arena, so that the tables own nothing.
+static struct pgokit_error *append(struct text_list *list, const char *text, struct arena *arena)
+{
+	if (list->len == list->capacity) {
+		const char **items =
+			(const char **)arena_array(arena, 2 * list->len + 8, sizeof(*items));
+		if (!items)
+			return error_no_memory();
+		for (size_t i = 0; i < list->len; i++)
+			items[i] = list->items[i];
+		*list = (struct text_list){ items, list->len, 2 * list->len + 8 };
+	}
+	list->items[list->len++] = text;
+	return NULL;
+}
+
+static struct pgokit_error *set_value(const struct option *option, const char *value,
+                                      struct arena *arena)
+{
+	if (option->choice)
+		return set_choice(option, value);
+	if (option->number)
+		return set_number(option, value);
+	if (option->real)
+		return set_real(option, value);
+	if (option->list)
+		return append(option->list, value, arena);
+	*option->text = value;
+	return NULL;
+}
+
+static struct pgokit_error *answer(const struct command_syntax *syntax, const char *word,
+                                   struct str name, struct command_line *out)
+{
+	out->is_answered = true;
+	if (str_equal(name, str_from("help")) || str_equal(name, str_from("h")) ||
+	    str_equal(name, str_from("help-hidden")))
+		return print_command_help(syntax);
+	if (str_equal(name, str_from("version")))
+		return print_version();
+	return error_new(ERROR_USAGE, "unknown option '%s'; see 'pgokit %.*s --help'", word,
+	                 (int)strcspn(syntax->usage, " "), syntax->usage);
+}
+
+// Takes the option at `*next`, and its value.
+static struct pgokit_error *parse_option(const struct command_syntax *syntax,
+                                         const struct text_list *words, size_t *next,
+                                         struct command_line *out)
+{
+	const char *word = words->items[(*next)++];
+	struct str name, rest;
+	const char *value = str_split(str_from(word + (word[1] == '-' ? 2 : 1)), '=', &name, &rest)
+	                            ? rest.data
+	                            : NULL;
+	struct option *option = find_option(syntax, name);
+
+	if (!option && name.len > 1 && name.data[1] >= '0' && name.data[1] <= '9') { // -j2
+		option = find_option(syntax, (struct str){ name.data, 1 });
+		option = option && option->number ? option : NULL;
+		value = name.data + 1;
+	}
+	if (!option)
+		return answer(syntax, word, name, out);
+	option->is_given = true;
+	if (option->flag || (option->choice && !option->choices))
+		return set_flag(option, value);
+	if (!value && *next == words->len)
+		return error_new(ERROR_USAGE, "%s needs a value", word);
+	return set_value(option, value ? value : words->items[(*next)++], &out->arena);
+}
+
+struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc, char **argv,
+                                   struct command_line *out)
+{
+	AUTO_FREE struct text_list words = { 0 };
+	struct pgokit_error *err = NULL;
+	bool has_options = true;
+
+	for (int i = 0; i < argc; i++) {
+		// Another program's response files are for it to read.
+		if (!syntax->stops_at_operand)
+			err = response_file_expand(argv[i], &out->arena, &words);
+		else if (!VECTOR_PUSH(&words, argv[i]))
+			err = error_no_memory();
+		if (err)
+			return err;
+	}
+	for (size_t next = 0; next < words.len && !err && !out->is_answered;) {
+		const char *word = words.items[next];
+		if (has_options && strcmp(word, "--") == 0) {
+			has_options = false;
+			next++;
+		} else if (has_options && word[0] == '-' && word[1]) {
+			err = parse_option(syntax, &words, &next, out);
+		} else {
+			err = append(&out->operands, words.items[next++], &out->arena);
+			has_options = has_options && !syntax->stops_at_operand;
+		}
+	}
+	return err;
+}
+
+bool option_is_given(const struct option *options, const char *name)
+{
+	while (options->name && strcmp(options->name, name) != 0)
+		options++;
+	return options->is_given;
+}
+
+void options_warn_unused(const struct option *options, const char *where)
+{
+	for (; options->name; options++)
+		if (options->is_given && (!options->flag || *options->flag))
+			warning(&printed_warnings, "--%s has no effect %s", options->name, where);
+}
+
+void command_line_free(struct command_line *line)
+{
+	arena_free(&line->arena);
+}

@@ -1,0 +1,70 @@
+// Table-driven options in LLVM's spellings: one or two dashes, "=" or a space, anywhere on the
+// line.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+struct text_list {
+	const char **items;
+	size_t len, capacity;
+};
+
+struct option_choice {
+	const char *name;
+	int value;
+};
+
+// Exactly one of the pointers to a variable is set. A table ends with an empty option.
+struct option {
+	const char *name, *alias;
+	const char *argument; // what --help calls the value
+	const char *help;     // NULL hides the option
+
+	bool *flag; // -x, -x=true, -x=false
+	const char **text;
+	struct text_list *list; // may be repeated
+	double *real;
+	uint64_t *number;
+	uint64_t min, max; // a `max` of 0 means any
+	// One of `choices`, which end with an empty one. Without them: a flag that sets `constant`.
+	int *choice;
+	const struct option_choice *choices;
+	int constant;
+
+	bool is_given; // set by the parser
+};
+
+struct option_group {
+	const char *title;
+	struct option *options;
+};
+
+struct command_syntax {
+	const char *usage;   // after "pgokit "
+	const char *summary; // both may have several lines
+	const char *examples;
+	const struct option_group *groups; // end with an empty one
+	bool stops_at_operand; // the first operand starts another program's command line
+};
+
+// All zeros is an empty one. The variables of the options point into it.
+struct command_line {
+	struct text_list operands;
+	bool is_answered; // --help or --version was printed, and there is no more to do
+	struct arena arena;
+};
+
+// `argv` starts after the command's name. "@file" stands for the words in that file.
+struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc, char **argv,
+                                   struct command_line *out);
+
+bool option_is_given(const struct option *options, const char *name);
+
+// Warns that each given option "has no effect" followed by `where`.
+void options_warn_unused(const struct option *options, const char *where);
+
+void command_line_free(struct command_line *line);

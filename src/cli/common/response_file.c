@@ -1,0 +1,83 @@
+#include "cli/common/response_file.h"
+
+#include <unistd.h>
+
+#include "base/input.h"
+#include "base/lines.h"
+
+enum {
+	MAX_DEPTH = 32,
+	MAX_FILES = 10000
+};
+
+struct expansion {
+	struct arena *arena;
+	struct text_list *out;
+	unsigned files;
+};
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+// Moves the word at the start of `text` to `word`. False if a quote is left open.
+static bool take_word(struct str *text, char *word)
+{
+	char quote = '\0';
+	size_t i = 0;
+
+	for (; i < text->len && (quote || !is_blank(text->data[i])); i++) {
+		char c = text->data[i];
+		if (c == '\\' && i + 1 < text->len)
+			*word++ = text->data[++i];
+		else if (quote ? c == quote : c == '"' || c == '\'')
+			quote = (char)(quote ? '\0' : c);
+		else
+			*word++ = c;
+	}
+	*word = '\0';
+	*text = str_skip(*text, i);
+	return !quote;
+}
+
+static struct pgokit_error *expand(struct expansion *expansion, const char *word, unsigned depth)
+{
+	AUTO(input_free) struct input file = { 0 };
+	const char *path = word + 1;
+	struct pgokit_error *err;
+	struct str text;
+
+	if (word[0] != '@' || access(path, F_OK) != 0)
+		return VECTOR_PUSH(expansion->out, word) ? NULL : error_no_memory();
+	if (depth == MAX_DEPTH || ++expansion->files > MAX_FILES)
+		return error_new(ERROR_INVALID,
+		                 "%s: response files include each other: the limits are %d levels "
+		                 "and %d files",
+		                 path, MAX_DEPTH, MAX_FILES);
+	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
+	    (err = lines_check_encoding(text, path)))
+		return err;
+	text = lines_new(text, path).rest;
+	char *next = arena_array(expansion->arena, text.len + 1, 1);
+	if (!next)
+		return error_no_memory();
+	while (text.len) {
+		if (is_blank(text.data[0])) {
+			text = str_skip(text, 1);
+			continue;
+		}
+		if (!take_word(&text, next))
+			return error_new(ERROR_INVALID, "%s: a quote is not closed", path);
+		if ((err = expand(expansion, next, depth + 1)))
+			return err;
+		next += strlen(next) + 1;
+	}
+	return NULL;
+}
+
+struct pgokit_error *response_file_expand(const char *word, struct arena *arena,
+                                          struct text_list *out)
+{
+	return expand(&(struct expansion){ arena, out, 0 }, word, 0);
+}

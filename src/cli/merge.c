@@ -1,0 +1,214 @@
+#include <inttypes.h>
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/common/inputs.h"
+#include "cli/common/report.h"
+#include "cli/merge_options.h"
+#include "cli/read_options.h"
+#include "format/release.h"
+
+#define RELEASE_VARIABLE "PGOKIT_FOR_LLVM"
+
+enum {
+	OUTPUT_GCC = -1
+};
+
+static struct {
+	const char *output, *release, *renames, *keep, *drop;
+	struct text_list lists, weighted;
+	int format, failure_mode;
+	uint64_t threads;
+	bool dump_inputs;
+} given = { .output = "-" };
+
+static const struct option_choice failure_modes[] = {
+	{ "any", FAIL_IF_ANY },
+	{ "all", FAIL_IF_ALL },
+	{ "warn", FAIL_NEVER },
+	{ 0 },
+};
+
+static struct option input_options[] = {
+	{ "input-files", "f", "LIST", .list = &given.lists,
+	  .help = "A file of [WEIGHT,]PATH lines; - for stdin" },
+	{ "weighted-input", .argument = "W,FILE", .list = &given.weighted,
+	  .help = "Count this input W times" },
+	{ "failure-mode", .choice = &given.failure_mode, .choices = failure_modes,
+	  .help = "Fail if any input is bad, if all are, or never" },
+	{ "remapping-file", "r", "FILE", .text = &given.renames,
+	  .help = "Rename symbols by lines of 'OLD NEW'" },
+	{ "num-threads", "j", "N", .number = &given.threads, .max = UINT32_MAX,
+	  .help = "By default, one for each processor, up to 16" },
+	{ "dump-input-file-list", .flag = &given.dump_inputs,
+	  .help = "Print the inputs and their weights, and stop" },
+	{ 0 },
+};
+
+static struct option output_options[] = {
+	{ "output", "o", "FILE", .text = &given.output,
+	  .help = "Replaced whole or not at all; - for stdout" },
+	{ "for-llvm", .argument = "N", .text = &given.release,
+	  .help = "Write for that release; also " RELEASE_VARIABLE },
+	{ "text", .choice = &given.format, .constant = OUTPUT_TEXT, .help = "Write text" },
+	{ "extbinary", .choice = &given.format, .constant = OUTPUT_DEFAULT,
+	  .help = "Write indexed, or extbinary samples (default)" },
+	{ "binary", .choice = &given.format, .constant = OUTPUT_BINARY,
+	  .help = "Write indexed, or plain binary samples" },
+	{ "gcc", .choice = &given.format, .constant = OUTPUT_GCC },
+	{ "function", .argument = "REGEX", .text = &given.keep,
+	  .help = "Keep only the functions that match" },
+	{ "no-function", .argument = "REGEX", .text = &given.drop,
+	  .help = "Leave out the functions that match" },
+	{ 0 },
+};
+
+static const struct command_syntax syntax = {
+	.usage = "merge [OPTION...] -o OUTPUT FILE|DIRECTORY...",
+	.summary = "Adds up profiles from any LLVM release. Unless --for-llvm says otherwise, the "
+	           "output\n"
+		   "suits the toolchain that made the inputs.",
+	.examples = "  pgokit merge -o app.profdata profiles/\n"
+		    "  pgokit merge --sparse --failure-mode=all --salvage -f runs.txt -o "
+	            "tests.profdata\n"
+		    "  pgokit merge --for-llvm=14 new.profdata -o old.profdata\n"
+		    "  pgokit merge --text --weighted-input=3,a.profraw b.profraw",
+	.groups =
+		(const struct option_group[]){
+			{ "Inputs", input_options },
+			{ NULL, kind_options },
+			{ "Output", output_options },
+			{ "Instrumentation profiles", merge_instr_options },
+			{ NULL, merge_indexed_options },
+			{ "Raw files that need their program", program_options },
+			{ NULL, correlation_options },
+			{ "MemProf profiles", merge_memprof_options },
+			{ "Sample profiles", merge_sample_options },
+			{ NULL, sample_read_options },
+			{ 0 },
+		},
+};
+
+// "19" or, as --version of a compiler has it, "19.1.7".
+static struct pgokit_error *get_release(unsigned *out)
+{
+	const char *text = given.release ? given.release : getenv(RELEASE_VARIABLE);
+	struct str major, rest;
+	uint64_t release;
+
+	if (!text || (!given.release && !*text))
+		return NULL;
+	str_split(str_trim(str_from(text)), '.', &major, &rest);
+	if (!str_to_u64(major, 10, &release) || release < OLDEST_TARGET_RELEASE ||
+	    release > NEWEST_RELEASE)
+		return error_new(ERROR_USAGE,
+		                 "%s expects an LLVM release from %d to %d, found '%s'",
+		                 given.release ? "--for-llvm" : RELEASE_VARIABLE,
+		                 OLDEST_TARGET_RELEASE, NEWEST_RELEASE, text);
+	*out = (unsigned)release;
+	return NULL;
+}
+
+static struct pgokit_error *gather_inputs(const struct text_list *operands, struct input_list *out)
+{
+	struct pgokit_error *err;
+
+	FOR_EACH(path, operands)
+		if ((err = input_list_add(out, *path, 1)))
+			return err;
+	FOR_EACH(text, &given.weighted)
+		if ((err = input_list_add_weighted(out, *text)))
+			return err;
+	FOR_EACH(path, &given.lists)
+		if ((err = input_list_add_listed(out, *path)))
+			return err;
+	return out->files.len ? NULL
+	                      : error_new(ERROR_USAGE,
+	                                  "no input files specified; see 'pgokit merge --help'");
+}
+
+static struct pgokit_error *dump_inputs(const struct input_list *inputs)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	FOR_EACH(input, &inputs->files)
+		buffer_printf(&out, "%" PRIu64 ",%s\n", input->weight, input->path);
+	return output_write("-", &out);
+}
+
+static void warn_of_unused_options(const struct merged_profile *merged)
+{
+	if (merged->is_sample) {
+		const struct option *const tables[] = { merge_instr_options, merge_indexed_options,
+			                                program_options, correlation_options };
+		for (size_t i = 0; i < ARRAY_LEN(tables); i++)
+			options_warn_unused(tables[i], "on sample profiles");
+	} else {
+		options_warn_unused(merge_sample_options, "on instrumentation profiles");
+		options_warn_unused(sample_read_options, "on instrumentation profiles");
+		if (given.format == OUTPUT_TEXT)
+			options_warn_unused(merge_indexed_options, "on text");
+	}
+	if (memprof_is_empty(&merged->memprof))
+		options_warn_unused(merge_memprof_options, "without MemProf data");
+}
+
+static void show_progress(size_t done, size_t total)
+{
+	report_progress("Merging", done, total);
+}
+
+static struct pgokit_error *merge(const struct input_list *inputs,
+                                  const struct output_options *output,
+                                  const struct renames *renames)
+{
+	AUTO(merged_profile_free) struct merged_profile merged = { 0 };
+	AUTO(buffer_free) struct buffer out = { 0 };
+	struct merge_options options = {
+		.threads = (unsigned)given.threads,
+		.failure_mode = (enum failure_mode)given.failure_mode,
+		.renames = renames,
+		.progress = show_progress,
+	};
+	const struct instr_output_options instr = merge_instr_options_get(&options);
+	const struct sample_output_options samples = merge_sample_options_get();
+	struct pgokit_error *err;
+
+	if ((err = read_options_get(&options.read)) ||
+	    (err = profile_merge(inputs->files.items, inputs->files.len, &options,
+	                         &printed_warnings, &merged)))
+		return err;
+	warn_of_unused_options(&merged);
+	if (!merged.is_sample && output->format != OUTPUT_TEXT && strcmp(given.output, "-") == 0)
+		return error_new(
+			ERROR_USAGE,
+			"cannot write indexed profdata format to stdout; give -o FILE or --text");
+	err = merged.is_sample
+	              ? merged_write_samples(&merged, output, &samples, &printed_warnings, &out)
+	              : merged_write_instr(&merged, output, &instr, &printed_warnings, &out);
+	return err ? err : output_write(given.output, &out);
+}
+
+struct pgokit_error *run_merge(int argc, char **argv)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(input_list_free) struct input_list inputs = { 0 };
+	AUTO(renames_free) struct renames renames = RENAMES_INIT;
+	struct pgokit_error *err;
+
+	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
+		return err;
+	if (given.format == OUTPUT_GCC)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "--gcc: GCC's format can be read but not written");
+	struct output_options output = { (enum output_format)given.format, 0, given.keep,
+		                         given.drop };
+	inputs.output = given.output;
+	if ((err = get_release(&output.release)) || (err = gather_inputs(&line.operands, &inputs)))
+		return err;
+	if (given.dump_inputs)
+		return dump_inputs(&inputs);
+	if (given.renames && (err = renames_read(given.renames, &renames)))
+		return err;
+	return merge(&inputs, &output, given.renames ? &renames : NULL);
+}

@@ -1,0 +1,15 @@
+// The options of `merge` that belong to one kind of profile.
+#pragma once
+
+#include "cli/common/options.h"
+#include "profile/merge_output.h"
+
+extern struct option merge_instr_options[];
+extern struct option merge_indexed_options[];
+extern struct option merge_memprof_options[];
+extern struct option merge_sample_options[];
+
+// Sets the parts of `merge` that are about counters, and returns those about writing them.
+struct instr_output_options merge_instr_options_get(struct merge_options *merge);
+
+struct sample_output_options merge_sample_options_get(void);

@@ -1,0 +1,13 @@
+// The options that say how to read profiles, which several commands share.
+#pragma once
+
+#include "cli/common/options.h"
+#include "profile/file.h"
+
+extern struct option kind_options[];        // --instr, --sample, --memory
+extern struct option program_options[];     // the program behind raw files
+extern struct option correlation_options[]; // finding such programs
+extern struct option sample_read_options[];
+
+// Checks that the given ones go together.
+struct pgokit_error *read_options_get(struct read_options *out);

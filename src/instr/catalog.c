@@ -1,0 +1,44 @@
+#include "instr/catalog.h"
+
+#include "base/numbers.h"
+
+bool instr_catalog_reserve(struct instr_catalog *catalog, size_t total)
+{
+	return VECTOR_RESERVE(&catalog->entries, total) && table_reserve(&catalog->index, total);
+}
+
+static uint64_t hash_key(const struct instr_entry *key)
+{
+	const struct instr_shape *shape = &key->shape;
+
+	return key->name->hash + mix_u64(key->hash + shape->counters) +
+	       ((uint64_t)shape->bitmap_bytes << 32) + instr_shape_site_count(shape);
+}
+
+const struct instr_entry *instr_catalog_get(struct instr_catalog *catalog,
+                                            const struct instr_entry *key)
+{
+	struct table_search search = table_search(hash_key(key));
+	struct instr_entry *entry;
+
+	while ((entry = table_next(&catalog->index, &search)))
+		if (instr_entry_matches(entry, key))
+			return entry;
+	if (!(entry = arena_copy(&catalog->arena, key, 1, sizeof(*key))) ||
+	    !VECTOR_PUSH(&catalog->entries, entry) ||
+	    !table_add(&catalog->index, search.key, entry))
+		return NULL;
+	entry->at = catalog->size;
+	catalog->size.counters += key->shape.counters;
+	catalog->size.bitmap += key->shape.bitmap_bytes;
+	catalog->size.sites += instr_shape_site_count(&key->shape);
+	return entry;
+}
+
+void instr_catalog_free(struct instr_catalog *catalog)
+{
+	free((void *)catalog->entries.items);
+	table_free(&catalog->index);
+	arena_free(&catalog->arena);
+	*catalog = (struct instr_catalog){ 0 };
+}

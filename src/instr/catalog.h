@@ -1,0 +1,41 @@
+// The distinct records of a merge, each with its place in the flat arrays of sums.
+#pragma once
+
+#include "instr/model.h"
+
+// Indexes into, or the lengths of, those arrays.
+struct instr_places {
+	size_t counters, bitmap, sites;
+};
+
+// Records with one name and hash get several entries if they cannot be added up.
+struct instr_entry {
+	const struct name *name;
+	uint64_t hash;
+	struct instr_shape shape;
+	bool is_pseudo;
+	struct instr_places at;
+};
+
+// All zeros is an empty catalog. Entries never move or change, so they may be read without a lock.
+struct instr_catalog {
+	VECTOR(const struct instr_entry *) entries;
+	struct instr_places size;
+	struct table index;
+	struct arena arena;
+};
+
+static inline bool instr_entry_matches(const struct instr_entry *a, const struct instr_entry *b)
+{
+	return a->name == b->name && a->hash == b->hash && a->is_pseudo == b->is_pseudo &&
+	       memcmp(&a->shape, &b->shape, sizeof(a->shape)) == 0;
+}
+
+// Makes room for at least this many entries in all. False when memory runs out.
+bool instr_catalog_reserve(struct instr_catalog *catalog, size_t total);
+
+// Finds or adds the entry that matches `key`. NULL when memory runs out.
+const struct instr_entry *instr_catalog_get(struct instr_catalog *catalog,
+                                            const struct instr_entry *key);
+
+void instr_catalog_free(struct instr_catalog *catalog);

@@ -1,0 +1,119 @@
+#include "instr/raw_plan.h"
+
+// Items that are adjacent both in the dump and in the sums.
+struct run {
+	size_t to;
+	uint32_t from; // a byte offset
+	uint32_t len;
+};
+
+struct runs {
+	struct run *items;
+	size_t len;
+};
+
+struct raw_plan {
+	struct runs counters, bitmaps;
+	size_t *first_sites; // for each function in `with_sites`
+	struct instr_places size;
+};
+
+static void extend_runs(struct runs *runs, struct run run, size_t item_size)
+{
+	struct run *last = runs->len ? &runs->items[runs->len - 1] : NULL;
+
+	if (last && last->to + last->len == run.to &&
+	    last->from + last->len * item_size == run.from)
+		last->len += run.len;
+	else if (run.len)
+		runs->items[runs->len++] = run;
+}
+
+static bool keep_runs(struct runs *runs, struct arena *arena)
+{
+	runs->items = arena_copy(arena, runs->items, runs->len, sizeof(struct run));
+	return runs->items != NULL;
+}
+
+bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
+{
+	struct arena *arena = &layout->shared.arena;
+	AUTO_FREE struct run *space = mem_array(layout->function_count, 2 * sizeof(*space));
+	struct raw_plan *plan = arena_zeroed(arena, 1, sizeof(*plan));
+	size_t *first_sites = arena_array(arena, layout->with_sites.len, sizeof(size_t));
+
+	if (!space || !plan || !first_sites ||
+	    !instr_catalog_reserve(catalog, layout->function_count))
+		return false;
+	plan->counters.items = space;
+	plan->bitmaps.items = space + layout->function_count;
+	plan->first_sites = first_sites;
+	for (size_t i = 0; i < layout->function_count; i++) {
+		const struct raw_function *function = &layout->functions[i];
+		const struct instr_shape *shape = &function->shape;
+		const struct instr_entry key = { .name = function->name,
+			                         .hash = function->hash,
+			                         .shape = *shape };
+		const struct instr_entry *entry = instr_catalog_get(catalog, &key);
+		if (!entry)
+			return false;
+		extend_runs(
+			&plan->counters,
+			(struct run){ entry->at.counters, function->counters_at, shape->counters },
+			raw_counter_size(&layout->header));
+		extend_runs(
+			&plan->bitmaps,
+			(struct run){ entry->at.bitmap, function->bitmap_at, shape->bitmap_bytes },
+			1);
+		if (instr_shape_site_count(shape))
+			*first_sites++ = entry->at.sites;
+	}
+	plan->size = catalog->size;
+	if (!keep_runs(&plan->counters, arena) || !keep_runs(&plan->bitmaps, arena))
+		return false;
+	layout->plan = plan;
+	return true;
+}
+
+static void add_counters(const struct raw_dump *dump, uint64_t weight, uint64_t *totals)
+{
+	const struct raw_header *header = &dump->layout->header;
+	const struct kernels *kernels = best_kernels();
+	size_t size = raw_counter_size(header);
+	bool is_plain = weight == 1 && size == 8 && header->big_endian == HOST_IS_BIG_ENDIAN;
+
+	FOR_EACH(run, &dump->layout->plan->counters) {
+		const char *counts = dump->counters + run->from;
+		if (is_plain) {
+			kernels->add(totals + run->to, counts, run->len);
+			continue;
+		}
+		for (size_t i = 0; i < run->len; i++) {
+			uint64_t count = raw_load_counter(header, counts + i * size);
+			totals[run->to + i] = saturating_add(totals[run->to + i],
+			                                     saturating_multiply(count, weight));
+		}
+	}
+}
+
+bool raw_plan_add(const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums)
+{
+	const struct raw_layout *layout = dump->layout;
+	const struct raw_plan *plan = layout->plan;
+
+	if (!instr_sums_reserve(sums, plan->size))
+		return false;
+	add_counters(dump, weight, sums->counters.items);
+	uint8_t *bitmap = sums->bitmap.items;
+	FOR_EACH(run, &plan->bitmaps)
+		for (size_t i = 0, len = run->len; i < len; i++)
+			bitmap[run->to + i] |= dump->bitmap[run->from + i];
+	for (size_t i = 0; i < layout->with_sites.len; i++) {
+		const struct instr_shape *shape =
+			&layout->functions[layout->with_sites.items[i]].shape;
+		if (dump->sites[i] && !instr_sums_add_sites(sums, plan->first_sites[i], shape,
+		                                            dump->sites[i], weight))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,11 @@
+// Where a layout's counters go in the sums. With it, adding a dump is a few long vector loops.
+#pragma once
+
+#include "instr/raw_read.h"
+#include "instr/sums.h"
+
+// Enters the layout's functions in the catalog and sets `layout->plan`. The caller holds the lock
+// of the catalog. Both are false when memory runs out.
+bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog);
+
+bool raw_plan_add(const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums);

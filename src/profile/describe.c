@@ -1,0 +1,313 @@
+#include "profile/describe.h"
+
+#include <inttypes.h>
+
+#include "format/release.h"
+#include "instr/indexed.h"
+#include "instr/target.h"
+
+// Releases are numbered in tenths, for the sake of 3.7 and its like.
+struct releases {
+	unsigned first, last;
+};
+
+// Who writes each indexed version.
+static const struct releases indexed_writers[INDEXED_NEWEST + 1] = {
+	[1] = { 35, 35 },    [2] = { 36, 37 },    [3] = { 38, 38 },    [4] = { 39, 50 },
+	[5] = { 60, 100 },   [6] = { 110, 110 },  [7] = { 120, 140 },  [8] = { 150, 150 },
+	[9] = { 160, 160 },  [10] = { 170, 170 }, [11] = { 180, 180 }, [12] = { 190, 210 },
+	[13] = { 220, 220 }, [14] = { 230, 230 },
+};
+
+static const struct releases raw_writers[] = {
+	[1] = { 35, 37 },   [4] = { 39, 90 },   [5] = { 100, 120 },  [7] = { 130, 130 },
+	[8] = { 140, 170 }, [9] = { 180, 180 }, [10] = { 190, 220 }, [11] = { 230, 230 },
+};
+
+static void write_release(struct buffer *out, const char *before, unsigned release)
+{
+	buffer_printf(out, "%s%u", before, release / 10);
+	if (release % 10)
+		buffer_printf(out, ".%u", release % 10);
+}
+
+static void write_makers(struct buffer *out, struct releases releases, const char *ending)
+{
+	write_release(out, "  Made by:  LLVM ", releases.first);
+	if (releases.last != releases.first)
+		write_release(out, " to ", releases.last);
+	buffer_printf(out, "%s\n", ending);
+}
+
+static void write_count(struct buffer *out, const char *before, uint64_t count, const char *noun)
+{
+	buffer_printf(out, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+}
+
+static void write_any(struct buffer *out, uint64_t count, const char *noun)
+{
+	if (count)
+		write_count(out, ", ", count, noun);
+}
+
+static void write_kind(const struct instr_origin *origin, struct buffer *out)
+{
+	static const struct {
+		uint64_t flag;
+		const char *text;
+	} marks[] = {
+		{ INSTR_CONTEXT_SENSITIVE, "context-sensitive" },
+		{ INSTR_ENTRY_FIRST, "entry counter first" },
+		{ INSTR_LOOP_ENTRIES, "loop entries" },
+		{ INSTR_BYTE_COVERAGE, "byte coverage" },
+		{ INSTR_ENTRY_ONLY, "function entries only" },
+		{ INSTR_TEMPORAL, "temporal" },
+	};
+
+	buffer_printf(out, "  Kind:     %s", origin->flags & INSTR_IR ? "IR-level" : "front-end");
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++)
+		if (origin->flags & marks[i].flag)
+			buffer_printf(out, ", %s", marks[i].text);
+	buffer_char(out, '\n');
+}
+
+static void write_counters(const struct instr_profile *profile, struct buffer *out)
+{
+	uint64_t counters = 0, bitmaps = 0, sites[VALUE_KIND_COUNT] = { 0 };
+
+	FOR_EACH(record, &profile->records) {
+		counters += record->shape.counters;
+		bitmaps += record->shape.bitmap_bytes > 0;
+		for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
+			sites[kind] += record->shape.sites[kind];
+	}
+	write_kind(&profile->origin, out);
+	write_count(out, "  Holds:    ", profile->records.len, "function");
+	write_any(out, counters, "counter");
+	write_any(out, sites[VALUE_CALL_TARGET], "indirect call site");
+	write_any(out, sites[VALUE_MEMOP_SIZE], "memop site");
+	write_any(out, sites[VALUE_VTABLE], "vtable site");
+	write_any(out, bitmaps, "MC/DC bitmap");
+	write_any(out, profile->traces.len, "temporal trace");
+	write_any(out, profile->binary_ids.len, "binary ID");
+	buffer_char(out, '\n');
+}
+
+static void write_users(const struct instr_origin *origin, unsigned first, struct buffer *out)
+{
+	bool is_ir = origin->flags & INSTR_IR;
+
+	buffer_text(out, origin->format == INSTR_FORMAT_INDEXED
+	                         ? "  Use with:"
+	                         : "  Use with: pgokit merge first, and then");
+	write_release(out, " LLVM ", first);
+	buffer_printf(out, " or later: %s\n",
+	              is_ir ? "clang -fprofile-use=FILE, rustc -Cprofile-use=FILE"
+	                    : "clang -fprofile-instr-use=FILE, swiftc -profile-use=FILE, llvm-cov "
+	                      "-instr-profile=FILE");
+}
+
+static void write_raw_heading(const struct raw_header *header, struct buffer *out)
+{
+	buffer_printf(out, ", version %" PRIu32 ", %d-bit, %s-endian", header->version,
+	              header->pointer_size * 8, header->big_endian ? "big" : "little");
+}
+
+static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
+                                         const struct warnings *warnings, struct buffer *out)
+{
+	const struct instr_profile *profile = &loaded->file.instr;
+	struct raw_header header;
+	struct pgokit_error *err;
+
+	if ((err = raw_header_read(&loaded->file.input, 0, &header)))
+		return err;
+	write_raw_heading(&header, out);
+	struct releases makers = raw_writers[header.version];
+	if (!header.record_count && header.sizes[RAW_COUNTERS]) {
+		buffer_char(out, '\n');
+		write_kind(&(struct instr_origin){ .flags = header.flags }, out);
+		buffer_text(out,
+		            "  Holds:    counters whose function records are in the program\n");
+		write_makers(out, makers, "");
+		buffer_printf(out, "  Use with: pgokit merge --%s=PROGRAM\n",
+		              header.flags & INSTR_DEBUG_CORRELATED ? "debug-info" : "binary-file");
+		return raw_header_check_sections(&header, &loaded->file.input,
+		                                 RAW_SECTION_COUNT - 1);
+	}
+	if ((err = profile_read(loaded, warnings)))
+		return err;
+	if (profile->origin.dumps > 1)
+		write_any(out, profile->origin.dumps, "dump");
+	buffer_char(out, '\n');
+	write_counters(profile, out);
+	// Other compilers than clang hash functions in their own way, so this only narrows the
+	// users.
+	struct version_range versions =
+		instr_narrow_versions(profile, instr_version_range(&profile->origin));
+	write_makers(out, makers, "");
+	write_users(&profile->origin, indexed_writers[versions.oldest].first, out);
+	return NULL;
+}
+
+static void write_memprof(const struct memprof_profile *profile, struct buffer *out)
+{
+	write_count(out, "  MemProf:  ", profile->functions.len, "function");
+	write_any(out, profile->allocations.len, "allocation site");
+	write_any(out, profile->calls.len, "call site");
+	write_any(out, profile->accesses.len, "data access record");
+	write_any(out, profile->cold_symbols.len + profile->cold_hashes.len, "known cold item");
+	buffer_char(out, '\n');
+}
+
+static void describe_indexed(const struct profile_file *file, struct buffer *out)
+{
+	static const char *const memprof_readers[] = { "15 to 19", "19", "19 or later",
+		                                       "19 or later", "21 or later" };
+	const struct instr_origin *origin = &file->instr.origin;
+	bool has_memprof = origin->flags & INSTR_MEMPROF;
+	struct releases makers = indexed_writers[origin->version];
+
+	buffer_printf(out, ", version %" PRIu32, origin->version);
+	if (has_memprof)
+		buffer_printf(out, ", with MemProf version %" PRIu32, file->memprof_header.version);
+	buffer_char(out, '\n');
+	if (origin->has_records || !has_memprof)
+		write_counters(&file->instr, out);
+	if (has_memprof)
+		write_memprof(&file->memprof, out);
+	write_makers(out, makers,
+	             origin->version == INDEXED_BITMAPS
+	                     ? ", or a later one with --write-prev-version"
+	                     : "");
+	if (origin->has_records || !has_memprof)
+		write_users(origin, makers.first, out);
+	if (has_memprof)
+		buffer_printf(out, "  Use with: LLVM %s: clang -fmemory-profile-use=FILE\n",
+		              memprof_readers[file->memprof_header.version]);
+}
+
+static void describe_text(const struct instr_profile *profile, struct buffer *out)
+{
+	const struct instr_census census = { 0 };
+
+	buffer_char(out, '\n');
+	write_counters(profile, out);
+	buffer_text(out, "  Made by:  any release\n");
+	write_users(&profile->origin,
+	            indexed_writers[instr_choose_version(profile, &census,
+	                                                 &(struct instr_target){ 0 }, NULL)]
+	                    .first,
+	            out);
+}
+
+static void describe_samples(const struct profile_file *file, struct buffer *out)
+{
+	static const char *const makers[] = {
+		[SAMPLE_FORMAT_EXTBINARY] = "LLVM 10 or later",
+		[SAMPLE_FORMAT_BINARY] = "any release",
+		[SAMPLE_FORMAT_TEXT] = "any release",
+		[SAMPLE_FORMAT_COMPACT] = "LLVM 7 to 16",
+		[SAMPLE_FORMAT_GCOV] = "AutoFDO's tools for GCC",
+	};
+	static const char *const marks[] = { "calling contexts", "pseudo-probes", "pre-inlined",
+		                             "flow-sensitive discriminators", "partial" };
+	const struct sample_profile *profile = &file->samples;
+	enum sample_format format = file->sample_origin.format;
+	uint64_t total = 0;
+
+	buffer_printf(out, ", %s\n  Kind:     samples", sample_format_name(format));
+	for (size_t bit = 0; bit < ARRAY_LEN(marks); bit++)
+		if (profile->flags >> bit & 1)
+			buffer_printf(out, ", %s", marks[bit]);
+	FOR_EACH(function, &profile->functions)
+		total = saturating_add(total, (*function)->total);
+	write_count(out, "\n  Holds:    ", profile->functions.len,
+	            profile->flags & SAMPLE_CONTEXTS ? "context" : "function");
+	write_any(out, total, "sample");
+	write_any(out, profile->symbols.len, "listed symbol");
+	buffer_printf(out, "\n  Made by:  %s\n  Use with: %sclang -fprofile-sample-use=FILE %s\n",
+	              makers[format],
+	              format == SAMPLE_FORMAT_COMPACT
+	                      ? "LLVM 7 to 16, or a later one after pgokit merge: "
+	                      : "",
+	              profile->flags & SAMPLE_PROBES ? "-fpseudo-probe-for-profiling"
+	                                             : "-gline-tables-only");
+}
+
+static struct pgokit_error *describe_raw_memprof(struct input *file, struct buffer *out)
+{
+	static const struct releases writers[] = { [1] = { 140, 150 },
+		                                   [2] = { 160, 160 },
+		                                   [3] = { 170, 180 },
+		                                   [4] = { 190, 210 },
+		                                   [5] = { 220, 230 } };
+	AUTO(memprof_raw_free) struct memprof_raw raw = { 0 };
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if ((err = input_contents(file, &bytes)))
+		return err;
+	uint64_t version = memprof_raw_version(bytes);
+	buffer_printf(out, ", version %" PRIu64 "\n", version);
+	if (version == 1 || version == 2) {
+		write_makers(out, writers[version], "");
+		buffer_text(
+			out,
+			"  Use with: that release's llvm-profdata; pgokit reads versions 3 to 5\n");
+		return NULL;
+	}
+	if ((err = memprof_raw_read(bytes, file->path, &raw)))
+		return err;
+	write_count(out, "  Holds:    ", raw.contexts.len, "allocation context");
+	buffer_char(out, '\n');
+	write_makers(out, writers[version], "");
+	buffer_text(out, "  Use with: pgokit merge --profiled-binary=PROGRAM first, and then LLVM "
+	                 "19 or later: clang -fmemory-profile-use=FILE\n");
+	return NULL;
+}
+
+static struct pgokit_error *describe(struct loaded_profile *loaded, const struct warnings *warnings,
+                                     struct buffer *out)
+{
+	struct profile_file *file = &loaded->file;
+	struct pgokit_error *err;
+
+	buffer_printf(out, "%s: %s", file->input.path, profile_format_phrase(file->format));
+	if (file->format == PROFILE_INSTR_RAW)
+		return describe_raw(loaded, warnings, out);
+	if (file->format == PROFILE_MEMPROF_RAW)
+		return describe_raw_memprof(&file->input, out);
+	if ((err = profile_read(loaded, warnings)))
+		return err;
+	if (file->format == PROFILE_INSTR_INDEXED) {
+		describe_indexed(file, out);
+	} else if (file->format == PROFILE_INSTR_TEXT) {
+		describe_text(&file->instr, out);
+	} else if (file->format == PROFILE_SAMPLE) {
+		describe_samples(file, out);
+	} else if (file->format == PROFILE_MEMPROF_YAML) {
+		buffer_char(out, '\n');
+		write_memprof(&file->memprof, out);
+		buffer_text(out, "  Made by:  LLVM 20 or later\n  Use with: pgokit merge first, "
+		                 "and then clang -fmemory-profile-use=FILE\n");
+	} else {
+		buffer_text(out, "; a program that is killed before it exits leaves one\n");
+	}
+	return NULL;
+}
+
+struct pgokit_error *profile_describe(const char *path, const struct warnings *warnings,
+                                      struct buffer *out)
+{
+	AUTO(profile_close) struct loaded_profile loaded = { 0 };
+	size_t start = out->len;
+	struct pgokit_error *err;
+
+	if ((err = profile_open(path, &(struct read_options){ 0 }, &loaded)) ||
+	    (err = describe(&loaded, warnings, out))) {
+		out->len = start;
+		return err;
+	}
+	return buffer_error(out);
+}

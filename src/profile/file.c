@@ -1,0 +1,158 @@
+#include "profile/file.h"
+
+#include "instr/indexed.h"
+#include "instr/text.h"
+#include "memprof/merge.h"
+#include "memprof/yaml.h"
+#include "sample/add.h"
+
+struct pgokit_error *read_context_open(struct read_context *context,
+                                       const struct read_options *options, struct name_pool *names)
+{
+	struct pgokit_error *err;
+
+	*context = (struct read_context){ .options = *options,
+		                          .names = names,
+		                          .layouts = RAW_CACHE_INIT(names) };
+	if (options->correlation.kind != CORRELATION_NONE) {
+		if ((err = correlation_new(&options->correlation, &context->correlation)))
+			return err;
+		context->layouts.correlator = correlation_hook(context->correlation);
+	}
+	return options->profiled_binary
+	               ? memprof_program_open(options->profiled_binary, &context->program)
+	               : NULL;
+}
+
+void read_context_close(struct read_context *context)
+{
+	raw_cache_free(&context->layouts);
+	correlation_free(&context->correlation);
+	memprof_program_close(&context->program);
+}
+
+struct profile_file profile_file_new(struct read_context *context)
+{
+	return (struct profile_file){ .context = context,
+		                      .raw.cache = &context->layouts,
+		                      .instr.names = context->names,
+		                      .samples.names = context->names };
+}
+
+struct pgokit_error *profile_file_open(struct profile_file *file, const char *path)
+{
+	struct pgokit_error *err = input_open(&file->input, path);
+
+	instr_profile_reset(&file->instr);
+	memprof_free(&file->memprof);
+	file->memprof_header = (struct memprof_indexed_header){ 0 };
+	sample_profile_reset(&file->samples);
+	sample_origin_free(&file->sample_origin);
+	file->format = PROFILE_EMPTY;
+	return err ? err : profile_detect(&file->input, file->context->options.kind, &file->format);
+}
+
+static struct pgokit_error *read_indexed(struct profile_file *file, struct str bytes)
+{
+	const struct instr_origin *origin = &file->instr.origin;
+	const char *path = file->input.path;
+	struct pgokit_error *err;
+
+	if ((err = indexed_read(bytes, path, &file->recent_names, &file->instr)))
+		return err;
+	if (file->context->options.kind == PROFILE_KIND_MEMPROF &&
+	    !(origin->flags & INSTR_MEMPROF) && origin->has_records)
+		return error_new(ERROR_INVALID,
+		                 "%s: this is %s without MemProf data, but --memory was given",
+		                 path, profile_format_phrase(file->format));
+	return indexed_read_memprof(bytes, path, origin, &file->memprof_header, &file->memprof);
+}
+
+static struct pgokit_error *read_samples(struct profile_file *file, struct str bytes,
+                                         const struct warnings *warnings)
+{
+	const struct read_options *options = &file->context->options;
+	const struct sample_origin *origin = &file->sample_origin;
+	struct pgokit_error *err;
+
+	if ((err = sample_read(bytes, file->input.path, &file->samples, &file->sample_origin)))
+		return err;
+	if (origin->unknown_sections)
+		warning(warnings, "%s: sections of unknown type are left out: %zu",
+		        file->input.path, origin->unknown_sections);
+	if (options->has_fs_discriminators)
+		file->samples.flags |= SAMPLE_FS_DISCRIMINATORS;
+	return sample_mask_discriminators(&file->samples, options->fs_pass);
+}
+
+struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salvage salvage,
+                                       const struct warnings *warnings)
+{
+	const char *path = file->input.path;
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if (file->format == PROFILE_INSTR_RAW)
+		return raw_reader_read(&file->raw, &file->input, salvage, warnings);
+	if ((err = input_contents(&file->input, &bytes)))
+		return err;
+	switch (file->format) {
+	case PROFILE_INSTR_INDEXED:
+		return read_indexed(file, bytes);
+	case PROFILE_INSTR_TEXT:
+		return instr_text_read(bytes, path, &file->instr);
+	case PROFILE_SAMPLE:
+		return read_samples(file, bytes, warnings);
+	case PROFILE_MEMPROF_RAW:
+		return memprof_program_read(file->context->program, bytes, path, &file->memprof);
+	case PROFILE_MEMPROF_YAML:
+		return memprof_yaml_read(bytes, path, &file->memprof);
+	default:
+		return NULL;
+	}
+}
+
+void profile_file_free(struct profile_file *file)
+{
+	input_free(&file->input);
+	raw_reader_free(&file->raw);
+	instr_profile_free(&file->instr);
+	memprof_free(&file->memprof);
+	sample_profile_free(&file->samples);
+	sample_origin_free(&file->sample_origin);
+	free((void *)file->recent_names.items);
+	*file = (struct profile_file){ 0 };
+}
+
+struct pgokit_error *profile_open(const char *path, const struct read_options *options,
+                                  struct loaded_profile *out)
+{
+	out->names = (struct name_pool)NAME_POOL_INIT;
+	struct pgokit_error *err = read_context_open(&out->context, options, &out->names);
+
+	out->file = profile_file_new(&out->context);
+	return err ? err : profile_file_open(&out->file, path);
+}
+
+struct pgokit_error *profile_read(struct loaded_profile *profile, const struct warnings *warnings)
+{
+	struct profile_file *file = &profile->file;
+	struct pgokit_error *err = profile_file_read(file, RAW_SALVAGE_NOTHING, warnings);
+
+	if (profile->context.correlation)
+		correlation_report(profile->context.correlation, warnings);
+	if (err)
+		return err;
+	if (file->format == PROFILE_INSTR_RAW)
+		return raw_reader_to_profile(&file->raw, &file->instr);
+	if (file->format == PROFILE_SAMPLE)
+		return sample_profile_settle(&file->samples, warnings);
+	return memprof_finish(&file->memprof);
+}
+
+void profile_close(struct loaded_profile *profile)
+{
+	profile_file_free(&profile->file);
+	read_context_close(&profile->context);
+	name_pool_free(&profile->names);
+}

@@ -1,0 +1,45 @@
+// Merging files of any kind in memory.
+#pragma once
+
+#include "instr/census.h"
+#include "profile/file.h"
+#include "profile/notes.h"
+#include "sample/merge.h"
+
+struct merge_input {
+	const char *path;
+	uint64_t weight;
+};
+
+// Start from MERGE_OPTIONS_INIT.
+struct merge_options {
+	struct read_options read;
+	unsigned threads; // 0 to choose
+	enum failure_mode failure_mode;
+	bool salvage, allow_mixed_kinds;
+	const struct renames *renames; // may be NULL
+	uint64_t trace_capacity, max_trace_length;
+	// Called after each input, by one thread at a time. May be NULL.
+	void (*progress)(size_t done, size_t total);
+};
+
+#define MERGE_OPTIONS_INIT { .trace_capacity = 100, .max_trace_length = 10000 }
+
+// All zeros is an empty one. A filled one must not move.
+struct merged_profile {
+	struct name_pool names;
+	bool is_sample;
+	struct sample_profile samples; // settled
+	// If it is not a sample profile, either or both of these.
+	struct instr_profile instr;
+	struct memprof_profile memprof; // finished
+	struct instr_census census;     // its paths are those of the inputs
+};
+
+// The result and the warnings are the same for any number of threads. An input that fails adds
+// nothing at all.
+struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t input_count,
+                                   const struct merge_options *options,
+                                   const struct warnings *warnings, struct merged_profile *out);
+
+void merged_profile_free(struct merged_profile *profile);

@@ -1,0 +1,79 @@
+// Writing merged counters and MemProf data.
+#include "instr/indexed.h"
+#include "instr/rewrite.h"
+#include "instr/target.h"
+#include "instr/text.h"
+#include "memprof/merge.h"
+#include "memprof/yaml.h"
+#include "profile/merge_output.h"
+
+// What --write-prev-version has meant in every release that has it, and who writes that.
+enum {
+	PREVIOUS_VERSION = 11,
+	PREVIOUS_RELEASE = 18
+};
+
+static struct pgokit_error *write_text(const struct merged_profile *merged,
+                                       const struct warnings *warnings, struct buffer *out)
+{
+	if (memprof_is_empty(&merged->memprof))
+		return instr_text_write(&merged->instr, warnings, out);
+	if (!merged->instr.records.len) {
+		memprof_yaml_write(&merged->memprof, warnings, out);
+		return buffer_error(out);
+	}
+	warning(warnings, "text cannot hold MemProf data beside counters, so that is left out");
+	return instr_text_write(&merged->instr, warnings, out);
+}
+
+static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigned release,
+                                          const struct instr_output_options *options,
+                                          const struct warnings *warnings, struct buffer *out)
+{
+	const struct instr_target target = { release,
+		                             options->previous_version ? PREVIOUS_VERSION : 0,
+		                             !memprof_is_empty(&merged->memprof) };
+	const struct memprof_request request = { options->memprof_version,
+		                                 options->previous_version ? PREVIOUS_RELEASE
+		                                                           : release,
+		                                 options->memprof_full_schema };
+	struct indexed_options indexed = { .compress_names = !options->plain_names,
+		                           .memprof = &merged->memprof };
+	struct pgokit_error *err;
+
+	if (release && options->previous_version && release < PREVIOUS_RELEASE)
+		return error_new(ERROR_USAGE,
+		                 "--write-prev-version means version %d, which LLVM %u cannot read",
+		                 PREVIOUS_VERSION, release);
+	if ((err = memprof_choose_layout(&merged->memprof, &request, warnings,
+	                                 &indexed.memprof_layout)))
+		return err;
+	indexed.version = instr_choose_version(&merged->instr, &merged->census, &target, warnings);
+	if (indexed.memprof_layout.version && indexed.version < INDEXED_VTABLES)
+		return error_new(ERROR_USAGE, "no indexed version suits both the MemProf data and "
+		                              "these old front-end hashes; merge them apart");
+	instr_fit_target(&merged->instr, &merged->census, &target, indexed.version, warnings);
+	return indexed_write(&merged->instr, &indexed, warnings, out);
+}
+
+struct pgokit_error *merged_write_instr(struct merged_profile *merged,
+                                        const struct output_options *output,
+                                        const struct instr_output_options *options,
+                                        const struct warnings *warnings, struct buffer *out)
+{
+	AUTO(name_filter_free) struct name_filter filter = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = name_filter_init(&filter, output->keep, output->drop)))
+		return err;
+	if ((filter.has_keep || filter.has_drop) && !memprof_is_empty(&merged->memprof))
+		warning(warnings, "--function and --no-function do not apply to MemProf data");
+	instr_select(&merged->instr, &filter, options->sparse);
+	if (!options->keep_vtable_names)
+		merged->instr.vtable_names.len = 0;
+	if (options->memprof_random_hotness)
+		memprof_randomize_hotness(&merged->memprof, options->memprof_seed);
+	if (output->format == OUTPUT_TEXT)
+		return write_text(merged, warnings, out);
+	return write_indexed(merged, output->release, options, warnings, out);
+}

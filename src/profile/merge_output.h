@@ -1,0 +1,40 @@
+// Turning a merged profile into the bytes of a file.
+#pragma once
+
+#include "profile/merge.h"
+
+enum output_format {
+	OUTPUT_DEFAULT, // indexed, or extbinary for samples
+	OUTPUT_BINARY,  // indexed, or plain binary for samples
+	OUTPUT_TEXT,
+};
+
+// In all these options, zero asks for the usual result.
+struct output_options {
+	enum output_format format;
+	unsigned release;        // of the LLVM that will read the file
+	const char *keep, *drop; // regular expressions that select functions
+};
+
+struct instr_output_options {
+	bool sparse, keep_vtable_names, plain_names, previous_version;
+	uint32_t memprof_version;
+	bool memprof_full_schema, memprof_random_hotness;
+	uint32_t memprof_seed;
+};
+
+struct sample_output_options {
+	struct sample_write_options write; // but for its format and release
+	bool is_partial, drop_symbols;
+	const char *symbols_path;
+};
+
+// Both change the profile to what they write.
+struct pgokit_error *merged_write_instr(struct merged_profile *merged,
+                                        const struct output_options *output,
+                                        const struct instr_output_options *options,
+                                        const struct warnings *warnings, struct buffer *out);
+struct pgokit_error *merged_write_samples(struct merged_profile *merged,
+                                          const struct output_options *output,
+                                          const struct sample_output_options *options,
+                                          const struct warnings *warnings, struct buffer *out);
