@@ -35,6 +35,12 @@ static inline struct table_search table_search(uint64_t key)
 	return (struct table_search){ key, table_home(key) };
 }
 
+static inline void table_prefetch(const struct table *table, uint64_t key)
+{
+	if (table->len)
+		__builtin_prefetch(&table->slots[table_home(key) & (table->capacity - 1)]);
+}
+
 static inline uintptr_t table_next_value(const struct table *table, struct table_search *search)
 {
 	while (table->len) {

@@ -24,7 +24,10 @@ const struct instr_entry *instr_catalog_get(struct instr_catalog *catalog,
 	while ((entry = table_next(&catalog->index, &search)))
 		if (instr_entry_matches(entry, key))
 			return entry;
-	if (!(entry = arena_copy(&catalog->arena, key, 1, sizeof(*key))) ||
+	// Sites are numbered in 32 bits; that many would not fit in memory anyway.
+if (catalog->size.sites + instr_shape_site_count(&key->shape) > UINT32_MAX)
+return NULL;
+if (!(entry = arena_copy(&catalog->arena, key, 1, sizeof(*key))) ||
 	    !VECTOR_PUSH(&catalog->entries, entry) ||
 	    !table_add(&catalog->index, search.key, entry))
 		return NULL;

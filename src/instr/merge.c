@@ -86,10 +86,7 @@ struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_
 	struct instr_places size = merger->catalog.size;
 	pthread_mutex_unlock(&merger->lock);
 
-	ok = ok && instr_sums_reserve(&adder->sums, size);
-	for (size_t i = 0; ok && i < profile->records.len; i++)
-		ok = instr_sums_add_record(&adder->sums, adder->recent.items[i],
-		                           &profile->records.items[i], weight);
+	ok = ok && instr_sums_reserve(&adder->sums, size) && instr_sums_add_profile(&adder->sums, profile, adder->recent.items, weight);
 	return ok ? NULL : error_no_memory();
 }
 
@@ -115,7 +112,7 @@ struct pgokit_error *instr_merger_add_raw(struct instr_merger *merger, struct in
 	pthread_mutex_unlock(&merger->lock);
 
 	FOR_EACH(dump, &reader->dumps)
-		ok = ok && raw_plan_add(dump, weight, &adder->sums);
+		ok = ok && raw_plan_add(reader, dump, weight, &adder->sums);
 	return ok ? NULL : error_no_memory();
 }
 

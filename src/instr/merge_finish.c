@@ -28,17 +28,20 @@ static int compare_by_value(const void *left, const void *right)
 // Orders the values by site. `ends` gets the index just past those of each site.
 static void group_values(const struct instr_sums *sums, struct value_sum *grouped, size_t *ends)
 {
-	size_t start = 0;
+	const struct value_sum *slots = sums->values.slots;
+size_t start = 0;
 
-	FOR_EACH(value, &sums->values)
-		ends[value->site]++;
+for (size_t i = 0; i < sums->values.capacity; i++)
+if (slots[i].rank)
+ends[slots[i].site]++;
 	for (size_t site = 0; site < sums->visits.len; site++) {
 		size_t len = ends[site];
 		ends[site] = start;
 		start += len;
 	}
-	FOR_EACH(value, &sums->values)
-		grouped[ends[value->site]++] = *value;
+	for (size_t i = 0; i < sums->values.capacity; i++)
+if (slots[i].rank)
+grouped[ends[slots[i].site]++] = slots[i];
 }
 
 // Equal counts come as LLVM has them, since the compiler promotes the first: in the file's order

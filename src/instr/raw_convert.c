@@ -36,35 +36,46 @@ static bool add_record(const struct raw_dump *dump, const struct raw_function *f
 		.counters = arena_array(&out->arena, shape->counters, sizeof(uint64_t)),
 		.bitmap = arena_copy(&out->arena, dump->bitmap + function->bitmap_at,
 		                     shape->bitmap_bytes, 1),
-		.sites = arena_zeroed(&out->arena, instr_shape_site_count(shape), sizeof(*sites)),
+		.sites = sites,
 	};
 
-	if (!record.counters || !record.bitmap || !record.sites)
+	if (!record.counters || !record.bitmap )
 		return false;
 	for (size_t i = 0; i < shape->counters; i++)
 		record.counters[i] =
 			raw_load_counter(header, dump->counters + function->counters_at +
 		                                         i * raw_counter_size(header));
-	for (size_t i = 0; sites && i < instr_shape_site_count(shape); i++) {
-		record.sites[i].len = sites[i].len;
-		record.sites[i].items = arena_copy(&out->arena, sites[i].items, sites[i].len,
-		                                   sizeof(struct site_value));
-		if (!record.sites[i].items)
-			return false;
-	}
 	return VECTOR_PUSH(&out->records, record);
 }
 
-static bool add_dump(const struct raw_dump *dump, struct instr_profile *out)
+// All the sites of a dump, in order.
+static struct value_site *make_sites(const struct raw_reader *reader, const struct raw_dump *dump, struct arena *arena)
+{
+	struct value_site *sites = arena_zeroed(arena, dump->layout->site_count, sizeof(*sites));
+	struct site_value *values = arena_array(arena, dump->value_count, sizeof(*values));
+
+	if (!sites || !values)
+		return NULL;
+	for (size_t i = 0; i < dump->value_count; i++) {
+		const struct listed_value *listed = &reader->values.items[dump->first_value + i];
+		values[i] = (struct site_value){ listed->value, listed->count };
+		if (!sites[listed->site].len++)
+			sites[listed->site].items = &values[i];
+	}
+	return sites;
+}
+
+static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dump, struct instr_profile *out)
 {
 	const struct raw_layout *layout = dump->layout;
-	struct value_site **next_sites = dump->sites;
+	struct value_site *sites = make_sites(reader, dump, &out->arena);
 
+	if (!sites)
+		return false;
 	for (size_t i = 0; i < layout->function_count; i++) {
-		const struct raw_function *function = &layout->functions[i];
-		bool has_sites = instr_shape_site_count(&function->shape) > 0;
-		if (!add_record(dump, function, has_sites ? *next_sites++ : NULL, out))
+		if (!add_record(dump, &layout->functions[i], sites, out))
 			return false;
+		sites += instr_shape_site_count(&layout->functions[i].shape);
 	}
 	FOR_EACH(id, &layout->shared.binary_ids) {
 		struct str copy = { arena_copy(&out->arena, id->data, id->len, 1), id->len };
@@ -88,7 +99,7 @@ struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
 		out->origin.has_records |= origin.has_records;
 		out->origin.has_binary_ids |= origin.has_binary_ids;
 		out->origin.has_gpu_uniformity |= origin.has_gpu_uniformity;
-		if (!add_dump(dump, out))
+		if (!add_dump(reader, dump, out))
 			return error_no_memory();
 	}
 	return raw_reader_to_trace(reader, out);

@@ -216,6 +216,22 @@ static struct pgokit_error *check_sharing(const struct decoder *decoder, uint64_
 	                    claimed, present);
 }
 
+static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function)
+{
+	struct raw_layout *layout = decoder->layout;
+	const struct instr_shape *shape = &layout->functions[function].shape;
+	struct raw_sites sites = { function, (uint32_t)layout->site_count, { 0 } };
+
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
+		sites.counts[kind] = (uint16_t)shape->sites[kind];
+	layout->site_count += instr_shape_site_count(shape);
+	layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
+	// A site takes a byte of value data. A truncated file may have lost that, but not this much.
+	if (layout->site_count > min_u64(decoder->file->size, UINT32_MAX / 64) * 64)
+		return cursor_error(&decoder->records, "the records claim %zu value sites, in a file of %" PRIu64 " bytes", layout->site_count, decoder->file->size);
+	return VECTOR_PUSH(&layout->with_sites, sites) ? NULL : error_no_memory();
+}
+
 static struct pgokit_error *decode_functions(struct decoder *decoder)
 {
 	const struct raw_header *header = decoder->header;
@@ -239,14 +255,13 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 		                               &layout->functions[i]);
 		if (err)
 			return err;
-		if (instr_shape_site_count(shape) && !VECTOR_PUSH(&layout->with_sites, i))
-			return error_no_memory();
-		layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
+		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
+return err;
 		claimed += shape->counters * raw_counter_size(header) + shape->bitmap_bytes;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
 		return err;
-	return raw_index_addresses(header, layout->sections[RAW_RECORDS], &layout->by_address);
+	return raw_index_addresses(layout, layout->sections[RAW_RECORDS], &layout->by_address);
 }
 
 static struct pgokit_error *find_externals(struct decoder *decoder)
@@ -301,16 +316,15 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	return NULL;
 }
 
-struct pgokit_error *raw_index_addresses(const struct raw_header *header, struct str records,
-                                         struct table *out)
+struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records, struct table *out)
 {
+	const struct raw_header *header = &layout->header;
+
 	for (size_t i = 0; i < header->record_count; i++) {
 		const char *record = records.data + i * header->fields.size;
 		uint64_t address = raw_load_pointer(header, record + header->fields.function);
-		size_t earlier;
 		// Where the linker folded identical functions, the first one stands for all.
-		if (address && !table_get_index(out, address, &earlier) &&
-		    !table_add_index(out, address, i))
+		if (address && !table_get(out, address) && !table_add(out, address, layout->functions[i].name))
 			return error_no_memory();
 	}
 	return NULL;

@@ -15,15 +15,22 @@ struct raw_function {
 	struct instr_shape shape;
 };
 
+// The value sites of a function that has some. A layout numbers all its sites in order.
+struct raw_sites {
+	uint32_t function, first;
+	uint16_t counts[VALUE_KIND_COUNT];
+};
+
 struct raw_layout {
 	struct raw_header header;               // of the dump that it was decoded from
 	struct str sections[RAW_SECTION_COUNT]; // copies of those that identify the binary
 	struct instr_profile shared;            // binary IDs and vtable names; owns the memory
 	struct raw_function *functions;
 	size_t function_count;
-	VECTOR(uint32_t) with_sites; // indexes of the functions that have value data
+	VECTOR(struct raw_sites) with_sites;
+size_t site_count;
 	bool has_call_sites;
-	struct table by_address; // function indexes, by address in that first dump
+	struct table by_address; // function names, by address in that first dump
 	size_t borrowed_names;   // how many names were missing from the dump itself
 
 	struct raw_plan *plan; // the merger's, allocated from `shared.arena`
@@ -75,8 +82,8 @@ struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct 
                                         const struct raw_header *header, bool *matches,
                                         struct raw_placement *placement);
 
-// Maps the function addresses in `records` to record indexes.
-struct pgokit_error *raw_index_addresses(const struct raw_header *header, struct str records,
+// Maps the function addresses in `records`, from a dump with this layout, to names.
+struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records,
                                          struct table *out);
 
 size_t raw_layout_memory(const struct raw_layout *layout);

@@ -1,5 +1,7 @@
 #include "instr/raw_plan.h"
 
+#include <stdatomic.h>
+
 // Items that are adjacent both in the dump and in the sums.
 struct run {
 	size_t to;
@@ -14,7 +16,8 @@ struct runs {
 
 struct raw_plan {
 	struct runs counters, bitmaps;
-	size_t *first_sites; // for each function in `with_sites`
+	uint32_t *sites; // the place of each
+atomic_size_t uses;
 	struct instr_places size;
 };
 
@@ -40,14 +43,14 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 	struct arena *arena = &layout->shared.arena;
 	AUTO_FREE struct run *space = mem_array(layout->function_count, 2 * sizeof(*space));
 	struct raw_plan *plan = arena_zeroed(arena, 1, sizeof(*plan));
-	size_t *first_sites = arena_array(arena, layout->with_sites.len, sizeof(size_t));
+	uint32_t *sites = arena_array(arena, layout->site_count, sizeof(*sites));
 
-	if (!space || !plan || !first_sites ||
+	if (!space || !plan || !sites ||
 	    !instr_catalog_reserve(catalog, layout->function_count))
 		return false;
 	plan->counters.items = space;
 	plan->bitmaps.items = space + layout->function_count;
-	plan->first_sites = first_sites;
+	plan->sites = sites;
 	for (size_t i = 0; i < layout->function_count; i++) {
 		const struct raw_function *function = &layout->functions[i];
 		const struct instr_shape *shape = &function->shape;
@@ -65,8 +68,8 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 			&plan->bitmaps,
 			(struct run){ entry->at.bitmap, function->bitmap_at, shape->bitmap_bytes },
 			1);
-		if (instr_shape_site_count(shape))
-			*first_sites++ = entry->at.sites;
+		for (size_t site = 0; site < instr_shape_site_count(shape); site++)
+*sites++ = (uint32_t)(entry->at.sites + site);
 	}
 	plan->size = catalog->size;
 	if (!keep_runs(&plan->counters, arena) || !keep_runs(&plan->bitmaps, arena))
@@ -96,10 +99,10 @@ static void add_counters(const struct raw_dump *dump, uint64_t weight, uint64_t 
 	}
 }
 
-bool raw_plan_add(const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums)
+bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums)
 {
 	const struct raw_layout *layout = dump->layout;
-	const struct raw_plan *plan = layout->plan;
+	struct raw_plan *plan = layout->plan;
 
 	if (!instr_sums_reserve(sums, plan->size))
 		return false;
@@ -108,12 +111,8 @@ bool raw_plan_add(const struct raw_dump *dump, uint64_t weight, struct instr_sum
 	FOR_EACH(run, &plan->bitmaps)
 		for (size_t i = 0, len = run->len; i < len; i++)
 			bitmap[run->to + i] |= dump->bitmap[run->from + i];
-	for (size_t i = 0; i < layout->with_sites.len; i++) {
-		const struct instr_shape *shape =
-			&layout->functions[layout->with_sites.items[i]].shape;
-		if (dump->sites[i] && !instr_sums_add_sites(sums, plan->first_sites[i], shape,
-		                                            dump->sites[i], weight))
-			return false;
-	}
-	return true;
+	if (plan->uses++ < 2) // Visits are not counted further.
+		FOR_EACH(sites, &layout->with_sites)
+			instr_sums_visit(sums, plan->sites[sites->first]);
+	return !dump->value_count || value_sums_add(&sums->values, reader->values.items + dump->first_value, dump->value_count, plan->sites, weight);
 }

@@ -14,6 +14,7 @@ static void release_dumps(struct raw_reader *reader)
 	FOR_EACH(dump, &reader->dumps)
 		raw_cache_release(reader->cache, dump->layout);
 	reader->dumps.len = 0;
+reader->values.len = 0;
 	arena_reset(&reader->arena);
 }
 
@@ -49,9 +50,7 @@ static struct pgokit_error *add_dump(struct raw_reader *reader, struct input *fi
 	struct raw_dump *dump = &reader->dumps.items[reader->dumps.len - 1];
 	dump->counters = counters;
 	dump->bitmap = bitmap;
-	dump->sites = (struct value_site **)arena_zeroed(&reader->arena, layout->with_sites.len,
-	                                                 sizeof(*dump->sites));
-	return dump->sites ? NULL : error_no_memory();
+	return NULL;
 }
 
 // Keeps what it can of a dump that ends before its value data, for the reason in `lost->cause`.
@@ -187,6 +186,7 @@ void raw_reader_free(struct raw_reader *reader)
 {
 	release_dumps(reader);
 	free(reader->dumps.items);
+free(reader->values.items);
 	arena_free(&reader->arena);
 	table_free(&reader->addresses);
 	*reader = (struct raw_reader){ .cache = reader->cache };

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "instr/raw_cache.h"
+#include "instr/value_sums.h"
 
 struct raw_dump {
 	struct raw_layout *layout;
 	const char *counters; // the section as it is in the file
 	const uint8_t *bitmap;
-	// For each function in `layout->with_sites`, with addresses turned into name hashes. NULL
-	// where a truncated file lost them.
-	struct value_site **sites;
+	size_t first_value, value_count; // in the reader's `values`
 };
 
 enum raw_salvage {
@@ -22,7 +21,8 @@ enum raw_salvage {
 struct raw_reader {
 	struct raw_cache *cache;
 	VECTOR(struct raw_dump) dumps;
-	struct arena arena;
+	struct listed_values values; // with addresses turned into name hashes
+struct arena arena;
 	struct table addresses;
 };
 

@@ -2,15 +2,15 @@
 #include <inttypes.h>
 
 #include "instr/raw_read.h"
-#include "instr/sections.h"
+
+enum { HEADER_SIZE = 8, VALUE_SIZE = 16, VIEW_SIZE = 64 * 1024, PREFETCH_DISTANCE = 16 };
 
 struct vtable_range {
 	uint64_t start, size, name_hash;
 };
 
 struct resolver {
-	const struct raw_layout *layout;
-	const struct table *functions; // by address, less `slide`
+	const struct table *functions; // their names by address, less `slide`
 	uint64_t slide;
 	struct vtable_range *vtables; // by start
 	size_t vtable_count;
@@ -51,7 +51,7 @@ static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input
 
 // When a shared library's records point at functions in other libraries, each part moves by its
 // own distance, and the layout's table does not apply.
-static struct pgokit_error *index_own_addresses(struct raw_reader *reader, struct input *file,
+static struct pgokit_error *index_own_addresses(struct raw_reader *reader,  const struct raw_layout *layout, struct input *file,
                                                 const struct raw_header *header,
                                                 struct resolver *out)
 {
@@ -64,16 +64,7 @@ static struct pgokit_error *index_own_addresses(struct raw_reader *reader, struc
 	if ((err = input_view(file, header->offsets[RAW_RECORDS],
 	                      (size_t)header->sizes[RAW_RECORDS], &records)))
 		return err;
-	return raw_index_addresses(header, records, &reader->addresses);
-}
-
-static uint64_t resolve_function(const struct resolver *resolver, uint64_t address)
-{
-	size_t index;
-
-	if (!table_get_index(resolver->functions, address - resolver->slide, &index))
-		return 0;
-	return resolver->layout->functions[index].name->hash;
+	return raw_index_addresses(layout, records, &reader->addresses);
 }
 
 // An object points into its vtable, not at the start.
@@ -93,34 +84,35 @@ static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address
 	return resolver->vtables[low - 1].name_hash;
 }
 
-static void resolve_sites(const struct resolver *resolver, const struct instr_shape *shape,
-                          struct value_site *sites)
+static void resolve_values(const struct resolver *resolver, struct listed_value *values, size_t len)
 {
-	for (size_t i = 0; i < shape->sites[VALUE_CALL_TARGET]; i++)
-		FOR_EACH(target, &sites[i])
-			target->value = resolve_function(resolver, target->value);
-	sites += instr_shape_first_site(shape, VALUE_VTABLE);
-	for (size_t i = 0; i < shape->sites[VALUE_VTABLE]; i++)
-		FOR_EACH(vtable, &sites[i])
-			vtable->value = resolve_vtable(resolver, vtable->value);
+	for (size_t i = 0; i < len; i++) {
+		struct listed_value *listed = &values[i];
+		if (i + PREFETCH_DISTANCE < len)
+			table_prefetch(resolver->functions, listed[PREFETCH_DISTANCE].value - resolver->slide);
+		if (listed->kind == VALUE_CALL_TARGET) {
+			const struct name *name = table_get(resolver->functions, listed->value - resolver->slide);
+			listed->value = name ? name->hash : 0;
+		} else if (listed->kind == VALUE_VTABLE) {
+			listed->value = resolve_vtable(resolver, listed->value);
+		}
+	}
 }
 
-// Makes `in` cover the function's value data that starts at its position, or all that is left.
-static struct pgokit_error *view_next(struct input *file, struct cursor *in)
+// Makes `in` cover the function's value data that starts at its position, and gives its size.
+static struct pgokit_error *view_function(struct input *file, struct cursor *in, size_t *size)
 {
-	enum {
-		VIEW_SIZE = 64 * 1024
-	};
 	struct pgokit_error *err;
 	struct str bytes;
 
 	for (;;) {
-		uint64_t offset = cursor_offset(in), rest = file->size - offset;
-		uint64_t size = cursor_left(in) < 8 ? 8 : load_u32(in->next, in->big_endian);
-		if (min_u64(size, rest) <= cursor_left(in))
+		*size = cursor_left(in) < HEADER_SIZE ? HEADER_SIZE : load_u32(in->next, in->big_endian);
+		if (*size <= cursor_left(in))
 			return NULL;
-		if ((err = input_view(file, offset, (size_t)min_u64(max_u64(size, VIEW_SIZE), rest),
-		                      &bytes)))
+		uint64_t offset = cursor_offset(in), rest = file->size - offset;
+		if (*size > rest)
+			return error_truncated(in->path, in->section, offset, *size, rest);
+		if ((err = input_view(file, offset, (size_t)min_u64(max_u64(*size, VIEW_SIZE), rest), &bytes)))
 			return err;
 		in->start = in->next = (const uint8_t *)bytes.data;
 		in->end = in->start + bytes.len;
@@ -128,24 +120,62 @@ static struct pgokit_error *view_next(struct input *file, struct cursor *in)
 	}
 }
 
-static struct pgokit_error *read_function(struct raw_reader *reader, struct cursor *in,
-                                          const struct resolver *resolver,
-                                          const struct raw_function *function,
-                                          struct value_site **out)
+// Lists the values of one function, for which `out` has room. False unless the data has exactly the
+// sites that the record promises. Unlike an indexed file, a dump tells what to expect, and checking
+// against that is much quicker than value_data_read().
+static inline bool list_values(const uint8_t *next, size_t size, bool big_endian,
+                               const struct raw_sites *expected, struct listed_values *out)
 {
-	struct value_site *sites;
-	struct pgokit_error *err;
-	struct instr_shape found;
+	struct listed_value *listed = out->items + out->len;
+	const uint8_t *end = next + size;
+	uint32_t site = expected->first;
 
-	if ((err = value_data_read(in, &reader->arena, &found, &sites)))
-		return err;
-	if (memcmp(found.sites, function->shape.sites, sizeof(found.sites)) != 0)
-		return cursor_error(
-			in, "the value sites of %s differ from its record: expected %zu, found %zu",
-			function->name->text, instr_shape_site_count(&function->shape),
-			instr_shape_site_count(&found));
-	resolve_sites(resolver, &function->shape, sites);
-	*out = sites;
+	if (size < HEADER_SIZE)
+		return false;
+	uint32_t kinds = load_u32(next + 4, big_endian);
+	next += HEADER_SIZE;
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t sites = expected->counts[kind], start = HEADER_SIZE + sites + padding_to_8(sites);
+		if (!sites)
+			continue;
+		if (start > (size_t)(end - next) || load_u32(next, big_endian) != kind || load_u32(next + 4, big_endian) != sites)
+			return false;
+		const uint8_t *lens = next + HEADER_SIZE;
+		next += start;
+		kinds--;
+		for (size_t i = 0; i < sites; i++, site++) {
+			size_t len = lens[i];
+			if (len * VALUE_SIZE > (size_t)(end - next))
+				return false;
+			for (size_t position = 0; position < len; position++, next += VALUE_SIZE)
+				*listed++ = (struct listed_value){ load_u64(next, big_endian), load_u64(next + 8, big_endian), site, (uint16_t)position, (uint8_t)kind };
+		}
+	}
+	if (next != end || kinds)
+		return false;
+	out->len = (size_t)(listed - out->items);
+	return true;
+}
+
+static struct pgokit_error *list_functions(struct input *file, struct cursor *in, const struct raw_layout *layout, struct listed_values *out, size_t *done)
+{
+	struct pgokit_error *err;
+	size_t size;
+
+	FOR_EACH(expected, &layout->with_sites) {
+		if ((err = view_function(file, in, &size)))
+			return err;
+		if (!VECTOR_RESERVE(out, out->len + size / VALUE_SIZE + 1))
+			return error_no_memory();
+		// With the byte order a constant, the loads need no test.
+		if (in->big_endian ? !list_values(in->next, size, true, expected, out) : !list_values(in->next, size, false, expected, out)) {
+			const struct raw_function *function = &layout->functions[expected->function];
+			return cursor_error(in, "expected the %zu value sites of %s, found %zu bytes that do not fit them",
+			                    instr_shape_site_count(&function->shape), function->name->text, size);
+		}
+		in->next += size;
+		++*done;
+	}
 	return NULL;
 }
 
@@ -155,7 +185,7 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
                                      uint64_t *offset, size_t *done)
 {
 	const struct raw_layout *layout = dump->layout;
-	struct resolver resolver = { layout, &layout->by_address, placement.slide, NULL, 0 };
+	struct resolver resolver = { &layout->by_address, placement.slide, NULL, 0 };
 	struct cursor in = cursor_new(str_from(""), file->path, "value data");
 	struct pgokit_error *err;
 
@@ -163,15 +193,13 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
 	in.start_offset = *offset;
 	in.big_endian = header->big_endian;
 	if ((err = read_vtables(reader, file, header, &resolver)) ||
-	    (!placement.is_uniform && (err = index_own_addresses(reader, file, header, &resolver))))
+	    (!placement.is_uniform && (err = index_own_addresses(reader, layout, file, header, &resolver))))
 		return err;
-	for (size_t i = 0; i < layout->with_sites.len; i++, ++*done) {
-		const struct raw_function *function =
-			&layout->functions[layout->with_sites.items[i]];
-		if ((err = view_next(file, &in)) ||
-		    (err = read_function(reader, &in, &resolver, function, &dump->sites[i])))
-			return err;
-	}
+	dump->first_value = reader->values.len;
+	err = list_functions(file, &in, layout, &reader->values, done);
+	dump->value_count = reader->values.len - dump->first_value;
+	if (dump->value_count)
+		resolve_values(&resolver, reader->values.items + dump->first_value, dump->value_count);
 	*offset = cursor_offset(&in);
-	return NULL;
+	return err;
 }

@@ -258,7 +258,7 @@ static void show_statistics(const struct report *report, const struct kind_wordi
 
 static void show_binary_ids(const struct instr_profile *profile, struct buffer *out)
 {
-	if (profile->binary_ids.len)
+	if (profile->binary_ids.len || profile->origin.format == INSTR_FORMAT_INDEXED)
 		buffer_text(out, "Binary IDs: \n");
 	FOR_EACH(id, &profile->binary_ids) {
 		for (size_t i = 0; i < id->len; i++)

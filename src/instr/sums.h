@@ -4,35 +4,28 @@
 #pragma once
 
 #include "instr/catalog.h"
-
-// Different addresses can resolve to one value, as all those outside the program do. Such repeats
-// stay apart, since their sum would pass for one hot target: `rank` numbers them by falling count.
-struct value_sum {
-	size_t site;
-	uint64_t value, count;
-	uint32_t rank;
-	uint32_t position; // in the site that it first came from
-};
+#include "instr/value_sums.h"
 
 // All zeros is empty.
 struct instr_sums {
 	VECTOR(uint64_t) counters;
 	VECTOR(uint8_t) bitmap;
 	VECTOR(uint8_t) visits; // at a record's first site: 0, 1, or 2 for more
-	VECTOR(struct value_sum) values;
-	struct table value_index;
-	VECTOR(struct value_sum) scratch;
+	struct value_sums values;
+	struct listed_values listed; // scratch
 };
 
 // Extends the arrays with zeros.
 bool instr_sums_reserve(struct instr_sums *sums, struct instr_places size);
 
-// `sites` are those of one record, and `first` is the place of its first.
-bool instr_sums_add_sites(struct instr_sums *sums, size_t first, const struct instr_shape *shape,
-                          const struct value_site *sites, uint64_t weight);
+static inline void instr_sums_visit(struct instr_sums *sums, size_t first_site)
+{
+	sums->visits.items[first_site] = sums->visits.items[first_site] ? 2 : 1;
+}
 
-bool instr_sums_add_record(struct instr_sums *sums, const struct instr_entry *entry,
-                           const struct instr_record *record, uint64_t weight);
+// `entries` has the entry of each record.
+bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
+                            const struct instr_entry *const *entries, uint64_t weight);
 
 // Adds another thread's sums. `into` must have the catalog's size.
 bool instr_sums_combine(struct instr_sums *into, const struct instr_sums *from,
