@@ -65,6 +65,25 @@ LLVMValueRef ir_attachment(const struct ir_module *ir, LLVMValueRef owner, const
 	return found;
 }
 
+struct pgokit_error *ir_annotate(const struct ir_module *ir, LLVMValueRef owner, const char *text)
+{
+	LLVMValueRef list = ir_attachment(ir, owner, "annotation");
+	unsigned len = list ? LLVMGetMDNodeNumOperands(list) : 0;
+	AUTO_FREE LLVMMetadataRef *items = mem_array(len + 1, sizeof(LLVMMetadataRef));
+
+	if (!items)
+		return error_no_memory();
+	items[len] = ir_text(ir, text);
+	for (unsigned i = 0; i < len; i++) {
+		LLVMValueRef item = LLVMGetOperand(list, i);
+		items[i] = item ? LLVMValueAsMetadata(item) : NULL;
+		if (items[i] == items[len])
+			return NULL;
+	}
+	ir_attach(ir, owner, "annotation", ir_node(ir, items, len + 1));
+	return NULL;
+}
+
 static LLVMValueRef operand(LLVMValueRef node, unsigned index)
 {
 	return node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;

@@ -21,6 +21,9 @@ void ir_attach(const struct ir_module *ir, LLVMValueRef owner, const char *kind,
 // The node that is attached as "!KIND", or NULL.
 LLVMValueRef ir_attachment(const struct ir_module *ir, LLVMValueRef owner, const char *kind);
 
+// Adds a string to the "!annotation" list of an instruction or function.
+struct pgokit_error *ir_annotate(const struct ir_module *ir, LLVMValueRef owner, const char *text);
+
 // These two take NULL for a node, and fail if the operand is missing or of another type.
 bool ir_operand_string(LLVMValueRef node, unsigned index, struct str *out);
 bool ir_operand_number(LLVMValueRef node, unsigned index, uint64_t *out);

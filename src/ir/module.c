@@ -10,6 +10,7 @@
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/output.h"
+#include "ir/metadata.h"
 
 static void free_message(char **message)
 {
@@ -160,6 +161,20 @@ struct str ir_module_source(const struct ir_module *ir)
 	return source;
 }
 
+static LLVMCodeModel code_model(const struct ir_module *ir)
+{
+	static const LLVMCodeModel models[] = { LLVMCodeModelTiny, LLVMCodeModelSmall,
+		                                LLVMCodeModelKernel, LLVMCodeModelMedium,
+		                                LLVMCodeModelLarge };
+	LLVMMetadataRef flag = LLVMGetModuleFlag(ir->module, "Code Model", strlen("Code Model"));
+	uint64_t number;
+
+	if (!flag || !ir_operand_number(LLVMMetadataAsValue(ir->context, flag), 0, &number) ||
+	    number >= ARRAY_LEN(models))
+		return LLVMCodeModelDefault;
+	return models[number];
+}
+
 LLVMTargetMachineRef ir_module_machine(struct ir_module *ir)
 {
 	const char *triple = LLVMGetTarget(ir->module);
@@ -173,9 +188,12 @@ LLVMTargetMachineRef ir_module_machine(struct ir_module *ir)
 	LLVMInitializeAllTargetMCs();
 	if (LLVMGetTargetFromTriple(triple, &target, &message))
 		return NULL;
-	// Each function names its own processor and features.
-	ir->machine = LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault,
-	                                      LLVMRelocDefault, LLVMCodeModelDefault);
+	// Each function names its own processor and features. Whether the code is
+	// position-independent changes what addresses cost, and so what is inlined.
+	bool is_pic = ir_has_flag(ir, "PIC Level");
+	ir->machine =
+		LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault,
+	                                is_pic ? LLVMRelocPIC : LLVMRelocDefault, code_model(ir));
 	return ir->machine;
 }
 

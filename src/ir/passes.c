@@ -3,6 +3,7 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 
@@ -14,6 +15,14 @@ void ir_set_option(const char *option)
 	const char *arguments[] = { "pgokit", option };
 
 	LLVMParseCommandLineOptions(ARRAY_LEN(arguments), arguments, "");
+}
+
+void ir_set_switch(const char *name, bool on)
+{
+	char option[128];
+
+	snprintf(option, sizeof(option), "-%s=%d", name, on);
+	ir_set_option(option);
 }
 
 struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline)
@@ -77,7 +86,7 @@ struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum ir_level 
 
 struct pgokit_error *ir_promote_calls(struct ir_module *ir, bool from_samples)
 {
-	ir_set_option(from_samples ? "-icp-samplepgo=true" : "-icp-samplepgo=false");
+	ir_set_switch("icp-samplepgo", from_samples);
 	return ir_run_passes(ir, "require<profile-summary>,pgo-icall-prom");
 }
 

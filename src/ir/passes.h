@@ -16,6 +16,9 @@ enum ir_level {
 // LLVM ignores one that it does not know.
 void ir_set_option(const char *option);
 
+// The same for an option that is on or off. `name` has no dash.
+void ir_set_switch(const char *name, bool on);
+
 // `pipeline` is what `opt -passes=` takes. The passes see the module's target.
 struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline);
 

@@ -35,6 +35,24 @@ bool ir_is_local(LLVMValueRef global)
 	return linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage;
 }
 
+bool ir_is_mergeable(LLVMValueRef global)
+{
+	return !ir_is_local(global) && LLVMGetLinkage(global) != LLVMExternalLinkage;
+}
+
+bool ir_is_defined_here(LLVMValueRef global)
+{
+	return !LLVMIsDeclaration(global) &&
+	       LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
+}
+
+bool ir_has_section(LLVMValueRef global)
+{
+	const char *section = LLVMGetSection(global);
+
+	return section && *section;
+}
+
 static const LLVMAttributeIndex of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
 
 static unsigned attribute_kind(const char *name)

@@ -14,6 +14,15 @@ struct str ir_name(LLVMValueRef value);
 // Whether a function or variable is private to its file.
 bool ir_is_local(LLVMValueRef global);
 
+// Whether other files may define it too, as they do inline and weak functions.
+bool ir_is_mergeable(LLVMValueRef global);
+
+// Whether this module emits it.
+bool ir_is_defined_here(LLVMValueRef global);
+
+// Whether the source names its section.
+bool ir_has_section(LLVMValueRef global);
+
 // Attributes of a function that take no value, such as "cold".
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 void ir_add_attribute(const struct ir_module *ir, LLVMValueRef function, const char *name);
