@@ -6,3 +6,5 @@
 struct pgokit_error *run_merge(int argc, char **argv);
 struct pgokit_error *run_show(int argc, char **argv);
 struct pgokit_error *run_info(int argc, char **argv);
+struct pgokit_error *run_apply(int argc, char **argv);
+struct pgokit_error *run_cc(int argc, char **argv);

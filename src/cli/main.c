@@ -13,6 +13,8 @@ static const struct command {
 	{ "merge", "Add up profiles, and write one that a compiler reads", run_merge },
 	{ "show", "Print what a profile holds", run_show },
 	{ "info", "Say what a profile is, and which compilers accept it", run_info },
+	{ "apply", "Write profiles into LLVM IR", run_apply },
+	{ "cc", "Run clang, applying profiles to each file that it compiles", run_cc },
 };
 
 static struct pgokit_error *print_help(void)

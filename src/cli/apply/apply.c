@@ -1,0 +1,85 @@
+#include <unistd.h>
+
+#include "cli/apply/commands.h"
+#include "cli/apply/job.h"
+#include "cli/common/report.h"
+#include "cli/read_options.h"
+
+static struct {
+	const char *output;
+	int level;
+	bool as_text, promote;
+} given;
+
+static const struct option_choice levels[] = {
+	{ "O0", IR_O0 }, { "O1", IR_O1 }, { "O2", IR_O2 }, { "O3", IR_O3 },
+	{ "Os", IR_OS }, { "Oz", IR_OZ }, { 0 },
+};
+
+static struct option module_options[] = {
+	{ "output", "o", "FILE", .text = &given.output,
+	  .help = "Replaced whole or not at all; - for stdout" },
+	{ "text", "S", .flag = &given.as_text, .help = "Write text IR rather than bitcode" },
+	{ "prepare", .choice = &given.level, .choices = levels,
+	  .help = "First run clang's early passes for that level" },
+	{ "promote", .flag = &given.promote,
+	  .help = "Then promote hot call targets and memop sizes" },
+	{ 0 },
+};
+
+static const struct command_syntax syntax = {
+	.usage = "apply -p PROFILE [OPTION...] INPUT -o OUTPUT",
+	.summary =
+		"Writes profiles into LLVM IR, as weights, counts and section prefixes. INPUT is\n"
+		"text IR or bitcode, or - for stdin.",
+	.examples = "  pgokit apply -p app.profdata --prepare=O2 --promote main.bc -o main.pgo.bc\n"
+		    "  pgokit apply -p accesses.yaml --print-static-data-prefix -S in.ll -o -",
+	.groups =
+		(const struct option_group[]){
+			{ "Options", profile_options },
+			{ NULL, module_options },
+			{ NULL, value_options },
+			{ NULL, static_data_options },
+			{ "Sample profiles", sample_read_options },
+			{ "Raw files that need their program", program_options },
+			{ NULL, correlation_options },
+			{ 0 },
+		},
+};
+
+static struct pgokit_error *check_files(const struct text_list *operands)
+{
+	if (operands->len != 1)
+		return error_new(
+			ERROR_USAGE,
+			"expected one file of IR, found %zu; each profile needs its own -p",
+			operands->len);
+	if (!given.output)
+		return error_new(ERROR_USAGE, "no output given; add -o FILE, or -o - for stdout");
+	if (!given.as_text && strcmp(given.output, "-") == 0 && isatty(STDOUT_FILENO))
+		return error_new(ERROR_USAGE, "bitcode would garble the terminal; add -S for text");
+	return profiles_check_given(strcmp(operands->items[0], "-") != 0);
+}
+
+struct pgokit_error *apply_command(int argc, char **argv)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(profiles_free) struct profiles profiles = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
+		return err;
+	if ((err = check_files(&line.operands)) ||
+	    (err = profiles_load(&printed_warnings, &profiles)))
+		return err;
+	const struct apply_job job = {
+		.input = line.operands.items[0],
+		.output = given.output,
+		.as_text = given.as_text,
+		.prepare = option_is_given(module_options, "prepare"),
+		.level = (enum ir_level)given.level,
+		.promote = given.promote,
+		.warnings = &printed_warnings,
+	};
+	return apply_job_run(&job, &profiles);
+}

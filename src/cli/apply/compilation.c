@@ -1,0 +1,189 @@
+#include "cli/apply/compilation.h"
+
+#include "cli/apply/job.h"
+#include "cli/apply/plan.h"
+#include "cli/apply/process.h"
+#include "cli/common/report.h"
+
+#define APPEND(list, ...)                                                                          \
+	append(list, (const char *[]){ __VA_ARGS__ },                                              \
+	       sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
+
+static const char *const actions[] = { "-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc" };
+
+static const char *const reasons_to_pass[] = {
+	"-disable-llvm-passes",
+	"-fcuda-is-device",
+	"-fopenmp-is-target-device",
+	"-fsycl-is-device",
+};
+
+static const struct {
+	const char *word, *driver_flag;
+} rival_flags[] = {
+	{ "-fprofile-instrument=llvm", "-fprofile-generate" },
+	{ "-fprofile-instrument=clang", "-fprofile-instr-generate" },
+	{ "-fprofile-instrument-use-path=", "-fprofile-use" },
+	{ "-fprofile-sample-use=", "-fprofile-sample-use" },
+};
+
+// Without a level, clang does not optimise.
+static const struct option_choice levels[] = {
+	{ "-O0", IR_O0 }, { "-O", IR_O1 },  { "-Og", IR_O1 }, { "-O1", IR_O1 },    { "-O2", IR_O2 },
+	{ "-O3", IR_O3 }, { "-Os", IR_OS }, { "-Oz", IR_OZ }, { "-Ofast", IR_O3 },
+};
+
+static size_t find_action(const struct text_list *step)
+{
+	for (size_t i = 1; i < step->len; i++)
+		for (size_t action = 0; action < ARRAY_LEN(actions); action++)
+			if (strcmp(step->items[i], actions[action]) == 0)
+				return i;
+	return 0;
+}
+
+// A -cc1 step names it as "-x LANGUAGE FILE".
+static const char *find_input(const struct text_list *step)
+{
+	size_t index = step_find(step, "-x");
+
+	return index && index + 2 < step->len ? step->items[index + 2] : NULL;
+}
+
+bool is_compilation(const struct text_list *step)
+{
+	if (!find_input(step) || strcmp(step->items[1], "-cc1") != 0 || !find_action(step))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(reasons_to_pass); i++)
+		if (step_find(step, reasons_to_pass[i]))
+			return false;
+	// IR has been through a compilation already, unless the driver split this one itself.
+	return strcmp(step_value(step, "-x"), "ir") != 0 ||
+	       (step_find(step, "-save-temps=") && !step_find(step, "-fthinlto-index="));
+}
+
+static enum ir_level find_level(const struct text_list *step)
+{
+	enum ir_level level = IR_O0;
+	size_t latest = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
+		size_t index = step_find(step, levels[i].name);
+		if (index > latest) {
+			latest = index;
+			level = (enum ir_level)levels[i].value;
+		}
+	}
+	return level;
+}
+
+static bool append(struct text_list *list, const char *const *words, size_t len)
+{
+	if (!VECTOR_RESERVE(list, list->len + len))
+		return false;
+	memcpy(list->items + list->len, words, len * sizeof(*words));
+	list->len += len;
+	return true;
+}
+
+// Removes each use of an option that takes `value_count` further words.
+static void drop(struct text_list *list, const char *option, size_t value_count)
+{
+	for (size_t index; (index = step_find(list, option)) && index + value_count < list->len;) {
+		list->len -= 1 + value_count;
+		memmove(list->items + index, list->items + index + 1 + value_count,
+		        (list->len - index) * sizeof(*list->items));
+	}
+}
+
+static bool front_end_step(const struct text_list *step, const struct profiles *profiles,
+                           const char *output, struct text_list *out)
+{
+	if (!append(out, step->items, step->len))
+		return false;
+	out->items[find_action(step)] = "-emit-llvm-bc";
+	// Any sample profile makes the front end keep locations, even without -g.
+	if (profiles->samples &&
+	    !APPEND(out, "-fprofile-sample-use=/dev/null", "-fdebug-info-for-profiling"))
+		return false;
+	// The order of uses sways the early passes, and through them the control flow hashes.
+	return APPEND(out, "-disable-llvm-passes", "-emit-llvm-uselists", "-o", output);
+}
+
+// It reads standard input, since the sanitizers would put a file's name into the program.
+static bool back_end_step(const struct text_list *step, const struct profiles *profiles,
+                          struct text_list *out)
+{
+	if (!append(out, step->items, step->len))
+		return false;
+	drop(out, "-x", 2);
+	drop(out, "-serialize-diagnostic-file", 1);
+	drop(out, "-v", 0);
+	if (profiles->samples) { // Discriminators and probes must not be numbered twice.
+		drop(out, "-fdebug-info-for-profiling", 0);
+		drop(out, "-fpseudo-probe-for-profiling", 0);
+	}
+	// clang turns this on whenever it has a profile of its own.
+	if ((profiles->counters || profiles->samples) && !step_find(step, "-inline-deferral=") &&
+	    !APPEND(out, "-mllvm", "-inline-deferral"))
+		return false;
+	return APPEND(out, "-Wno-unknown-warning-option", "-x", "ir", "-");
+}
+
+struct work {
+	struct apply_job job;
+	const struct profiles *profiles;
+};
+
+static int apply_in_child(void *context)
+{
+	const struct work *work = context;
+
+	return report_error(apply_job_run(&work->job, work->profiles));
+}
+
+static struct pgokit_error *apply(const struct text_list *step, const struct profiles *profiles,
+                                  const char *bitcode, int *status)
+{
+	bool has_counts = profiles->counters || profiles->samples;
+	enum ir_level level = find_level(step);
+	const struct apply_job job = {
+		.input = bitcode,
+		.output = bitcode,
+		.prepare = has_counts,
+		.level = level,
+		.promote = has_counts && level != IR_O0,
+		.source = find_input(step),
+		.warnings = step_find(step, "-w") ? NULL : &printed_warnings,
+	};
+
+	return process_fork("pgokit apply", apply_in_child, &(struct work){ job, profiles },
+	                    status);
+}
+
+struct pgokit_error *compile_with_profiles(const struct text_list *step,
+                                           const struct profiles *profiles, const char *folder,
+                                           int *status)
+{
+	AUTO_FREE struct text_list front_end = { 0 };
+	AUTO_FREE struct text_list back_end = { 0 };
+	AUTO(buffer_free) struct buffer bitcode = { 0 };
+	struct pgokit_error *err;
+
+	for (size_t i = 0; i < ARRAY_LEN(rival_flags); i++)
+		if ((profiles->counters || profiles->samples) &&
+		    step_find(step, rival_flags[i].word))
+			return error_new(ERROR_USAGE,
+			                 "'pgokit cc' applies the profile itself; leave out %s",
+			                 rival_flags[i].driver_flag);
+	buffer_printf(&bitcode, "%s/module.bc%c", folder, '\0');
+	if (bitcode.failed || !front_end_step(step, profiles, bitcode.data, &front_end) ||
+	    !back_end_step(step, profiles, &back_end))
+		return error_no_memory();
+
+	if ((err = process_run(&front_end, NULL, status)) || *status != 0)
+		return err;
+	if ((err = apply(step, profiles, bitcode.data, status)) || *status != 0)
+		return err;
+	return process_run(&back_end, bitcode.data, status);
+}

@@ -1,0 +1,26 @@
+// pgokit-apply: the commands that need LLVM. pgokit starts it with the command's name first.
+#include <signal.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/apply/commands.h"
+#include "cli/common/report.h"
+
+static const struct command {
+	const char *name;
+	struct pgokit_error *(*run)(int argc, char **argv);
+} commands[] = {
+	{ "apply", apply_command },
+	{ "cc", cc_command },
+};
+
+int main(int argc, char **argv)
+{
+	// A file size limit must fail the write, so that the temporary file is removed.
+	signal(SIGXFSZ, SIG_IGN);
+	for (size_t i = 0; argc > 1 && i < ARRAY_LEN(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return report_error(commands[i].run(argc - 2, argv + 2));
+	return report_error(
+		error_new(ERROR_USAGE, "pgokit-apply is run by pgokit; see 'pgokit --help'"));
+}

@@ -1,0 +1,33 @@
+// The launcher's child processes, one at a time, and its temporary directory.
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/common/options.h"
+
+// From now on, a signal to stop is passed to the running child and remembered, and no new child
+// starts. So the launcher can tidy up, and then call process_finish().
+void process_catch_signals(void);
+
+bool process_was_interrupted(void);
+
+// `*status` is as a shell gives it: the exit code, or 128 plus the signal that ended the child.
+// `input` is a file for its standard input, or NULL for ours.
+struct pgokit_error *process_run(const struct text_list *command, const char *input, int *status);
+
+// Runs it without input, and with `folder` for temporary files. Keeps only its standard error.
+struct pgokit_error *process_ask(const struct text_list *command, const char *folder,
+                                 struct buffer *errors, int *status);
+
+// Calls `run` in a child process, whose exit code it returns.
+struct pgokit_error *process_fork(const char *name, int (*run)(void *context), void *context,
+                                  int *status);
+
+// Becomes the command, and so returns only on failure.
+struct pgokit_error *process_become(const struct text_list *command);
+
+// Ends this process: by the signal that was caught, or else with `status`.
+void process_finish(int status) __attribute__((noreturn));
+
+// Free the path after removing the folder.
+struct pgokit_error *temporary_folder_create(char **out);
+void temporary_folder_remove(const char *path);

@@ -1,0 +1,26 @@
+// The profiles that -p names, merged.
+#pragma once
+
+#include "cli/common/inputs.h"
+#include "cli/common/options.h"
+
+extern struct option profile_options[];
+
+// All zeros is an empty one. A filled one must not move.
+struct profiles {
+	// NULL for a kind that was not given. There are never both counters and samples.
+	const struct instr_profile *counters;
+	struct sample_profile *samples;
+	const struct memprof_profile *accesses;
+
+	struct input_list inputs;
+	struct merged_profile merged, beside_samples;
+};
+
+// Fails unless -p was given, or if it names standard input and that has another use.
+struct pgokit_error *profiles_check_given(bool stdin_is_free);
+
+// Fails if there is nothing in them that can be applied.
+struct pgokit_error *profiles_load(const struct warnings *warnings, struct profiles *out);
+
+void profiles_free(struct profiles *profiles);
