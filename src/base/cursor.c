@@ -50,10 +50,10 @@ struct pgokit_error *cursor_u64s(struct cursor *in, uint64_t *values, size_t len
 
 	if ((err = cursor_need_items(in, len, sizeof(*values))))
 		return err;
-	const uint8_t *bytes = in->next;
-	bool big_endian = in->big_endian;
-	for (size_t i = 0; i < len; i++)
-		values[i] = load_u64(bytes + i * sizeof(*values), big_endian);
+	if (len)
+		memcpy(values, in->next, len * sizeof(*values));
+	for (size_t i = 0; in->big_endian != HOST_IS_BIG_ENDIAN && i < len; i++)
+		values[i] = __builtin_bswap64(values[i]);
 	in->next += len * sizeof(*values);
 	return NULL;
 }

@@ -7,7 +7,7 @@
 static const struct command_syntax syntax = {
 	.usage = "info FILE...",
 	.summary = "Says what each profile is, which releases could have made it, and which "
-	           "compilers\n"
+		   "compilers\n"
 		   "accept it with which flag.",
 	.examples = "  pgokit info default.profraw app.profdata",
 	.groups = (const struct option_group[]){ { 0 } },

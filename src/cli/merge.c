@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/common/inputs.h"
 #include "cli/common/report.h"
+#include "cli/heap.h"
 #include "cli/merge_options.h"
 #include "cli/read_options.h"
 #include "format/release.h"
@@ -66,11 +67,11 @@ static struct option output_options[] = {
 static const struct command_syntax syntax = {
 	.usage = "merge [OPTION...] -o OUTPUT FILE|DIRECTORY...",
 	.summary = "Adds up profiles from any LLVM release. Unless --for-llvm says otherwise, the "
-	           "output\n"
+		   "output\n"
 		   "suits the toolchain that made the inputs.",
 	.examples = "  pgokit merge -o app.profdata profiles/\n"
 		    "  pgokit merge --sparse --failure-mode=all --salvage -f runs.txt -o "
-	            "tests.profdata\n"
+		    "tests.profdata\n"
 		    "  pgokit merge --for-llvm=14 new.profdata -o old.profdata\n"
 		    "  pgokit merge --text --weighted-input=3,a.profraw b.profraw",
 	.groups =
@@ -174,6 +175,7 @@ static struct pgokit_error *merge(const struct input_list *inputs,
 	const struct sample_output_options samples = merge_sample_options_get();
 	struct pgokit_error *err;
 
+	heap_prepare_for_merging();
 	if ((err = read_options_get(&options.read)) ||
 	    (err = profile_merge(inputs->files.items, inputs->files.len, &options,
 	                         &printed_warnings, &merged)))

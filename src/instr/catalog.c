@@ -16,20 +16,23 @@ static uint64_t hash_key(const struct instr_entry *key)
 }
 
 const struct instr_entry *instr_catalog_get(struct instr_catalog *catalog,
-                                            const struct instr_entry *key)
+                                            const struct instr_entry *key, size_t *previous)
 {
+	if (++*previous < catalog->entries.len &&
+	    instr_entry_matches(catalog->entries.items[*previous], key))
+		return catalog->entries.items[*previous];
 	struct table_search search = table_search(hash_key(key));
-	struct instr_entry *entry;
+	while (table_next_index(&catalog->index, &search, previous))
+		if (instr_entry_matches(catalog->entries.items[*previous], key))
+			return catalog->entries.items[*previous];
 
-	while ((entry = table_next(&catalog->index, &search)))
-		if (instr_entry_matches(entry, key))
-			return entry;
 	// Sites are numbered in 32 bits; that many would not fit in memory anyway.
-if (catalog->size.sites + instr_shape_site_count(&key->shape) > UINT32_MAX)
-return NULL;
-if (!(entry = arena_copy(&catalog->arena, key, 1, sizeof(*key))) ||
-	    !VECTOR_PUSH(&catalog->entries, entry) ||
-	    !table_add(&catalog->index, search.key, entry))
+	if (catalog->size.sites + instr_shape_site_count(&key->shape) > UINT32_MAX)
+		return NULL;
+	struct instr_entry *entry = arena_copy(&catalog->arena, key, 1, sizeof(*key));
+	*previous = catalog->entries.len;
+	if (!entry || !VECTOR_PUSH(&catalog->entries, entry) ||
+	    !table_add_index(&catalog->index, search.key, *previous))
 		return NULL;
 	entry->at = catalog->size;
 	catalog->size.counters += key->shape.counters;

@@ -35,7 +35,9 @@ static inline bool instr_entry_matches(const struct instr_entry *a, const struct
 bool instr_catalog_reserve(struct instr_catalog *catalog, size_t total);
 
 // Finds or adds the entry that matches `key`. NULL when memory runs out.
+// `*previous` starts at 0. Programs that share code list it in one order, so the entry after the
+// previous one is tried first.
 const struct instr_entry *instr_catalog_get(struct instr_catalog *catalog,
-                                            const struct instr_entry *key);
+                                            const struct instr_entry *key, size_t *previous);
 
 void instr_catalog_free(struct instr_catalog *catalog);

@@ -15,7 +15,6 @@ struct pending_name {
 	struct str text;
 	uint64_t hash;
 	size_t item, first_record, end_record;
-	const struct name *name;
 };
 
 struct reader {
@@ -24,6 +23,7 @@ struct reader {
 	uint64_t offsets[INDEXED_SECTION_COUNT];
 	struct name_list *recent;
 	VECTOR(struct pending_name) pending;
+	uint64_t *next_counter; // all records' counters are adjacent, so that they add in one loop
 	struct instr_profile *out;
 };
 
@@ -78,8 +78,8 @@ static struct pgokit_error *read_counters(struct reader *reader, struct cursor *
 		return err;
 	if (!len || len > UINT32_MAX)
 		return cursor_error(in, "a function cannot have %zu counters", len);
-	if (!(record->counters = arena_array(&reader->out->arena, len, sizeof(uint64_t))))
-		return error_no_memory();
+	record->counters = reader->next_counter;
+	reader->next_counter += len;
 	record->shape.counters = (uint32_t)len;
 	return cursor_u64s(in, record->counters, len);
 }
@@ -150,36 +150,51 @@ static struct pgokit_error *read_item(struct reader *reader, struct disk_table_r
 	return name || VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
 }
 
-// Takes the pool's lock twice for a file, rather than once for a name, and hashes outside it.
+// The caller holds the pool's lock. Threads that start on files of one program then hash each name
+// once between them.
 static struct pgokit_error *resolve_names(struct reader *reader)
 {
 	struct name_pool *pool = reader->out->names;
-	bool ok = true;
 
-	name_pool_lock(pool);
-	FOR_EACH(pending, &reader->pending)
-		pending->name = name_pool_find(pool, pending->text, pending->hash);
-	name_pool_unlock(pool);
-	FOR_EACH(pending, &reader->pending)
-		if (!pending->name && name_hash(pending->text) != pending->hash)
+	if (!table_reserve(&pool->by_hash, reader->pending.len))
+		return error_no_memory();
+	FOR_EACH(pending, &reader->pending) {
+		const struct name *name = name_pool_find(pool, pending->text, pending->hash);
+		if (!name && name_hash(pending->text) != pending->hash)
 			return error_new(
 				ERROR_INVALID,
 				"%s: records at offset %td: the name %.*s does not match its hash",
 				reader->file.path,
 				pending->text.data - (const char *)reader->file.start,
 				STR_ARGS(pending->text));
-	name_pool_lock(pool);
-	FOR_EACH(pending, &reader->pending) {
-		const struct name *name =
-			pending->name ? pending->name
-				      : name_pool_add(pool, pending->text, pending->hash);
-		ok = ok && name;
+		if (!name && !(name = name_pool_add(pool, pending->text, pending->hash)))
+			return error_no_memory();
 		reader->recent->items[pending->item] = name;
 		for (size_t i = pending->first_record; i < pending->end_record; i++)
 			reader->out->records.items[i].name = name;
 	}
-	name_pool_unlock(pool);
-	return ok ? NULL : error_no_memory();
+	return NULL;
+}
+
+// Each item's place depends on the last one's size, so the processor cannot run ahead by itself.
+static void prefetch(const struct reader *reader, const struct cursor *in, size_t item)
+{
+	enum {
+		BYTES_AHEAD = 2048,
+		ITEMS_AHEAD = 8,
+		LINE = 64,
+		LINES = 4
+	};
+	const char *name = item + ITEMS_AHEAD < reader->recent->len
+	                           ? (const char *)reader->recent->items[item + ITEMS_AHEAD]
+	                           : NULL;
+
+	for (size_t i = 0; i < LINES && cursor_left(in) > BYTES_AHEAD + LINES * LINE; i++)
+		__builtin_prefetch(in->next + BYTES_AHEAD + i * LINE);
+	if (name) {
+		__builtin_prefetch(name);
+		__builtin_prefetch(name + LINE);
+	}
 }
 
 static struct pgokit_error *read_records(struct reader *reader)
@@ -191,13 +206,23 @@ static struct pgokit_error *read_records(struct reader *reader)
 	                           reader->offsets[INDEXED_SECTION_TABLE], &table)))
 		return err;
 	size_t item_count = (size_t)table.items_left;
+	reader->next_counter = arena_array(&reader->out->arena, cursor_left(&table.payload), 1);
+	if (!reader->next_counter || !VECTOR_RESERVE(&reader->out->records, item_count))
+		return error_no_memory();
 	while (reader->recent->len < item_count)
 		if (!VECTOR_PUSH(reader->recent, NULL))
 			return error_no_memory();
-	for (size_t item = 0; item < item_count; item++)
+	for (size_t item = 0; item < item_count; item++) {
+		prefetch(reader, &table.payload, item);
 		if ((err = read_item(reader, &table, item)))
 			return err;
-	return (err = disk_table_check_end(&table)) ? err : resolve_names(reader);
+	}
+	if ((err = disk_table_check_end(&table)))
+		return err;
+	name_pool_lock(reader->out->names);
+	err = resolve_names(reader);
+	name_pool_unlock(reader->out->names);
+	return err;
 }
 
 // A section that starts with its size in bytes. One that is absent comes out empty.

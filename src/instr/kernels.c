@@ -27,7 +27,21 @@ static bool equal_masked_portable(const char *a, const char *b, size_t size, con
 	return !difference;
 }
 
-const struct kernels portable_kernels = { add_portable, equal_masked_portable };
+static size_t find_live_portable(const char *bytes, size_t blocks, uint32_t *out)
+{
+	size_t count = 0;
+
+	for (size_t block = 0; block < blocks; block++, bytes += KERNEL_BLOCK_SIZE) {
+		uint64_t bits = 0;
+		for (size_t i = 0; i < KERNEL_BLOCK_SIZE; i += 8)
+			bits |= load_word(bytes + i);
+		out[count] = (uint32_t)block; // No branch, which could not be predicted.
+		count += bits != 0;
+	}
+	return count;
+}
+
+const struct kernels portable_kernels = { add_portable, equal_masked_portable, find_live_portable };
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -68,7 +82,19 @@ AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, co
 	       equal_masked_portable(a, b, size, mask, period);
 }
 
-static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2 };
+AVX2 static size_t find_live_avx2(const char *bytes, size_t blocks, uint32_t *out)
+{
+	size_t count = 0;
+
+	for (size_t block = 0; block < blocks; block++, bytes += KERNEL_BLOCK_SIZE) {
+		__m256i bits = load_vector(bytes) | load_vector(bytes + sizeof(__m256i));
+		out[count] = (uint32_t)block;
+		count += !_mm256_testz_si256(bits, bits);
+	}
+	return count;
+}
+
+static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2, find_live_avx2 };
 #endif
 
 const struct kernels *best_kernels(void)

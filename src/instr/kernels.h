@@ -1,4 +1,4 @@
-// The two loops that every byte of a raw file goes through.
+// The loops that every byte of a raw file goes through.
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 enum {
-	KERNEL_MASK_ALIGNMENT = 32
+	KERNEL_MASK_ALIGNMENT = 32,
+	KERNEL_BLOCK_SIZE = 64,
 };
 
 struct kernels {
@@ -16,6 +17,8 @@ struct kernels {
 	// is a multiple of KERNEL_MASK_ALIGNMENT, and `size` a multiple of 8.
 	bool (*equal_masked)(const char *a, const char *b, size_t size, const char *mask,
 	                     size_t period);
+	// Lists the blocks that are not all zero, and counts them. `out` has room for all.
+	size_t (*find_live)(const char *bytes, size_t blocks, uint32_t *out);
 };
 
 extern const struct kernels portable_kernels;

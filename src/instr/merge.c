@@ -58,13 +58,15 @@ static size_t check_recent(struct instr_adder *adder, const struct instr_profile
 static bool find_entries(struct instr_catalog *catalog, struct instr_adder *adder,
                          const struct instr_profile *profile)
 {
+	size_t previous = 0;
+
 	if (!instr_catalog_reserve(catalog, profile->records.len))
 		return false;
 	for (size_t i = 0; i < profile->records.len; i++) {
 		if (adder->recent.items[i])
 			continue;
 		struct instr_entry key = key_of(&profile->records.items[i]);
-		if (!(adder->recent.items[i] = instr_catalog_get(catalog, &key)))
+		if (!(adder->recent.items[i] = instr_catalog_get(catalog, &key, &previous)))
 			return false;
 	}
 	return true;
@@ -86,7 +88,8 @@ struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_
 	struct instr_places size = merger->catalog.size;
 	pthread_mutex_unlock(&merger->lock);
 
-	ok = ok && instr_sums_reserve(&adder->sums, size) && instr_sums_add_profile(&adder->sums, profile, adder->recent.items, weight);
+	ok = ok && instr_sums_reserve(&adder->sums, size) &&
+	     instr_sums_add_profile(&adder->sums, profile, adder->recent.items, weight);
 	return ok ? NULL : error_no_memory();
 }
 

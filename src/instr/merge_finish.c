@@ -29,19 +29,19 @@ static int compare_by_value(const void *left, const void *right)
 static void group_values(const struct instr_sums *sums, struct value_sum *grouped, size_t *ends)
 {
 	const struct value_sum *slots = sums->values.slots;
-size_t start = 0;
+	size_t start = 0;
 
-for (size_t i = 0; i < sums->values.capacity; i++)
-if (slots[i].rank)
-ends[slots[i].site]++;
+	for (size_t i = 0; i < sums->values.capacity; i++)
+		if (slots[i].rank)
+			ends[slots[i].site]++;
 	for (size_t site = 0; site < sums->visits.len; site++) {
 		size_t len = ends[site];
 		ends[site] = start;
 		start += len;
 	}
 	for (size_t i = 0; i < sums->values.capacity; i++)
-if (slots[i].rank)
-grouped[ends[slots[i].site]++] = slots[i];
+		if (slots[i].rank)
+			grouped[ends[slots[i].site]++] = slots[i];
 }
 
 // Equal counts come as LLVM has them, since the compiler promotes the first: in the file's order

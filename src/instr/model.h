@@ -26,9 +26,8 @@
 #define INSTR_PSEUDO_HOT UINT64_MAX
 
 enum {
-	INSTR_MAX_SITE_VALUES = 255, // in an output
-INSTR_MAX_LISTED_VALUES = 65535, // in a site of an input
-
+	INSTR_MAX_SITE_VALUES = 255,     // in an output
+	INSTR_MAX_LISTED_VALUES = 65535, // in a site of an input
 };
 
 enum value_kind {

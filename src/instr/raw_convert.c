@@ -39,7 +39,7 @@ static bool add_record(const struct raw_dump *dump, const struct raw_function *f
 		.sites = sites,
 	};
 
-	if (!record.counters || !record.bitmap )
+	if (!record.counters || !record.bitmap)
 		return false;
 	for (size_t i = 0; i < shape->counters; i++)
 		record.counters[i] =
@@ -49,7 +49,8 @@ static bool add_record(const struct raw_dump *dump, const struct raw_function *f
 }
 
 // All the sites of a dump, in order.
-static struct value_site *make_sites(const struct raw_reader *reader, const struct raw_dump *dump, struct arena *arena)
+static struct value_site *make_sites(const struct raw_reader *reader, const struct raw_dump *dump,
+                                     struct arena *arena)
 {
 	struct value_site *sites = arena_zeroed(arena, dump->layout->site_count, sizeof(*sites));
 	struct site_value *values = arena_array(arena, dump->value_count, sizeof(*values));
@@ -65,7 +66,8 @@ static struct value_site *make_sites(const struct raw_reader *reader, const stru
 	return sites;
 }
 
-static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dump, struct instr_profile *out)
+static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dump,
+                     struct instr_profile *out)
 {
 	const struct raw_layout *layout = dump->layout;
 	struct value_site *sites = make_sites(reader, dump, &out->arena);

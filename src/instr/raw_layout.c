@@ -226,9 +226,13 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 		sites.counts[kind] = (uint16_t)shape->sites[kind];
 	layout->site_count += instr_shape_site_count(shape);
 	layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
-	// A site takes a byte of value data. A truncated file may have lost that, but not this much.
+	// A site takes a byte of value data. A truncated file may have lost that, but not this
+	// much.
 	if (layout->site_count > min_u64(decoder->file->size, UINT32_MAX / 64) * 64)
-		return cursor_error(&decoder->records, "the records claim %zu value sites, in a file of %" PRIu64 " bytes", layout->site_count, decoder->file->size);
+		return cursor_error(&decoder->records,
+		                    "the records claim %zu value sites, in a file of %" PRIu64
+		                    " bytes",
+		                    layout->site_count, decoder->file->size);
 	return VECTOR_PUSH(&layout->with_sites, sites) ? NULL : error_no_memory();
 }
 
@@ -256,7 +260,7 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 		if (err)
 			return err;
 		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
-return err;
+			return err;
 		claimed += shape->counters * raw_counter_size(header) + shape->bitmap_bytes;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
@@ -316,7 +320,8 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	return NULL;
 }
 
-struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records, struct table *out)
+struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records,
+                                         struct table *out)
 {
 	const struct raw_header *header = &layout->header;
 
@@ -324,7 +329,8 @@ struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct
 		const char *record = records.data + i * header->fields.size;
 		uint64_t address = raw_load_pointer(header, record + header->fields.function);
 		// Where the linker folded identical functions, the first one stands for all.
-		if (address && !table_get(out, address) && !table_add(out, address, layout->functions[i].name))
+		if (address && !table_get(out, address) &&
+		    !table_add(out, address, layout->functions[i].name))
 			return error_no_memory();
 	}
 	return NULL;

@@ -28,7 +28,7 @@ struct raw_layout {
 	struct raw_function *functions;
 	size_t function_count;
 	VECTOR(struct raw_sites) with_sites;
-size_t site_count;
+	size_t site_count;
 	bool has_call_sites;
 	struct table by_address; // function names, by address in that first dump
 	size_t borrowed_names;   // how many names were missing from the dump itself

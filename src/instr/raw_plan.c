@@ -17,7 +17,7 @@ struct runs {
 struct raw_plan {
 	struct runs counters, bitmaps;
 	uint32_t *sites; // the place of each
-atomic_size_t uses;
+	atomic_size_t uses;
 	struct instr_places size;
 };
 
@@ -45,19 +45,19 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 	struct raw_plan *plan = arena_zeroed(arena, 1, sizeof(*plan));
 	uint32_t *sites = arena_array(arena, layout->site_count, sizeof(*sites));
 
-	if (!space || !plan || !sites ||
-	    !instr_catalog_reserve(catalog, layout->function_count))
+	if (!space || !plan || !sites || !instr_catalog_reserve(catalog, layout->function_count))
 		return false;
 	plan->counters.items = space;
 	plan->bitmaps.items = space + layout->function_count;
 	plan->sites = sites;
+	size_t previous = 0;
 	for (size_t i = 0; i < layout->function_count; i++) {
 		const struct raw_function *function = &layout->functions[i];
 		const struct instr_shape *shape = &function->shape;
 		const struct instr_entry key = { .name = function->name,
 			                         .hash = function->hash,
 			                         .shape = *shape };
-		const struct instr_entry *entry = instr_catalog_get(catalog, &key);
+		const struct instr_entry *entry = instr_catalog_get(catalog, &key, &previous);
 		if (!entry)
 			return false;
 		extend_runs(
@@ -69,7 +69,7 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 			(struct run){ entry->at.bitmap, function->bitmap_at, shape->bitmap_bytes },
 			1);
 		for (size_t site = 0; site < instr_shape_site_count(shape); site++)
-*sites++ = (uint32_t)(entry->at.sites + site);
+			*sites++ = (uint32_t)(entry->at.sites + site);
 	}
 	plan->size = catalog->size;
 	if (!keep_runs(&plan->counters, arena) || !keep_runs(&plan->bitmaps, arena))
@@ -78,17 +78,17 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 	return true;
 }
 
-static void add_counters(const struct raw_dump *dump, uint64_t weight, uint64_t *totals)
+static void add_counters(const struct raw_dump *dump, const struct sparse_copy *copy,
+                         uint64_t weight, uint64_t *totals)
 {
 	const struct raw_header *header = &dump->layout->header;
-	const struct kernels *kernels = best_kernels();
-	size_t size = raw_counter_size(header);
+	size_t size = raw_counter_size(header), hint = 0;
 	bool is_plain = weight == 1 && size == 8 && header->big_endian == HOST_IS_BIG_ENDIAN;
 
 	FOR_EACH(run, &dump->layout->plan->counters) {
 		const char *counts = dump->counters + run->from;
-		if (is_plain) {
-			kernels->add(totals + run->to, counts, run->len);
+		if (is_plain && run->from % 8 == 0) {
+			sparse_copy_add(copy, run->from, run->len, totals + run->to, &hint);
 			continue;
 		}
 		for (size_t i = 0; i < run->len; i++) {
@@ -99,14 +99,16 @@ static void add_counters(const struct raw_dump *dump, uint64_t weight, uint64_t 
 	}
 }
 
-bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums)
+bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight,
+                  struct instr_sums *sums)
 {
 	const struct raw_layout *layout = dump->layout;
 	struct raw_plan *plan = layout->plan;
 
 	if (!instr_sums_reserve(sums, plan->size))
 		return false;
-	add_counters(dump, weight, sums->counters.items);
+	add_counters(dump, &reader->counters.items[dump - reader->dumps.items], weight,
+	             sums->counters.items);
 	uint8_t *bitmap = sums->bitmap.items;
 	FOR_EACH(run, &plan->bitmaps)
 		for (size_t i = 0, len = run->len; i < len; i++)
@@ -114,5 +116,7 @@ bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, 
 	if (plan->uses++ < 2) // Visits are not counted further.
 		FOR_EACH(sites, &layout->with_sites)
 			instr_sums_visit(sums, plan->sites[sites->first]);
-	return !dump->value_count || value_sums_add(&sums->values, reader->values.items + dump->first_value, dump->value_count, plan->sites, weight);
+	return !dump->value_count ||
+	       value_sums_add(&sums->values, reader->values.items + dump->first_value,
+	                      dump->value_count, plan->sites, weight);
 }

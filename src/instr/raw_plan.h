@@ -8,4 +8,5 @@
 // of the catalog. Both are false when memory runs out.
 bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog);
 
-bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight, struct instr_sums *sums);
+bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight,
+                  struct instr_sums *sums);

@@ -14,7 +14,7 @@ static void release_dumps(struct raw_reader *reader)
 	FOR_EACH(dump, &reader->dumps)
 		raw_cache_release(reader->cache, dump->layout);
 	reader->dumps.len = 0;
-reader->values.len = 0;
+	reader->values.len = 0;
 	arena_reset(&reader->arena);
 }
 
@@ -38,18 +38,23 @@ static struct pgokit_error *add_dump(struct raw_reader *reader, struct input *fi
                                      const struct raw_header *header, struct raw_layout *layout)
 {
 	struct pgokit_error *err;
-	void *counters, *bitmap;
+	size_t index = reader->dumps.len;
+	void *bitmap;
 
 	if (!VECTOR_PUSH(&reader->dumps, (struct raw_dump){ .layout = layout })) {
 		raw_cache_release(reader->cache, layout);
 		return error_no_memory();
 	}
-	if ((err = copy_section(reader, file, header, RAW_COUNTERS, &counters)) ||
+	if (index == reader->counters.len &&
+	    !VECTOR_PUSH(&reader->counters, (struct sparse_copy){ 0 }))
+		return error_no_memory();
+	struct sparse_copy *counters = &reader->counters.items[index];
+	if ((err = sparse_copy_read(counters, file, header->offsets[RAW_COUNTERS],
+	                            (size_t)header->sizes[RAW_COUNTERS])) ||
 	    (err = copy_section(reader, file, header, RAW_BITMAP, &bitmap)))
 		return err;
-	struct raw_dump *dump = &reader->dumps.items[reader->dumps.len - 1];
-	dump->counters = counters;
-	dump->bitmap = bitmap;
+	reader->dumps.items[index].counters = counters->bytes;
+	reader->dumps.items[index].bitmap = bitmap;
 	return NULL;
 }
 
@@ -186,7 +191,10 @@ void raw_reader_free(struct raw_reader *reader)
 {
 	release_dumps(reader);
 	free(reader->dumps.items);
-free(reader->values.items);
+	FOR_EACH(copy, &reader->counters)
+		sparse_copy_free(copy);
+	free(reader->counters.items);
+	free(reader->values.items);
 	arena_free(&reader->arena);
 	table_free(&reader->addresses);
 	*reader = (struct raw_reader){ .cache = reader->cache };

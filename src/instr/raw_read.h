@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instr/raw_cache.h"
+#include "instr/sparse_copy.h"
 #include "instr/value_sums.h"
 
 struct raw_dump {
@@ -21,8 +22,9 @@ enum raw_salvage {
 struct raw_reader {
 	struct raw_cache *cache;
 	VECTOR(struct raw_dump) dumps;
-	struct listed_values values; // with addresses turned into name hashes
-struct arena arena;
+	VECTOR(struct sparse_copy) counters; // for each dump, and perhaps more
+	struct listed_values values;         // with addresses turned into name hashes
+	struct arena arena;
 	struct table addresses;
 };
 

@@ -3,7 +3,12 @@
 
 #include "instr/raw_read.h"
 
-enum { HEADER_SIZE = 8, VALUE_SIZE = 16, VIEW_SIZE = 64 * 1024, PREFETCH_DISTANCE = 16 };
+enum {
+	HEADER_SIZE = 8,
+	VALUE_SIZE = 16,
+	VIEW_SIZE = 64 * 1024,
+	PREFETCH_DISTANCE = 16
+};
 
 struct vtable_range {
 	uint64_t start, size, name_hash;
@@ -51,7 +56,8 @@ static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input
 
 // When a shared library's records point at functions in other libraries, each part moves by its
 // own distance, and the layout's table does not apply.
-static struct pgokit_error *index_own_addresses(struct raw_reader *reader,  const struct raw_layout *layout, struct input *file,
+static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
+                                                const struct raw_layout *layout, struct input *file,
                                                 const struct raw_header *header,
                                                 struct resolver *out)
 {
@@ -89,9 +95,11 @@ static void resolve_values(const struct resolver *resolver, struct listed_value 
 	for (size_t i = 0; i < len; i++) {
 		struct listed_value *listed = &values[i];
 		if (i + PREFETCH_DISTANCE < len)
-			table_prefetch(resolver->functions, listed[PREFETCH_DISTANCE].value - resolver->slide);
+			table_prefetch(resolver->functions,
+			               listed[PREFETCH_DISTANCE].value - resolver->slide);
 		if (listed->kind == VALUE_CALL_TARGET) {
-			const struct name *name = table_get(resolver->functions, listed->value - resolver->slide);
+			const struct name *name =
+				table_get(resolver->functions, listed->value - resolver->slide);
 			listed->value = name ? name->hash : 0;
 		} else if (listed->kind == VALUE_VTABLE) {
 			listed->value = resolve_vtable(resolver, listed->value);
@@ -106,13 +114,15 @@ static struct pgokit_error *view_function(struct input *file, struct cursor *in,
 	struct str bytes;
 
 	for (;;) {
-		*size = cursor_left(in) < HEADER_SIZE ? HEADER_SIZE : load_u32(in->next, in->big_endian);
+		*size = cursor_left(in) < HEADER_SIZE ? HEADER_SIZE
+		                                      : load_u32(in->next, in->big_endian);
 		if (*size <= cursor_left(in))
 			return NULL;
 		uint64_t offset = cursor_offset(in), rest = file->size - offset;
 		if (*size > rest)
 			return error_truncated(in->path, in->section, offset, *size, rest);
-		if ((err = input_view(file, offset, (size_t)min_u64(max_u64(*size, VIEW_SIZE), rest), &bytes)))
+		if ((err = input_view(file, offset,
+		                      (size_t)min_u64(max_u64(*size, VIEW_SIZE), rest), &bytes)))
 			return err;
 		in->start = in->next = (const uint8_t *)bytes.data;
 		in->end = in->start + bytes.len;
@@ -135,10 +145,12 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 	uint32_t kinds = load_u32(next + 4, big_endian);
 	next += HEADER_SIZE;
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
-		size_t sites = expected->counts[kind], start = HEADER_SIZE + sites + padding_to_8(sites);
+		size_t sites = expected->counts[kind],
+		       start = HEADER_SIZE + sites + padding_to_8(sites);
 		if (!sites)
 			continue;
-		if (start > (size_t)(end - next) || load_u32(next, big_endian) != kind || load_u32(next + 4, big_endian) != sites)
+		if (start > (size_t)(end - next) || load_u32(next, big_endian) != kind ||
+		    load_u32(next + 4, big_endian) != sites)
 			return false;
 		const uint8_t *lens = next + HEADER_SIZE;
 		next += start;
@@ -148,7 +160,10 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 			if (len * VALUE_SIZE > (size_t)(end - next))
 				return false;
 			for (size_t position = 0; position < len; position++, next += VALUE_SIZE)
-				*listed++ = (struct listed_value){ load_u64(next, big_endian), load_u64(next + 8, big_endian), site, (uint16_t)position, (uint8_t)kind };
+				*listed++ =
+					(struct listed_value){ load_u64(next, big_endian),
+					                       load_u64(next + 8, big_endian), site,
+					                       (uint16_t)position, (uint8_t)kind };
 		}
 	}
 	if (next != end || kinds)
@@ -157,7 +172,9 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 	return true;
 }
 
-static struct pgokit_error *list_functions(struct input *file, struct cursor *in, const struct raw_layout *layout, struct listed_values *out, size_t *done)
+static struct pgokit_error *list_functions(struct input *file, struct cursor *in,
+                                           const struct raw_layout *layout,
+                                           struct listed_values *out, size_t *done)
 {
 	struct pgokit_error *err;
 	size_t size;
@@ -168,10 +185,15 @@ static struct pgokit_error *list_functions(struct input *file, struct cursor *in
 		if (!VECTOR_RESERVE(out, out->len + size / VALUE_SIZE + 1))
 			return error_no_memory();
 		// With the byte order a constant, the loads need no test.
-		if (in->big_endian ? !list_values(in->next, size, true, expected, out) : !list_values(in->next, size, false, expected, out)) {
-			const struct raw_function *function = &layout->functions[expected->function];
-			return cursor_error(in, "expected the %zu value sites of %s, found %zu bytes that do not fit them",
-			                    instr_shape_site_count(&function->shape), function->name->text, size);
+		if (in->big_endian ? !list_values(in->next, size, true, expected, out)
+		                   : !list_values(in->next, size, false, expected, out)) {
+			const struct raw_function *function =
+				&layout->functions[expected->function];
+			return cursor_error(in,
+			                    "expected the %zu value sites of %s, found %zu bytes "
+			                    "that do not fit them",
+			                    instr_shape_site_count(&function->shape),
+			                    function->name->text, size);
 		}
 		in->next += size;
 		++*done;
@@ -193,13 +215,15 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
 	in.start_offset = *offset;
 	in.big_endian = header->big_endian;
 	if ((err = read_vtables(reader, file, header, &resolver)) ||
-	    (!placement.is_uniform && (err = index_own_addresses(reader, layout, file, header, &resolver))))
+	    (!placement.is_uniform &&
+	     (err = index_own_addresses(reader, layout, file, header, &resolver))))
 		return err;
 	dump->first_value = reader->values.len;
 	err = list_functions(file, &in, layout, &reader->values, done);
 	dump->value_count = reader->values.len - dump->first_value;
 	if (dump->value_count)
-		resolve_values(&resolver, reader->values.items + dump->first_value, dump->value_count);
+		resolve_values(&resolver, reader->values.items + dump->first_value,
+		               dump->value_count);
 	*offset = cursor_offset(&in);
 	return err;
 }

@@ -1,6 +1,7 @@
 #include "instr/sums.h"
 
 #include "base/numbers.h"
+#include "instr/kernels.h"
 
 #define EXTEND_WITH_ZEROS(v, total)                                                                \
 	((total) <= (v)->len ||                                                                    \
@@ -26,7 +27,10 @@ static bool list_values(struct instr_sums *sums, const struct instr_record *reco
 			if (!VECTOR_RESERVE(out, out->len + site->len))
 				return false;
 			for (size_t i = 0; i < site->len; i++)
-				out->items[out->len++] = (struct listed_value){ site->items[i].value, site->items[i].count, (uint32_t)place, (uint16_t)i, (uint8_t)kind };
+				out->items[out->len++] = (struct listed_value){
+					site->items[i].value, site->items[i].count, (uint32_t)place,
+					(uint16_t)i, (uint8_t)kind
+				};
 		}
 	}
 	return true;
@@ -46,15 +50,36 @@ static void add_counters(uint64_t *totals, const uint64_t *counts, const struct 
 bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
                             const struct instr_entry *const *entries, uint64_t weight)
 {
+	// Counters that are adjacent both in the profile and in the sums are added together.
+	struct {
+		uint64_t *totals;
+		const uint64_t *counts;
+		size_t len;
+	} run = { 0 };
+	const struct kernels *kernels = best_kernels();
+
 	sums->listed.len = 0;
 	FOR_EACH(record, &profile->records) {
 		const struct instr_entry *entry = *entries++;
-		add_counters(sums->counters.items + entry->at.counters, record->counters, entry, weight);
+		uint64_t *totals = sums->counters.items + entry->at.counters;
+		if (weight != 1 || entry->is_pseudo) {
+			add_counters(totals, record->counters, entry, weight);
+		} else if (run.len && run.totals + run.len == totals &&
+		           run.counts + run.len == record->counters) {
+			run.len += entry->shape.counters;
+		} else {
+			if (run.len)
+				kernels->add(run.totals, run.counts, run.len);
+			run = (typeof(run)){ totals, record->counters, entry->shape.counters };
+		}
 		for (size_t i = 0; i < entry->shape.bitmap_bytes; i++)
 			sums->bitmap.items[entry->at.bitmap + i] |= record->bitmap[i];
-		if (instr_shape_site_count(&entry->shape) && !list_values(sums, record, entry->at.sites))
+		if (instr_shape_site_count(&entry->shape) &&
+		    !list_values(sums, record, entry->at.sites))
 			return false;
 	}
+	if (run.len)
+		kernels->add(run.totals, run.counts, run.len);
 	return value_sums_add(&sums->values, sums->listed.items, sums->listed.len, NULL, weight);
 }
 
@@ -81,6 +106,6 @@ void instr_sums_free(struct instr_sums *sums)
 	free(sums->bitmap.items);
 	free(sums->visits.items);
 	value_sums_free(&sums->values);
-free(sums->listed.items);
+	free(sums->listed.items);
 	*sums = (struct instr_sums){ 0 };
 }

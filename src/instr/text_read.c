@@ -184,8 +184,10 @@ static struct pgokit_error *read_value_kind(struct reader *reader)
 		if ((err = read_length(reader, 10, "the number of values", &len)))
 			return err;
 		if (len > INSTR_MAX_LISTED_VALUES)
-return lines_error(&reader->lines, "a value site has %" PRIu32 " values; the limit is %d", len, INSTR_MAX_LISTED_VALUES);
-struct value_site site = {
+			return lines_error(&reader->lines,
+			                   "a value site has %" PRIu32 " values; the limit is %d",
+			                   len, INSTR_MAX_LISTED_VALUES);
+		struct value_site site = {
 			arena_array(&reader->out->arena, len, sizeof(*site.items)), len
 		};
 		if (!site.items || !VECTOR_PUSH(&reader->sites[kind], site))

@@ -18,7 +18,8 @@ static void add_at(struct value_sums *sums, size_t at, const struct value_sum *a
 {
 	for (;; at = (at + 1) & (sums->capacity - 1)) {
 		struct value_sum *slot = &sums->slots[at];
-		if (slot->value == added->value && slot->site == added->site && slot->rank == added->rank) {
+		if (slot->value == added->value && slot->site == added->site &&
+		    slot->rank == added->rank) {
 			slot->count = saturating_add(slot->count, added->count);
 			return;
 		}
@@ -65,10 +66,12 @@ static int compare_repeats(const void *left, const void *right)
 	return a->value != b->value ? COMPARE(a->value, b->value) : outranks(b, a) - outranks(a, b);
 }
 
-static struct value_sum to_sum(const struct listed_value *listed, const uint32_t *places, uint64_t weight)
+static struct value_sum to_sum(const struct listed_value *listed, const uint32_t *places,
+                               uint64_t weight)
 {
 	return (struct value_sum){ listed->value, saturating_multiply(listed->count, weight),
-		                   places ? places[listed->site] : listed->site, 1, listed->position };
+		                   places ? places[listed->site] : listed->site, 1,
+		                   listed->position };
 }
 
 static bool add_large_site(struct value_sums *sums, const struct listed_value *site, size_t len,
@@ -83,7 +86,8 @@ static bool add_large_site(struct value_sums *sums, const struct listed_value *s
 	mem_sort(sorted, len, sizeof(*sorted), compare_repeats);
 	for (size_t i = 0; i < len; i++) {
 		struct value_sum sum = to_sum(&sorted[i], places, weight);
-		bool is_repeat = i && sorted[i].value == sorted[i - 1].value && site->kind != VALUE_MEMOP_SIZE;
+		bool is_repeat = i && sorted[i].value == sorted[i - 1].value &&
+		                 site->kind != VALUE_MEMOP_SIZE;
 		sum.rank = rank = is_repeat ? (uint16_t)(rank + 1) : 1;
 		add_at(sums, home(sums, &sum), &sum);
 	}
@@ -112,7 +116,8 @@ static size_t add_batch(struct value_sums *sums, const struct listed_value *valu
 
 	for (; taken < len; taken++) {
 		const struct listed_value *listed = &values[taken];
-		if ((taken >= BATCH_SIZE && !listed->position) || starts_large_site(listed, len - taken))
+		if ((taken >= BATCH_SIZE && !listed->position) ||
+		    starts_large_site(listed, len - taken))
 			break;
 		batch[taken] = to_sum(listed, places, weight);
 		if (listed->kind != VALUE_MEMOP_SIZE)

@@ -1,0 +1,26 @@
+// A copy of a dump's counters that knows which of its blocks are not zero.
+//
+// One run leaves most counters at zero, and merging is bound by memory traffic. So the copy is all
+// zeros between files, and only the other blocks are written, added and cleared again.
+#pragma once
+
+#include "base/input.h"
+#include "base/memory.h"
+
+// All zeros is an empty one.
+struct sparse_copy {
+	char *bytes;
+	size_t capacity;
+	VECTOR(uint32_t) live; // the numbers of those blocks, rising; see KERNEL_BLOCK_SIZE
+};
+
+// Replaces the contents with a range of the file.
+struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *file, uint64_t offset,
+                                      size_t size);
+
+// Adds the `len` counters at byte `from`, a multiple of 8, to `totals`. `*hint` starts at 0 and
+// makes calls in rising order quick.
+void sparse_copy_add(const struct sparse_copy *copy, size_t from, size_t len, uint64_t *totals,
+                     size_t *hint);
+
+void sparse_copy_free(struct sparse_copy *copy);
