@@ -118,9 +118,9 @@ static void warn_of_mismatch(const struct finisher *finisher, const struct instr
 		        name, kept->is_pseudo ? "pseudo count, since they are all 0" : "counts");
 	else if (a->counters != b->counters)
 		warning(finisher->warnings,
-		        "%s: function basic block count change detected (counter mismatch); kept "
-		        "the "
-		        "records with %" PRIu32 " counters and left out those with %" PRIu32,
+		        "%s: function basic block count change detected (counter mismatch); "
+		        "kept the records with %" PRIu32
+		        " counters and left out those with %" PRIu32,
 		        name, a->counters, b->counters);
 	else if (a->bitmap_bytes != b->bitmap_bytes)
 		warning(finisher->warnings,
@@ -129,9 +129,8 @@ static void warn_of_mismatch(const struct finisher *finisher, const struct instr
 		        name, a->bitmap_bytes, b->bitmap_bytes);
 	else
 		warning(finisher->warnings,
-		        "%s: function value site count change detected (counter mismatch); kept "
-		        "the "
-		        "records with %zu sites and left out those with %zu",
+		        "%s: function value site count change detected (counter mismatch); "
+		        "kept the records with %zu sites and left out those with %zu",
 		        name, instr_shape_site_count(a), instr_shape_site_count(b));
 }
 

@@ -22,7 +22,7 @@ static void write_site(const struct value_site *site, enum value_kind kind,
 			buffer_decimal(out, value->value);
 		} else {
 			const struct name *name = table_get(symbols, value->value);
-			buffer_str(out, name ? name_str(name) : str_from(INSTR_EXTERNAL_SYMBOL));
+			buffer_text(out, name ? name->text : INSTR_EXTERNAL_SYMBOL);
 		}
 		write_number(out, ":", value->count);
 	}
@@ -34,7 +34,7 @@ void instr_text_write_record(const struct instr_record *record, const struct tab
 	const struct instr_shape *shape = &record->shape;
 	unsigned kinds = 0;
 
-	buffer_str(out, name_str(record->name));
+	buffer_text(out, record->name->text);
 	write_number(out, "\n# Func Hash:\n", record->hash);
 	write_number(out, "# Num Counters:\n", shape->counters);
 	buffer_text(out, "# Counter Values:\n");
@@ -91,7 +91,7 @@ static void write_traces(const struct instr_profile *profile, const struct table
 		for (size_t i = 0; i < trace->len; i++) {
 			const struct name *name = table_get(symbols, trace->name_hashes[i]);
 			if (name && !strchr(name->text, ','))
-				buffer_str(out, name_str(name));
+				buffer_text(out, name->text);
 			else
 				unwritable++;
 			buffer_char(out, ',');
@@ -102,9 +102,14 @@ static void write_traces(const struct instr_profile *profile, const struct table
 	if (unwritable)
 		warning(warnings,
 		        "text cannot hold %zu calls in the temporal traces: their functions have "
-		        "no "
-		        "record, or a comma in their name",
+		        "no record, or a comma in their name",
 		        unwritable);
+}
+
+// Early Swift ended each name with a zero byte, which text does without.
+static bool ends_in_zero(const struct name *name)
+{
+	return strlen(name->text) + 1 == name_str(name).len;
 }
 
 static struct pgokit_error *check_name(const struct name *name)
@@ -112,12 +117,48 @@ static struct pgokit_error *check_name(const struct name *name)
 	struct str text = name_str(name);
 	uint64_t number;
 
-	if (strcspn(name->text, "\n") == text.len && str_trim(text).len == text.len &&
+	text.len -= ends_in_zero(name);
+	if (text.len && strcspn(name->text, "\n") == text.len && str_trim(text).len == text.len &&
 	    text.data[0] != '#' && !str_to_u64(text, 10, &number))
 		return NULL;
 	return error_new(ERROR_UNSUPPORTED,
 	                 "the name '%s' would not read back from text; write an indexed profile",
 	                 name->text);
+}
+
+static size_t count_nameless(const struct instr_record *record, enum value_kind kind,
+                             const struct table *symbols)
+{
+	size_t nameless = 0;
+
+	for (size_t i = 0; i < record->shape.sites[kind]; i++)
+		FOR_EACH(value, instr_record_site(record, kind, i))
+			nameless += value->value && !table_get(symbols, value->value);
+	return nameless;
+}
+
+static void warn_of_losses(const struct instr_profile *profile, const struct table *symbols,
+                           const struct warnings *warnings)
+{
+	size_t shortened = 0, targets = 0, vtables = 0;
+
+	FOR_EACH(record, &profile->records) {
+		shortened += ends_in_zero(record->name);
+		targets += count_nameless(record, VALUE_CALL_TARGET, symbols);
+		vtables += count_nameless(record, VALUE_VTABLE, symbols);
+	}
+	if (profile->origin.flags & INSTR_ENTRY_ONLY)
+		warning(warnings, "text cannot say that only function entries were instrumented; "
+		                  "give compilers an indexed profile");
+	if (shortened)
+		warning(warnings, "text cannot hold the zero byte that ends %zu names", shortened);
+	if (targets)
+		warning(warnings, "%zu call targets have no record, so text cannot name them",
+		        targets);
+	if (vtables)
+		warning(warnings,
+		        "text cannot name %zu vtables; give --keep-vtable-symbols to each merge",
+		        vtables);
 }
 
 struct pgokit_error *instr_text_write(const struct instr_profile *profile,
@@ -128,9 +169,7 @@ struct pgokit_error *instr_text_write(const struct instr_profile *profile,
 
 	if ((err = instr_profile_symbols(profile, &symbols)))
 		return err;
-	if (profile->origin.flags & INSTR_ENTRY_ONLY)
-		warning(warnings, "text cannot say that only function entries were instrumented; "
-		                  "give compilers an indexed profile");
+	warn_of_losses(profile, &symbols, warnings);
 	write_flags(profile->origin.flags, out);
 	if (profile->origin.flags & INSTR_TEMPORAL)
 		write_traces(profile, &symbols, warnings, out);
