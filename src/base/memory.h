@@ -37,8 +37,10 @@
 	(VECTOR_RESERVE(v, (v)->len + 1) && ((v)->items[(v)->len] = (__VA_ARGS__), ++(v)->len))
 
 // Points `item` at each element of anything with `items` and `len`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared.
 #define FOR_EACH(item, v)                                                                          \
 	for (__auto_type item = (v)->items; item && item != (v)->items + (v)->len; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void mem_free_variable(void *address_of_pointer);
 

@@ -1,0 +1,117 @@
+# RUN: %python %s
+"""LLVM's ways to spell options and name inputs; help, version and progress."""
+
+import os
+import pty
+import subprocess
+import time
+import unittest
+
+from counters import from_text, single, to_text
+from tool_test import ToolTest
+
+
+class CommandLine(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.save(to_text(single(1) | single(0, name="idle")), "a")
+        self.save(to_text(single(10)), "runs/b c")
+        self.save(to_text(single(100)), "runs/deeper/d,e")
+
+    def count(self, *arguments, **options):
+        return from_text(self.text(*arguments, **options))["f", 1].counters[0]
+
+    def test_spellings(self):
+        for line in [
+            "-o out --text --sparse a",
+            "a -output=out -text -sparse=true -j=1",
+            "--output out a -j2 --text=1 --sparse=True",
+            "-o=out -num-threads 3 --instr -text -sparse -failure-mode all -- a",
+        ]:
+            with self.subTest(line=line):
+                self.run_tool("pgokit", "merge", *line.split())
+                self.assertEqual(self.stderr, "")
+                self.assertEqual(
+                    from_text((self.folder / "out").read_text()), single(1)
+                )
+                (self.folder / "out").unlink()
+        self.assertIn("idle", self.text("-sparse=false", "a"))
+
+    def test_inputs(self):
+        self.assertEqual(self.count("runs", "a", "a"), 112)
+        self.assertEqual(
+            self.count("-weighted-input=2,runs", "--weighted-input", "3,a"), 223
+        )
+        listed = "\ufeff# runs\r\n3,a\r\n\r\n  runs/b c \r\nruns/deeper/d,e"
+        self.assertEqual(self.count("-f", self.save(listed)), 113)
+        self.assertEqual(self.count("-f", "-", input=listed), 113)
+        self.assertEqual(self.count("-", input=to_text(single(7))), 7)
+
+    def test_a_link_back_up_counts_nothing_twice(self):
+        (self.folder / "runs/deeper/up").symlink_to("..")
+        self.assertEqual(self.count("runs"), 110)
+
+    def test_dumping_the_inputs(self):
+        arguments = ["--dump-input-file-list", "a", "--weighted-input=2,runs"]
+        found = self.run_tool("pgokit", "merge", *arguments)
+        self.assertEqual(found, "1,a\n2,runs/b c\n2,runs/deeper/d,e\n")
+
+    def test_response_files(self):
+        self.save("\ufeff'runs/b c'\r\nruns/b\\ c \"a\"\r\n", "inner")
+        self.save("merge --text\n@inner", "outer")
+        self.assertEqual(
+            from_text(self.run_tool("pgokit", "@outer"))["f", 1].counters, [21]
+        )
+        self.assertEqual(self.count("@inner", "a"), 22)
+        self.save("@loop", "loop")
+        self.refused("loop", "@loop")
+
+    def test_mistakes(self):
+        for message, arguments in [
+            ("no input files", []),
+            ("--spares", ["--spares", "a"]),
+            ("maybe", ["--sparse=maybe", "a"]),
+            ("some", ["--failure-mode=some", "a"]),
+            ("two", ["-j", "two", "a"]),
+            ("-j", ["a", "-j"]),
+            ("positive integer", ["--weighted-input=0,a"]),
+            ("Could not open file b: No such file", ["a", "b"]),
+            ("list:2: ", ["-f", self.save("a\n-1,a\n", "list")]),
+            ("(", ["--function=(", "a"]),
+        ]:
+            with self.subTest(arguments=arguments):
+                self.refused(message, *arguments)
+        self.assertEqual(self.run_tool("pgokit", "merge", "a", status=1), "")
+        self.run_tool("pgokit", "mrege", status=1)
+        self.assertIn("unknown command 'mrege'", self.stderr)
+
+    def test_an_option_without_effect_is_reported(self):
+        self.merge("--use-md5", "a")
+        self.assertRegex(self.stderr, "warning: .*--use-md5")
+
+    def test_help_and_version(self):
+        for command in [[], ["merge"], ["show"], ["info"]]:
+            self.assertIn("Examples:\n", self.run_tool("pgokit", *command, "--help"))
+            self.assertIn(
+                "LLVM version 23", self.run_tool("pgokit", *command, "--version")
+            )
+
+    def slow_merge(self, stderr):
+        os.mkfifo(pipe := self.path())
+        command = ["pgokit", "merge", "-j1", "-o", "out", "a", pipe, "a"]
+        merge = subprocess.Popen(command, cwd=self.folder, stderr=stderr)
+        with open(pipe, "w") as writer:
+            time.sleep(0.6)
+            writer.write(to_text(single(1)))
+        return merge.communicate()[1]
+
+    def test_progress_appears_only_on_a_terminal(self):
+        self.assertEqual(self.slow_merge(subprocess.PIPE), b"")
+        terminal, device = pty.openpty()
+        self.slow_merge(device)
+        os.write(device, b".")  # So that reading cannot block.
+        self.assertIn(b"Merging 2 of 3 files", os.read(terminal, 1000))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,97 @@
+// The vector loops against the portable ones, at every length and alignment.
+#include "unit.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "instr/kernels.h"
+
+enum {
+	WORDS = 160,
+	PERIOD = 3 * KERNEL_MASK_ALIGNMENT,
+	BLOCKS = WORDS * 8 / KERNEL_BLOCK_SIZE,
+};
+
+static uint64_t random_count(uint64_t *state)
+{
+	static const uint64_t edges[] = { 0, 1, INT64_MAX, (uint64_t)INT64_MAX + 1, UINT64_MAX };
+	uint64_t bits = mix_u64(++*state);
+
+	return bits & 1 ? bits : edges[(bits >> 8) % ARRAY_LEN(edges)];
+}
+
+static void check_add(const struct kernels *kernels)
+{
+	uint64_t state = 0, totals[WORDS], counts[WORDS], expected[WORDS];
+	char unaligned[sizeof(counts) + 8];
+
+	for (size_t len = 0; len < WORDS; len++) {
+		for (size_t i = 0; i < WORDS; i++) {
+			totals[i] = random_count(&state);
+			counts[i] = random_count(&state);
+			unsigned __int128 sum =
+				(unsigned __int128)totals[i] + (i < len ? counts[i] : 0);
+			expected[i] = sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum;
+		}
+		memcpy(unaligned + len % 8, counts, sizeof(counts));
+		kernels->add(totals, unaligned + len % 8, len);
+		assert_memory_equal(totals, expected, sizeof(totals));
+	}
+}
+
+static void check_equal_masked(const struct kernels *kernels)
+{
+	char a[4 * PERIOD] = { 0 }, b[4 * PERIOD] = { 0 }, mask[PERIOD];
+
+	for (size_t i = 0; i < PERIOD; i++)
+		mask[i] = (char)(i % 24 < 16 ? 0xff : 0);
+	for (size_t size = 0; size <= sizeof(a); size += 8) {
+		for (size_t changed = 0; changed < sizeof(b); changed++) {
+			b[changed] = (char)(1 << changed % 8);
+			assert_int_equal(kernels->equal_masked(a, b, size, mask, PERIOD),
+			                 changed >= size || !mask[changed % PERIOD]);
+			b[changed] = 0;
+		}
+	}
+}
+
+static void check_find_live(const struct kernels *kernels)
+{
+	char bytes[WORDS * 8] = { 1 };
+	uint32_t found[BLOCKS];
+
+	for (size_t set = KERNEL_BLOCK_SIZE; set < sizeof(bytes); set++) {
+		bytes[set] = (char)(1 << set % 8);
+		assert_int_equal(kernels->find_live(bytes, BLOCKS, found), 2);
+		assert_int_equal(found[0], 0);
+		assert_int_equal(found[1], set / KERNEL_BLOCK_SIZE);
+		bytes[set] = 0;
+	}
+}
+
+static void check_all(const struct kernels *kernels)
+{
+	check_add(kernels);
+	check_equal_masked(kernels);
+	check_find_live(kernels);
+}
+
+static void portable(void **state)
+{
+	(void)state;
+	check_all(&portable_kernels);
+}
+
+static void fastest(void **state)
+{
+	(void)state;
+	if (best_kernels() == &portable_kernels)
+		skip();
+	check_all(best_kernels());
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(portable), cmocka_unit_test(fastest) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
