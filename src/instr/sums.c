@@ -51,7 +51,7 @@ bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile 
                             const struct instr_entry *const *entries, uint64_t weight)
 {
 	// Counters that are adjacent both in the profile and in the sums are added together.
-	struct {
+	struct run {
 		uint64_t *totals;
 		const uint64_t *counts;
 		size_t len;
@@ -70,7 +70,7 @@ bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile 
 		} else {
 			if (run.len)
 				kernels->add(run.totals, run.counts, run.len);
-			run = (typeof(run)){ totals, record->counters, entry->shape.counters };
+			run = (struct run){ totals, record->counters, entry->shape.counters };
 		}
 		for (size_t i = 0; i < entry->shape.bitmap_bytes; i++)
 			sums->bitmap.items[entry->at.bitmap + i] |= record->bitmap[i];

@@ -35,7 +35,7 @@ def without_call_targets(text):
 
 
 class RealFiles:
-    """Mix into a ToolTest that has `profiles()`, which yields each with its expected text."""
+    """Mix into a ToolTest whose `profiles()` yields each with its expected text."""
 
     def test_expected_text(self: ToolTest):
         compared = 0

@@ -81,7 +81,7 @@ class RawWriter:
         return self.pack(f"{len(words)}Q", *words)
 
     def sections(self, profile, slide=0, addresses=None, build_id=b"one build ID"):
-        """`slide` moves the program as ASLR does; `addresses` moves single functions."""
+        """`slide` moves the program as ASLR does, `addresses` single functions."""
         addresses = {
             name: FUNCTIONS + slide + 16 * i for i, (name, _) in enumerate(profile)
         } | (addresses or {})
