@@ -2,7 +2,6 @@
 
 #include "apply/counter_solve.h"
 #include "apply/counter_values.h"
-#include "apply/irreducible.h"
 #include "base/numbers.h"
 #include "instr/summarize.h"
 #include "ir/frequency.h"
@@ -88,16 +87,17 @@ static struct pgokit_error *weigh_branches(const struct annotator *annotator, LL
 }
 
 static struct pgokit_error *weigh_loop_headers(const struct annotator *annotator,
+                                               const struct counter_match *match,
                                                const uint64_t *blocks)
 {
 	const struct ir_module *ir = annotator->ir;
 	const struct ir_cfg *cfg = &annotator->cfg;
 	AUTO_FREE bool *is_header = mem_array(cfg->blocks.len, sizeof(bool));
-	struct pgokit_error *err =
-		is_header ? irreducible_find_headers(cfg, is_header) : error_no_memory();
 
-	if (err)
-		return err;
+	if (!is_header)
+		return error_no_memory();
+	FOR_EACH(header, &match->loop_headers)
+		is_header[ir_cfg_block_index(cfg, *header)] = true;
 	// The code generator copies a computed goto into its predecessors, which makes more such
 	// loops.
 	FOR_EACH(edge, &cfg->edges)
@@ -128,7 +128,7 @@ static struct pgokit_error *annotate_function(struct annotator *annotator,
 	                         &counts)) ||
 	    (err = weigh_selects(annotator, match, counts.blocks)) ||
 	    (err = weigh_branches(annotator, function, &counts)) ||
-	    (err = weigh_loop_headers(annotator, counts.blocks)))
+	    (err = weigh_loop_headers(annotator, match, counts.blocks)))
 		return err;
 	totals->entry = counts.blocks[0];
 	for (size_t i = 0; i < annotator->cfg.blocks.len; i++) {
@@ -161,10 +161,9 @@ static struct pgokit_error *correct_entry_counts(const struct annotator *annotat
 		if (!totals->largest)
 			continue;
 		const struct ir_estimate *estimate = next++;
-		// An estimate that has saturated says nothing.
-		if (!estimate->total || estimate->total == UINT64_MAX)
+		if (estimate->total == 0)
 			continue;
-		double scale = totals->sum / (double)estimate->total;
+		double scale = totals->sum / estimate->total;
 		if (scale > 0.999 && scale < 1.001)
 			continue;
 		double scaled = (double)totals->entry * scale + 0.5;

@@ -1,5 +1,6 @@
 #include "apply/counter_match.h"
 
+#include "apply/irreducible.h"
 #include "apply/source_paths.h"
 #include "base/numbers.h"
 #include "ir/value_records.h"
@@ -208,10 +209,28 @@ static struct pgokit_error *find_by_name(struct matcher *matcher, const struct i
 	return buffer_error(&name);
 }
 
+static struct pgokit_error *find_loop_headers(struct counter_match *match, struct ir_cfg *cfg)
+{
+	struct pgokit_error *err = ir_cfg_build(cfg, match->layout.function);
+
+	if (err)
+		return err;
+	AUTO_FREE bool *is_header = mem_array(cfg->blocks.len, sizeof(bool));
+	if (!is_header)
+		return error_no_memory();
+	if ((err = irreducible_find_headers(cfg, is_header)))
+		return err;
+	for (size_t i = 0; i < cfg->blocks.len; i++)
+		if (is_header[i] && !VECTOR_PUSH(&match->loop_headers, cfg->blocks.items[i].ref))
+			return error_no_memory();
+	return NULL;
+}
+
 static struct pgokit_error *find_layouts(const struct matcher *matcher, struct ir_module *ir,
                                          struct counter_matches *matches)
 {
 	AUTO_FREE struct ir_counter_layout **wanted = mem_array(matches->len, sizeof(*wanted));
+	AUTO(ir_cfg_free) struct ir_cfg cfg = { 0 };
 	uint64_t flags = matcher->profile->origin.flags;
 	struct ir_counter_style style = { .entries = flags & INSTR_ENTRY_FIRST,
 		                          .loop_entries = flags & INSTR_LOOP_ENTRIES };
@@ -224,8 +243,12 @@ static struct pgokit_error *find_layouts(const struct matcher *matcher, struct i
 	for (size_t i = 0; i < matches->len; i++) {
 		struct candidate_search search =
 			search_candidates(matches->items[i].layout.function);
-		if (matcher->groups[i].len || next_candidate(matcher, &search))
-			wanted[len++] = &matches->items[i].layout;
+		if (!matcher->groups[i].len && !next_candidate(matcher, &search))
+			continue;
+		wanted[len++] = &matches->items[i].layout;
+		struct pgokit_error *err = find_loop_headers(&matches->items[i], &cfg);
+		if (err)
+			return err;
 	}
 	return ir_find_counters(ir, style, wanted, len);
 }
@@ -364,8 +387,10 @@ struct pgokit_error *counter_match(struct ir_module *ir, const struct instr_prof
 
 void counter_matches_free(struct counter_matches *matches)
 {
-	FOR_EACH(match, matches)
+	FOR_EACH(match, matches) {
 		ir_counter_layout_free(&match->layout);
+		free(match->loop_headers.items);
+	}
 	free(matches->items);
 	*matches = (struct counter_matches){ 0 };
 }

@@ -17,8 +17,10 @@ struct counter_match {
 	// The record that matched, or else the busiest one of that name. NULL if there is none.
 	const struct instr_record *record;
 	bool by_other_path; // the record's name spells the source path differently
-	struct ir_counter_layout
-		layout; // has at least `function`; `hash` too, if there is a record
+	// Has at least `function`; `hash` too, if there is a record.
+	struct ir_counter_layout layout;
+	// The headers of irreducible loops. Like LLVM, we find them before any edge is split.
+	VECTOR(LLVMBasicBlockRef) loop_headers;
 };
 
 // All zeros is empty. It points into the module and the profile.

@@ -5,7 +5,7 @@
 
 struct ir_estimate {
 	LLVMValueRef function; // must have an entry count
-	uint64_t total;        // the sum of the counts that LLVM derives for its blocks
+	double total;          // the sum of the counts that LLVM derives for its blocks
 };
 
 // Fills in each `total`. The module must have no profile summary yet, and must be given one
