@@ -127,7 +127,9 @@ static bool back_end_step(const struct text_list *step, const struct profiles *p
 	if ((profiles->counters || profiles->samples) && !step_find(step, "-inline-deferral=") &&
 	    !APPEND(out, "-mllvm", "-inline-deferral"))
 		return false;
-	return APPEND(out, "-Wno-unknown-warning-option", "-x", "ir", "-");
+	// The only text that it could point into and quote is the bitcode.
+	return APPEND(out, "-fno-show-source-location", "-fno-caret-diagnostics",
+	              "-Wno-unknown-warning-option", "-x", "ir", "-");
 }
 
 struct work {
@@ -185,5 +187,11 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 		return err;
 	if ((err = apply(step, profiles, bitcode.data, status)) || *status != 0)
 		return err;
-	return process_run(&back_end, bitcode.data, status);
+	if ((err = process_run(&back_end, bitcode.data, status)) || *status != 1)
+		return err;
+	report_error(error_new(ERROR_SYSTEM,
+	                       "%s: clang could not generate code; for the place of an error in "
+	                       "the source, compile without 'pgokit cc'",
+	                       find_input(step)));
+	return NULL;
 }

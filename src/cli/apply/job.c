@@ -5,6 +5,7 @@
 #include "apply/counter_annotate.h"
 #include "apply/static_data.h"
 #include "cli/apply/counter_warnings.h"
+#include "ir/source_marks.h"
 
 static struct {
 	uint64_t max_value_records;
@@ -94,8 +95,10 @@ struct pgokit_error *apply_job_run(const struct apply_job *job, const struct pro
 		options_warn_unused(static_data_options, "without a data access profile");
 	if ((err = ir_module_load(&ir, job->input, job->warnings)))
 		return err;
-	if (job->source)
+	if (job->source) {
 		ir.path = job->source;
+		ir_reset_source_marks(&ir);
+	}
 	if ((err = apply_code_profile(job, &ir, profiles)) ||
 	    (job->promote && (err = promote(&ir, profiles))) ||
 	    (profiles->accesses && (err = apply_accesses(&ir, profiles->accesses))))

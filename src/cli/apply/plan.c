@@ -1,9 +1,14 @@
 #include "cli/apply/plan.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/input.h"
+#include "base/output.h"
 #include "cli/apply/process.h"
+#include "cli/common/response_file.h"
 
+#define DRIVER_ONLY "-fdriver-only"
 #define VERSION_MARK "clang version "
 
 // Lines that only -### and -v print.
@@ -126,27 +131,59 @@ struct pgokit_error *plan_make(const struct text_list *command, const char *fold
 	return err ? err : read_transcript(out);
 }
 
+// The driver records our option with the user's, and an entry that has it would compile nothing.
+static struct pgokit_error *correct_database_entry(const char *path)
+{
+	static const char ours[] = " \"" DRIVER_ONLY "\",";
+	AUTO(input_free) struct input file = { 0 };
+	AUTO(buffer_free) struct buffer corrected = { 0 };
+	struct pgokit_error *err;
+	struct str rest;
+
+	if ((err = input_open(&file, path)) || (err = input_contents(&file, &rest)))
+		return err;
+	for (const char *found; (found = memmem(rest.data, rest.len, ours, strlen(ours)));) {
+		size_t before = (size_t)(found - rest.data);
+		buffer_bytes(&corrected, rest.data, before);
+		rest = str_skip(rest, before + strlen(ours));
+	}
+	buffer_str(&corrected, rest);
+	return (err = buffer_error(&corrected)) ? err : output_write(path, &corrected);
+}
+
 struct pgokit_error *plan_write_driver_files(const struct text_list *command, const char *folder)
 {
-	static const char *const options[] = { "-fdriver-only" };
+	static const char *const options[] = { DRIVER_ONLY };
+	AUTO(arena_free) struct arena arena = { 0 };
+	AUTO_FREE struct text_list words = { 0 };
 	AUTO_FREE struct text_list driver_only = { 0 };
 	AUTO(buffer_free) struct buffer errors = { 0 };
-	bool writes_database = false;
+	struct pgokit_error *err;
+	const char *entry = NULL;
+	struct stat file;
 	int status;
 
-	// A response file may hold one of these options.
 	FOR_EACH(word, command)
-		writes_database |= str_starts_with(str_from(*word), "-MJ") || **word == '@' ||
-		                   strcmp(*word, "-gen-cdb-fragment-path") == 0;
-	if (!writes_database)
+		if ((err = response_file_expand(*word, &arena, &words)))
+			return err;
+	for (size_t i = 1; i < words.len; i++) {
+		if (strcmp(words.items[i], "-MJ") == 0 && i + 1 < words.len)
+			entry = words.items[++i];
+		else if (str_starts_with(str_from(words.items[i]), "-MJ"))
+			entry = words.items[i] + strlen("-MJ");
+	}
+	if (!entry && !step_find(&words, "-gen-cdb-fragment-path"))
 		return NULL;
 	if (!with_options(command, options, ARRAY_LEN(options), &driver_only))
 		return error_no_memory();
-	struct pgokit_error *err = process_ask(&driver_only, folder, &errors, &status);
-	if (err || status == 0)
+	if ((err = process_ask(&driver_only, folder, &errors, &status)))
 		return err;
-	return error_new(ERROR_SYSTEM, "%s failed:\n%.*s", command->items[0],
-	                 STR_ARGS(buffer_contents(&errors)));
+	if (status != 0)
+		return error_new(ERROR_SYSTEM, "%s failed:\n%.*s", command->items[0],
+		                 STR_ARGS(buffer_contents(&errors)));
+	return entry && stat(entry, &file) == 0 && S_ISREG(file.st_mode)
+	               ? correct_database_entry(entry)
+	               : NULL;
 }
 
 void plan_free(struct plan *plan)
