@@ -104,6 +104,10 @@ for release in releases_of("clang"):
         config.available_features.add(f"llvm-{release}")
 if is_configured("PGOKIT_ELF") and is_configured("dw_library", "/.*"):
     config.available_features.add("elf")
+if (BUILD / "bin" / "pgokit-apply").is_file():
+    config.available_features.add("apply")
+if Path("/usr/share/duktape/duktape.c").is_file():
+    config.available_features.add("duktape")
 if is_configured("PGOKIT_SANITIZE"):
     config.available_features.add("sanitizers")
 if CORPUS.is_dir():
