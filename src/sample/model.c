@@ -286,6 +286,15 @@ void sample_profile_filter(struct sample_profile *profile,
 		index_function(profile, *function); // Cannot fail: the table held them before.
 }
 
+struct sample_function_list sample_profile_take_functions(struct sample_profile *profile)
+{
+	struct sample_function_list taken = profile->functions;
+
+	profile->functions = (struct sample_function_list){ 0 };
+	table_clear(&profile->function_index);
+	return taken;
+}
+
 void sample_profile_reset(struct sample_profile *profile)
 {
 	profile->flags = 0;

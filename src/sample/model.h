@@ -206,6 +206,9 @@ void sample_profile_filter(struct sample_profile *profile,
                            bool (*keep)(void *context, const struct sample_function *function),
                            void *context);
 
+// Removes all the top-level functions, likewise. The caller frees the list's `items`.
+struct sample_function_list sample_profile_take_functions(struct sample_profile *profile);
+
 // Empties the profile, and keeps its memory and its cache of names for the next file.
 void sample_profile_reset(struct sample_profile *profile);
 void sample_profile_free(struct sample_profile *profile);

@@ -23,10 +23,8 @@ static bool rebuild_function(struct sample_profile *profile, struct sample_funct
 // Masks the discriminators, and puts the arrays and the index in order again.
 static struct pgokit_error *rebuild(struct sample_profile *profile, uint32_t mask)
 {
-	AUTO_FREE struct sample_function_list old = profile->functions;
+	AUTO_FREE struct sample_function_list old = sample_profile_take_functions(profile);
 
-	profile->functions = (struct sample_function_list){ 0 };
-	table_clear(&profile->function_index);
 	FOR_EACH(function, &old)
 		if (!rebuild_function(profile, *function, mask) ||
 		    !sample_adopt(profile, *function))

@@ -1,12 +1,9 @@
 """Random sample profiles, an independent merge of them, and ways to run the tools."""
 
-import subprocess
-import tempfile
-import unittest
 from collections import Counter
-from pathlib import Path
 
-PEER = "llvm-profdata-22"
+from tool_case import ToolCase
+
 NAMES = ["main", "f", "g", "h.__uniq.12", "_Z3fooi", "_Z3foov", "naïve", "Z"]
 SPELLED_OUT = ["ns::f<a, b>", "-[Cell draw:in:]"]
 FLAVOURS = ["plain", "vtables", "probes", "contexts", "contexts probes"]
@@ -89,32 +86,7 @@ def counts(text):
     return found
 
 
-class ToolTest(unittest.TestCase):
-    maxDiff = 3000
-
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.files = 0
-
-    def path(self):
-        self.files += 1
-        return self.folder / f"{self.files}.prof"
-
-    def save(self, contents):
-        path = self.path()
-        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
-        return path
-
-    def run_tool(self, *command, status=0):
-        done = subprocess.run(
-            list(map(str, command)), capture_output=True, encoding="utf-8", check=False
-        )
-        self.assertEqual(done.returncode, status, f"{command}\n{done.stderr}")
-        self.stderr = done.stderr
-        return done.stdout
-
+class ToolTest(ToolCase):
     def merge(self, *arguments, tool="pgokit"):
         output = self.path()
         self.run_tool(tool, "merge", "--sample", "-o", output, *arguments)

@@ -7,7 +7,8 @@ import os
 import unittest
 from pathlib import Path
 
-from profiles import PEER, ToolTest
+from profiles import ToolTest
+from tool_case import PEER
 
 CORPUS = Path(os.environ["PGOKIT_CORPUS"])
 

@@ -6,7 +6,8 @@ import random
 import shutil
 import unittest
 
-from profiles import FLAVOURS, PEER, ToolTest, counts, generate
+from profiles import FLAVOURS, ToolTest, counts, generate
+from tool_case import PEER
 
 VTABLES = "--extbinary-write-vtable-type-prof"
 PROGRAM = "int f(int n) {\n  return n + 1;\n}\n"

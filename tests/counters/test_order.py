@@ -1,0 +1,68 @@
+# RUN: %python %s
+"""`order`: functions arranged by temporal traces."""
+
+import random
+import shutil
+import unittest
+
+from counter_text import record, traced
+from tool_case import PEER, ToolCase
+
+
+def generate(rng, functions, traces):
+    """Each run starts some of the program's modules, in roughly a fixed order."""
+    names = [f"a.c;s{n}" if n % 7 == 0 else f"f{n}" for n in range(functions)]
+    modules = [names[first::9] for first in range(9)]
+    runs = []
+    for _ in range(traces):
+        run = [name for module in rng.sample(modules, rng.randint(2, 6)) for name in module]
+        places = {name: at + rng.gauss(0, 4) for at, name in enumerate(run)}
+        runs.append(sorted(run, key=places.get) + rng.choices(names, k=2))
+    return traced(runs, names)
+
+
+def symbols(order):
+    return [line for line in order.splitlines() if not line.startswith("#")]
+
+
+class Order(ToolCase):
+    def order(self, source, *options):
+        return self.run_tool("pgokit", "order", *options, self.save(source))
+
+    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    def test_agrees_with_the_peer(self):
+        sizes = [(1, 2), (5, 2), (20, 3), (33, 30), (100, 8), (500, 20), (2000, 12)]
+        for seed, (functions, traces) in enumerate(sizes):
+            with self.subTest(seed=seed):
+                path = self.save(generate(random.Random(seed), functions, traces))
+                indexed = self.path()
+                self.run_tool("pgokit", "merge", "-o", indexed, path)
+                self.agrees("order", path)
+                self.agrees("order", f"--num-test-traces={traces // 2}", indexed)
+
+    def test_functions_that_run_together_share_pages(self):
+        first, second = ([f"{letter}{n}" for n in range(32)] for letter in "ab")
+        rng = random.Random(0)
+        runs = [rng.sample(names, 32) for names in [first, second] * 8]
+        order = self.order(traced(runs, first + second), "--num-test-traces=2")
+        self.assertCountEqual(symbols(order), first + second)
+        self.assertEqual(len({name[0] for name in symbols(order)[:32]}), 1)
+        self.assertIn("page fault curve: 6.400000e+01\n", order)
+
+    def test_static_and_unnamed_functions(self):
+        order = self.order(traced([["main", "a.c;f", "gone"]], ["main", "a.c;f"]))
+        self.assertTrue(order.endswith("\nmain\n# a.c\nf\n\n"), order)
+        self.assertIn("1 of the traced functions have no record", self.stderr)
+
+    def test_no_traces(self):
+        self.assertIn("# Ordered 0 functions\n", self.order(record("f", [1])))
+        self.assertIn("no temporal traces", self.stderr)
+
+    def test_errors(self):
+        path = self.save(traced([["f"]], ["f"]))
+        self.fails("expected: < 1, actual: 1", "order", "--num-test-traces=1", path)
+        self.fails("is a sample profile", "order", self.save("f:1:1\n 1: 1\n"))
+        self.fails("one profile", "order", path, path)
+
+
+unittest.main()
