@@ -1,5 +1,7 @@
 #include "sample/add.h"
 
+#include "sample/prefetch.h"
+
 enum {
 	FEW_ITEMS = 16, // up to this many, sorting by insertion beats calling qsort()
 	LOOKAHEAD = 32, // how many functions are looked up before any of them is added
@@ -228,7 +230,8 @@ bool sample_add_function(struct sample_profile *profile, struct sample_function 
                          const struct sample_function *from, uint64_t weight)
 {
 	// Waiting for memory is most of the cost of adding.
-	__builtin_prefetch(into->lines.items);
+	FOR_EACH(line, &into->lines)
+		__builtin_prefetch(line->targets.items);
 	for (size_t i = 0; i < into->inlinees.len && i < from->inlinees.len; i++)
 		__builtin_prefetch(into->inlinees.items[i].function);
 	if (into->name != from->name && into->name->hash == from->name->hash)
@@ -294,21 +297,39 @@ static bool add_symbols(struct name_list *into, const struct name_list *from)
 	return true;
 }
 
-// Looking several functions up first lets their cache misses overlap.
+static void prefetch_arrays(const struct sample_function *function)
+{
+	prefetch_bytes(function->lines.items, function->lines.len * sizeof(struct sample_line));
+	__builtin_prefetch(function->inlinees.items);
+}
+
+// Each pass asks for what the next one reads, so the cache misses of all the functions overlap.
 static bool add_batch(struct sample_profile *into, struct sample_function *const *from, size_t len,
                       uint64_t weight)
 {
 	struct sample_function *sums[LOOKAHEAD];
 
+	for (size_t i = 0; i < len; i++)
+		__builtin_prefetch(from[i]);
+	for (size_t i = 0; i < len; i++)
+		__builtin_prefetch(from[i]->name);
+	for (size_t i = 0; i < len; i++)
+		prefetch_slot(&into->function_index, from[i]->name->hash);
+	for (size_t i = 0; i < len; i++)
+		prefetch_bytes(table_get(&into->function_index, from[i]->name->hash), 96);
 	for (size_t i = 0; i < len; i++) {
 		sums[i] = sample_get_version(into, from[i]->name, from[i]->callers,
 		                             from[i]->checksum);
 		if (!sums[i])
 			return false;
-		for (size_t line = 0; line < sums[i]->lines.len && line < FEW_ITEMS; line += 2)
-			__builtin_prefetch(&sums[i]->lines.items[line]);
-		__builtin_prefetch(sums[i]->inlinees.items);
+		prefetch_arrays(sums[i]);
 	}
+	for (size_t i = 0; i < len; i++)
+		FOR_EACH(inlinee, &sums[i]->inlinees)
+			prefetch_bytes(inlinee->function, sizeof(*inlinee->function));
+	for (size_t i = 0; i < len; i++)
+		FOR_EACH(inlinee, &sums[i]->inlinees)
+			prefetch_arrays(inlinee->function);
 	for (size_t i = 0; i < len; i++) {
 		if (!sample_add_function(into, sums[i], from[i], weight))
 			return false;

@@ -1,8 +1,11 @@
 // The text format. The parts of the functions that are still open wait on stacks, and move to the
-// arena at their exact size when the indentation falls back.
+// arena at their exact size when the indentation falls back. The names of targets and inlinees are
+// filled in, and the arrays sorted, when their top-level function ends.
 #include "base/lines.h"
 #include "sample/add.h"
+#include "sample/name_queue.h"
 #include "sample/readers.h"
+#include "sample/scan.h"
 
 struct open_function {
 	struct sample_function *function;
@@ -15,6 +18,11 @@ struct line_stack {
 	size_t len, capacity;
 };
 
+struct spelled_target {
+	struct str name;
+	uint64_t count;
+};
+
 struct parser {
 	struct sample_profile *profile;
 	struct lines in;
@@ -24,7 +32,10 @@ struct parser {
 	VECTOR(struct open_function) open;
 	struct line_stack lines, vtables;
 	VECTOR(struct sample_inlinee) inlinees;
-	VECTOR(struct sample_target) targets;
+	VECTOR(struct spelled_target) targets;
+	struct sample_function_list closed; // inlinees before their callers
+	struct sample_name_queue names;
+	bool is_irregular; // some indentation so far is not one space for each level
 };
 
 static void parser_free(struct parser *p)
@@ -35,76 +46,7 @@ static void parser_free(struct parser *p)
 	free(p->vtables.items);
 	free(p->inlinees.items);
 	free(p->targets.items);
-}
-
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-static struct str skip_blanks(struct str s)
-{
-	while (s.len && is_blank(s.data[0]))
-		s = str_skip(s, 1);
-	return s;
-}
-
-static bool take_char(struct str *s, char c)
-{
-	if (!s->len || s->data[0] != c)
-		return false;
-	*s = str_skip(*s, 1);
-	return true;
-}
-
-static inline bool take_number(struct str *s, uint64_t *out)
-{
-	uint64_t value = 0;
-	size_t len = 0;
-
-	while (len < s->len && is_digit(s->data[len]))
-		value = value * 10 + (uint64_t)(s->data[len++] - '0');
-	// Only 20 digits or more can have overflowed.
-	if (!len || (len >= 20 && !str_to_u64((struct str){ s->data, len }, 10, &value)))
-		return false;
-	*s = str_skip(*s, len);
-	*out = value;
-	return true;
-}
-
-// A number that ends a word.
-static inline bool take_count(struct str *s, uint64_t *out)
-{
-	struct str rest = *s;
-
-	if (!take_number(&rest, out) || (rest.len && !is_blank(rest.data[0])))
-		return false;
-	*s = skip_blanks(rest);
-	return true;
-}
-
-static inline bool take_location(struct str *s, struct sample_location *out)
-{
-	uint64_t line, discriminator = 0;
-
-	if (!take_number(s, &line) || (take_char(s, '.') && !take_number(s, &discriminator)) ||
-	    line > SAMPLE_MAX_LINE || discriminator > UINT32_MAX)
-		return false;
-	*out = (struct sample_location){ (uint32_t)line, (uint32_t)discriminator };
-	return true;
-}
-
-// Removes ":NUM" from the end.
-static bool take_last_number(struct str *s, uint64_t *out)
-{
-	struct str digits;
-
-	return str_split_last(*s, ':', s, &digits) && take_number(&digits, out) && !digits.len;
+	free((void *)p->closed.items);
 }
 
 static bool take_last_location(struct str *s, struct sample_location *out)
@@ -212,6 +154,17 @@ static bool open_function(struct parser *p, struct sample_function *function, st
 	                                                     p->vtables.len, p->inlinees.len });
 }
 
+static bool finish_top(struct parser *p)
+{
+	if (!sample_name_queue_flush(&p->names, p->profile))
+		return false;
+	FOR_EACH(function, &p->closed)
+		if (!sample_normalize(p->profile, *function))
+			return false;
+	p->closed.len = 0;
+	return sample_adopt(p->profile, &p->top);
+}
+
 static bool close_functions(struct parser *p, size_t remaining)
 {
 	while (p->open.len > remaining) {
@@ -220,8 +173,7 @@ static bool close_functions(struct parser *p, size_t remaining)
 		if (!MOVE_TOP(p->profile, &function->lines, &p->lines, open.first_line) ||
 		    !MOVE_TOP(p->profile, &function->vtables, &p->vtables, open.first_vtable) ||
 		    !MOVE_TOP(p->profile, &function->inlinees, &p->inlinees, open.first_inlinee) ||
-		    !sample_normalize(p->profile, function) ||
-		    (!p->open.len && !sample_adopt(p->profile, function)))
+		    !VECTOR_PUSH(&p->closed, function) || (!p->open.len && !finish_top(p)))
 			return false;
 	}
 	return true;
@@ -251,7 +203,7 @@ static struct pgokit_error *read_heading(struct parser *p)
 				"Expected '[mangled_name:NUM[.NUM] @ ... @ mangled_name]', "
 				"found %.*s",
 				STR_ARGS(name));
-	} else if (!(p->top.name = sample_name(profile, name))) {
+	} else if (!sample_name_queue_add(&p->names, profile, name, &p->top.name)) {
 		return error_no_memory();
 	}
 	return open_function(p, &p->top, str_from("")) ? NULL : error_no_memory();
@@ -261,8 +213,9 @@ static struct pgokit_error *read_heading(struct parser *p)
 static struct pgokit_error *read_targets(struct parser *p, struct str rest,
                                          struct sample_targets *out)
 {
+	p->targets.len = 0;
 	while (rest.len) {
-		struct sample_target target;
+		struct spelled_target target;
 		const char *start = rest.data, *colon;
 		do {
 			if (!rest.len || !(colon = memchr(rest.data, ':', rest.len)) ||
@@ -270,12 +223,19 @@ static struct pgokit_error *read_targets(struct parser *p, struct str rest,
 				return bad_line(p);
 			rest = str_skip(rest, (size_t)(colon - rest.data) + 1);
 		} while (!take_count(&rest, &target.count));
-		target.name =
-			sample_name(p->profile, (struct str){ start, (size_t)(colon - start) });
-		if (!target.name || !VECTOR_PUSH(&p->targets, target))
+		target.name = (struct str){ start, (size_t)(colon - start) };
+		if (!VECTOR_PUSH(&p->targets, target))
 			return error_no_memory();
 	}
-	return MOVE_TOP(p->profile, out, &p->targets, 0) ? NULL : error_no_memory();
+	if (!SAMPLE_RESERVE(p->profile, out, p->targets.len))
+		return error_no_memory();
+	FOR_EACH(spelled, &p->targets) {
+		struct sample_target *target = &out->items[out->len++];
+		target->count = spelled->count;
+		if (!sample_name_queue_add(&p->names, p->profile, spelled->name, &target->name))
+			return error_no_memory();
+	}
+	return NULL;
 }
 
 static struct pgokit_error *read_inlinee(struct parser *p, struct str indent,
@@ -291,9 +251,9 @@ static struct pgokit_error *read_inlinee(struct parser *p, struct str indent,
 		                   "an inlined call must be indented, and its lines further");
 	if (p->open.len > SAMPLE_MAX_DEPTH)
 		return lines_error(&p->in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
-	const struct name *name = sample_name(p->profile, rest);
-	struct sample_function *callee = name ? sample_new_function(p->profile, name) : NULL;
-	if (!callee || !VECTOR_PUSH(&p->inlinees, (struct sample_inlinee){ location, callee }) ||
+	struct sample_function *callee = sample_new_function(p->profile, NULL);
+	if (!callee || !sample_name_queue_add(&p->names, p->profile, rest, &callee->name) ||
+	    !VECTOR_PUSH(&p->inlinees, (struct sample_inlinee){ location, callee }) ||
 	    !open_function(p, callee, indent))
 		return error_no_memory();
 	callee->total = total;
@@ -312,8 +272,7 @@ static struct pgokit_error *read_metadata(struct parser *p, struct str rest)
 		return bad_line(p);
 	if (str_equal(key, str_from("!CFGChecksum"))) {
 		if (function->checksum && function->checksum != value)
-			return lines_error(&p->in, "%s has a checksum already",
-			                   function->name->text);
+			return lines_error(&p->in, "the function has a checksum already");
 		function->checksum = value;
 		if (value)
 			p->profile->flags |= SAMPLE_PROBES;
@@ -346,11 +305,38 @@ static struct pgokit_error *find_owner(struct parser *p, struct str indent)
 	return close_functions(p, depth) ? NULL : error_no_memory();
 }
 
+static inline struct pgokit_error *push_line(struct line_stack *stack, struct sample_line line)
+{
+	return VECTOR_PUSH(stack, line) ? NULL : error_no_memory();
+}
+
+// `rest` is what follows the colon.
+static struct pgokit_error *read_located(struct parser *p, struct str indent,
+                                         struct sample_location location, struct str rest)
+{
+	struct line_stack *stack = &p->lines;
+	struct sample_line line = { .location = location };
+	struct pgokit_error *err;
+
+	rest = skip_blanks(rest);
+	if (!take_count(&rest, &line.count)) {
+		size_t word = strlen("vtables");
+		if (rest.len <= word || !is_blank(rest.data[word]) ||
+		    !str_starts_with(rest, "vtables"))
+			return read_inlinee(p, indent, location, rest);
+		rest = skip_blanks(str_skip(rest, word));
+		line.count = 0;
+		stack = &p->vtables;
+	}
+	if (rest.len && (err = read_targets(p, rest, &line.targets)))
+		return err;
+	return push_line(stack, line);
+}
+
 static struct pgokit_error *read_body_line(struct parser *p, struct str rest)
 {
 	struct str indent = { p->line.data, p->line.len - rest.len };
-	struct line_stack *stack = &p->lines;
-	struct sample_line line = { 0 };
+	struct sample_location location;
 	struct pgokit_error *err;
 
 	if (!p->open.len)
@@ -359,20 +345,46 @@ static struct pgokit_error *read_body_line(struct parser *p, struct str rest)
 		return err;
 	if (rest.data[0] == '!')
 		return read_metadata(p, rest);
-	if (!take_location(&rest, &line.location) || !take_char(&rest, ':'))
+	if (!take_location(&rest, &location) || !take_char(&rest, ':'))
 		return bad_line(p);
-	rest = skip_blanks(rest);
-	if (!take_count(&rest, &line.count)) {
-		size_t word = strlen("vtables");
-		if (rest.len <= word || !is_blank(rest.data[word]) ||
-		    !str_starts_with(rest, "vtables"))
-			return read_inlinee(p, indent, line.location, rest);
-		rest = skip_blanks(str_skip(rest, word));
-		stack = &p->vtables;
+	p->is_irregular |= indent.len != p->open.len || memchr(indent.data, '\t', indent.len);
+	return read_located(p, indent, location, rest);
+}
+
+static struct pgokit_error *read_any_line(struct parser *p)
+{
+	lines_next_raw(&p->in, &p->line);
+	// Joining files leaves their byte order marks in the middle.
+	if (p->line.len && p->line.data[0] == '\xef')
+		p->line = lines_new(p->line, p->in.path).rest;
+	struct str rest = skip_blanks(p->line);
+	if (!rest.len || rest.data[0] == '#')
+		return NULL;
+	return rest.len < p->line.len || is_body_line(rest) ? read_body_line(p, rest)
+	                                                    : read_heading(p);
+}
+
+// Most lines start just as tools write them, and most of those end after their count. They are
+// read without first looking for their end.
+static inline struct pgokit_error *read_line(struct parser *p)
+{
+	struct str rest = skip_spaces(p->in.rest);
+	struct str indent = { p->in.rest.data, p->in.rest.len - rest.len };
+	struct sample_line line = { 0 };
+
+	if (!indent.len || indent.len > p->open.len || p->is_irregular ||
+	    !take_location(&rest, &line.location) || !take_char(&rest, ':'))
+		return read_any_line(p);
+	if (indent.len < p->open.len && !close_functions(p, indent.len))
+		return error_no_memory();
+	size_t start = p->in.rest.len - rest.len;
+	if (take_char(&rest, ' ') && take_number(&rest, &line.count) && take_char(&rest, '\n')) {
+		p->in.rest = rest;
+		p->in.number++;
+		return push_line(&p->lines, line);
 	}
-	if (rest.len && (err = read_targets(p, rest, &line.targets)))
-		return err;
-	return VECTOR_PUSH(stack, line) ? NULL : error_no_memory();
+	lines_next_raw(&p->in, &p->line);
+	return read_located(p, indent, line.location, str_skip(p->line, start));
 }
 
 struct pgokit_error *sample_read_text(struct str text, const char *path,
@@ -381,17 +393,7 @@ struct pgokit_error *sample_read_text(struct str text, const char *path,
 	AUTO(parser_free) struct parser p = { .profile = profile, .in = lines_new(text, path) };
 	struct pgokit_error *err = lines_check_encoding(text, path);
 
-	while (!err && lines_next_raw(&p.in, &p.line)) {
-		// Joining files leaves their byte order marks in the middle.
-		if (p.line.len && p.line.data[0] == '\xef')
-			p.line = lines_new(p.line, path).rest;
-		struct str rest = skip_blanks(p.line);
-		if (!rest.len || rest.data[0] == '#')
-			continue;
-		if (rest.len < p.line.len || is_body_line(rest))
-			err = read_body_line(&p, rest);
-		else
-			err = read_heading(&p);
-	}
+	while (!err && p.in.rest.len)
+		err = read_line(&p);
 	return err || close_functions(&p, 0) ? err : error_no_memory();
 }

@@ -1,0 +1,23 @@
+// Asking for memory ahead of its use. Waiting for it is most of the cost of merging samples.
+#pragma once
+
+#include "base/table.h"
+
+enum {
+	CACHE_LINE_SIZE = 64,
+	MAX_PREFETCH_SIZE = 512, // The processor notices longer runs by itself.
+};
+
+static inline void prefetch_bytes(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size && at < MAX_PREFETCH_SIZE; at += CACHE_LINE_SIZE)
+		__builtin_prefetch((const char *)start + at);
+	if (size)
+		__builtin_prefetch((const char *)start + size - 1);
+}
+
+static inline void prefetch_slot(const struct table *table, uint64_t key)
+{
+	if (table->capacity)
+		__builtin_prefetch(&table->slots[table_home(key) & (table->capacity - 1)]);
+}
