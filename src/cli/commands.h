@@ -5,6 +5,8 @@
 
 struct pgokit_error *run_merge(int argc, char **argv);
 struct pgokit_error *run_show(int argc, char **argv);
+struct pgokit_error *run_overlap(int argc, char **argv);
+struct pgokit_error *run_order(int argc, char **argv);
 struct pgokit_error *run_info(int argc, char **argv);
 struct pgokit_error *run_apply(int argc, char **argv);
 struct pgokit_error *run_cc(int argc, char **argv);

@@ -12,6 +12,8 @@ static const struct command {
 } commands[] = {
 	{ "merge", "Add up profiles, and write one that a compiler reads", run_merge },
 	{ "show", "Print what a profile holds", run_show },
+	{ "overlap", "Measure how alike two profiles are", run_overlap },
+	{ "order", "Order functions for a fast start, by temporal traces", run_order },
 	{ "info", "Say what a profile is, and which compilers accept it", run_info },
 	{ "apply", "Write profiles into LLVM IR", run_apply },
 	{ "cc", "Run clang, applying profiles to each file that it compiles", run_cc },

@@ -81,6 +81,7 @@ static const struct command_syntax syntax = {
 			{ "Output", output_options },
 			{ "Instrumentation profiles", merge_instr_options },
 			{ NULL, merge_indexed_options },
+			{ NULL, merge_supplement_options },
 			{ "Raw files that need their program", program_options },
 			{ NULL, correlation_options },
 			{ "MemProf profiles", merge_memprof_options },
@@ -178,7 +179,8 @@ static struct pgokit_error *merge(const struct input_list *inputs,
 	heap_prepare_for_merging();
 	if ((err = read_options_get(&options.read)) ||
 	    (err = profile_merge(inputs->files.items, inputs->files.len, &options,
-	                         &printed_warnings, &merged)))
+	                         &printed_warnings, &merged)) ||
+	    (err = merge_supplement(&merged, output->release)))
 		return err;
 	warn_of_unused_options(&merged);
 	if (!merged.is_sample && output->format != OUTPUT_TEXT && strcmp(given.output, "-") == 0)

@@ -8,8 +8,12 @@ extern struct option merge_instr_options[];
 extern struct option merge_indexed_options[];
 extern struct option merge_memprof_options[];
 extern struct option merge_sample_options[];
+extern struct option merge_supplement_options[];
 
 // Sets the parts of `merge` that are about counters, and returns those about writing them.
 struct instr_output_options merge_instr_options_get(struct merge_options *merge);
 
 struct sample_output_options merge_sample_options_get(void);
+
+// Corrects the counters with samples, if the options ask for that.
+struct pgokit_error *merge_supplement(struct merged_profile *merged, unsigned release);

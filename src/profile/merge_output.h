@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/merge.h"
+#include "sample/reshape.h"
 
 enum output_format {
 	OUTPUT_DEFAULT, // indexed, or extbinary for samples
@@ -23,10 +24,21 @@ struct instr_output_options {
 	uint32_t memprof_seed;
 };
 
+enum sample_layout {
+	SAMPLE_LAYOUT_UNCHANGED,
+	SAMPLE_LAYOUT_NESTED,
+	SAMPLE_LAYOUT_FLAT,
+};
+
 struct sample_output_options {
 	struct sample_write_options write; // but for its format and release
 	bool is_partial, drop_symbols;
 	const char *symbols_path;
+	struct sample_cold_options cold;
+	uint32_t cold_cutoff; // per million; unless 0, it sets the threshold of `cold`
+	enum sample_layout layout;
+	bool copy_into_base; // when nesting
+	uint64_t size_limit;
 };
 
 // Both change the profile to what they write.

@@ -13,8 +13,6 @@ struct supplement_options {
 	unsigned release;      // of the oldest LLVM that must read the result, or 0
 };
 
-#define SUPPLEMENT_DEFAULTS { .max_zero_share = 0.7F, .min_counters = 10 }
-
 // Raises the functions that are cold in `counters`, a merged profile, but not in `samples`.
 struct pgokit_error *supplement_counters(struct instr_profile *counters,
                                          const struct sample_profile *samples,

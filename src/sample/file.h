@@ -42,6 +42,10 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,
                                          struct sample_profile *profile);
 
+// Computes the summary if the file has none. The profile must be settled.
+struct pgokit_error *sample_origin_summarize(struct sample_origin *origin,
+                                             const struct sample_profile *profile);
+
 void sample_origin_free(struct sample_origin *origin);
 
 enum sample_vtables {

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "sample/layout.h"
 #include "sample/readers.h"
+#include "sample/summary.h"
 
 const char *sample_format_name(enum sample_format format)
 {
@@ -93,6 +94,15 @@ struct pgokit_error *sample_read_symbols(struct str text, const char *path,
 	}
 	name_list_sort_unique(&profile->symbols);
 	return err;
+}
+
+struct pgokit_error *sample_origin_summarize(struct sample_origin *origin,
+                                             const struct sample_profile *profile)
+{
+	if (origin->has_summary)
+		return NULL;
+	origin->has_summary = true;
+	return sample_summarize(profile, &origin->summary);
 }
 
 void sample_origin_free(struct sample_origin *origin)

@@ -16,13 +16,16 @@ static bool is_warm(void *threshold, const struct sample_function *function)
 	return function->total >= *(const uint64_t *)threshold;
 }
 
+// The attributes stay behind: what was decided for one context need not suit the sum.
 static bool add_copy(struct sample_profile *profile, const struct sample_function *function,
                      struct sample_callers callers)
 {
 	struct sample_function *sum =
 		sample_get_version(profile, function->name, callers, function->checksum);
+	struct sample_function counts = *function;
 
-	return sum && sample_add_function(profile, sum, function, 1);
+	counts.attributes = 0;
+	return sum && sample_add_function(profile, sum, &counts, 1);
 }
 
 struct pgokit_error *sample_reduce_cold_contexts(struct sample_profile *profile,
@@ -215,8 +218,7 @@ struct pgokit_error *sample_flatten(struct sample_profile *profile, const struct
 
 	profile->flags &= ~(uint32_t)SAMPLE_CONTEXTS;
 	FOR_EACH(function, &old) {
-		(*function)->callers = SAMPLE_NO_CALLERS;
-		if (had_contexts ? !sample_adopt(profile, *function)
+		if (had_contexts ? !add_copy(profile, *function, SAMPLE_NO_CALLERS)
 		                 : !outline(profile, *function, &scratch))
 			return error_no_memory();
 		arena_reset(&scratch);

@@ -98,6 +98,8 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 			        left_out);
 		plan->inlinee_metadata = false;
 	}
+	keeps(p, options->compress, false, 0, "compressed sections", "nothing is compressed");
+	keeps(p, options->use_md5, false, 0, "a table of MD5 names", "names are not hashed");
 	options->split_layout =
 		keeps(p, options->split_layout, true,
 	              options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS

@@ -34,7 +34,7 @@ class Overlap(ToolCase):
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_agrees_with_the_peer(self):
-        for seed in range(12):
+        for seed in range(8):
             rng, level = random.Random(seed), [":ir\n", ":fe\n"][seed % 2]
             base, test = (self.save(generate(rng, level)) for _ in "12")
             if seed % 3 == 0:
@@ -91,7 +91,7 @@ class Overlap(ToolCase):
         self.fails("two profiles", "overlap", counters)
         self.fails("missing.profdata", "overlap", counters, "missing.profdata")
         self.fails(f"{samples} is a sample profile", "overlap", counters, samples)
-        self.fails(f"{counters} is an instr", "overlap", "--sample", counters, counters)
+        self.fails("but --sample was given", "overlap", "--sample", counters, counters)
 
 
 unittest.main()

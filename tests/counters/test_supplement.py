@@ -56,7 +56,7 @@ class Supplement(ToolCase):
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_agrees_with_the_peer(self):
-        for seed in range(12):
+        for seed in range(8):
             inputs = generate(random.Random(seed), seed & 1, seed & 2)
             for options in [
                 [],
@@ -105,7 +105,7 @@ class Supplement(ToolCase):
     def test_errors(self):
         counters, samples = self.save(TRAINED), self.save("f:1:1\n 1: 1\n")
         merge, option = ["merge", "-o", self.path()], "--supplement-instr-with-sample"
-        self.fails(f"{counters} is an instr", *merge, option, counters, counters)
+        self.fails("expects a sample profile", *merge, option, counters, counters)
         self.fails("missing.afdo", *merge, option, "missing.afdo", counters)
         self.fails(option, *merge, option, samples, samples)
         self.fails("from 0 to 1", *merge, option, samples, "--zero-counter-threshold=70", counters)

@@ -30,7 +30,8 @@ class Corpus(ToolTest):
                     self.assertEqual(text, (CORPUS / f"expected/{name}.txt").read_text())
                 else:  # Older releases order and spell the same data differently.
                     self.assertEqual(text, self.text(CORPUS / f"expected/{name}.txt"))
-                if reference == "22":
+                # The peer's total wraps around, and ours saturates.
+                if reference == "22" and str(2**64 - 1) not in text:
                     arguments = ["--detailed-summary", path]
                     self.assertEqual(self.show(*arguments), self.show(*arguments, tool=PEER))
 

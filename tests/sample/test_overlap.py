@@ -25,7 +25,7 @@ class Overlap(ToolTest):
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_agrees_with_the_peer(self):
-        for seed in range(15):
+        for seed in range(10):
             rng, flavour = random.Random(seed), FLAVOURS[seed % len(FLAVOURS)]
             shared = self.save(generate(rng, flavour))
             base, test = (

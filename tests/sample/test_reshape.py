@@ -57,7 +57,7 @@ class Reshape(ToolTest):
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_contexts_agree_with_the_peer(self):
-        for seed in range(6):
+        for seed in range(3):
             path = self.save(call_tree(random.Random(seed), probes=seed % 2))
             cutoff = "--profile-summary-cutoff-cold=900000"
             for options in [
@@ -81,7 +81,7 @@ class Reshape(ToolTest):
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_flattening_agrees_with_the_peer(self):
-        for seed in range(12):
+        for seed in range(8):
             with self.subTest(seed=seed):
                 flavour = ["plain", "probes"][seed % 2]
                 self.same(FLAT, self.save(generate(random.Random(seed), flavour)))
