@@ -37,7 +37,8 @@ struct option merge_sample_options[] = {
 	  .help = "Shorten cold contexts, and add them up" },
 	{ "sample-frame-depth-for-cold-context", .argument = "N", .number = &given.frames, .min = 1,
 	  .max = UINT32_MAX, .help = "The frames that they keep (1)" },
-	{ "sample-trim-cold-context", .flag = &output.cold.trim, .help = "Leave out cold contexts" },
+	{ "sample-trim-cold-context", .flag = &output.cold.trim,
+	  .help = "Leave out cold contexts" },
 	{ "profile-summary-cutoff-cold", .argument = "N", .number = &given.cold_cutoff, .min = 1,
 	  .max = SUMMARY_COLD_CUTOFF, .help = "Counts outside the top N per million are cold" },
 	{ "profile-summary-cold-count", .argument = "N", .number = &output.cold.threshold,
@@ -67,7 +68,8 @@ struct sample_output_options merge_sample_options_get(void)
 	output.cold.merged_frames = given.merge_cold ? (size_t)given.frames : 0;
 	output.cold_cutoff = has_cold_count ? 0 : (uint32_t)given.cold_cutoff;
 	warn_unless(output.layout == SAMPLE_LAYOUT_NESTED || !output.copy_into_base,
-	            "generate-merged-base-profiles", "without --convert-sample-profile-layout=nest");
+	            "generate-merged-base-profiles",
+	            "without --convert-sample-profile-layout=nest");
 	warn_unless(given.merge_cold, "sample-frame-depth-for-cold-context",
 	            "without --sample-merge-cold-context");
 	warn_unless(reduces_cold, "profile-summary-cold-count", without_cold);

@@ -31,8 +31,9 @@ struct pgokit_error *merge_supplement(struct merged_profile *merged, unsigned re
 		return NULL;
 	}
 	if (merged->is_sample)
-		return error_new(ERROR_USAGE, "--" OPTION " needs instrumentation profiles as inputs, "
-		                              "but they are sample profiles");
+		return error_new(ERROR_USAGE,
+		                 "--" OPTION " needs instrumentation profiles as inputs, "
+		                 "but they are sample profiles");
 	if (zero_share < 0 || zero_share > 1)
 		return error_new(ERROR_USAGE,
 		                 "--zero-counter-threshold expects a number from 0 to 1, found %g",
@@ -46,8 +47,9 @@ struct pgokit_error *merge_supplement(struct merged_profile *merged, unsigned re
 	    (err = sample_origin_summarize(&file->sample_origin, &file->samples)))
 		return err;
 	if (!(merged->instr.origin.flags & INSTR_IR))
-		warning(&printed_warnings, "--" OPTION " is meant for IR-level profiles; a front end "
-		                           "takes the marks of hot and warm functions for counts");
+		warning(&printed_warnings,
+		        "--" OPTION " is meant for IR-level profiles; a front end "
+		        "takes the marks of hot and warm functions for counts");
 	options.max_zero_share = (float)zero_share;
 	options.release = release;
 	return supplement_counters(&merged->instr, &file->samples, &file->sample_origin.summary,

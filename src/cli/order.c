@@ -20,8 +20,9 @@ static struct option options[] = {
 
 static const struct command_syntax syntax = {
 	.usage = "order [OPTION...] FILE",
-	.summary = "Orders the functions in a profile's temporal traces, so that a program that is\n"
-		   "linked in that order starts with few page faults.",
+	.summary =
+		"Orders the functions in a profile's temporal traces, so that a program that is\n"
+		"linked in that order starts with few page faults.",
 	.examples = "  pgokit order -o app.order app.profdata\n"
 		    "  pgokit order --num-test-traces=10 app.profdata",
 	.groups = (const struct option_group[]){ { "Options", options }, { 0 } },

@@ -23,8 +23,7 @@ static struct option general_options[] = {
 };
 
 static struct option instr_options[] = {
-	{ "cs", .flag = &given.context_sensitive,
-	  .help = "Compare the context-sensitive records" },
+	{ "cs", .flag = &given.context_sensitive, .help = "Compare the context-sensitive records" },
 	{ 0 },
 };
 
@@ -70,7 +69,8 @@ static struct pgokit_error *compare_counters(struct profile_file *base, struct p
 		options_warn_unused(instr_options, "on front-end profiles");
 	else if ((base_flags ^ test_flags) & INSTR_IR)
 		warning(&printed_warnings,
-		        "only %s is an IR-level profile, so the counters of the two do not correspond",
+		        "only %s is an IR-level profile, so the counters of the two do not "
+		        "correspond",
 		        (base_flags & INSTR_IR ? base : test)->input.path);
 	return instr_overlap(&base->instr, &test->instr, &options, out);
 }
@@ -79,10 +79,9 @@ static struct pgokit_error *get_samples(struct profile_file *file, struct sample
 {
 	struct pgokit_error *err = sample_origin_summarize(&file->sample_origin, &file->samples);
 
-	*out = (struct sample_overlap_input){
-		&file->samples, file->input.path,
-		summary_threshold(&file->sample_origin.summary, (uint32_t)given.hot_cutoff)
-	};
+	*out = (struct sample_overlap_input){ &file->samples, file->input.path,
+		                              summary_threshold(&file->sample_origin.summary,
+		                                                (uint32_t)given.hot_cutoff) };
 	return err;
 }
 
@@ -121,10 +120,11 @@ static struct pgokit_error *compare(struct profile_file *base, struct profile_fi
 
 	if (base_is_sample != test_is_sample && base->format != PROFILE_EMPTY &&
 	    test->format != PROFILE_EMPTY)
-		return error_new(ERROR_USAGE,
-		                 "cannot compare profiles of different kinds: %s is %s, and %s is %s",
-		                 base->input.path, profile_format_phrase(base->format),
-		                 test->input.path, profile_format_phrase(test->format));
+		return error_new(
+			ERROR_USAGE,
+			"cannot compare profiles of different kinds: %s is %s, and %s is %s",
+			base->input.path, profile_format_phrase(base->format), test->input.path,
+			profile_format_phrase(test->format));
 	return base_is_sample || test_is_sample || kind == PROFILE_KIND_SAMPLE
 	               ? compare_samples(base, test, out)
 	               : compare_counters(base, test, out);

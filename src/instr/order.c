@@ -159,10 +159,11 @@ struct pgokit_error *instr_order(const struct instr_profile *profile, uint64_t t
 	size_t nameless = 0;
 
 	if (test_traces && test_traces >= profile->traces.len)
-		return error_new(ERROR_USAGE,
-		                 "--num-test-traces must be smaller than the total number of traces: "
-		                 "expected: < %zu, actual: %" PRIu64,
-		                 profile->traces.len, test_traces);
+		return error_new(
+			ERROR_USAGE,
+			"--num-test-traces must be smaller than the total number of traces: "
+			"expected: < %zu, actual: %" PRIu64,
+			profile->traces.len, test_traces);
 	if (!profile->traces.len)
 		warning(warnings, "the profile has no temporal traces; to get them, compile with "
 		                  "-fprofile-generate -mllvm -pgo-temporal-instrumentation");
@@ -174,9 +175,10 @@ struct pgokit_error *instr_order(const struct instr_profile *profile, uint64_t t
 	buffer_printf(out, "# Ordered %zu functions\n", graph.functions.len);
 	if (test_traces && !print_score(&graph, traces + training, (size_t)test_traces, out))
 		return error_no_memory();
-	buffer_text(out, "# Warning: Mach-O may prefix symbols with \"_\" depending on the linkage "
-	                 "and this output does not take that into account. Some post-processing may "
-	                 "be required before passing to the linker via -order_file.\n");
+	buffer_text(out,
+	            "# Warning: Mach-O may prefix symbols with \"_\" depending on the linkage "
+	            "and this output does not take that into account. Some post-processing may "
+	            "be required before passing to the linker via -order_file.\n");
 	FOR_EACH(function, &graph.functions) {
 		const struct name *name = table_get(&symbols, function->id);
 		if (name)
@@ -186,7 +188,8 @@ struct pgokit_error *instr_order(const struct instr_profile *profile, uint64_t t
 	}
 	if (nameless)
 		warning(warnings,
-		        "%zu of the traced functions have no record, and so no name; their lines are "
+		        "%zu of the traced functions have no record, and so no name; their lines "
+		        "are "
 		        "empty",
 		        nameless);
 	return buffer_error(out);

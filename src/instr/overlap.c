@@ -74,9 +74,9 @@ static bool add_record(struct arena *arena, struct instr_record *into,
 		struct value_site *site = &into->sites[i], more = from->sites[i];
 		if (!more.len)
 			continue;
-		struct value_site both = { arena_array(arena, site->len + more.len,
-			                               sizeof(*both.items)),
-			                   0 };
+		struct value_site both = {
+			arena_array(arena, site->len + more.len, sizeof(*both.items)), 0
+		};
 		if (!both.items)
 			return false;
 		FOR_EACH(item, site)

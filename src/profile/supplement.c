@@ -147,8 +147,8 @@ static void gather(const struct supplement *s, const struct sample_function *fun
 	}
 	if (owner) {
 		if (own)
-			owner->entries = saturating_add(owner->entries,
-			                                sample_entry_estimate(s->samples, function));
+			owner->entries = saturating_add(
+				owner->entries, sample_entry_estimate(s->samples, function));
 		FOR_EACH(line, &function->lines)
 			owner->max_count = max_u64(owner->max_count, line->count);
 	}
@@ -249,7 +249,8 @@ struct pgokit_error *supplement_counters(struct instr_profile *counters,
 			raise_record(&s, function->record, count >= hot_samples);
 		else
 			warning(warnings,
-			        "Static function %s has multiple promoted names, cannot adjust profile.",
+			        "Static function %s has multiple promoted names, cannot adjust "
+			        "profile.",
 			        function->symbol->text);
 	}
 	return NULL;

@@ -7,7 +7,8 @@
 #include "sample/model.h"
 
 struct supplement_options {
-	float max_zero_share;  // with more zeros among its counters, a function is marked, not scaled
+	float max_zero_share;  // with more zeros among its counters, a function is marked, not
+	                       // scaled
 	uint64_t min_counters; // smaller functions are left alone
 	uint64_t cold_count;   // the largest count of a cold function; 0 takes it from the summary
 	unsigned release;      // of the oldest LLVM that must read the result, or 0

@@ -68,7 +68,8 @@ struct pgokit_error *sample_write(const struct sample_profile *profile,
                                   const struct sample_write_options *options,
                                   const struct warnings *warnings, struct buffer *out);
 
-// The same, but with only as many of the hottest functions as fit in `limit` bytes, unless that is 0.
+// The same, but with only as many of the hottest functions as fit in `limit` bytes, unless that is
+// 0.
 struct pgokit_error *sample_write_limited(const struct sample_profile *profile,
                                           const struct sample_write_options *options,
                                           uint64_t limit, const struct warnings *warnings,

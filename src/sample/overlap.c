@@ -186,7 +186,8 @@ static bool compare_functions(struct comparison *c, const struct sample_function
 	if (base && test) {
 		double inside = 1 - compare_bodies(c, &s, base, test) / 2;
 		if (inside >= ROUNDING_ERROR)
-			s.similarity = inside * (1 - fabs(weight(c, &s, BASE) - weight(c, &s, TEST)));
+			s.similarity =
+				inside * (1 - fabs(weight(c, &s, BASE) - weight(c, &s, TEST)));
 		is_listed |= s.similarity < (double)c->options->similarity_cutoff / SUMMARY_SCALE ||
 		             has_wanted_name(c, base) || has_wanted_name(c, test);
 	} else if (base) {
@@ -314,9 +315,10 @@ static struct pgokit_error *check_kind(const struct sample_overlap_input *a,
 	if (!((a->profile->flags ^ b->profile->flags) & flag))
 		return NULL;
 	bool in_a = a->profile->flags & flag;
-	return error_new(ERROR_USAGE,
-	                 "cannot compare %s profile with non-%s profile: %s has %s, and %s has none",
-	                 kind, kind, (in_a ? a : b)->path, feature, (in_a ? b : a)->path);
+	return error_new(
+		ERROR_USAGE,
+		"cannot compare %s profile with non-%s profile: %s has %s, and %s has none", kind,
+		kind, (in_a ? a : b)->path, feature, (in_a ? b : a)->path);
 }
 
 static void comparison_free(struct comparison *c)
@@ -330,7 +332,8 @@ struct pgokit_error *sample_overlap(const struct sample_overlap_input *base,
                                     const struct sample_overlap_options *options,
                                     struct buffer *out)
 {
-	AUTO(comparison_free) struct comparison c = { .inputs = { base, test }, .options = options };
+	AUTO(comparison_free) struct comparison c = { .inputs = { base, test },
+		                                      .options = options };
 	struct pgokit_error *err;
 
 	if ((err = check_kind(base, test, SAMPLE_PROBES, "probe-based", "pseudo-probes")) ||

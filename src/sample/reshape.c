@@ -113,7 +113,8 @@ static bool inline_call(struct sample_profile *profile, struct sample_function *
 {
 	if (!SAMPLE_RESERVE(profile, &caller->inlinees, (size_t)caller->inlinees.len + 1))
 		return false;
-	caller->inlinees.items[caller->inlinees.len++] = (struct sample_inlinee){ location, callee };
+	caller->inlinees.items[caller->inlinees.len++] =
+		(struct sample_inlinee){ location, callee };
 	sample_add_count(profile, &caller->total, callee->total, 1);
 	caller->total = saturating_subtract(caller->total,
 	                                    remove_call(&caller->lines, location, callee->name));
@@ -152,9 +153,10 @@ struct pgokit_error *sample_nest(struct sample_profile *profile, bool copy_into_
 
 	FOR_EACH(function, contexts)
 		if ((*function)->callers.len + inlining_depth(*function) > SAMPLE_MAX_DEPTH)
-			return error_new(ERROR_UNSUPPORTED,
-			                 "%s: cannot nest a context that is more than %d levels deep",
-			                 (*function)->name->text, SAMPLE_MAX_DEPTH);
+			return error_new(
+				ERROR_UNSUPPORTED,
+				"%s: cannot nest a context that is more than %d levels deep",
+				(*function)->name->text, SAMPLE_MAX_DEPTH);
 	mem_sort((void *)contexts->items, contexts->len, sizeof(*contexts->items),
 	         compare_longest_first);
 	FOR_EACH(function, contexts)

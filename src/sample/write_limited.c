@@ -43,7 +43,8 @@ struct pgokit_error *sample_write_limited(const struct sample_profile *profile,
 		                 limit, size);
 	if (fits < all)
 		warning(warnings,
-		        "left out the %zu coldest of %zu functions to stay within %" PRIu64 " bytes",
+		        "left out the %zu coldest of %zu functions to stay within %" PRIu64
+		        " bytes",
 		        all - fits, all, limit);
 	return write_hottest(profile, fits, options, warnings, out);
 }

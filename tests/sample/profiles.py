@@ -86,6 +86,19 @@ def counts(text):
     return found
 
 
+def vtables_once(text):
+    """The peer repeats the vtables of a location that has both a line and inlinees."""
+    kept, seen = [], []
+    for line in text.splitlines(keepends=True):
+        depth = len(line) - len(line.lstrip(" "))
+        seen = [(level, other) for level, other in seen if level <= depth]
+        if (depth, line) not in seen:
+            kept.append(line)
+        if ": vtables " in line:
+            seen.append((depth, line))
+    return "".join(kept)
+
+
 class ToolTest(ToolCase):
     def merge(self, *arguments, tool="pgokit"):
         output = self.path()
@@ -93,7 +106,8 @@ class ToolTest(ToolCase):
         return output
 
     def text(self, *arguments, tool="pgokit"):
-        return self.merge("--text", *arguments, tool=tool).read_text(encoding="utf-8")
+        text = self.merge("--text", *arguments, tool=tool).read_text(encoding="utf-8")
+        return text if tool == "pgokit" else vtables_once(text)
 
     def show(self, *arguments, tool="pgokit"):
         return self.run_tool(tool, "show", "--sample", *arguments)

@@ -106,7 +106,8 @@ class Peer(ToolTest):
                 written = self.merge(f"--for-llvm={release}", *options, path)
                 flags = ["-O1", "-g", "-S", "-emit-llvm", "-o", "-"]
                 code = self.run_tool(clang, *flags, f"-fprofile-sample-use={written}", program)
-                self.assertIn('"function_entry_count", i64 1234', code)
+                # Releases that do not infer counts add one.
+                self.assertRegex(code, '"function_entry_count", i64 123[34]}')
 
 
 unittest.main()

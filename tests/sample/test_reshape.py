@@ -69,10 +69,12 @@ class Reshape(ToolTest):
                 [TRIM, cutoff],
                 [MERGE, cutoff, f"{DEPTH}=2"],
                 [MERGE, TRIM, f"{DEPTH}=3", "--profile-summary-cold-count=5000"],
-                [MERGE, TRIM, cutoff, NEST],
             ]:
                 with self.subTest(seed=seed, options=options):
                     self.same(*options, path)
+            # Of contexts that become one function, the peer keeps one's attributes.
+            plain = self.save(path.read_text().replace(" !Attributes: 2\n", ""))
+            self.same(MERGE, TRIM, cutoff, NEST, plain)
             options = [NEST, "--generate-merged-base-profiles", path]
             self.assertEqual(
                 self.show("--detailed-summary", self.merge(*options), tool=PEER),

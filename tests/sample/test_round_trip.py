@@ -122,7 +122,7 @@ class RoundTrip(ToolTest):
             written = self.merge(*arguments)
             self.assertIn(warning, self.stderr)
             self.assertEqual(self.text(written), left)
-        self.refused("can be read, but not written", "--gcc", vtables)
+        self.refused("can be read but not written", "--gcc", vtables)
         self.refused("contexts with MD5 names", "--for-llvm=13", "--use-md5", contexts)
 
     def test_names_that_text_cannot_hold(self):
