@@ -34,7 +34,7 @@
 	((total) <= (v)->capacity ||                                                               \
 	 mem_grow((void *)&(v)->items, &(v)->capacity, (total), sizeof(*(v)->items)))
 #define VECTOR_PUSH(v, ...)                                                                        \
-	(VECTOR_RESERVE(v, (v)->len + 1) && ((v)->items[(v)->len] = (__VA_ARGS__), ++(v)->len))
+	(VECTOR_RESERVE(v, (v)->len + 1) && ((v)->items[(v)->len] = (__VA_ARGS__), (v)->len += 1))
 
 // Points `item` at each element of anything with `items` and `len`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared.
