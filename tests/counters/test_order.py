@@ -15,7 +15,9 @@ def generate(rng, functions, traces):
     modules = [names[first::9] for first in range(9)]
     runs = []
     for _ in range(traces):
-        run = [name for module in rng.sample(modules, rng.randint(2, 6)) for name in module]
+        run = [
+            name for module in rng.sample(modules, rng.randint(2, 6)) for name in module
+        ]
         places = {name: at + rng.gauss(0, 4) for at, name in enumerate(run)}
         runs.append(sorted(run, key=places.get) + rng.choices(names, k=2))
     return traced(runs, names)

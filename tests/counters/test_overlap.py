@@ -30,7 +30,9 @@ def generate(rng, level):
 
 class Overlap(ToolCase):
     def overlap(self, base, test, *options):
-        return self.run_tool("pgokit", "overlap", *options, self.save(base), self.save(test))
+        return self.run_tool(
+            "pgokit", "overlap", *options, self.save(base), self.save(test)
+        )
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_agrees_with_the_peer(self):
@@ -70,7 +72,9 @@ class Overlap(ToolCase):
             (":ir\n" + plain + record("marked", [2**64 - 1, 9]), [], 11),
         ]:
             report = self.overlap(source, source, *options)
-            self.assertIn(f"overlap: 100.000%\n  Edge profile base count sum: {total}\n", report)
+            self.assertIn(
+                f"overlap: 100.000%\n  Edge profile base count sum: {total}\n", report
+            )
             self.assertEqual("MemOP profile overlap: 100.000%" in report, not options)
 
     def test_nothing_to_compare(self):
@@ -83,8 +87,12 @@ class Overlap(ToolCase):
 
     def test_output_file(self):
         path, output = self.save(record("f", [1])), self.path()
-        self.assertEqual(self.run_tool("pgokit", "overlap", "-o", output, path, path), "")
-        self.assertEqual(output.read_text(), self.run_tool("pgokit", "overlap", path, path))
+        self.assertEqual(
+            self.run_tool("pgokit", "overlap", "-o", output, path, path), ""
+        )
+        self.assertEqual(
+            output.read_text(), self.run_tool("pgokit", "overlap", path, path)
+        )
 
     def test_errors(self):
         counters, samples = self.save(record("f", [1])), self.save("f:1:1\n 1: 1\n")

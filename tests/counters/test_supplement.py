@@ -28,7 +28,9 @@ def generate(rng, counters_are_unique, samples_are_unique):
             symbol = suffixed if samples_are_unique else symbol
         symbols.append(symbol)
         zeros, top = rng.choice([0.2, 0.7, 1]), rng.choice([5, 90, 10**4])
-        values = [rng.randrange(top) * (rng.random() > zeros) for _ in range(9 + number % 4)]
+        values = [
+            rng.randrange(top) * (rng.random() > zeros) for _ in range(9 + number % 4)
+        ]
         counters += record(name, values, sites={1: [{8: rng.randrange(top)}]})
         if number == 4:
             counters += record(name, values, flow_hash=2)
@@ -51,7 +53,9 @@ class Supplement(ToolCase):
         output = self.path()
         samples = self.save(samples) if isinstance(samples, str) else samples
         option = f"--supplement-instr-with-sample={samples}"
-        self.run_tool(tool, "merge", "--text", "-o", output, option, *options, self.save(counters))
+        self.run_tool(
+            tool, "merge", "--text", "-o", output, option, *options, self.save(counters)
+        )
         return output.read_text()
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
@@ -83,7 +87,9 @@ class Supplement(ToolCase):
             ]
         )
         hot = ["scaled", "hot", "small", "new", "old"]
-        samples = "".join(f"{name}:1:1\n 1: 10000\n" for name in hot) + "warm:1:1\n 1: 50\n"
+        samples = (
+            "".join(f"{name}:1:1\n 1: 10000\n" for name in hot) + "warm:1:1\n 1: 50\n"
+        )
         hashed = self.path()
         self.run_tool("pgokit", "merge", "--use-md5", "-o", hashed, self.save(samples))
         for source in (samples, hashed):
@@ -108,7 +114,14 @@ class Supplement(ToolCase):
         self.fails("expects a sample profile", *merge, option, counters, counters)
         self.fails("missing.afdo", *merge, option, "missing.afdo", counters)
         self.fails(option, *merge, option, samples, samples)
-        self.fails("from 0 to 1", *merge, option, samples, "--zero-counter-threshold=70", counters)
+        self.fails(
+            "from 0 to 1",
+            *merge,
+            option,
+            samples,
+            "--zero-counter-threshold=70",
+            counters,
+        )
 
 
 unittest.main()

@@ -48,7 +48,9 @@ def generate(rng, flavour="plain"):
     for _ in range(rng.randint(3, 12)):
         label = name = rng.choice(NAMES)
         if "contexts" in flavour:
-            callers = rng.choices(["main:1", "main:1.2", "f:10", "f:9"], k=rng.randrange(3))
+            callers = rng.choices(
+                ["main:1", "main:1.2", "f:10", "f:9"], k=rng.randrange(3)
+            )
             label = f"[{' @ '.join([*callers, name])}]"
         lines.append(f"{label}:{count(rng)}:{count(rng)}")
         lines += body(rng, flavour, name, 1)

@@ -27,13 +27,17 @@ class Corpus(ToolTest):
                 if form == "text":
                     self.assertEqual(text, self.text(path, tool=PEER))
                 elif reference == "22":
-                    self.assertEqual(text, (CORPUS / f"expected/{name}.txt").read_text())
+                    self.assertEqual(
+                        text, (CORPUS / f"expected/{name}.txt").read_text()
+                    )
                 else:  # Older releases order and spell the same data differently.
                     self.assertEqual(text, self.text(CORPUS / f"expected/{name}.txt"))
                 # The peer's total wraps around, and ours saturates.
                 if reference == "22" and str(2**64 - 1) not in text:
                     arguments = ["--detailed-summary", path]
-                    self.assertEqual(self.show(*arguments), self.show(*arguments, tool=PEER))
+                    self.assertEqual(
+                        self.show(*arguments), self.show(*arguments, tool=PEER)
+                    )
 
     def test_bytes_for_llvm_11(self):
         path = CORPUS / "sample-binary/llvm11-ext-md5.afdo"

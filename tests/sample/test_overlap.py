@@ -45,7 +45,9 @@ class Overlap(ToolTest):
 
     def test_figures(self):
         report = self.overlap("--function=f", self.save(BASE), self.save(TEST))
-        self.assertIn("similarity: 40.000%\n  Whole program sample overlap: 25.000%", report)
+        self.assertIn(
+            "similarity: 40.000%\n  Whole program sample overlap: 25.000%", report
+        )
         self.assertIn("  Function overlap: 33.333%", report)
         self.assertEqual(
             report.splitlines()[-1].split(),
@@ -58,7 +60,9 @@ class Overlap(ToolTest):
         for pair in ([plain, hashed], [hashed, hashed]):
             report = self.overlap("--function=old", *pair)
             self.assertIn("Whole program profile similarity: 100.000%", report)
-            self.assertEqual(report.splitlines()[-1].split()[:3], ["20.00%"] * 2 + ["100.00%"])
+            self.assertEqual(
+                report.splitlines()[-1].split()[:3], ["20.00%"] * 2 + ["100.00%"]
+            )
 
     def test_nothing_to_compare(self):
         idle = self.save("f:5:5\n 1: 0\n")

@@ -73,7 +73,11 @@ class Peer(ToolTest):
         path = self.save(generate(random.Random(2)))
         self.same(self.text, path, "-r", self.save("f g\n# note\nmain Z\n"))
         path = self.save("a:9:1\n 1: 9\nb:8:0\n 2: 8\nc:7:0\n 1: 7\n")
-        for options in (["--topn=2"], ["--function=b"], ["--function=b", "--all-functions"]):
+        for options in (
+            ["--topn=2"],
+            ["--function=b"],
+            ["--function=b", "--all-functions"],
+        ):
             self.same(self.show, *options, path)
 
     def test_older_releases_read_what_is_written_for_them(self):
@@ -93,7 +97,9 @@ class Peer(ToolTest):
                         written = self.merge(target, option, self.save(source))
                         theirs = self.text(written, tool=tool)
                         self.assertEqual(dict(counts(theirs)), expected)
-                        self.assertEqual(self.text(self.save(theirs)), self.text(written))
+                        self.assertEqual(
+                            self.text(self.save(theirs)), self.text(written)
+                        )
 
     def test_compilers_use_what_is_written_for_them(self):
         program = self.folder / "f.c"
@@ -105,7 +111,9 @@ class Peer(ToolTest):
             for options in (["--binary"], ["--use-md5", "--compress-all-sections"]):
                 written = self.merge(f"--for-llvm={release}", *options, path)
                 flags = ["-O1", "-g", "-S", "-emit-llvm", "-o", "-"]
-                code = self.run_tool(clang, *flags, f"-fprofile-sample-use={written}", program)
+                code = self.run_tool(
+                    clang, *flags, f"-fprofile-sample-use={written}", program
+                )
                 # Releases that do not infer counts add one.
                 self.assertRegex(code, '"function_entry_count", i64 123[34]}')
 

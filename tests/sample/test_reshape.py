@@ -29,7 +29,9 @@ def call_tree(rng, probes):
     found = []
 
     def visit(callers, name):
-        calls = {(rng.choice("123"), rng.choice("fghi")) for _ in range(4 - len(callers))}
+        calls = {
+            (rng.choice("123"), rng.choice("fghi")) for _ in range(4 - len(callers))
+        }
         lines, total = "", 0
         for line in "1234":
             count = rng.randrange(10 ** rng.randrange(5))
@@ -53,7 +55,9 @@ def call_tree(rng, probes):
 
 class Reshape(ToolTest):
     def same(self, *arguments):
-        self.assertEqual(self.text(*arguments), self.text(*arguments, tool=PEER), arguments)
+        self.assertEqual(
+            self.text(*arguments), self.text(*arguments, tool=PEER), arguments
+        )
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
     def test_contexts_agree_with_the_peer(self):
@@ -78,7 +82,9 @@ class Reshape(ToolTest):
             options = [NEST, "--generate-merged-base-profiles", path]
             self.assertEqual(
                 self.show("--detailed-summary", self.merge(*options), tool=PEER),
-                self.show("--detailed-summary", self.merge(*options, tool=PEER), tool=PEER),
+                self.show(
+                    "--detailed-summary", self.merge(*options, tool=PEER), tool=PEER
+                ),
             )
 
     @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
@@ -108,20 +114,28 @@ class Reshape(ToolTest):
 
     def test_nesting_limit(self):
         def chain(depth):
-            return self.save("".join(f"[{'f:1 @ ' * n}f]:1:1\n" for n in range(depth + 1)))
+            return self.save(
+                "".join(f"[{'f:1 @ ' * n}f]:1:1\n" for n in range(depth + 1))
+            )
 
         self.assertIn(f"\n{' ' * 1024}1: f:1\n", self.text(NEST, chain(1024)))
         self.refused("more than 1024 levels deep", NEST, chain(1025))
 
     def test_cold_contexts(self):
         def headings(*options):
-            text = self.text("--profile-summary-cold-count=10", *options, self.save(CONTEXTS))
+            text = self.text(
+                "--profile-summary-cold-count=10", *options, self.save(CONTEXTS)
+            )
             return [line for line in text.splitlines() if line[0] == "["][2:]
 
         self.assertEqual(headings(MERGE), ["[f]:7:2", "[g]:6:1"])
-        self.assertEqual(headings(MERGE, f"{DEPTH}=2"), ["[x:1 @ f]:7:2", "[x:2 @ g]:6:1"])
+        self.assertEqual(
+            headings(MERGE, f"{DEPTH}=2"), ["[x:1 @ f]:7:2", "[x:2 @ g]:6:1"]
+        )
         self.assertEqual(headings(TRIM), [])
-        self.assertEqual(headings(TRIM, MERGE, self.save("[y:1 @ g]:4:0\n")), ["[g]:10:1"])
+        self.assertEqual(
+            headings(TRIM, MERGE, self.save("[y:1 @ g]:4:0\n")), ["[g]:10:1"]
+        )
 
     def test_options_that_cannot_apply(self):
         contexts, nested = self.save(CONTEXTS), self.save(NESTED)
@@ -136,11 +150,15 @@ class Reshape(ToolTest):
         path = self.save("".join(functions))
         for form in ("--text", "--binary", "--extbinary"):
             for kept in (1, 17, 40):
-                expected = self.merge(form, self.save("".join(functions[:kept]))).read_bytes()
+                expected = self.merge(
+                    form, self.save("".join(functions[:kept]))
+                ).read_bytes()
                 for limit in (len(expected), len(expected) + 3):
                     written = self.merge(form, f"--output-size-limit={limit}", path)
                     self.assertEqual(written.read_bytes(), expected)
-                    self.assertEqual(f"the {40 - kept} coldest of 40" in self.stderr, kept < 40)
+                    self.assertEqual(
+                        f"the {40 - kept} coldest of 40" in self.stderr, kept < 40
+                    )
         self.refused("Too much profile data", "--text", "--output-size-limit=5", path)
 
 

@@ -23,7 +23,12 @@ class RoundTrip(ToolTest):
             text = self.text(self.save(source))
             self.assertEqual(counts(text), counts(source))
             path = self.save(text)
-            writers = ["--text", "--extbinary", "--compress-all-sections", "--split-layout"]
+            writers = [
+                "--text",
+                "--extbinary",
+                "--compress-all-sections",
+                "--split-layout",
+            ]
             for writer in writers + ["--binary"] * (flavour == "plain"):
                 with self.subTest(seed=seed, writer=writer):
                     written = self.merge(writer, path)

@@ -52,7 +52,9 @@ class Text(ToolTest):
                 self.assertEqual(found, CLEAN)
 
     def test_unindented_form(self):
-        path = self.save("a:9:2\n0: 2\n# why\n130: 7  foo:3  bar:2  baz:7\nb:1:0\n3.1:1\n")
+        path = self.save(
+            "a:9:2\n0: 2\n# why\n130: 7  foo:3  bar:2  baz:7\nb:1:0\n3.1:1\n"
+        )
         self.assertEqual(
             self.text(path), "a:9:2\n 0: 2\n 130: 7 baz:7 foo:3 bar:2\nb:1:0\n 3.1: 1\n"
         )
@@ -95,14 +97,18 @@ class Text(ToolTest):
 
     def test_nesting_limit_in_binary_files(self):
         leaf = self.merge("--binary", self.save("f:1:0\n")).read_bytes()
-        level = bytes([1, 1, 0, 0, 1, 0])  # one inlinee: location, name, total, no lines
+        level = bytes(
+            [1, 1, 0, 0, 1, 0]
+        )  # one inlinee: location, name, total, no lines
         binary = leaf[:-1] + level * 100000 + b"\0"
         self.refused("more than 1024 levels deep", self.save(binary))
 
         def words(*values):
             return b"".join(value.to_bytes(4, "little") for value in values)
 
-        gcov = b"adcg*704" + words(0, 0xAA000000, 0, 1, 1, ord("f"), 0xAC000000, 0, 1, 0, 0)
+        gcov = b"adcg*704" + words(
+            0, 0xAA000000, 0, 1, 1, ord("f"), 0xAC000000, 0, 1, 0, 0
+        )
         self.refused("more than 1024", self.save(gcov + words(0, 0, 1, 0) * 100000))
 
 
