@@ -25,6 +25,15 @@ struct pgokit_error *error_truncated(const char *path, const char *section, uint
 	                 path, section, offset, expected, found);
 }
 
+struct pgokit_error *error_truncated_before(const char *path, const char *section, uint64_t offset,
+                                            uint64_t end)
+{
+	return error_new(ERROR_TRUNCATED,
+	                 "%s: truncated before the %s: expected at least %" PRIu64
+	                 " bytes, found %" PRIu64,
+	                 path, section, offset, end);
+}
+
 struct pgokit_error *cursor_long_leb(struct cursor *in, uint64_t *out)
 {
 	uint64_t value = 0;
@@ -63,10 +72,7 @@ struct pgokit_error *cursor_seek(struct cursor *in, uint64_t offset, const char 
 	uint64_t end = in->start_offset + (uint64_t)(in->end - in->start);
 
 	if (offset < in->start_offset || offset > end)
-		return error_new(ERROR_TRUNCATED,
-		                 "%s: truncated before the %s: expected at least %" PRIu64
-		                 " bytes, found %" PRIu64,
-		                 in->path, section, offset, end);
+		return error_truncated_before(in->path, section, offset, end);
 	in->next = in->start + (offset - in->start_offset);
 	in->section = section;
 	return NULL;

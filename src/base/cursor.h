@@ -38,6 +38,9 @@ struct pgokit_error *error_truncated(const char *path, const char *section, uint
                                      uint64_t expected, uint64_t found)
 	__attribute__((returns_nonnull, cold));
 
+struct pgokit_error *error_truncated_before(const char *path, const char *section, uint64_t offset,
+                                            uint64_t end) __attribute__((returns_nonnull, cold));
+
 // Fails unless `size` bytes are left.
 static inline struct pgokit_error *cursor_need(const struct cursor *in, uint64_t size)
 {

@@ -13,6 +13,7 @@ enum {
 	SMALL_FILE_SIZE = 128 * 1024,
 	HEAD_SIZE = 4096,
 	READ_AHEAD_SIZE = 32 * 1024,
+	WINDOW_SIZE = 96 * 1024,
 };
 
 static void close_file(struct input *in)
@@ -140,6 +141,23 @@ struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, s
 	}
 	*out = (struct str){ buffer_contents(&in->window).data + (offset - in->window_offset),
 		             len };
+	return NULL;
+}
+
+struct pgokit_error *input_window(struct input *in, uint64_t offset, uint64_t len, uint64_t end,
+                                  struct cursor *at)
+{
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if (offset > end)
+		return error_truncated_before(in->path, at->section, offset, end);
+	if ((err = input_view(in, offset, (size_t)min_u64(max_u64(len, WINDOW_SIZE), end - offset),
+	                      &bytes)))
+		return err;
+	at->start = at->next = (const uint8_t *)bytes.data;
+	at->end = at->start + bytes.len;
+	at->start_offset = offset;
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 
 // All zeros is a closed input. One input can open many files in turn, and reuses its memory.
 struct input {
@@ -29,5 +30,17 @@ struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, v
 
 // Like input_read(), but lends the bytes, until the next view. Small views read ahead.
 struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, struct str *out);
+
+// Points `at` to a new view from `offset`: at least `len` bytes, but nothing from `end` on. Viewed
+// so, piece by piece, a large file is still in the processor's cache when it is parsed.
+struct pgokit_error *input_window(struct input *in, uint64_t offset, uint64_t len, uint64_t end,
+                                  struct cursor *at);
+
+// Moves the window on if it holds fewer than `len` more bytes.
+static inline struct pgokit_error *input_slide(struct input *in, uint64_t len, uint64_t end,
+                                               struct cursor *at)
+{
+	return len <= cursor_left(at) ? NULL : input_window(in, cursor_offset(at), len, end, at);
+}
 
 void input_free(struct input *in);

@@ -1,7 +1,7 @@
 // The indexed format (.profdata), which compilers and llvm-cov read.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/input.h"
 #include "instr/model.h"
 #include "memprof/indexed.h"
 
@@ -42,12 +42,11 @@ static inline unsigned indexed_section_count(uint32_t version)
 
 // `recent` carries the order of names from one file to the next, which saves looking them up
 // when the files come from one program. It starts empty and belongs with the profile's pool.
-struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
+struct pgokit_error *indexed_read(struct input *file, struct name_list *recent,
                                   struct instr_profile *out);
 
 // Reads the MemProf section of a file that indexed_read() has accepted, if it has one.
-struct pgokit_error *indexed_read_memprof(struct str bytes, const char *path,
-                                          const struct instr_origin *origin,
+struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr_origin *origin,
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out);
 

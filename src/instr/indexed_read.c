@@ -5,24 +5,25 @@
 #include "instr/indexed.h"
 #include "instr/sections.h"
 
-// Before the offsets: magic, version, unused, hash type.
 enum {
-	HEADER_WORDS = 4
+	HEADER_WORDS = 4,      // before the offsets: magic, version, unused, hash type
+	ITEM_HEADER_SIZE = 26, // at most: the bucket's length, a hash and two sizes
 };
 
 // A name that was not where the previous file had it.
 struct pending_name {
-	struct str text;
-	uint64_t hash;
+	struct str text; // in `arena`
+	uint64_t hash, offset;
 	size_t item, first_record, end_record;
 };
 
 struct reader {
-	struct cursor file;
+	struct input *file;
 	uint32_t version;
 	uint64_t offsets[INDEXED_SECTION_COUNT];
 	struct name_list *recent;
 	VECTOR(struct pending_name) pending;
+	struct arena arena;
 	uint64_t *next_counter; // all records' counters are adjacent, so that they add in one loop
 	struct instr_profile *out;
 };
@@ -30,28 +31,50 @@ struct reader {
 static void reader_free(struct reader *reader)
 {
 	free(reader->pending.items);
+	arena_free(&reader->arena);
 }
 
-static struct pgokit_error *skip_summary(struct cursor *in)
+// Views at least `len` bytes from `offset`, if the file has them.
+static struct pgokit_error *view(const struct reader *reader, uint64_t offset, uint64_t len,
+                                 const char *section, struct cursor *out)
+{
+	*out = cursor_new(str_from(""), reader->file->path, section);
+	return input_window(reader->file, offset, len, reader->file->size, out);
+}
+
+// The next `size` bytes, which need not be in the window, must be in the file.
+static struct pgokit_error *need_in_file(const struct reader *reader, const struct cursor *in,
+                                         uint64_t size)
+{
+	uint64_t offset = cursor_offset(in), rest = reader->file->size - offset;
+
+	return size <= rest ? NULL : error_truncated(in->path, in->section, offset, size, rest);
+}
+
+static struct pgokit_error *skip_summary(const struct reader *reader, struct cursor *in)
 {
 	struct pgokit_error *err;
-	size_t fields, cutoffs;
+	uint64_t fields, cutoffs;
 
 	in->section = "summary";
-	if ((err = cursor_count(in, 8, &fields)) || (err = cursor_count(in, 24, &cutoffs)))
+	if ((err = input_slide(reader->file, 16, reader->file->size, in)) ||
+	    (err = cursor_u64(in, &fields)) || (err = cursor_u64(in, &cutoffs)))
 		return err;
-	return cursor_skip(in, (uint64_t)fields * 8 + (uint64_t)cutoffs * 24);
+	uint64_t size =
+		saturating_add(saturating_multiply(fields, 8), saturating_multiply(cutoffs, 24));
+	err = input_slide(reader->file, size, reader->file->size, in);
+	return err ? err : cursor_skip(in, size);
 }
 
 // Leaves the cursor at the first record.
-static struct pgokit_error *read_header(struct reader *reader)
+static struct pgokit_error *read_header(struct reader *reader, struct cursor *in)
 {
 	struct instr_origin *origin = &reader->out->origin;
-	struct cursor *in = &reader->file;
 	struct pgokit_error *err;
 	uint64_t words[HEADER_WORDS];
 
-	if ((err = cursor_u64s(in, words, ARRAY_LEN(words))) ||
+	if ((err = view(reader, 0, 0, "header", in)) ||
+	    (err = cursor_u64s(in, words, ARRAY_LEN(words))) ||
 	    (err = version_word_split(words[1], in->path, &origin->version, &origin->flags)))
 		return err;
 	reader->version = origin->version;
@@ -63,9 +86,9 @@ static struct pgokit_error *read_header(struct reader *reader)
 	if (words[3] != 0)
 		return cursor_error(in, "expected hash type 0 (MD5), found %" PRIu64, words[3]);
 	if ((err = cursor_u64s(in, reader->offsets, indexed_section_count(origin->version))) ||
-	    origin->version < INDEXED_SUMMARY || (err = skip_summary(in)))
+	    origin->version < INDEXED_SUMMARY || (err = skip_summary(reader, in)))
 		return err;
-	return origin->flags & INSTR_CONTEXT_SENSITIVE ? skip_summary(in) : NULL;
+	return origin->flags & INSTR_CONTEXT_SENSITIVE ? skip_summary(reader, in) : NULL;
 }
 
 static struct pgokit_error *read_counters(struct reader *reader, struct cursor *in,
@@ -129,12 +152,15 @@ static struct pgokit_error *read_item(struct reader *reader, struct disk_table_r
 {
 	struct pending_name found = { .item = item, .first_record = reader->out->records.len };
 	struct cursor *in = &table->payload;
-	uint64_t key_size, data_size;
+	uint64_t key_size, data_size, end = reader->offsets[INDEXED_SECTION_TABLE];
 	struct pgokit_error *err;
 	struct cursor data;
 
-	if ((err = disk_table_next(table, &found.hash)) || (err = cursor_u64(in, &key_size)) ||
-	    (err = cursor_u64(in, &data_size)) || (err = cursor_bytes(in, key_size, &found.text)) ||
+	if ((err = input_slide(reader->file, ITEM_HEADER_SIZE, end, in)) ||
+	    (err = disk_table_next(table, &found.hash)) || (err = cursor_u64(in, &key_size)) ||
+	    (err = cursor_u64(in, &data_size)) ||
+	    (err = input_slide(reader->file, saturating_add(key_size, data_size), end, in)) ||
+	    (err = cursor_bytes(in, key_size, &found.text)) ||
 	    (err = cursor_slice(in, data_size, &data)))
 		return err;
 	if (!key_size)
@@ -146,8 +172,12 @@ static struct pgokit_error *read_item(struct reader *reader, struct disk_table_r
 		if ((err = read_record(reader, &data, name)))
 			return err;
 	} while (cursor_left(&data));
+	if (name)
+		return NULL;
 	found.end_record = reader->out->records.len;
-	return name || VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
+	found.offset = cursor_offset(in) - data_size - key_size;
+	found.text.data = arena_copy(&reader->arena, found.text.data, found.text.len, 1);
+	return found.text.data && VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
 }
 
 // The caller holds the pool's lock. Threads that start on files of one program then hash each name
@@ -161,12 +191,11 @@ static struct pgokit_error *resolve_names(struct reader *reader)
 	FOR_EACH(pending, &reader->pending) {
 		const struct name *name = name_pool_find(pool, pending->text, pending->hash);
 		if (!name && name_hash(pending->text) != pending->hash)
-			return error_new(
-				ERROR_INVALID,
-				"%s: records at offset %td: the name %.*s does not match its hash",
-				reader->file.path,
-				pending->text.data - (const char *)reader->file.start,
-				STR_ARGS(pending->text));
+			return error_new(ERROR_INVALID,
+			                 "%s: records at offset %" PRIu64
+			                 ": the name %.*s does not match its hash",
+			                 reader->file->path, pending->offset,
+			                 STR_ARGS(pending->text));
 		if (!name && !(name = name_pool_add(pool, pending->text, pending->hash)))
 			return error_no_memory();
 		reader->recent->items[pending->item] = name;
@@ -176,48 +205,56 @@ static struct pgokit_error *resolve_names(struct reader *reader)
 	return NULL;
 }
 
-// Each item's place depends on the last one's size, so the processor cannot run ahead by itself.
-static void prefetch(const struct reader *reader, const struct cursor *in, size_t item)
+static void prefetch_name(const struct name_list *names, size_t item)
 {
-	enum {
-		BYTES_AHEAD = 2048,
-		ITEMS_AHEAD = 8,
-		LINE = 64,
-		LINES = 4
-	};
-	const char *name = item + ITEMS_AHEAD < reader->recent->len
-	                           ? (const char *)reader->recent->items[item + ITEMS_AHEAD]
-	                           : NULL;
-
-	for (size_t i = 0; i < LINES && cursor_left(in) > BYTES_AHEAD + LINES * LINE; i++)
-		__builtin_prefetch(in->next + BYTES_AHEAD + i * LINE);
-	if (name) {
-		__builtin_prefetch(name);
-		__builtin_prefetch(name + LINE);
+	if (item < names->len && names->items[item]) {
+		__builtin_prefetch(names->items[item]);
+		__builtin_prefetch((const char *)names->items[item] + 64);
 	}
 }
 
-static struct pgokit_error *read_records(struct reader *reader)
+// Like disk_table_open(), but reads neither the buckets nor more than a window of the items.
+static struct pgokit_error *open_table(const struct reader *reader, uint64_t start,
+                                       struct disk_table_reader *out)
 {
-	struct disk_table_reader table;
+	uint64_t end = reader->offsets[INDEXED_SECTION_TABLE], buckets;
+	struct cursor *in = &out->payload;
 	struct pgokit_error *err;
 
-	if ((err = disk_table_open(&reader->file, cursor_offset(&reader->file),
-	                           reader->offsets[INDEXED_SECTION_TABLE], &table)))
+	if ((err = view(reader, end, 0, "hash table", in)) || (err = cursor_u64(in, &buckets)) ||
+	    (err = cursor_u64(in, &out->items_left)) ||
+	    (err = need_in_file(reader, in, saturating_multiply(buckets, 8))))
+		return err;
+	if (start > end || out->items_left > (end - start) / 8)
+		return cursor_error(
+			in, "%" PRIu64 " items do not fit between offset %" PRIu64 " and here",
+			out->items_left, start);
+	in->section = "records";
+	return input_window(reader->file, start, 0, end, in);
+}
+
+static struct pgokit_error *read_records(struct reader *reader, uint64_t start)
+{
+	uint64_t end = reader->offsets[INDEXED_SECTION_TABLE];
+	struct disk_table_reader table = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = open_table(reader, start, &table)))
 		return err;
 	size_t item_count = (size_t)table.items_left;
-	reader->next_counter = arena_array(&reader->out->arena, cursor_left(&table.payload), 1);
+	reader->next_counter = arena_array(&reader->out->arena, (size_t)(end - start), 1);
 	if (!reader->next_counter || !VECTOR_RESERVE(&reader->out->records, item_count))
 		return error_no_memory();
 	while (reader->recent->len < item_count)
 		if (!VECTOR_PUSH(reader->recent, NULL))
 			return error_no_memory();
 	for (size_t item = 0; item < item_count; item++) {
-		prefetch(reader, &table.payload, item);
+		prefetch_name(reader->recent, item + 8);
 		if ((err = read_item(reader, &table, item)))
 			return err;
 	}
-	if ((err = disk_table_check_end(&table)))
+	if ((err = input_slide(reader->file, UINT64_MAX, end, &table.payload)) ||
+	    (err = disk_table_check_end(&table)))
 		return err;
 	name_pool_lock(reader->out->names);
 	err = resolve_names(reader);
@@ -229,13 +266,14 @@ static struct pgokit_error *read_records(struct reader *reader)
 static struct pgokit_error *open_section(const struct reader *reader, enum indexed_section section,
                                          const char *title, struct cursor *out)
 {
-	struct cursor in = reader->file;
+	struct cursor in = cursor_new(str_from(""), reader->file->path, title);
 	struct pgokit_error *err;
 	uint64_t size = 0;
 
 	if (reader->offsets[section] &&
-	    ((err = cursor_seek(&in, reader->offsets[section], title)) ||
-	     (err = cursor_u64(&in, &size))))
+	    ((err = view(reader, reader->offsets[section], 0, title, &in)) ||
+	     (err = cursor_u64(&in, &size)) ||
+	     (err = input_slide(reader->file, size, reader->file->size, &in))))
 		return err;
 	return cursor_slice(&in, size, out);
 }
@@ -243,13 +281,14 @@ static struct pgokit_error *open_section(const struct reader *reader, enum index
 static struct pgokit_error *read_traces(struct reader *reader)
 {
 	struct instr_profile *out = reader->out;
-	struct cursor in = reader->file;
 	struct pgokit_error *err;
+	struct cursor in;
 	size_t count;
 
 	if (!(out->origin.flags & INSTR_TEMPORAL) || !reader->offsets[INDEXED_SECTION_TRACES])
 		return NULL;
-	if ((err = cursor_seek(&in, reader->offsets[INDEXED_SECTION_TRACES], "temporal traces")) ||
+	if ((err = view(reader, reader->offsets[INDEXED_SECTION_TRACES], UINT64_MAX,
+	                "temporal traces", &in)) ||
 	    (err = cursor_count(&in, 16, &count)) || (err = cursor_u64(&in, &out->traces_seen)))
 		return err;
 	for (; count; count--) {
@@ -266,18 +305,17 @@ static struct pgokit_error *read_traces(struct reader *reader)
 	return NULL;
 }
 
-struct pgokit_error *indexed_read(struct str bytes, const char *path, struct name_list *recent,
+struct pgokit_error *indexed_read(struct input *file, struct name_list *recent,
                                   struct instr_profile *out)
 {
-	AUTO(reader_free) struct reader reader = { .file = cursor_new(bytes, path, "header"),
-		                                   .recent = recent,
-		                                   .out = out };
-	struct cursor ids, vtable_names;
+	AUTO(reader_free) struct reader reader = { .file = file, .recent = recent, .out = out };
+	struct cursor header, ids, vtable_names;
 	struct pgokit_error *err;
 
 	out->origin =
 		(struct instr_origin){ .format = INSTR_FORMAT_INDEXED, .declares_level = true };
-	if ((err = read_header(&reader)) || (err = read_records(&reader)) ||
+	if ((err = read_header(&reader, &header)) ||
+	    (err = read_records(&reader, cursor_offset(&header))) ||
 	    (err = open_section(&reader, INDEXED_SECTION_BINARY_IDS, "binary IDs", &ids)) ||
 	    (err = binary_ids_read(&ids, true, out)) ||
 	    (err = open_section(&reader, INDEXED_SECTION_VTABLE_NAMES, "vtable names",
@@ -289,16 +327,19 @@ struct pgokit_error *indexed_read(struct str bytes, const char *path, struct nam
 	return read_traces(&reader);
 }
 
-struct pgokit_error *indexed_read_memprof(struct str bytes, const char *path,
-                                          const struct instr_origin *origin,
+struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr_origin *origin,
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out)
 {
-	struct cursor file = cursor_new(bytes, path, "MemProf");
+	struct pgokit_error *err;
+	struct str bytes;
 
 	if (!(origin->flags & INSTR_MEMPROF) || origin->version < INDEXED_MEMPROF)
 		return NULL;
+	if ((err = input_contents(file, &bytes)))
+		return err;
+	struct cursor in = cursor_new(bytes, file->path, "MemProf");
 	uint64_t offset =
 		load_u64(bytes.data + 8 * (size_t)(HEADER_WORDS + INDEXED_SECTION_MEMPROF), false);
-	return offset ? memprof_indexed_read(&file, offset, header, out) : NULL;
+	return offset ? memprof_indexed_read(&in, offset, header, out) : NULL;
 }

@@ -6,7 +6,6 @@
 enum {
 	HEADER_SIZE = 8,
 	VALUE_SIZE = 16,
-	VIEW_SIZE = 64 * 1024,
 	PREFETCH_DISTANCE = 16
 };
 
@@ -111,23 +110,13 @@ static void resolve_values(const struct resolver *resolver, struct listed_value 
 static struct pgokit_error *view_function(struct input *file, struct cursor *in, size_t *size)
 {
 	struct pgokit_error *err;
-	struct str bytes;
 
-	for (;;) {
-		*size = cursor_left(in) < HEADER_SIZE ? HEADER_SIZE
-		                                      : load_u32(in->next, in->big_endian);
-		if (*size <= cursor_left(in))
-			return NULL;
-		uint64_t offset = cursor_offset(in), rest = file->size - offset;
-		if (*size > rest)
-			return error_truncated(in->path, in->section, offset, *size, rest);
-		if ((err = input_view(file, offset,
-		                      (size_t)min_u64(max_u64(*size, VIEW_SIZE), rest), &bytes)))
-			return err;
-		in->start = in->next = (const uint8_t *)bytes.data;
-		in->end = in->start + bytes.len;
-		in->start_offset = offset;
-	}
+	if ((err = input_slide(file, HEADER_SIZE, file->size, in)) ||
+	    (err = cursor_need(in, HEADER_SIZE)))
+		return err;
+	*size = load_u32(in->next, in->big_endian);
+	err = input_slide(file, *size, file->size, in);
+	return err ? err : cursor_need(in, *size);
 }
 
 // Lists the values of one function, for which `out` has room. False unless the data has exactly the

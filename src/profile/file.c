@@ -52,20 +52,20 @@ struct pgokit_error *profile_file_open(struct profile_file *file, const char *pa
 	return err ? err : profile_detect(&file->input, file->context->options.kind, &file->format);
 }
 
-static struct pgokit_error *read_indexed(struct profile_file *file, struct str bytes)
+static struct pgokit_error *read_indexed(struct profile_file *file)
 {
 	const struct instr_origin *origin = &file->instr.origin;
 	const char *path = file->input.path;
 	struct pgokit_error *err;
 
-	if ((err = indexed_read(bytes, path, &file->recent_names, &file->instr)))
+	if ((err = indexed_read(&file->input, &file->recent_names, &file->instr)))
 		return err;
 	if (file->context->options.kind == PROFILE_KIND_MEMPROF &&
 	    !(origin->flags & INSTR_MEMPROF) && origin->has_records)
 		return error_new(ERROR_INVALID,
 		                 "%s: this is %s without MemProf data, but --memory was given",
 		                 path, profile_format_phrase(file->format));
-	return indexed_read_memprof(bytes, path, origin, &file->memprof_header, &file->memprof);
+	return indexed_read_memprof(&file->input, origin, &file->memprof_header, &file->memprof);
 }
 
 static struct pgokit_error *read_samples(struct profile_file *file, struct str bytes,
@@ -94,11 +94,11 @@ struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salva
 
 	if (file->format == PROFILE_INSTR_RAW)
 		return raw_reader_read(&file->raw, &file->input, salvage, warnings);
+	if (file->format == PROFILE_INSTR_INDEXED)
+		return read_indexed(file);
 	if ((err = input_contents(&file->input, &bytes)))
 		return err;
 	switch (file->format) {
-	case PROFILE_INSTR_INDEXED:
-		return read_indexed(file, bytes);
 	case PROFILE_INSTR_TEXT:
 		return instr_text_read(bytes, path, &file->instr);
 	case PROFILE_SAMPLE:
