@@ -152,7 +152,7 @@ bool flow_circulate(struct flow_arc *arcs, size_t arc_count, uint32_t vertices, 
 		.suspects = suspects,
 		.potentials = potentials,
 		.version = 1,
-		.step_limit = BASE_STEPS + (uint64_t)arc_count * STEPS_PER_ARC,
+		.step_limit = BASE_STEPS + arc_count * STEPS_PER_ARC,
 	};
 
 	if (!in_tree || !is_suspect || !suspects || !attached || !potentials ||

@@ -3,7 +3,7 @@
 // The result is a minimum-cost flow: the cheapest correction of the measured counts, where each
 // block has a price for every unit added to or taken from its count. Two steps follow. A loop that
 // ran but was never entered is given one entry, and flow that no measurement steers is split
-// evenly.
+// evenly; the arms of a simple branch share a correction in proportion to their counts.
 #pragma once
 
 #include <stdbool.h>

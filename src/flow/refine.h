@@ -7,5 +7,6 @@
 // Sends one unit from an entry to an exit through each cycle of flow that no entry feeds.
 bool flow_join_islands(const struct flow_shape *shape, struct flow_counts *counts);
 
-// Splits flow evenly among ways that pass only unmeasured blocks before they meet again.
+// Splits flow evenly among ways that pass only unmeasured blocks before they meet again, and in
+// proportion to their counts among single measured blocks.
 bool flow_spread(const struct flow_shape *shape, struct flow_counts *counts);

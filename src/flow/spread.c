@@ -8,6 +8,8 @@
 struct share {
 	uint64_t flow;
 	uint32_t ways;
+	unsigned __int128 measured;     // the sum of the arms that share `flow`
+	const struct flow_block *first; // of those; the others have its prices
 };
 
 struct spreading {
@@ -111,6 +113,70 @@ static void split_evenly(struct spreading *spreading, uint32_t block)
 	}
 }
 
+// An arm is a sampled block with one way in and one way on. Returns the share of its destination,
+// or NULL if the edge leads to no arm, or to one that is trusted more or less than the others.
+static struct share *arm_share(const struct spreading *spreading, uint32_t edge)
+{
+	const struct flow_shape *shape = spreading->shape;
+	uint32_t index = shape->graph->edges[edge].to;
+	const struct flow_block *arm = &shape->graph->blocks[index];
+	const uint32_t *in = &shape->predecessors.start[index],
+		       *out = &shape->successors.start[index];
+
+	if (shape->graph->edges[edge].cost || !flow_is_measured(arm) || !arm->count ||
+	    flow_is_entry(shape->graph, index) || in[1] - in[0] != 1 ||
+	    out[1] - out[0] + shape->is_exit[index] != 1)
+		return NULL;
+	uint32_t destination = shape->is_exit[index]
+	                               ? spreading->outside
+	                               : edge_destination(spreading, shape->successors.edges[*out]);
+	if (destination == FLOW_NONE)
+		return NULL;
+
+	struct share *share = &spreading->shares[destination];
+	if (!share->measured)
+		share->first = arm;
+	return arm->raise_cost == share->first->raise_cost &&
+	                       arm->lower_cost == share->first->lower_cost
+	               ? share
+	               : NULL;
+}
+
+// It costs the same to correct one arm or another, so the cheapest flow may have emptied one.
+static void split_as_measured(struct spreading *spreading, uint32_t block)
+{
+	const struct flow_shape *shape = spreading->shape;
+	struct flow_counts *counts = spreading->counts;
+
+	FLOW_FOR_EDGES(edge, &shape->successors, block)
+	{
+		struct share *share = arm_share(spreading, edge);
+
+		if (share) {
+			share->flow += counts->edges[edge];
+			share->measured += shape->graph->blocks[shape->graph->edges[edge].to].count;
+		}
+	}
+	FLOW_FOR_EDGES(edge, &shape->successors, block)
+	{
+		struct share *share = arm_share(spreading, edge);
+		uint32_t arm = shape->graph->edges[edge].to;
+		unsigned __int128 measured = shape->graph->blocks[arm].count;
+
+		if (!share || !share->measured)
+			continue;
+		uint64_t part = (uint64_t)((share->flow * measured + share->measured / 2) /
+		                           share->measured);
+		counts->edges[edge] = counts->blocks[arm] = part;
+		if (shape->is_exit[arm])
+			counts->exits[arm] = part;
+		else
+			counts->edges[shape->successors.edges[shape->successors.start[arm]]] = part;
+		share->flow -= part;
+		share->measured -= measured;
+	}
+}
+
 bool flow_spread(const struct flow_shape *shape, struct flow_counts *counts)
 {
 	uint32_t blocks = (uint32_t)shape->graph->block_count;
@@ -132,6 +198,7 @@ bool flow_spread(const struct flow_shape *shape, struct flow_counts *counts)
 		if (destination[block] != block)
 			recount(&spreading, block);
 		split_evenly(&spreading, block);
+		split_as_measured(&spreading, block);
 	}
 	return true;
 }

@@ -70,6 +70,21 @@ static void splits_unmeasured_arms_evenly(void **state)
 	assert_counts(counts.blocks, 101, 51, 50, 101);
 }
 
+static void arms_share_a_correction(void **state)
+{
+	(void)state;
+	struct flow_block blocks[] = { flow_measured(100), flow_measured(300), flow_measured(100),
+		                       flow_measured(100) };
+
+	blocks[0].raise_cost = 50;
+	AUTO(flow_counts_free) struct flow_counts lowered = infer_conserved(GRAPH(blocks, diamond));
+	assert_counts(lowered.blocks, 100, 75, 25, 100);
+	blocks[1].count = 2;
+	blocks[2].count = 8;
+	AUTO(flow_counts_free) struct flow_counts raised = infer_conserved(GRAPH(blocks, diamond));
+	assert_counts(raised.blocks, 100, 20, 80, 100);
+}
+
 static void avoids_a_costly_edge_unless_measured(void **state)
 {
 	(void)state;
@@ -242,6 +257,7 @@ static void whatever_ran_is_reached_from_an_entry(void **state)
 			blocks[i] = below(&seed, 2)
 			                    ? flow_measured(below(&seed, 2) ? below(&seed, 99) : 0)
 			                    : UNKNOWN;
+			blocks[i].lower_cost += !below(&seed, 8);
 			blocks[i].is_entry = !below(&seed, 20);
 			blocks[i].is_exit = !below(&seed, 20);
 		}
@@ -285,6 +301,7 @@ int main(void)
 		cmocka_unit_test(fills_in_a_missing_arm),
 		cmocka_unit_test(corrects_the_least_trusted_block),
 		cmocka_unit_test(splits_unmeasured_arms_evenly),
+		cmocka_unit_test(arms_share_a_correction),
 		cmocka_unit_test(avoids_a_costly_edge_unless_measured),
 		cmocka_unit_test(enters_a_loop_that_ran),
 		cmocka_unit_test(leaves_an_endless_loop_and_skips_dead_code),
