@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "ir/probes.h"
 
 #define TIDY "simplifycfg<switch-range-to-icmp>"
 #define COMBINE "instcombine<no-verify-fixpoint>"
@@ -39,18 +40,18 @@ struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline)
 	return err;
 }
 
-// Runs `first`, the passes that tidy the front end's output, and `last`.
+// Runs the passes that tidy the front end's output, and then `last`.
 static struct pgokit_error *run_early_passes(struct ir_module *ir, enum ir_level level,
-                                             const char *first, const char *last)
+                                             const char *last)
 {
 	AUTO(buffer_free) struct buffer pipeline = { 0 };
 
 	buffer_printf(
 		&pipeline,
-		"memprof-remove-attributes,annotation2metadata,forceattrs,%s"
+		"memprof-remove-attributes,annotation2metadata,forceattrs,"
 		"declare-to-assign,inferattrs,coro-early,"
 		"function<eager-inv>(ee-instrument,lower-expect,simplifycfg,sroa,early-cse%s)%s",
-		first, level == IR_O3 ? ",callsite-splitting" : "", last);
+		level == IR_O3 ? ",callsite-splitting" : "", last);
 	buffer_char(&pipeline, '\0');
 	struct pgokit_error *err = buffer_error(&pipeline);
 	return err ? err : ir_run_passes(ir, pipeline.data);
@@ -66,7 +67,7 @@ struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level
 	ir_set_option(level >= IR_OS ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325");
 	ir_set_option("-inline-cold-callsite-threshold=100000");
 	ir_set_option("-inlinecold-threshold=100000");
-	return run_early_passes(ir, level, "",
+	return run_early_passes(ir, level,
 	                        ",openmp-opt,ipsccp,called-value-propagation,globalopt,"
 	                        "function<eager-inv>(mem2reg," COMBINE "," TIDY "),"
 	                        "cgscc(inline<only-mandatory>,inline,"
@@ -77,11 +78,11 @@ struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level
 struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum ir_level level,
                                             bool with_probes)
 {
-	if (level == IR_O0)
-		return ir_run_passes(ir,
-		                     with_probes ? "pseudo-probe" : "function(add-discriminators)");
-	return run_early_passes(
-		ir, level, with_probes ? "pseudo-probe," : "function(add-discriminators),", "");
+	const char *marking = with_probes ? "pseudo-probe" : "function(add-discriminators)";
+	// Either pass would renumber the probes of a module that has them.
+	struct pgokit_error *err = ir_has_probes(ir) ? NULL : ir_run_passes(ir, marking);
+
+	return err || level == IR_O0 ? err : run_early_passes(ir, level, "");
 }
 
 struct pgokit_error *ir_promote_calls(struct ir_module *ir, bool from_samples)

@@ -2,11 +2,12 @@
 
 #include "cli/apply/commands.h"
 #include "cli/apply/job.h"
+#include "cli/apply/samples.h"
 #include "cli/common/report.h"
 #include "cli/read_options.h"
 
 static struct {
-	const char *output;
+	const char *output, *remarks;
 	int level;
 	bool as_text, promote;
 } given;
@@ -27,6 +28,12 @@ static struct option module_options[] = {
 	{ 0 },
 };
 
+static struct option remark_options[] = {
+	{ "remarks", .argument = "FILE", .text = &given.remarks,
+	  .help = "Write all remarks there, in LLVM's YAML" },
+	{ 0 },
+};
+
 static const struct command_syntax syntax = {
 	.usage = "apply -p PROFILE [OPTION...] INPUT -o OUTPUT",
 	.summary =
@@ -40,7 +47,9 @@ static const struct command_syntax syntax = {
 			{ NULL, module_options },
 			{ NULL, value_options },
 			{ NULL, static_data_options },
-			{ "Sample profiles", sample_read_options },
+			{ "Sample profiles", sample_options },
+			{ NULL, remark_options },
+			{ NULL, sample_read_options },
 			{ "Raw files that need their program", program_options },
 			{ NULL, correlation_options },
 			{ 0 },
@@ -58,6 +67,8 @@ static struct pgokit_error *check_files(const struct text_list *operands)
 		return error_new(ERROR_USAGE, "no output given; add -o FILE, or -o - for stdout");
 	if (!given.as_text && strcmp(given.output, "-") == 0 && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "bitcode would garble the terminal; add -S for text");
+	if (given.remarks && strcmp(given.remarks, given.output) == 0)
+		return error_new(ERROR_USAGE, "--remarks and -o both name %s", given.output);
 	return profiles_check_given(strcmp(operands->items[0], "-") != 0);
 }
 
@@ -72,6 +83,8 @@ struct pgokit_error *apply_command(int argc, char **argv)
 	if ((err = check_files(&line.operands)) ||
 	    (err = profiles_load(&printed_warnings, &profiles)))
 		return err;
+	if (!profiles.samples)
+		options_warn_unused(remark_options, "without a sample profile");
 	const struct apply_job job = {
 		.input = line.operands.items[0],
 		.output = given.output,
@@ -79,6 +92,7 @@ struct pgokit_error *apply_command(int argc, char **argv)
 		.prepare = option_is_given(module_options, "prepare"),
 		.level = (enum ir_level)given.level,
 		.promote = given.promote,
+		.remarks = given.remarks,
 		.warnings = &printed_warnings,
 	};
 	return apply_job_run(&job, &profiles);

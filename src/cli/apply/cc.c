@@ -7,6 +7,7 @@
 #include "cli/apply/job.h"
 #include "cli/apply/plan.h"
 #include "cli/apply/process.h"
+#include "cli/apply/samples.h"
 #include "cli/common/report.h"
 #include "cli/read_options.h"
 
@@ -22,7 +23,8 @@ static const struct command_syntax syntax = {
 			{ "Options", profile_options },
 			{ NULL, value_options },
 			{ NULL, static_data_options },
-			{ "Sample profiles", sample_read_options },
+			{ "Sample profiles", sample_options },
+			{ NULL, sample_read_options },
 			{ "Raw files that need their program", program_options },
 			{ NULL, correlation_options },
 			{ 0 },

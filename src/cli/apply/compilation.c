@@ -1,6 +1,7 @@
 #include "cli/apply/compilation.h"
 
 #include "cli/apply/job.h"
+#include "cli/apply/optimization_record.h"
 #include "cli/apply/plan.h"
 #include "cli/apply/process.h"
 #include "cli/common/report.h"
@@ -145,7 +146,7 @@ static int apply_in_child(void *context)
 }
 
 static struct pgokit_error *apply(const struct text_list *step, const struct profiles *profiles,
-                                  const char *bitcode, int *status)
+                                  const char *bitcode, const char *remarks, int *status)
 {
 	bool has_counts = profiles->counters || profiles->samples;
 	enum ir_level level = find_level(step);
@@ -154,7 +155,9 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
 		.output = bitcode,
 		.prepare = has_counts,
 		.level = level,
+		.with_probes = step_find(step, "-fpseudo-probe-for-profiling") != 0,
 		.promote = has_counts && level != IR_O0,
+		.remarks = remarks,
 		.source = find_input(step),
 		.warnings = step_find(step, "-w") ? NULL : &printed_warnings,
 	};
@@ -170,6 +173,8 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 	AUTO_FREE struct text_list front_end = { 0 };
 	AUTO_FREE struct text_list back_end = { 0 };
 	AUTO(buffer_free) struct buffer bitcode = { 0 };
+	AUTO(buffer_free) struct buffer remarks = { 0 };
+	const char *record = profiles->samples ? optimization_record_path(step) : NULL;
 	struct pgokit_error *err;
 
 	for (size_t i = 0; i < ARRAY_LEN(rival_flags); i++)
@@ -179,16 +184,23 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 			                 "'pgokit cc' applies the profile itself; leave out %s",
 			                 rival_flags[i].driver_flag);
 	buffer_printf(&bitcode, "%s/module.bc%c", folder, '\0');
-	if (bitcode.failed || !front_end_step(step, profiles, bitcode.data, &front_end) ||
+	if (record)
+		buffer_printf(&remarks, "%s/remarks.yaml%c", folder, '\0');
+	if (bitcode.failed || remarks.failed ||
+	    !front_end_step(step, profiles, bitcode.data, &front_end) ||
 	    !back_end_step(step, profiles, &back_end))
 		return error_no_memory();
 
 	if ((err = process_run(&front_end, NULL, status)) || *status != 0)
 		return err;
-	if ((err = apply(step, profiles, bitcode.data, status)) || *status != 0)
+	if ((err = apply(step, profiles, bitcode.data, remarks.data, status)) || *status != 0)
 		return err;
-	if ((err = process_run(&back_end, bitcode.data, status)) || *status != 1)
+	if ((err = process_run(&back_end, bitcode.data, status)))
 		return err;
+	if (*status == 0 && record)
+		return optimization_record_prepend(record, remarks.data);
+	if (*status != 1)
+		return NULL;
 	report_error(error_new(ERROR_SYSTEM,
 	                       "%s: clang could not generate code; for the place of an error in "
 	                       "the source, compile without 'pgokit cc'",

@@ -5,6 +5,7 @@
 #include "apply/counter_annotate.h"
 #include "apply/static_data.h"
 #include "cli/apply/counter_warnings.h"
+#include "cli/apply/samples.h"
 #include "ir/source_marks.h"
 
 static struct {
@@ -71,7 +72,7 @@ static struct pgokit_error *apply_code_profile(const struct apply_job *job, stru
 	struct pgokit_error *err;
 
 	if (profiles->samples)
-		return error_new(ERROR_UNSUPPORTED, "sample profiles cannot be applied");
+		return apply_samples(job, ir, profiles, value_limit(VALUE_CALL_TARGET));
 	if (job->prepare && (err = ir_prepare_for_counters(ir, job->level)))
 		return err;
 	return profiles->counters ? apply_counters(job, ir, profiles->counters) : NULL;
@@ -91,6 +92,8 @@ struct pgokit_error *apply_job_run(const struct apply_job *job, const struct pro
 
 	if (!profiles->counters && !profiles->samples)
 		options_warn_unused(value_options, "on a data access profile");
+	if (!profiles->samples)
+		options_warn_unused(sample_options, "without a sample profile");
 	if (!profiles->accesses)
 		options_warn_unused(static_data_options, "without a data access profile");
 	if ((err = ir_module_load(&ir, job->input, job->warnings)))

@@ -13,7 +13,9 @@ struct apply_job {
 	bool as_text;
 	bool prepare;
 	enum ir_level level; // of `prepare`
+	bool with_probes;    // `prepare` inserts pseudo-probes even if the samples are by line
 	bool promote;
+	const char *remarks; // the file for YAML remarks on samples, or NULL
 	// For a compilation: the file to name in messages. It is then no surprise if the profile
 	// has none of its functions.
 	const char *source;

@@ -1,0 +1,38 @@
+// Optimisation remarks, as lines for people and in LLVM's YAML.
+#pragma once
+
+#include "ir/debug_location.h"
+
+enum remark_kind {
+	REMARK_PASSED,
+	REMARK_MISSED,
+	REMARK_ANALYSIS, // only in YAML
+};
+
+// Each remark is appended to the buffers that are not NULL.
+struct remarks {
+	struct buffer *text, *yaml;
+};
+
+// A remark being written. Its message is the concatenation of its arguments.
+struct remark {
+	struct buffer *text, *yaml;
+};
+
+static inline bool remarks_wanted(const struct remarks *remarks)
+{
+	return remarks->text || remarks->yaml;
+}
+
+// `location` may be NULL.
+struct remark remark_begin(const struct remarks *remarks, enum remark_kind kind, const char *pass,
+                           const char *name, LLVMValueRef function, LLVMMetadataRef location);
+
+void remark_words(struct remark remark, const char *words);
+void remark_value(struct remark remark, const char *key, struct str value);
+void remark_number(struct remark remark, const char *key, uint64_t value);
+void remark_signed(struct remark remark, const char *key, int value);
+void remark_function(struct remark remark, const char *key, LLVMValueRef function);
+void remark_location(struct remark remark, const char *key, LLVMMetadataRef location);
+
+void remark_end(struct remark remark);
