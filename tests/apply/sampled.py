@@ -34,7 +34,8 @@ def with_lines(text, file="prog.c"):
             name = re.search(r"@([\w.]+)", header)[1]
             subprogram = node(
                 f'distinct !DISubprogram(name: "{name}", file: !1, '
-                f"line: {100 * number}, type: !3, spFlags: DISPFlagDefinition, unit: !0)"
+                f"line: {100 * number}, type: !3, unit: !0, "
+                "spFlags: DISPFlagDefinition)"
             )
             header = f"{header[:-1]}!dbg {subprogram} {{"
         lines.append(header)
