@@ -19,6 +19,10 @@ if(PGOKIT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# gcc expects a pointer to be non-null, so it takes each `if ((err = ...))` for a likely failure,
+# and would optimise the code after a few of them for size.
+add_compile_options($<$<C_COMPILER_ID:GNU>:--param=hot-bb-frequency-fraction=1000000000>)
+
 include(cmake/dependencies.cmake)
 
 # Sets VARIABLE to the C files in the named folders of src.
