@@ -129,6 +129,18 @@ static struct pgokit_error *detect_text(struct str text, const char *path, enum 
 	return NULL;
 }
 
+// Two whole lines are enough to tell, which spares reading a large file twice.
+static bool starts_like_samples(struct str head)
+{
+	enum sample_format format;
+	struct str line;
+
+	str_split_last(head, '\n', &head, &line);
+	struct lines in = lines_new(head, "");
+	return !memchr(head.data, '\0', head.len) && lines_next(&in, &line) &&
+	       lines_next(&in, &line) && !memprof_yaml_detect(head) && sample_detect(head, &format);
+}
+
 static struct pgokit_error *check_kind(const char *path, enum profile_format format,
                                        enum profile_kind kind)
 {
@@ -160,7 +172,9 @@ struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
 		if (foreign_format(bytes))
 			return error_new(ERROR_INVALID, "%s: not a profile: it is %s", file->path,
 			                 foreign_format(bytes));
-		if ((err = input_contents(file, &bytes)) ||
+		if (starts_like_samples(bytes))
+			*out = PROFILE_SAMPLE;
+		else if ((err = input_contents(file, &bytes)) ||
 		    (err = detect_text(bytes, file->path, kind, out)))
 			return err;
 	}

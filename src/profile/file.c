@@ -68,14 +68,13 @@ static struct pgokit_error *read_indexed(struct profile_file *file)
 	return indexed_read_memprof(&file->input, origin, &file->memprof_header, &file->memprof);
 }
 
-static struct pgokit_error *read_samples(struct profile_file *file, struct str bytes,
-                                         const struct warnings *warnings)
+static struct pgokit_error *read_samples(struct profile_file *file, const struct warnings *warnings)
 {
 	const struct read_options *options = &file->context->options;
 	const struct sample_origin *origin = &file->sample_origin;
 	struct pgokit_error *err;
 
-	if ((err = sample_read(bytes, file->input.path, &file->samples, &file->sample_origin)))
+	if ((err = sample_read_input(&file->input, &file->samples, &file->sample_origin)))
 		return err;
 	if (origin->unknown_sections)
 		warning(warnings, "%s: sections of unknown type are left out: %zu",
@@ -96,13 +95,13 @@ struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salva
 		return raw_reader_read(&file->raw, &file->input, salvage, warnings);
 	if (file->format == PROFILE_INSTR_INDEXED)
 		return read_indexed(file);
+	if (file->format == PROFILE_SAMPLE)
+		return read_samples(file, warnings);
 	if ((err = input_contents(&file->input, &bytes)))
 		return err;
 	switch (file->format) {
 	case PROFILE_INSTR_TEXT:
 		return instr_text_read(bytes, path, &file->instr);
-	case PROFILE_SAMPLE:
-		return read_samples(file, bytes, warnings);
 	case PROFILE_MEMPROF_RAW:
 		return memprof_program_read(file->context->program, bytes, path, &file->memprof);
 	case PROFILE_MEMPROF_YAML:

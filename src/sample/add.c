@@ -314,7 +314,7 @@ static bool add_batch(struct sample_profile *into, struct sample_function *const
 	for (size_t i = 0; i < len; i++)
 		__builtin_prefetch(from[i]->name);
 	for (size_t i = 0; i < len; i++)
-		prefetch_slot(&into->function_index, from[i]->name->hash);
+		table_prefetch(&into->function_index, from[i]->name->hash);
 	for (size_t i = 0; i < len; i++)
 		prefetch_bytes(table_get(&into->function_index, from[i]->name->hash), 96);
 	for (size_t i = 0; i < len; i++) {

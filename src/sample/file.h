@@ -1,6 +1,7 @@
 // Reading and writing sample profiles.
 #pragma once
 
+#include "base/input.h"
 #include "format/summary.h"
 #include "sample/model.h"
 
@@ -37,6 +38,10 @@ bool sample_detect(struct str head, enum sample_format *format);
 // on its own. `origin` must be empty or NULL.
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
+
+// The same, but text is never in memory as a whole.
+struct pgokit_error *sample_read_input(struct input *in, struct sample_profile *profile,
+                                       struct sample_origin *origin);
 
 // Adds the names in a text file, one on each line, to the profile's symbol list.
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,

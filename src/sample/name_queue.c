@@ -7,7 +7,7 @@ bool sample_name_queue_add(struct sample_name_queue *queue, struct sample_profil
 {
 	uint64_t key = str_hash(text);
 
-	prefetch_slot(&profile->name_cache, key);
+	table_prefetch(&profile->name_cache, key);
 	queue->items[queue->len++] = (struct sample_queued_name){ text, key, out };
 	return queue->len < SAMPLE_NAME_QUEUE_SIZE || sample_name_queue_flush(queue, profile);
 }

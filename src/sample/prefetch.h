@@ -1,7 +1,7 @@
 // Asking for memory ahead of its use. Waiting for it is most of the cost of merging samples.
 #pragma once
 
-#include "base/table.h"
+#include <stddef.h>
 
 enum {
 	CACHE_LINE_SIZE = 64,
@@ -14,10 +14,4 @@ static inline void prefetch_bytes(const void *start, size_t size)
 		__builtin_prefetch((const char *)start + at);
 	if (size)
 		__builtin_prefetch((const char *)start + size - 1);
-}
-
-static inline void prefetch_slot(const struct table *table, uint64_t key)
-{
-	if (table->capacity)
-		__builtin_prefetch(&table->slots[table_home(key) & (table->capacity - 1)]);
 }

@@ -78,6 +78,21 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 	return sample_read_binary(&d, &in);
 }
 
+struct pgokit_error *sample_read_input(struct input *in, struct sample_profile *profile,
+                                       struct sample_origin *origin)
+{
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if (format_by_magic(buffer_contents(&in->head)) != SAMPLE_FORMAT_TEXT)
+		return (err = input_contents(in, &bytes))
+		               ? err
+		               : sample_read(bytes, in->path, profile, origin);
+	if (origin)
+		origin->format = SAMPLE_FORMAT_TEXT;
+	return sample_read_text_input(in, profile);
+}
+
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,
                                          struct sample_profile *profile)
 {

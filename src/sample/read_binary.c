@@ -129,10 +129,12 @@ static inline struct pgokit_error *decode_targets(struct sample_decoder *d, stru
 	if (!SAMPLE_RESERVE(d->profile, out, len))
 		return error_no_memory();
 	out->len = (uint32_t)len;
-	FOR_EACH(target, out)
+	FOR_EACH(target, out) {
 		if ((err = sample_decode_name(d, in, &target->name)) ||
 		    (err = sample_decode_number(in, &target->count)))
 			return err;
+		__builtin_prefetch(target->name); // Sorting will want its hash.
+	}
 	return NULL;
 }
 

@@ -7,6 +7,11 @@
 #include "sample/readers.h"
 #include "sample/scan.h"
 
+// A piece of this size stays in the processor's cache between being read and being parsed.
+enum {
+	PIECE_SIZE = 128 * 1024
+};
+
 struct open_function {
 	struct sample_function *function;
 	struct str indent; // of its own heading
@@ -387,13 +392,60 @@ static inline struct pgokit_error *read_line(struct parser *p)
 	return read_located(p, indent, line.location, str_skip(p->line, start));
 }
 
+// Reads whole functions, and keeps no pointer into them.
+static struct pgokit_error *read_functions(struct parser *p, struct str text)
+{
+	struct pgokit_error *err = NULL;
+
+	p->in.rest = text;
+	while (!err && p->in.rest.len)
+		err = read_line(p);
+	return err || close_functions(p, 0) ? err : error_no_memory();
+}
+
 struct pgokit_error *sample_read_text(struct str text, const char *path,
                                       struct sample_profile *profile)
 {
-	AUTO(parser_free) struct parser p = { .profile = profile, .in = lines_new(text, path) };
+	AUTO(parser_free) struct parser p = { .profile = profile, .in.path = path };
 	struct pgokit_error *err = lines_check_encoding(text, path);
 
-	while (!err && p.in.rest.len)
-		err = read_line(&p);
-	return err || close_functions(&p, 0) ? err : error_no_memory();
+	return err ? err : read_functions(&p, text);
+}
+
+// What comes before the last whole line that is surely a heading.
+static struct str whole_functions(struct str text)
+{
+	struct str before, line;
+
+	str_split_last(text, '\n', &text, &line);
+	for (; str_split_last(text, '\n', &before, &line); text = before)
+		if (line.len && !strchr(" \t\r#\xef", line.data[0]) && !is_body_line(line))
+			return (struct str){ text.data, before.len + 1 };
+	return (struct str){ text.data, 0 };
+}
+
+struct pgokit_error *sample_read_text_input(struct input *in, struct sample_profile *profile)
+{
+	AUTO(parser_free) struct parser p = { .profile = profile, .in.path = in->path };
+	struct pgokit_error *err;
+	struct str text;
+
+	for (uint64_t offset = 0, size = PIECE_SIZE; offset < in->size; offset += text.len) {
+		bool is_last = size >= in->size - offset;
+		if ((err = input_view(in, offset, (size_t)min_u64(size, in->size - offset), &text)))
+			return err;
+		if ((err = lines_check_encoding(text, in->path))) {
+			// Only the whole file shows what is wrong, and where.
+			error_free(err);
+			if ((err = input_contents(in, &text)) ||
+			    (err = lines_check_encoding(text, in->path)))
+				return err;
+			return read_functions(&p, str_skip(text, (size_t)offset));
+		}
+		text = is_last ? text : whole_functions(text);
+		size = text.len ? PIECE_SIZE : 2 * size;
+		if ((err = read_functions(&p, text)))
+			return err;
+	}
+	return NULL;
 }

@@ -27,10 +27,27 @@ static bool spell_out(void *context, const struct name **name)
 	return true;
 }
 
+// Looking through the pool is much quicker than through every mention of a name.
+static bool has_hashes(struct name_pool *pool)
+{
+	bool found = false;
+
+	name_pool_lock(pool);
+	for (size_t i = 0; !found && i < pool->by_hash.capacity; i++) {
+		// NOLINTNEXTLINE(performance-no-int-to-ptr)
+		const struct name *name = (const struct name *)pool->by_hash.slots[i].value;
+		found = name && sample_name_is_hash(name);
+	}
+	name_pool_unlock(pool);
+	return found;
+}
+
 static bool spell_out_hashes(struct sample_profile *profile)
 {
 	AUTO(sample_name_set_free) struct sample_name_set set = { 0 };
 
+	if (!has_hashes(profile->names))
+		return true;
 	if (!sample_collect_names(&profile->functions, &set))
 		return false;
 	for (size_t i = 0; set.has_twins && i < profile->functions.len; i++)
