@@ -5,6 +5,7 @@
 enum {
 	FEW_ITEMS = 16, // up to this many, sorting by insertion beats calling qsort()
 	LOOKAHEAD = 32, // how many functions are looked up before any of them is added
+	MAX_PREFETCHED_FUNCTIONS = 512,
 };
 
 static int compare_targets(const void *a, const void *b)
@@ -229,11 +230,6 @@ static const struct item_type inlinee_type = { sizeof(struct sample_inlinee), co
 bool sample_add_function(struct sample_profile *profile, struct sample_function *into,
                          const struct sample_function *from, uint64_t weight)
 {
-	// Waiting for memory is most of the cost of adding.
-	FOR_EACH(line, &into->lines)
-		__builtin_prefetch(line->targets.items);
-	for (size_t i = 0; i < into->inlinees.len && i < from->inlinees.len; i++)
-		__builtin_prefetch(into->inlinees.items[i].function);
 	if (into->name != from->name && into->name->hash == from->name->hash)
 		prefer_text(&into->name, from->name);
 	if (!into->checksum)
@@ -297,17 +293,34 @@ static bool add_symbols(struct name_list *into, const struct name_list *from)
 	return true;
 }
 
-static void prefetch_arrays(const struct sample_function *function)
+// Goes a level of inlining at a time. `queue` starts with `len` functions, and gets their inlinees.
+static void prefetch_trees(struct sample_function **queue, size_t len)
 {
-	prefetch_bytes(function->lines.items, function->lines.len * sizeof(struct sample_line));
-	__builtin_prefetch(function->inlinees.items);
+	for (size_t first = 0, end; first < len; first = end) {
+		for (end = first; end < len; end++) {
+			const struct sample_function *function = queue[end];
+			prefetch_bytes(function->lines.items,
+			               function->lines.len * sizeof(struct sample_line));
+			__builtin_prefetch(function->inlinees.items);
+		}
+		for (size_t i = first; i < end; i++) {
+			FOR_EACH(line, &queue[i]->lines)
+				__builtin_prefetch(line->targets.items);
+			FOR_EACH(inlinee, &queue[i]->inlinees) {
+				if (len == MAX_PREFETCHED_FUNCTIONS)
+					break;
+				queue[len++] = inlinee->function;
+				prefetch_bytes(inlinee->function, sizeof(*inlinee->function));
+			}
+		}
+	}
 }
 
 // Each pass asks for what the next one reads, so the cache misses of all the functions overlap.
 static bool add_batch(struct sample_profile *into, struct sample_function *const *from, size_t len,
                       uint64_t weight)
 {
-	struct sample_function *sums[LOOKAHEAD];
+	struct sample_function *sums[MAX_PREFETCHED_FUNCTIONS];
 
 	for (size_t i = 0; i < len; i++)
 		__builtin_prefetch(from[i]);
@@ -322,14 +335,8 @@ static bool add_batch(struct sample_profile *into, struct sample_function *const
 		                             from[i]->checksum);
 		if (!sums[i])
 			return false;
-		prefetch_arrays(sums[i]);
 	}
-	for (size_t i = 0; i < len; i++)
-		FOR_EACH(inlinee, &sums[i]->inlinees)
-			prefetch_bytes(inlinee->function, sizeof(*inlinee->function));
-	for (size_t i = 0; i < len; i++)
-		FOR_EACH(inlinee, &sums[i]->inlinees)
-			prefetch_arrays(inlinee->function);
+	prefetch_trees(sums, len);
 	for (size_t i = 0; i < len; i++) {
 		if (!sample_add_function(into, sums[i], from[i], weight))
 			return false;

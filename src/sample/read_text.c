@@ -1,15 +1,15 @@
 // The text format. The parts of the functions that are still open wait on stacks, and move to the
 // arena at their exact size when the indentation falls back. The names of targets and inlinees are
-// filled in, and the arrays sorted, when their top-level function ends.
+// filled in, and the arrays sorted, for several top-level functions at once.
 #include "base/lines.h"
 #include "sample/add.h"
 #include "sample/name_queue.h"
 #include "sample/readers.h"
 #include "sample/scan.h"
 
-// A piece of this size stays in the processor's cache between being read and being parsed.
 enum {
-	PIECE_SIZE = 128 * 1024
+	PIECE_SIZE = 128 * 1024, // stays in the cache between being read and being parsed
+	MAX_WAITING = 16,
 };
 
 struct open_function {
@@ -32,7 +32,10 @@ struct parser {
 	struct sample_profile *profile;
 	struct lines in;
 	struct str line;
-	struct sample_function top;
+	struct {
+		struct sample_function items[MAX_WAITING];
+		size_t len;
+	} waiting; // top-level functions that are not yet in the profile
 	struct sample_frames frames;
 	VECTOR(struct open_function) open;
 	struct line_stack lines, vtables;
@@ -159,15 +162,20 @@ static bool open_function(struct parser *p, struct sample_function *function, st
 	                                                     p->vtables.len, p->inlinees.len });
 }
 
-static bool finish_top(struct parser *p)
+static bool finish_waiting(struct parser *p)
 {
 	if (!sample_name_queue_flush(&p->names, p->profile))
 		return false;
+	FOR_EACH(function, &p->waiting)
+		table_prefetch(&p->profile->function_index, function->name->hash);
 	FOR_EACH(function, &p->closed)
 		if (!sample_normalize(p->profile, *function))
 			return false;
-	p->closed.len = 0;
-	return sample_adopt(p->profile, &p->top);
+	FOR_EACH(function, &p->waiting)
+		if (!sample_adopt(p->profile, function))
+			return false;
+	p->closed.len = p->waiting.len = 0;
+	return true;
 }
 
 static bool close_functions(struct parser *p, size_t remaining)
@@ -178,7 +186,7 @@ static bool close_functions(struct parser *p, size_t remaining)
 		if (!MOVE_TOP(p->profile, &function->lines, &p->lines, open.first_line) ||
 		    !MOVE_TOP(p->profile, &function->vtables, &p->vtables, open.first_vtable) ||
 		    !MOVE_TOP(p->profile, &function->inlinees, &p->inlinees, open.first_inlinee) ||
-		    !VECTOR_PUSH(&p->closed, function) || (!p->open.len && !finish_top(p)))
+		    !VECTOR_PUSH(&p->closed, function))
 			return false;
 	}
 	return true;
@@ -190,28 +198,32 @@ static struct pgokit_error *read_heading(struct parser *p)
 	struct str name = p->line;
 	struct pgokit_error *err;
 
-	if (!close_functions(p, 0))
+	// There is room for the frames of only one context.
+	bool must_finish = p->waiting.len == MAX_WAITING || (profile->flags & SAMPLE_CONTEXTS);
+	if (!close_functions(p, 0) || (must_finish && !finish_waiting(p)))
 		return error_no_memory();
-	p->top = (struct sample_function){ 0 };
-	if (!split_heading(&name, &p->top.total, &p->top.head))
+	bool is_first = !profile->functions.len && !p->waiting.len;
+	struct sample_function *top = &p->waiting.items[p->waiting.len++];
+	*top = (struct sample_function){ 0 };
+	if (!split_heading(&name, &top->total, &top->head))
 		return bad_heading(p);
 	bool has_context = name.data[0] == '[';
-	if (profile->functions.len && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
+	if (!is_first && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
 		return lines_error(&p->in, SAMPLE_MIXED_CONTEXTS);
 	if (has_context) {
 		profile->flags |= SAMPLE_CONTEXTS;
-		if ((err = sample_parse_context(profile, name, &p->frames, &p->top)))
+		if ((err = sample_parse_context(profile, name, &p->frames, top)))
 			return err;
-		if (!p->top.name)
+		if (!top->name)
 			return lines_error(
 				&p->in,
 				"Expected '[mangled_name:NUM[.NUM] @ ... @ mangled_name]', "
 				"found %.*s",
 				STR_ARGS(name));
-	} else if (!sample_name_queue_add(&p->names, profile, name, &p->top.name)) {
+	} else if (!sample_name_queue_add(&p->names, profile, name, &top->name)) {
 		return error_no_memory();
 	}
-	return open_function(p, &p->top, str_from("")) ? NULL : error_no_memory();
+	return open_function(p, top, str_from("")) ? NULL : error_no_memory();
 }
 
 // Names that are not mangled may hold blanks and colons, so a target ends only at ":NUM ".
@@ -400,7 +412,7 @@ static struct pgokit_error *read_functions(struct parser *p, struct str text)
 	p->in.rest = text;
 	while (!err && p->in.rest.len)
 		err = read_line(p);
-	return err || close_functions(p, 0) ? err : error_no_memory();
+	return err || (close_functions(p, 0) && finish_waiting(p)) ? err : error_no_memory();
 }
 
 struct pgokit_error *sample_read_text(struct str text, const char *path,

@@ -86,6 +86,23 @@ class Text(ToolTest):
         )
         self.refused("UTF-16", "--sample", self.save(CLEAN.encode("utf-16")))
 
+    def test_files_that_are_read_in_pieces(self):
+        small = [
+            f"f{n}:{9000 - n}:0\n 1: 5 g:5\n 2: h:4\n  1: 4\n" for n in range(9000)
+        ]
+        hashed = [f"{n + 1}:{9000 - n}:0\n 1: 5\n" for n in range(9000)]
+        large = ["f:1:0\n", *(f" {n}: {n} target:1\n" for n in range(30000)), "g:0:0\n"]
+        for source in map("".join, (small, hashed, large)):
+            for spelling in [
+                source,
+                "\ufeff" + source.replace("\n", "\r\n\r\n# note\r\n").rstrip(),
+                "# a long preface\n" * 9000 + source.replace("\n 1:", "\n1:"),
+            ]:
+                self.assertTrue(self.text(self.save(spelling)) == source, spelling[:60])
+            lines = source.count("\n")
+            self.refused(f":{lines + 1}: {LINE}", self.save(source + " 1: BAD\n"))
+            self.refused(f"NUL byte at offset {len(source)};", self.save(source + "\0"))
+
     def test_nesting_limit(self):
         deepest = self.save(nested(1024))
         for writer in ("--binary", "--extbinary"):
