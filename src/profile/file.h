@@ -44,6 +44,7 @@ struct profile_file {
 	struct memprof_indexed_header memprof_header;
 	struct sample_profile samples; // not settled
 	struct sample_origin sample_origin;
+	struct sample_outlet sample_outlet; // if set before reading, `samples` may be only the rest
 
 	struct name_list recent_names;
 };

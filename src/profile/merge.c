@@ -112,6 +112,13 @@ static bool can_retry(const struct profile_file *file, const struct pgokit_error
 	       file->input.is_regular;
 }
 
+// Whether samples go into the sum just as they are read, and a bad file ends the merge.
+static bool may_add_early(const struct merge_options *options)
+{
+	return options->failure_mode == FAIL_IF_ANY && !options->renames &&
+	       options->read.fs_pass == SAMPLE_FS_PASS_LAST;
+}
+
 static void merge_input(struct merge *merge, struct worker *worker, size_t position,
                         enum raw_salvage salvage)
 {
@@ -123,6 +130,9 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 
 	if (merge->out_of_memory)
 		return;
+	if (may_add_early(merge->options))
+		file->sample_outlet =
+			(struct sample_outlet){ &merge->samples, merge->inputs[position].weight };
 	if (!(err = profile_file_open(file, input.path)) &&
 	    !(err = profile_file_read(file, salvage, &warnings)))
 		err = add_file(merge, worker, input);

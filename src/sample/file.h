@@ -3,7 +3,7 @@
 
 #include "base/input.h"
 #include "format/summary.h"
-#include "sample/model.h"
+#include "sample/merge.h"
 
 enum sample_format {
 	SAMPLE_FORMAT_EXTBINARY,
@@ -39,8 +39,8 @@ bool sample_detect(struct str head, enum sample_format *format);
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
 
-// The same, but text is never in memory as a whole.
-struct pgokit_error *sample_read_input(struct input *in, struct sample_profile *profile,
+// The same, but text is never in memory as a whole, and its first parts may go to `outlet`.
+struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile,
                                        struct sample_origin *origin);
 
 // Adds the names in a text file, one on each line, to the profile's symbol list.

@@ -2,6 +2,17 @@
 
 #include "sample/add.h"
 
+static struct pgokit_error *add_to_sum(struct sample_merger *merger,
+                                       const struct sample_profile *input, uint64_t weight)
+{
+	pthread_mutex_lock(&merger->lock);
+	// A sum that ran out of memory is fit only to be freed.
+	bool failed = merger->failed || !sample_add_profile(&merger->sum, input, weight);
+	merger->failed = failed;
+	pthread_mutex_unlock(&merger->lock);
+	return failed ? error_no_memory() : NULL;
+}
+
 struct pgokit_error *sample_merger_add(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight,
                                        const char *path, size_t position)
@@ -14,11 +25,18 @@ struct pgokit_error *sample_merger_add(struct sample_merger *merger,
 		witness_keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], witness);
 		witness_keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], witness);
 	}
-	// A sum that ran out of memory is fit only to be freed.
-	bool failed = merger->failed || !sample_add_profile(&merger->sum, input, weight);
-	merger->failed = failed;
 	pthread_mutex_unlock(&merger->lock);
-	return failed ? error_no_memory() : NULL;
+	return add_to_sum(merger, input, weight);
+}
+
+struct pgokit_error *sample_outlet_take(struct sample_outlet outlet, struct sample_profile *part)
+{
+	struct pgokit_error *err = add_to_sum(outlet.merger, part, outlet.weight);
+	uint32_t flags = part->flags;
+
+	sample_profile_reset(part);
+	part->flags = flags;
+	return err;
 }
 
 static struct pgokit_error *check_kind(const struct witness *pair, const char *kind,

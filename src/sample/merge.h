@@ -24,6 +24,17 @@ struct pgokit_error *sample_merger_add(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight,
                                        const char *path, size_t position);
 
+// Where a reader may add the first parts of a file before it has seen the rest. That keeps them in
+// the cache, but suits only a merge that a bad file would end anyway.
+struct sample_outlet {
+	struct sample_merger *merger; // NULL if the file must be kept whole
+	uint64_t weight;
+};
+
+// Moves the functions of `part` into the sum, and leaves its flags. The last part of a file must go
+// to sample_merger_add() instead.
+struct pgokit_error *sample_outlet_take(struct sample_outlet outlet, struct sample_profile *part);
+
 // Fails if the inputs are of kinds that cannot be merged, naming one of each.
 struct pgokit_error *sample_merger_check(const struct sample_merger *merger);
 

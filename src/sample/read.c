@@ -78,7 +78,7 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 	return sample_read_binary(&d, &in);
 }
 
-struct pgokit_error *sample_read_input(struct input *in, struct sample_profile *profile,
+struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile,
                                        struct sample_origin *origin)
 {
 	struct pgokit_error *err;
@@ -90,7 +90,7 @@ struct pgokit_error *sample_read_input(struct input *in, struct sample_profile *
 		               : sample_read(bytes, in->path, profile, origin);
 	if (origin)
 		origin->format = SAMPLE_FORMAT_TEXT;
-	return sample_read_text_input(in, profile);
+	return sample_read_text_input(in, outlet, profile);
 }
 
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,

@@ -43,6 +43,7 @@ struct parser {
 	VECTOR(struct spelled_target) targets;
 	struct sample_function_list closed; // inlinees before their callers
 	struct sample_name_queue names;
+	size_t heading_count;
 	bool is_irregular; // some indentation so far is not one space for each level
 };
 
@@ -202,13 +203,13 @@ static struct pgokit_error *read_heading(struct parser *p)
 	bool must_finish = p->waiting.len == MAX_WAITING || (profile->flags & SAMPLE_CONTEXTS);
 	if (!close_functions(p, 0) || (must_finish && !finish_waiting(p)))
 		return error_no_memory();
-	bool is_first = !profile->functions.len && !p->waiting.len;
 	struct sample_function *top = &p->waiting.items[p->waiting.len++];
 	*top = (struct sample_function){ 0 };
 	if (!split_heading(&name, &top->total, &top->head))
 		return bad_heading(p);
 	bool has_context = name.data[0] == '[';
-	if (!is_first && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
+	p->heading_count++;
+	if (p->heading_count > 1 && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
 		return lines_error(&p->in, SAMPLE_MIXED_CONTEXTS);
 	if (has_context) {
 		profile->flags |= SAMPLE_CONTEXTS;
@@ -436,7 +437,7 @@ static struct str whole_functions(struct str text)
 	return (struct str){ text.data, 0 };
 }
 
-struct pgokit_error *sample_read_text_input(struct input *in, struct sample_profile *profile)
+struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile)
 {
 	AUTO(parser_free) struct parser p = { .profile = profile, .in.path = in->path };
 	struct pgokit_error *err;
@@ -456,7 +457,8 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_prof
 		}
 		text = is_last ? text : whole_functions(text);
 		size = text.len ? PIECE_SIZE : 2 * size;
-		if ((err = read_functions(&p, text)))
+		if ((err = read_functions(&p, text)) ||
+		    (outlet.merger && !is_last && (err = sample_outlet_take(outlet, profile))))
 			return err;
 	}
 	return NULL;
