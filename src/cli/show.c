@@ -174,7 +174,12 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 	if ((err = refuse_format(SHOW_YAML, "sample profiles")))
 		return err;
 	options_warn_unused(instr_options, "on sample profiles");
+	options_warn_unused(program_options, "on sample profiles");
 	if (given.sections) {
+		options_warn_unused(function_options, "with --show-sec-info-only");
+		if (given.symbols || given.format == SHOW_JSON)
+			warning(&printed_warnings, "--%s has no effect with --show-sec-info-only",
+			        given.symbols ? "show-prof-sym-list" : "json");
 		if (origin->sections.len)
 			sample_show_sections(origin, out);
 		else
@@ -182,6 +187,10 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 			        "--show-sec-info-only: only extbinary files have sections");
 		return NULL;
 	}
+	if (!shown.hot_functions && !shown.top_count &&
+	    option_is_given(function_options, "profile-summary-cutoff-hot"))
+		warning(&printed_warnings, "--profile-summary-cutoff-hot has no effect without "
+		                           "--hot-func-list or --topn");
 	if (given.format != SHOW_JSON)
 		show_sample_functions(&file->samples, out);
 	else if (shown.all_functions || !shown.function)

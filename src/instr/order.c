@@ -189,8 +189,7 @@ struct pgokit_error *instr_order(const struct instr_profile *profile, uint64_t t
 	if (nameless)
 		warning(warnings,
 		        "%zu of the traced functions have no record, and so no name; their lines "
-		        "are "
-		        "empty",
+		        "are empty",
 		        nameless);
 	return buffer_error(out);
 }

@@ -175,7 +175,7 @@ struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
 		if (starts_like_samples(bytes))
 			*out = PROFILE_SAMPLE;
 		else if ((err = input_contents(file, &bytes)) ||
-		    (err = detect_text(bytes, file->path, kind, out)))
+		         (err = detect_text(bytes, file->path, kind, out)))
 			return err;
 	}
 	return check_kind(file->path, *out, kind);

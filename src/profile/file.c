@@ -74,13 +74,20 @@ static struct pgokit_error *read_samples(struct profile_file *file, const struct
 	const struct sample_origin *origin = &file->sample_origin;
 	struct pgokit_error *err;
 
-	if ((err = sample_read_input(&file->input, file->sample_outlet, &file->samples, &file->sample_origin)))
+	if ((err = sample_read_input(&file->input, file->sample_outlet, &file->samples,
+	                             &file->sample_origin)))
 		return err;
 	if (origin->unknown_sections)
 		warning(warnings, "%s: sections of unknown type are left out: %zu",
 		        file->input.path, origin->unknown_sections);
 	if (options->has_fs_discriminators)
 		file->samples.flags |= SAMPLE_FS_DISCRIMINATORS;
+	if (options->fs_pass != SAMPLE_FS_PASS_LAST &&
+	    !(file->samples.flags & SAMPLE_FS_DISCRIMINATORS))
+		warning(warnings,
+		        "%s: --fs-discriminator-pass has no effect, as the file is not marked "
+		        "flow-sensitive; if it is, give --profile-isfs",
+		        file->input.path);
 	return sample_mask_discriminators(&file->samples, options->fs_pass);
 }
 

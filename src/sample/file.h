@@ -40,7 +40,8 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
                                  struct sample_origin *origin);
 
 // The same, but text is never in memory as a whole, and its first parts may go to `outlet`.
-struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile,
+struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
+                                       struct sample_profile *profile,
                                        struct sample_origin *origin);
 
 // Adds the names in a text file, one on each line, to the profile's symbol list.

@@ -1,8 +1,8 @@
 // Merging files of samples on several threads.
 //
 // Each thread reads a whole file into a profile of its own, so a bad file adds nothing, and then
-// adds that to the one sum under a lock. Reading is most of the work, and the memory needed is the
-// sum plus one file for each thread, however many files there are.
+// adds that to the one sum under a lock. Reading is most of the work, and the memory needed is at
+// most the sum plus one file for each thread, however many files there are.
 #pragma once
 
 #include "format/witness.h"

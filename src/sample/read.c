@@ -78,8 +78,8 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 	return sample_read_binary(&d, &in);
 }
 
-struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile,
-                                       struct sample_origin *origin)
+struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
+                                       struct sample_profile *profile, struct sample_origin *origin)
 {
 	struct pgokit_error *err;
 	struct str bytes;

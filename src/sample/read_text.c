@@ -437,7 +437,8 @@ static struct str whole_functions(struct str text)
 	return (struct str){ text.data, 0 };
 }
 
-struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile)
+struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
+                                            struct sample_profile *profile)
 {
 	AUTO(parser_free) struct parser p = { .profile = profile, .in.path = in->path };
 	struct pgokit_error *err;

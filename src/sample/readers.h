@@ -19,7 +19,8 @@ struct sample_frames {
 bool sample_text_detect(struct str head);
 struct pgokit_error *sample_read_text(struct str text, const char *path,
                                       struct sample_profile *profile);
-struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet, struct sample_profile *profile);
+struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
+                                            struct sample_profile *profile);
 
 // Sets the name and callers of `out` from "[main:3 @ f]". The callers are in `frames`. If the text
 // is malformed, the name is NULL.

@@ -31,7 +31,7 @@ class Peer(ToolTest):
                 theirs = self.merge(VTABLES, *inputs, tool=PEER)
                 self.assertEqual(self.text(ours, tool=PEER), self.text(theirs))
                 self.same(self.show, "--detailed-summary", first)
-                self.same(self.show, "--json", ours)
+                self.same(self.show, ["--json", "--show-format=json"][seed % 2], ours)
                 self.same(self.show, "--show-sec-info-only", ours)
                 self.assertEqual(
                     self.show("--detailed-summary", ours),
@@ -55,6 +55,7 @@ class Peer(ToolTest):
             ["--split-layout", "--text"],
             [f"--prof-sym-list={symbols}"],
             [VTABLES],
+            [f"{VTABLES}=false", self.save("f:1:0\n 1: 1\n 1: vtables f:1\n")],
             ["--function=^_Z|^main$", "--no-function=v$"],
             ["--profile-isfs"],
             *(
@@ -79,6 +80,18 @@ class Peer(ToolTest):
             ["--function=b", "--all-functions"],
         ):
             self.same(self.show, *options, path)
+
+    def test_hot_cutoff(self):
+        base = self.save("a:90:1\n 1: 90\nb:8:0\n 2: 8\nc:2:0\n 1: 2\n")
+        test = self.save("a:5:1\n 1: 5\nb:80:0\n 2: 80\nc:15:0\n 1: 15\n")
+        reports = set()
+        for hot, cutoff in enumerate((500000, 950000, 999999), 1):
+            option = f"--profile-summary-cutoff-hot={cutoff}"
+            reports.add(self.agrees("overlap", "--sample", option, base, test))
+            # The peer's list pays no heed to the option.
+            listed = self.show("--hot-func-list", option, base)
+            self.assertIn(f"{hot} out of 3 functions", listed)
+        self.assertEqual(len(reports), 3)
 
     def test_older_releases_read_what_is_written_for_them(self):
         for release in (13, 14, 15, 16, 19, 22):

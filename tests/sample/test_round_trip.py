@@ -95,6 +95,56 @@ class RoundTrip(ToolTest):
         good, bad = self.save("f:1:1\n"), self.save("f:5:5\ng:1:1\n 1: BAD\n")
         self.assertEqual(self.text("--failure-mode=all", bad, good, bad), "f:1:1\n")
 
+    def test_large_text_adds_up_whether_or_not_it_is_held_back(self):
+        def source(weight, form="f{}"):
+            return "".join(
+                f"{form.format(n % 5000)}:{weight}:0\n 1: {weight} g:{weight}\n"
+                for n in range(15000)
+            )
+
+        path = self.save(source(1))
+        for mode in ("any", "all"):
+            text = self.text(
+                f"--failure-mode={mode}", path, f"--weighted-input=4,{path}"
+            )
+            self.assertTrue(counts(text) == counts(source(5)), mode)
+        renamed = self.text("-r", self.save("g h\n"), path)
+        self.assertEqual(renamed.count(" h:3\n"), 5000)
+        wide = self.save(source(1).replace(" 1:", " 1.257:"))
+        masked = self.text("--profile-isfs", "--fs-discriminator-pass=Base", wide)
+        self.assertEqual(masked.count(" 1.1: 3 "), 5000)
+
+        bad, good = self.save(source(1) + " 1: BAD\n"), self.save("f1:1:1\n")
+        self.assertEqual(self.text("--failure-mode=all", bad, good), "f1:1:1\n")
+        self.refused(f"{bad}:30001: ", bad, good)
+        self.refused("with and without", self.save(source(1, "[f{}]") + source(1)))
+        probes = "p:1:0\n !CFGChecksum: 7\n"
+        for text in (probes + source(1), source(1) + probes):
+            self.merge(self.save(text), self.save(probes))
+            self.refused("cannot merge probe-based", self.save(text), good)
+
+    def test_options_without_effect_are_reported(self):
+        path = self.save("f:1:0\n 1: 1\n")
+        binary, merge = self.merge(path), ["merge", "--text", path]
+        for option, command in [
+            ("--fs-discriminator-pass=Base", merge),
+            ("--sparse", merge),
+            ("--generate-merged-base-profiles", merge),
+            ("--sample-frame-depth-for-cold-context=2", merge),
+            ("--profile-summary-cutoff-cold=9", merge),
+            ("--profile-summary-cold-count=9", merge),
+            ("--zero-counter-threshold=0.5", merge),
+            ("--use-md5", ["merge", "--text", self.save("f\n1\n1\n1\n")]),
+            ("--counts", ["show", path]),
+            ("--profile-summary-cutoff-hot=9", ["show", path]),
+            ("--topn=1", ["show", "--show-sec-info-only", binary]),
+            ("--json", ["show", "--show-sec-info-only", binary]),
+            ("--cs", ["overlap", path, path]),
+        ]:
+            self.run_tool("pgokit", *command, option)
+            self.assertIn(f"{option.split('=')[0]} has no effect", self.stderr)
+        self.fails("YAML output is not supported", "show", "--show-format=yaml", path)
+
     def test_some_names_known_only_by_hash(self):
         hashed = self.merge("--use-md5", self.save("f:2:0\n"))
         mixed = self.merge(hashed, self.save("g:1:0\n"))
