@@ -58,7 +58,9 @@ static const char *declaring_file(const struct search *search, Dwarf_Die *functi
 static struct pgokit_error *read_probe(const struct search *search, Dwarf_Die *function,
                                        Dwarf_Die *variable)
 {
-	struct counter_probe probe = { .linkage_name = die_linkage_name(function) };
+	const char *symbol = die_linkage_name(function);
+	struct counter_probe probe = { .linkage_name =
+		                               symbol ? symbol : die_text(function, DW_AT_name) };
 	bool has_hash = false, has_counters = false;
 	Dwarf_Die note;
 	int status;
