@@ -228,8 +228,13 @@ static struct pgokit_error *show_memprof(struct loaded_profile *loaded, struct b
 		               ? err
 		               : memprof_program_list(loaded->context.program, bytes,
 		                                      file->input.path, out);
-	if (file->memprof_header.version >= MEMPROF_NEWEST_VERSION)
-		memprof_yaml_write_summary(&file->memprof, &file->memprof_header.summary, out);
+	if (file->format == PROFILE_INSTR_INDEXED) {
+		struct memprof_summary summary = file->memprof_header.summary;
+		if (file->memprof_header.version < MEMPROF_NEWEST_VERSION &&
+		    (err = memprof_summarize(&file->memprof, &summary)))
+			return err;
+		memprof_yaml_write_summary(&file->memprof, &summary, out);
+	}
 	memprof_yaml_write(&file->memprof, &printed_warnings, out);
 	return NULL;
 }
