@@ -50,6 +50,31 @@ static void fail_to_parse(struct yaml_reader *in)
 		          parser->problem_mark.column + 1, parser->problem);
 }
 
+static struct str scalar_text(const yaml_event_t *event)
+{
+	return (struct str){ (const char *)event->data.scalar.value, event->data.scalar.length };
+}
+
+// YAML takes these for letters, so a pasted one would silently become part of a name.
+static void refuse_false_blanks(struct yaml_reader *in)
+{
+	static const char *const blanks[][2] = {
+		{ "\u00a0", "a no-break space" },   { "\u202f", "a no-break space" },
+		{ "\u200b", "a zero-width space" }, { "\u3000", "an ideographic space" },
+		{ "\ufeff", "a byte order mark" },
+	};
+	struct str text = scalar_text(&in->event);
+	size_t at = 0;
+
+	while (at < text.len && (uint8_t)text.data[at] < 0x80)
+		at++;
+	for (size_t i = 0; at < text.len && i < ARRAY_LEN(blanks); i++)
+		if (memmem(text.data, text.len, blanks[i][0], strlen(blanks[i][0])))
+			yaml_fail(in, yaml_reader_line(in),
+			          "found %s; use a plain space, or quote a name that has one",
+			          blanks[i][1]);
+}
+
 static void advance(struct yaml_reader *in)
 {
 	if (in->err)
@@ -60,6 +85,9 @@ static void advance(struct yaml_reader *in)
 		fail_to_parse(in);
 	else if (in->event.type == YAML_ALIAS_EVENT)
 		yaml_fail(in, yaml_reader_line(in), "YAML aliases are not supported");
+	else if (in->event.type == YAML_SCALAR_EVENT &&
+	         in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
+		refuse_false_blanks(in);
 }
 
 // Consumes the current event if it is of this type.
@@ -75,11 +103,6 @@ static bool accept_absent_value(struct yaml_reader *in)
 {
 	return in->event.type == YAML_SCALAR_EVENT && !in->event.data.scalar.length &&
 	       accept(in, YAML_SCALAR_EVENT);
-}
-
-static struct str scalar_text(const yaml_event_t *event)
-{
-	return (struct str){ (const char *)event->data.scalar.value, event->data.scalar.length };
 }
 
 static void fail_on_type(struct yaml_reader *in, const char *expected)

@@ -71,7 +71,7 @@ static size_t decode_character(struct str text, uint32_t *out)
 	for (size_t i = 1; i < len; i++) {
 		if ((text.data[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (text.data[i] & 0x3fU);
+		code = code << 6 | ((uint8_t)text.data[i] & 0x3fU);
 	}
 	*out = code;
 	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;

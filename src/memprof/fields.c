@@ -158,5 +158,5 @@ bool memprof_info_is_cold(const struct memprof_info *info)
 	float lifetime = (float)info->values[MEMPROF_TOTAL_LIFETIME];
 
 	return count > 0 && density_percent / count / 100 < COLD_ACCESSES_PER_BYTE_SECOND &&
-	       lifetime / count >= COLD_LIFETIME_MS;
+	       lifetime / count >= (float)COLD_LIFETIME_MS;
 }

@@ -95,8 +95,10 @@ static struct pgokit_error *follow_slots(struct reader *reader, const struct cur
 	*stack = 0;
 	reader->path.len = 0;
 	for (; depth; depth--, slot++) {
-		if (load_slot(reader, slot) > INT32_MAX)
-			slot = (size_t)min_u64((uint64_t)slot + -load_slot(reader, slot), SIZE_MAX);
+		if (load_slot(reader, slot) > INT32_MAX) {
+			uint32_t jump = -load_slot(reader, slot);
+			slot = (size_t)min_u64((uint64_t)slot + jump, SIZE_MAX);
+		}
 		if (load_slot(reader, slot) >= reader->frames.len / MEMPROF_FRAME_SIZE)
 			return cursor_error(in, "call stack %" PRIu32 " leads to no frame", start);
 		if ((*stack = reader->slot_stacks[slot]))

@@ -1,5 +1,6 @@
 // Besides today's form this takes LLVM 20's, whose call sites are bare lists of frames, and the
 // listing of a raw file, which has other names for some keys and one frame to a call site.
+#include "base/lines.h"
 #include "format/yaml_reader.h"
 #include "memprof/yaml.h"
 
@@ -325,6 +326,21 @@ struct pgokit_error *memprof_yaml_read(struct str text, const char *path,
 	return yaml_reader_close(&in.yaml);
 }
 
+// The parser reads ahead, so a fault further on can stop it before the first key.
+static bool first_line_is_ours(struct str head)
+{
+	struct lines in = lines_new(head, "");
+	struct str line, key, value;
+
+	if (!lines_next(&in, &line))
+		return false;
+	str_split(line, ':', &key, &value);
+	for (size_t i = 0; i < ARRAY_LEN(top_keys); i++)
+		if (key.len + 1 == line.len && str_equal(key, str_from(top_keys[i])))
+			return true;
+	return str_equal(line, str_from("---"));
+}
+
 bool memprof_yaml_detect(struct str head)
 {
 	struct yaml_mapping mapping = YAML_MAPPING(top_keys, 0);
@@ -337,5 +353,5 @@ bool memprof_yaml_detect(struct str head)
 	                 !in.previous.data.document_start.implicit;
 	bool found = is_marked || (has_document && yaml_next_key(&in, &mapping));
 	error_free(yaml_reader_close(&in));
-	return found;
+	return found || first_line_is_ours(head);
 }

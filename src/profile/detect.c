@@ -65,6 +65,7 @@ static const char *foreign_format(struct str head)
 		  "7zXZ",
 		  "compressed with xz; unpack it first" },
 		{ "PK\3\4", "a zip archive; unpack it first" },
+		{ "```", "in a Markdown code fence; remove the ``` lines" },
 		{ "version https://git-lfs",
 		  "a Git LFS pointer; fetch the file with git lfs pull" },
 	};

@@ -12,6 +12,7 @@ from heap_profiles import merged, run, save, shown
 
 INPUTS = Path(__file__).parent.parent / "Inputs" / "memprof"
 CLEAN = (INPUTS / "small.yaml").read_text("utf-8")
+UNMARKED = CLEAN.replace("---\n", "").replace("...\n", "")
 
 
 def write(path, contents):
@@ -30,7 +31,7 @@ class Yaml(unittest.TestCase):
             "UTF-16": crlf.encode("utf-16"),
             "trailing blanks": CLEAN.replace("\n", " \t\n"),
             "no final newline": CLEAN.removesuffix("\n...\n"),
-            "no markers": CLEAN.replace("---\n", "").replace("...\n", ""),
+            "no markers": UNMARKED,
             "long comment": "# größe\n" * 30000 + CLEAN,
             "two documents": CLEAN.replace("DataAccessProfiles:", "---\nDataAccessProfiles:"),
         }
@@ -51,6 +52,9 @@ class Yaml(unittest.TestCase):
             ("GUID: main", "GUID: 1234", ":14: expected a function name or a 64-bit GUID"),
             ("GUID: main", "GUID: *other", ":14: YAML aliases are not supported"),
             ("GUID: main", "GUID: " + "[" * 100000, ":14: expected a single value"),
+            ("GUID: main", "GUID: \u00a00x2a", ":14: found a no-break space"),
+            ("GUID: main", "GUID:\u00a0main", ":14: found a no-break space"),
+            ("idle_table", "idle_table\u200b", ":29: found a zero-width space"),
             ("Column: 9, ", "", ":7: missing required key 'Column'"),
             ("false", "maybe", ":7: expected true or false"),
             ("- Frames:", "- Frames: []\n      - Frames:", ":16: a call stack needs at least"),
@@ -67,8 +71,17 @@ class Yaml(unittest.TestCase):
                 self.assertFalse(Path("bad.profdata").exists())
 
     def test_another_encoding_is_named(self):
-        path = write("latin.yaml", CLEAN.encode("latin-1"))
-        self.assertIn("not UTF-8", run("pgokit", "show", path, status=1)[1])
+        for text in (CLEAN, UNMARKED):
+            path = write("latin.yaml", text.encode("latin-1"))
+            self.assertIn("not UTF-8", run("pgokit", "show", path, status=1)[1])
+
+    def test_a_code_fence_is_named(self):
+        path = write("pasted.yaml", f"```yaml\n{CLEAN}```\n")
+        self.assertIn("Markdown code fence", run("pgokit", "show", path, status=1)[1])
+
+    def test_a_mistake_at_the_start_does_not_hide_the_format(self):
+        path = write("tab.yaml", UNMARKED.replace("  - GUID", "\t- GUID"))
+        self.assertIn("tab.yaml:3: found a tab", run("pgokit", "show", path, status=1)[1])
 
     def test_a_skipped_file_adds_nothing(self):
         good = INPUTS / "small.yaml"
@@ -88,6 +101,7 @@ class Yaml(unittest.TestCase):
             "- a": "'- a'",
             "a #b": "'a #b'",
             " a ": "' a '",
+            "a\u00a0b": r'"a\xA0b"',
             "it's": "'it''s'",
             'a\t"b"\\': r'"a\t\"b\"\\"',
         }
