@@ -32,6 +32,17 @@ def shown(tool, path, *arguments):
     return run(tool, "show", "--memory", path, *arguments)[0]
 
 
+def items(text):
+    """The heap records as sorted lists of sites, and the data accesses. The summary is left out."""
+    text = text.rpartition("---\n")[2]
+    heap, _, accesses = text.removesuffix("...\n").partition("DataAccessProfiles:")
+    records = heap.replace("    AllocSites:\n", "").replace("    CallSites:\n", "")
+    return sorted(
+        sorted(site.strip() for site in record.split("\n      - "))
+        for record in records.split("  - GUID:")
+    ), accesses
+
+
 def number(rng, bits):
     return rng.choice([0, 1, rng.getrandbits(8), rng.getrandbits(bits), 2**bits - 1])
 

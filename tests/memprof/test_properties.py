@@ -8,7 +8,9 @@ import random
 import unittest
 from pathlib import Path
 
-from heap_profiles import EXTRA_FIELDS, PEER, merged, number, random_profile, run, save, shown
+from heap_profiles import (
+    EXTRA_FIELDS, PEER, items, merged, number, random_profile, run, save, shown
+)
 
 
 def allocations(profile):
@@ -16,8 +18,6 @@ def allocations(profile):
 
 
 class Properties(unittest.TestCase):
-    maxDiff = None
-
     def test_both_tools_read_both_writers_alike(self):
         for seed in range(24):
             rng = random.Random(seed)
@@ -74,7 +74,8 @@ class Properties(unittest.TestCase):
                     del record["CallSites"]
             inputs = [save(f"{i}.yaml", profile) for i, profile in enumerate(profiles)]
             ours = shown("pgokit", merged("pgokit", "ours.profdata", *inputs))
-            theirs = shown("pgokit", merged(PEER, "theirs.profdata", "-j", 1, *inputs))
+            # Each of LLVM's threads keeps only the first MemProf file that it is given.
+            theirs = shown("pgokit", merged(PEER, "theirs.profdata", "-j", 3, *inputs))
             self.assertEqual(items(ours), items(theirs), seed)
 
     def test_weights_multiply_totals(self):
@@ -110,16 +111,6 @@ class Properties(unittest.TestCase):
         seed = message.split("random hotness seed = ")[1].split()[0]
         again = merged("pgokit", "b.profdata", *options, f"--memprof-random-hotness-seed={seed}")
         self.assertEqual(again.read_bytes(), Path("first.profdata").read_bytes())
-
-
-def items(text):
-    """The heap records as sorted lists of sites, and the rest of the text."""
-    heap, _, accesses = text.removesuffix("...\n").partition("DataAccessProfiles:")
-    records = heap.replace("    AllocSites:\n", "").replace("    CallSites:\n", "")
-    return sorted(
-        sorted(site.strip() for site in record.split("\n      - "))
-        for record in records.split("  - GUID:")
-    ), accesses
 
 
 unittest.main()
