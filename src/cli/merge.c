@@ -148,6 +148,7 @@ static void warn_of_unused_options(const struct merged_profile *merged)
 	} else {
 		options_warn_unused(merge_sample_options, "on instrumentation profiles");
 		options_warn_unused(sample_read_options, "on instrumentation profiles");
+		read_options_warn_unused(merged->had_raw_counters, merged->had_raw_memprof);
 		if (given.format == OUTPUT_TEXT)
 			options_warn_unused(merge_indexed_options, "on text");
 	}

@@ -1,12 +1,18 @@
 #include "cli/read_options.h"
 
+#include "cli/common/report.h"
+
+enum {
+	USUAL_MAX_WARNINGS = 5
+};
+
 static struct {
 	int kind, correlate, fs_pass;
 	const char *profiled_binary, *debug_info, *binary_file;
 	uint64_t max_warnings;
 	struct text_list directories;
 	bool debuginfod, is_fs;
-} given = { .max_warnings = 5 };
+} given = { .max_warnings = USUAL_MAX_WARNINGS };
 
 struct option kind_options[] = {
 	{ "instr", .choice = &given.kind, .constant = PROFILE_KIND_INSTR,
@@ -84,4 +90,22 @@ struct pgokit_error *read_options_get(struct read_options *out)
 		out->correlation.path = given.debug_info ? given.debug_info : given.binary_file;
 	}
 	return NULL;
+}
+
+void read_options_warn_unused(bool had_raw_counters, bool had_raw_memprof)
+{
+	const char *const without_counters = "without raw instrumentation profiles";
+	bool correlates = given.debug_info || given.binary_file || given.correlate;
+
+	if (given.profiled_binary && !had_raw_memprof)
+		warning(&printed_warnings,
+		        "--profiled-binary has no effect without raw MemProf profiles");
+	if ((given.debug_info || given.binary_file) && !had_raw_counters)
+		warning(&printed_warnings, "--%s has no effect %s",
+		        given.debug_info ? "debug-info" : "binary-file", without_counters);
+	if (!had_raw_counters)
+		options_warn_unused(correlation_options, without_counters);
+	if (given.max_warnings != USUAL_MAX_WARNINGS && !correlates)
+		warning(&printed_warnings, "--max-debug-info-correlation-warnings has no effect "
+		                           "without --debug-info or --correlate");
 }

@@ -11,3 +11,6 @@ extern struct option sample_read_options[];
 
 // Checks that the given ones go together.
 struct pgokit_error *read_options_get(struct read_options *out);
+
+// Warns of the options that name a program which no input needed.
+void read_options_warn_unused(bool had_raw_counters, bool had_raw_memprof);

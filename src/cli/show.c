@@ -252,6 +252,8 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 		return error_new(ERROR_INVALID, "%s: empty raw profile file", path);
 	if (file->format != PROFILE_MEMPROF_RAW && (err = profile_read(&loaded, &printed_warnings)))
 		return err;
+	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
+	                         file->format == PROFILE_MEMPROF_RAW);
 	if (file->format == PROFILE_SAMPLE || options->kind == PROFILE_KIND_SAMPLE)
 		return show_samples(file, out);
 	bool is_memprof =

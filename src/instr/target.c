@@ -138,12 +138,15 @@ uint32_t instr_choose_version(const struct instr_profile *profile,
 	}
 	uint32_t version = stated.oldest ? range.oldest
 	                                 : (uint32_t)max_u64(range.oldest, version_needed(profile));
-	if (target->has_memprof && version < MEMPROF_VERSION) {
-		if (stated.oldest && profile->records.len)
-			warning(warnings, "the output needs LLVM 19 or later for its MemProf data; "
-			                  "--for-llvm chooses another release");
+	// A compiler that cannot read the MemProf section refuses the counters too.
+	if (target->memprof_release && stated.oldest && profile->records.len &&
+	    version <= instr_release_version(target->memprof_release - 1))
+		warning(warnings,
+		        "the output needs LLVM %u or later for its MemProf data; --for-llvm "
+		        "chooses another release",
+		        target->memprof_release);
+	if (target->memprof_release && version < MEMPROF_VERSION)
 		return MEMPROF_VERSION;
-	}
 	if (is_front_end && stated.oldest == 5 && stated.newest == 7)
 		warning(warnings, "LLVM 10, 11 and 12 write the same raw version but hash "
 		                  "functions differently; "

@@ -4,9 +4,9 @@
 #include "instr/census.h"
 
 struct instr_target {
-	unsigned release; // of the LLVM that will read the file; 0 to suit the inputs
-	uint32_t version; // overrides that release's own, unless it is 0
-	bool has_memprof;
+	unsigned release;         // of the LLVM that will read the file; 0 to suit the inputs
+	uint32_t version;         // overrides that release's own, unless it is 0
+	unsigned memprof_release; // the first that reads the MemProf section; 0 if there is none
 };
 
 // The version that a release from OLDEST_TARGET_RELEASE on writes.

@@ -42,3 +42,6 @@ struct pgokit_error *memprof_choose_layout(const struct memprof_profile *profile
 // Appends the section to `out`, which holds the file so far.
 void memprof_indexed_write(const struct memprof_profile *profile, struct memprof_layout layout,
                            struct buffer *out);
+
+// The first LLVM release that reads a version that we write.
+unsigned memprof_first_reader(uint32_t version);

@@ -8,6 +8,11 @@ enum {
 	FIRST_RELEASE_WITH_VERSION_4 = 21,
 };
 
+unsigned memprof_first_reader(uint32_t version)
+{
+	return version >= 4 ? FIRST_RELEASE_WITH_VERSION_4 : FIRST_RELEASE_WITH_VERSION_2;
+}
+
 // 0 if the release reads none of the versions that we write.
 static uint32_t newest_version_for(unsigned release)
 {

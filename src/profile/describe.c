@@ -180,6 +180,11 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 	             origin->version == INDEXED_BITMAPS
 	                     ? ", or a later one with --write-prev-version"
 	                     : "");
+	// A compiler that cannot read the MemProf section refuses the counters too.
+	if (file->memprof_header.version >= MEMPROF_OLDEST_WRITTEN_VERSION)
+		makers.first = (unsigned)max_u64(
+			makers.first,
+			10 * (uint64_t)memprof_first_reader(file->memprof_header.version));
 	if (origin->has_records || !has_memprof)
 		write_users(origin, makers.first, out);
 	if (has_memprof)

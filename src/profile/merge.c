@@ -263,6 +263,8 @@ struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t inpu
 		correlation_report(merge.context.correlation, warnings);
 	if ((err = notes_report(&merge.notes, input_count, options->failure_mode, warnings)))
 		return err;
+	out->had_raw_counters = merge.formats[PROFILE_INSTR_RAW].path != NULL;
+	out->had_raw_memprof = merge.formats[PROFILE_MEMPROF_RAW].path != NULL;
 	out->is_sample =
 		merge.formats[PROFILE_SAMPLE].path || options->read.kind == PROFILE_KIND_SAMPLE;
 	return out->is_sample ? finish_samples(&merge, warnings, out)

@@ -29,7 +29,8 @@ struct merge_options {
 struct merged_profile {
 	struct name_pool names;
 	bool is_sample;
-	struct sample_profile samples; // settled
+	bool had_raw_counters, had_raw_memprof; // among the inputs
+	struct sample_profile samples;          // settled
 	// If it is not a sample profile, either or both of these.
 	struct instr_profile instr;
 	struct memprof_profile memprof; // finished

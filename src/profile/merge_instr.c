@@ -30,9 +30,9 @@ static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigne
                                           const struct instr_output_options *options,
                                           const struct warnings *warnings, struct buffer *out)
 {
-	const struct instr_target target = { release,
-		                             options->previous_version ? PREVIOUS_VERSION : 0,
-		                             !memprof_is_empty(&merged->memprof) };
+	struct instr_target target = { .release = release,
+		                       .version =
+		                               options->previous_version ? PREVIOUS_VERSION : 0 };
 	const struct memprof_request request = { options->memprof_version,
 		                                 options->previous_version ? PREVIOUS_RELEASE
 		                                                           : release,
@@ -48,6 +48,8 @@ static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigne
 	if ((err = memprof_choose_layout(&merged->memprof, &request, warnings,
 	                                 &indexed.memprof_layout)))
 		return err;
+	if (indexed.memprof_layout.version)
+		target.memprof_release = memprof_first_reader(indexed.memprof_layout.version);
 	indexed.version = instr_choose_version(&merged->instr, &merged->census, &target, warnings);
 	if (indexed.memprof_layout.version && indexed.version < INDEXED_VTABLES)
 		return error_new(ERROR_USAGE, "no indexed version suits both the MemProf data and "
@@ -73,6 +75,11 @@ struct pgokit_error *merged_write_instr(struct merged_profile *merged,
 		merged->instr.vtable_names.len = 0;
 	if (options->memprof_random_hotness)
 		memprof_randomize_hotness(&merged->memprof, options->memprof_seed);
+	if (output->format == OUTPUT_TEXT && options->memprof_version &&
+	    !memprof_is_empty(&merged->memprof))
+		warning(warnings, "--memprof-version has no effect on text");
+	if (options->memprof_full_schema)
+		merged->memprof.schema = MEMPROF_FULL_SCHEMA;
 	if (output->format == OUTPUT_TEXT)
 		return write_text(merged, warnings, out);
 	return write_indexed(merged, output->release, options, warnings, out);

@@ -142,6 +142,20 @@ class NamedProgram(unittest.TestCase):
         ):
             self.assertIn(options[0].split("=")[0], refusal(*options, "described.profraw"))
 
+    def test_options_that_no_input_needs_are_warned_of(self):
+        Path("plain.txt").write_text(text("plain.profraw"))
+        for command, *options in (
+            ["show", "--debug-info=described"],
+            ["merge", "--binary-file=sectioned"],
+            ["merge", "--profiled-binary=described"],
+            ["merge", "--correlate=binary", "--debug-file-directory=."],
+            ["merge", "--max-debug-info-correlation-warnings=1"],
+        ):
+            result = run("pgokit", command, *options, "plain.txt", "-o", "unused")
+            self.assertIn(options[0].split("=")[0] + " has no effect", result.stderr)
+        result = run("pgokit", "merge", "--debug-info=described", "described.profraw", "-o", "used")
+        self.assertEqual(result.stderr, "")
+
     def test_show(self):
         for options in ([], ["--show-format=yaml"]):
             arguments = ["show", "--debug-info=described", *options]

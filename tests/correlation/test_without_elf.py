@@ -1,5 +1,6 @@
 """A build that cannot read executables says what it needs."""
 
+# REQUIRES: llvm-22
 # UNSUPPORTED: elf
 # RUN: %python %s
 
@@ -17,6 +18,15 @@ class WithoutElf(ToolTest):
             self.refused(NEEDS, option, profile)
             self.run_tool("pgokit", "show", option, profile, status=1)
             self.assertIn(NEEDS, self.stderr)
+
+    def test_a_search_by_build_id(self):
+        program = self.folder / "app"
+        flags = ["-g", "-Wl,--build-id", "-fprofile-generate"]
+        flags += ["-mllvm", "-profile-correlate=debug-info"]
+        self.run_tool("clang-22", *flags, INPUTS / "correlated.c", "-o", program)
+        self.run_tool(program)
+        (raw,) = self.folder.glob("default_*.proflite")
+        self.refused(NEEDS, "--correlate=debug-info", "--debug-file-directory=.", raw)
 
 
 unittest.main()

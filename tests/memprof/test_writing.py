@@ -62,12 +62,35 @@ class Writing(ToolTest):
     def test_an_indexed_input_keeps_both_parts(self):
         counters = self.save(COUNTERS)
         again = self.merge(self.merge(counters, SMALL))
-        self.assertEqual(self.stderr, "")
         self.assertEqual(self.records(again), self.records(SMALL))
         self.assertIn("Block counts: [30, 40]", self.show("--all-functions", "--counts", again))
         self.assertEqual(self.text(again), self.text(counters))
         self.text(again)
         self.assertIn("text cannot hold MemProf data beside counters", self.stderr)
+
+    def test_counters_for_an_older_compiler_are_warned_of(self):
+        for release, source, needed in (
+            (16, HEAP_ONLY, 19),
+            (16, SMALL, 21),
+            (19, SMALL, 21),
+            (19, HEAP_ONLY, None),
+            (22, SMALL, None),
+        ):
+            output = self.merge(self.merge(self.save(COUNTERS), f"--for-llvm={release}"), source)
+            if needed:
+                self.assertIn(f"the output needs LLVM {needed} or later", self.stderr)
+            else:
+                self.assertEqual(self.stderr, "")
+            self.assertIn(
+                f"LLVM {needed or release} or later: clang -fprofile-use",
+                self.run_tool("pgokit", "info", output),
+            )
+
+    def test_options_with_text(self):
+        self.assertNotIn("MaxLifetime:", self.text(SMALL))
+        self.assertIn("MaxLifetime:     0", self.text(SMALL, "--memprof-full-schema"))
+        self.text(SMALL, "--memprof-version=2")
+        self.assertIn("--memprof-version has no effect on text", self.stderr)
 
     @needs_peer
     def test_llvm_reads_both_parts(self):
