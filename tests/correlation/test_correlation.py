@@ -28,7 +28,9 @@ def run(*command, status=0, **variables):
         for name, value in os.environ.items()
         if not re.match(r"(?i)debuginfod_|.*_proxy$", name)
     }
-    result = subprocess.run(command, capture_output=True, text=True, env=inherited | variables)
+    result = subprocess.run(
+        command, capture_output=True, text=True, env=inherited | variables
+    )
     assert result.returncode == status, (command, result.returncode, result.stderr)
     return result
 
@@ -45,11 +47,15 @@ def text(*arguments, tool="pgokit", **variables):
 
 
 def refusal(*arguments, **variables):
-    return run("pgokit", "merge", *arguments, "-o", "refused", status=1, **variables).stderr
+    return run(
+        "pgokit", "merge", *arguments, "-o", "refused", status=1, **variables
+    ).stderr
 
 
 def build_id(program):
-    return re.search(r"Build ID: (\w+)", run("llvm-readelf-22", "-n", program).stdout)[1]
+    return re.search(r"Build ID: (\w+)", run("llvm-readelf-22", "-n", program).stdout)[
+        1
+    ]
 
 
 def place(program, path):
@@ -74,34 +80,54 @@ class NamedProgram(unittest.TestCase):
 
     def test_indexed_output_is_llvms(self):
         run("./described", "more", LLVM_PROFILE_FILE="second.profraw")
-        inputs = ["--debug-info=described", "described.profraw", "--weighted-input=3,second.profraw"]
+        inputs = [
+            "--debug-info=described",
+            "described.profraw",
+            "--weighted-input=3,second.profraw",
+        ]
         run("pgokit", "merge", "--for-llvm=22", "-j", "2", *inputs, "-o", "ours")
         run(PEER, "merge", *inputs, "-o", "theirs")
         self.assertEqual(Path("ours").read_bytes(), Path("theirs").read_bytes())
 
     def test_ways_of_building(self):
-        gc = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-fuse-ld=lld"]
+        gc = [
+            "-ffunction-sections",
+            "-fdata-sections",
+            "-Wl,--gc-sections",
+            "-fuse-ld=lld",
+        ]
         cases = [
             (14, ["-g", "-mllvm", "-debug-info-correlate"], "--debug-info"),
             (19, [*DEBUG_INFO, "-gdwarf-4", "-O2"], "--debug-info"),
             (22, [*DEBUG_INFO, "-mllvm", "-pgo-block-coverage"], "--debug-info"),
-            (22, [*DEBUG_INFO, "-mllvm", "-pgo-temporal-instrumentation"], "--debug-info"),
+            (
+                22,
+                [*DEBUG_INFO, "-mllvm", "-pgo-temporal-instrumentation"],
+                "--debug-info",
+            ),
             (22, [*DEBUG_INFO, *gc], "--debug-info"),
             (19, [*BINARY, *gc], "--binary-file"),
         ]
         for release, flags, option in cases:
             with self.subTest(flags):
-                arguments = [f"{option}=case", build("case", *IR, *flags, release=release)]
+                arguments = [
+                    f"{option}=case",
+                    build("case", *IR, *flags, release=release),
+                ]
                 ours = text(*arguments)
                 self.assertIn("pick\n" if "-O2" not in flags else "main\n", ours)
-                self.assertEqual(ours, text(*arguments, tool=f"llvm-profdata-{release}"))
+                self.assertEqual(
+                    ours, text(*arguments, tool=f"llvm-profdata-{release}")
+                )
 
     def test_split_and_separate_debug_information(self):
         expected = text("plain.profraw")
         raw = build("split", *IR, *DEBUG_INFO, "-gsplit-dwarf")
         self.assertEqual(text("--debug-info=split", raw), expected)
         run("llvm-objcopy-22", "--only-keep-debug", "described", "described.debug")
-        self.assertEqual(text("--debug-info=described.debug", "described.profraw"), expected)
+        self.assertEqual(
+            text("--debug-info=described.debug", "described.profraw"), expected
+        )
 
     def test_binary_correlation_keeps_mcdc_bitmaps(self):
         expected = text(build("covered", *COVERAGE), tool=PEER)
@@ -119,7 +145,9 @@ class NamedProgram(unittest.TestCase):
         Path("other.c").write_text("int other(int x) { return x ? 1 : 5; }")
         run("clang-22", *IR, "-c", "other.c")
         expected = text(build("whole", *IR, "other.o"))
-        self.assertEqual(text("--binary-file=part", build("part", *IR, *BINARY, "other.o")), expected)
+        self.assertEqual(
+            text("--binary-file=part", build("part", *IR, *BINARY, "other.o")), expected
+        )
 
     def test_the_wrong_program_is_refused(self):
         self.assertRegex(
@@ -135,12 +163,18 @@ class NamedProgram(unittest.TestCase):
     def test_options_that_do_not_go_together(self):
         for options in (
             ["--debug-info=described", "--binary-file=sectioned"],
-            ["--debug-info=described", "--correlate=debug-info", "--debug-file-directory=."],
+            [
+                "--debug-info=described",
+                "--correlate=debug-info",
+                "--debug-file-directory=.",
+            ],
             ["--correlate=binary"],
             ["--debug-file-directory=."],
             ["--debuginfod"],
         ):
-            self.assertIn(options[0].split("=")[0], refusal(*options, "described.profraw"))
+            self.assertIn(
+                options[0].split("=")[0], refusal(*options, "described.profraw")
+            )
 
     def test_options_that_no_input_needs_are_warned_of(self):
         Path("plain.txt").write_text(text("plain.profraw"))
@@ -153,14 +187,25 @@ class NamedProgram(unittest.TestCase):
         ):
             result = run("pgokit", command, *options, "plain.txt", "-o", "unused")
             self.assertIn(options[0].split("=")[0] + " has no effect", result.stderr)
-        result = run("pgokit", "merge", "--debug-info=described", "described.profraw", "-o", "used")
+        result = run(
+            "pgokit",
+            "merge",
+            "--debug-info=described",
+            "described.profraw",
+            "-o",
+            "used",
+        )
         self.assertEqual(result.stderr, "")
 
     def test_show(self):
         for options in ([], ["--show-format=yaml"]):
             arguments = ["show", "--debug-info=described", *options]
-            self.assertEqual(run("pgokit", *arguments).stdout, run(PEER, *arguments).stdout)
-        result = run("pgokit", "show", "--debug-info=described", "--show-format=json", status=1)
+            self.assertEqual(
+                run("pgokit", *arguments).stdout, run(PEER, *arguments).stdout
+            )
+        result = run(
+            "pgokit", "show", "--debug-info=described", "--show-format=json", status=1
+        )
         self.assertIn("JSON", result.stderr)
 
     def test_warnings_are_limited(self):
@@ -176,7 +221,9 @@ class NamedProgram(unittest.TestCase):
                 option = f"--max-debug-info-correlation-warnings={limit}"
                 messages = run("pgokit", *command, "--debug-info=broken", option).stderr
                 self.assertEqual(messages.count("description is incomplete"), shown)
-                self.assertEqual("Suppressed 1 additional warnings" in messages, shown == 1)
+                self.assertEqual(
+                    "Suppressed 1 additional warnings" in messages, shown == 1
+                )
 
 
 class Server(http.server.SimpleHTTPRequestHandler):
@@ -189,7 +236,9 @@ class ByBuildId(unittest.TestCase):
         handler = functools.partial(Server, directory="served")
         self.server = http.server.HTTPServer(("127.0.0.1", 0), handler)
         self.server.requests = []
-        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(
+            target=self.server.serve_forever, args=[0.01], daemon=True
+        ).start()
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
         self.variables = {
@@ -205,8 +254,14 @@ class ByBuildId(unittest.TestCase):
             name = build_id(program)
             place(program, f"{folder}/.build-id/{name[:2]}/{name[2:]}.debug")
         options = ["--correlate=debug-info", "--debug-file-directory=first"]
-        options += ["--debug-file-directory=second", "described.profraw", "optimised.profraw"]
-        Path("optimised.txt").write_text(text("--debug-info=optimised", "optimised.profraw"))
+        options += [
+            "--debug-file-directory=second",
+            "described.profraw",
+            "optimised.profraw",
+        ]
+        Path("optimised.txt").write_text(
+            text("--debug-info=optimised", "optimised.profraw")
+        )
         expected = text("plain.profraw", "optimised.txt")
         self.assertEqual(text(*options, **self.variables), expected)
         self.assertEqual(text(*options, "--debuginfod", **self.variables), expected)
@@ -215,10 +270,15 @@ class ByBuildId(unittest.TestCase):
     def test_the_server_is_asked_only_with_the_option(self):
         options = ["--correlate=debug-info", "described.profraw", "described.profraw"]
         message = refusal(*options, "--debug-file-directory=none", **self.variables)
-        self.assertIn(f"cannot find the program with the build ID {build_id('described')}", message)
+        self.assertIn(
+            f"cannot find the program with the build ID {build_id('described')}",
+            message,
+        )
         self.assertEqual(self.server.requests, [])
         options += ["--debug-file-directory=none", "--debuginfod"]
-        self.assertEqual(text(*options, **self.variables), text("--weighted-input=2,plain.profraw"))
+        self.assertEqual(
+            text(*options, **self.variables), text("--weighted-input=2,plain.profraw")
+        )
         self.assertEqual(self.server.requests, [self.request])
 
     def test_a_program_that_the_server_lacks(self):

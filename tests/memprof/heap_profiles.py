@@ -13,7 +13,19 @@ BASIC_FIELDS = {
 }
 EXTRA_FIELDS = {"MinSize": 32, "MaxAccessCount": 64, "DataTypeId": 64, "AllocCpuId": 32}
 # Names that LLVM and pgokit quote alike.
-NAMES = ["var", "_ZN1a1bE", ".str.1", "a$b", "größe", "it's", "true", "12", "a: b", "#x", "a\nb"]
+NAMES = [
+    "var",
+    "_ZN1a1bE",
+    ".str.1",
+    "a$b",
+    "größe",
+    "it's",
+    "true",
+    "12",
+    "a: b",
+    "#x",
+    "a\nb",
+]
 
 
 def run(*command, status=0):
@@ -33,14 +45,17 @@ def shown(tool, path, *arguments):
 
 
 def items(text):
-    """The heap records as sorted lists of sites, and the data accesses. The summary is left out."""
+    """Heap records as sorted lists of sites, and data accesses, but no summary."""
     text = text.rpartition("---\n")[2]
     heap, _, accesses = text.removesuffix("...\n").partition("DataAccessProfiles:")
     records = heap.replace("    AllocSites:\n", "").replace("    CallSites:\n", "")
-    return sorted(
-        sorted(site.strip() for site in record.split("\n      - "))
-        for record in records.split("  - GUID:")
-    ), accesses
+    return (
+        sorted(
+            sorted(site.strip() for site in record.split("\n      - "))
+            for record in records.split("  - GUID:")
+        ),
+        accesses,
+    )
 
 
 def number(rng, bits):
@@ -52,7 +67,7 @@ def random_function(rng, guid, frames, stacks):
         # Real stacks share their outer frames, which is what the stack array exploits.
         outer = rng.choice(stacks)
         fresh = rng.choices(frames, k=rng.randint(0 if outer else 1, 3))
-        stacks.append(fresh + outer[rng.randrange(len(outer) or 1):])
+        stacks.append(fresh + outer[rng.randrange(len(outer) or 1) :])
         return stacks[-1]
 
     def info():
@@ -64,7 +79,8 @@ def random_function(rng, guid, frames, stacks):
     return {
         "GUID": guid,
         "AllocSites": [
-            {"Callstack": stack(), "MemInfoBlock": info()} for _ in range(rng.randint(0, 3))
+            {"Callstack": stack(), "MemInfoBlock": info()}
+            for _ in range(rng.randint(0, 3))
         ],
         "CallSites": [
             {
@@ -100,8 +116,10 @@ def random_accesses(rng):
 
 
 def random_profile(rng, size=8):
-    """Profiles draw on the same few functions, so that merging them combines records."""
-    guids = [hex((index * 0x9E3779B97F4A7C15) % 2**63) for index in range(1, size + 1)]
+    """Profiles draw on the same few functions, so that merging combines records."""
+    guids = [
+        hex((index * 0x9E3779B97F4A7C15) % 2**63) for index in range(1, size + 1)
+    ]
     frames = [
         {
             "Function": rng.choice([*guids, "main", "f.llvm.7", "größe"]),
@@ -124,5 +142,7 @@ def random_profile(rng, size=8):
 def save(path, profile):
     """JSON is YAML, once it has the marker that LLVM looks for."""
     path = Path(path)
-    path.write_text("---\n" + json.dumps(profile, ensure_ascii=False, indent=1), "utf-8")
+    path.write_text(
+        "---\n" + json.dumps(profile, ensure_ascii=False, indent=1), "utf-8"
+    )
     return path

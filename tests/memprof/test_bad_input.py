@@ -16,13 +16,17 @@ UNMARKED = CLEAN.replace("---\n", "").replace("...\n", "")
 
 
 def write(path, contents):
-    Path(path).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    Path(path).write_bytes(
+        contents if isinstance(contents, bytes) else contents.encode()
+    )
     return path
 
 
 class Yaml(unittest.TestCase):
     def test_saved_in_other_ways(self):
-        expected = merged("pgokit", "clean.profdata", INPUTS / "small.yaml").read_bytes()
+        expected = merged(
+            "pgokit", "clean.profdata", INPUTS / "small.yaml"
+        ).read_bytes()
         crlf = CLEAN.replace("\n", "\r\n")
         variants = {
             "CRLF": crlf,
@@ -33,23 +37,39 @@ class Yaml(unittest.TestCase):
             "no final newline": CLEAN.removesuffix("\n...\n"),
             "no markers": UNMARKED,
             "long comment": "# größe\n" * 30000 + CLEAN,
-            "two documents": CLEAN.replace("DataAccessProfiles:", "---\nDataAccessProfiles:"),
+            "two documents": CLEAN.replace(
+                "DataAccessProfiles:", "---\nDataAccessProfiles:"
+            ),
         }
         for name, text in variants.items():
             with self.subTest(name):
-                output = merged("pgokit", "variant.profdata", write("variant.yaml", text))
+                output = merged(
+                    "pgokit", "variant.profdata", write("variant.yaml", text)
+                )
                 self.assertEqual(output.read_bytes(), expected)
 
     def test_mistakes_are_located(self):
         mistakes = [
-            ("AllocCount: 2", "AllocCount: 4294967296", ":10: expected a number from 0 to 4294"),
+            (
+                "AllocCount: 2",
+                "AllocCount: 4294967296",
+                ":10: expected a number from 0 to 4294",
+            ),
             ("AllocCount: 2", "AllocCount: -2", ":10: expected a number"),
             ("AllocCount: 2", "AllocCount: 1,024", ":10: expected a number"),
             ("AllocCount: 2", "AllocCount:", ":10: expected a number"),
             ("AllocCount: 2", "Alocs: 2", ":10: unknown key 'Alocs'"),
-            ("TotalSize: 4096", "AllocCount: 3", ":11: the key 'AllocCount' appears twice"),
+            (
+                "TotalSize: 4096",
+                "AllocCount: 3",
+                ":11: the key 'AllocCount' appears twice",
+            ),
             ("          TotalSize", "\tTotalSize", ":11: found a tab"),
-            ("GUID: main", "GUID: 1234", ":14: expected a function name or a 64-bit GUID"),
+            (
+                "GUID: main",
+                "GUID: 1234",
+                ":14: expected a function name or a 64-bit GUID",
+            ),
             ("GUID: main", "GUID: *other", ":14: YAML aliases are not supported"),
             ("GUID: main", "GUID: " + "[" * 100000, ":14: expected a single value"),
             ("GUID: main", "GUID: \u00a00x2a", ":14: found a no-break space"),
@@ -57,8 +77,16 @@ class Yaml(unittest.TestCase):
             ("idle_table", "idle_table\u200b", ":29: found a zero-width space"),
             ("Column: 9, ", "", ":7: missing required key 'Column'"),
             ("false", "maybe", ":7: expected true or false"),
-            ("- Frames:", "- Frames: []\n      - Frames:", ":16: a call stack needs at least"),
-            ("Hash: 77", "Hash: 77\n      Symbol: both", ":26: a sampled record needs either"),
+            (
+                "- Frames:",
+                "- Frames: []\n      - Frames:",
+                ":16: a call stack needs at least",
+            ),
+            (
+                "Hash: 77",
+                "Hash: 77\n      Symbol: both",
+                ":26: a sampled record needs either",
+            ),
             ("idle_table", "''", ":29: a symbol name cannot be empty"),
             ("idle_table", '"a\\x01b"', ":29: a name cannot hold the byte 1"),
             ("[ 5, 3 ]", "[ 5, 3", ":31: invalid YAML"),
@@ -66,7 +94,9 @@ class Yaml(unittest.TestCase):
         for old, new, expected in mistakes:
             with self.subTest(expected):
                 path = write("bad.yaml", CLEAN.replace(old, new, 1))
-                message = run("pgokit", "merge", path, "-o", "bad.profdata", status=1)[1]
+                message = run("pgokit", "merge", path, "-o", "bad.profdata", status=1)[
+                    1
+                ]
                 self.assertIn(path + expected, message)
                 self.assertFalse(Path("bad.profdata").exists())
 
@@ -81,13 +111,17 @@ class Yaml(unittest.TestCase):
 
     def test_a_mistake_at_the_start_does_not_hide_the_format(self):
         path = write("tab.yaml", UNMARKED.replace("  - GUID", "\t- GUID"))
-        self.assertIn("tab.yaml:3: found a tab", run("pgokit", "show", path, status=1)[1])
+        self.assertIn(
+            "tab.yaml:3: found a tab", run("pgokit", "show", path, status=1)[1]
+        )
 
     def test_a_skipped_file_adds_nothing(self):
         good = INPUTS / "small.yaml"
         bad = write("late.yaml", CLEAN.replace("[ 5, 3 ]", "[ 5, x ]"))
         alone = merged("pgokit", "alone.profdata", good)
-        both = merged("pgokit", "both.profdata", "--failure-mode=all", bad, good, "-j", 1)
+        both = merged(
+            "pgokit", "both.profdata", "--failure-mode=all", bad, good, "-j", 1
+        )
         self.assertEqual(both.read_bytes(), alone.read_bytes())
 
     def test_names_stay_text(self):
@@ -118,7 +152,12 @@ class Indexed(unittest.TestCase):
     def files(self):
         """Each version's bytes, and where its MemProf section starts."""
         paths = sorted(INPUTS.glob("*.profdata")) + [
-            merged("pgokit", f"{n}.profdata", INPUTS / "small.yaml", f"--memprof-version={n}")
+            merged(
+                "pgokit",
+                f"{n}.profdata",
+                INPUTS / "small.yaml",
+                f"--memprof-version={n}",
+            )
             for n in (2, 3, 4)
         ]
         contents = [path.read_bytes() for path in paths]
@@ -127,7 +166,9 @@ class Indexed(unittest.TestCase):
     def test_truncated(self):
         for data, start in self.files():
             for size in range(start, len(data), 47):
-                message = run("pgokit", "show", "--memory", write("cut", data[:size]), status=1)[1]
+                message = run(
+                    "pgokit", "show", "--memory", write("cut", data[:size]), status=1
+                )[1]
                 self.assertIn("cut: ", message)
 
     def test_changed_bytes_never_crash(self):
@@ -136,8 +177,16 @@ class Indexed(unittest.TestCase):
         for data, start in self.files():
             for _ in range(60):
                 changed = bytearray(data)
-                changed[rng.randrange(start, len(data))] = rng.choice([0, 1, 0x7F, 0xFF])
-                command = ["pgokit", "merge", write("changed", bytes(changed)), "-o", "out"]
+                changed[rng.randrange(start, len(data))] = rng.choice(
+                    [0, 1, 0x7F, 0xFF]
+                )
+                command = [
+                    "pgokit",
+                    "merge",
+                    write("changed", bytes(changed)),
+                    "-o",
+                    "out",
+                ]
                 result = subprocess.run(command, capture_output=True, check=False)
                 self.assertIn(result.returncode, (0, 1), result.stderr)
                 refused += result.returncode
@@ -145,7 +194,7 @@ class Indexed(unittest.TestCase):
 
     def test_a_later_version_is_named(self):
         data, start = self.files()[-1]
-        path = write("later", data[:start] + b"\5" + data[start + 1:])
+        path = write("later", data[:start] + b"\5" + data[start + 1 :])
         message = run("pgokit", "show", "--memory", path, status=1)[1]
         self.assertIn("later: indexed MemProf version 5 is not supported", message)
 

@@ -9,12 +9,24 @@ import unittest
 from pathlib import Path
 
 from heap_profiles import (
-    EXTRA_FIELDS, PEER, items, merged, number, random_profile, run, save, shown
+    EXTRA_FIELDS,
+    PEER,
+    items,
+    merged,
+    number,
+    random_profile,
+    run,
+    save,
+    shown,
 )
 
 
 def allocations(profile):
-    return [site for record in profile["HeapProfileRecords"] for site in record["AllocSites"]]
+    return [
+        site
+        for record in profile["HeapProfileRecords"]
+        for site in record["AllocSites"]
+    ]
 
 
 class Properties(unittest.TestCase):
@@ -53,7 +65,8 @@ class Properties(unittest.TestCase):
         for seed in range(8):
             rng = random.Random(seed)
             inputs = [
-                f"--weighted-input={rng.randint(1, 3)},{save(f'{i}.yaml', random_profile(rng))}"
+                f"--weighted-input={rng.randint(1, 3)},"
+                + str(save(f"{i}.yaml", random_profile(rng)))
                 for i in range(6)
             ]
             results = set()
@@ -83,7 +96,9 @@ class Properties(unittest.TestCase):
         profile = random_profile(rng, size=20)
         counted = [site["MemInfoBlock"] for site in allocations(profile)]
         for block in counted:
-            block.update({name: value % 1000 for name, value in block.items()}, MinSize=5)
+            block.update(
+                {name: value % 1000 for name, value in block.items()}, MinSize=5
+            )
         for record in profile["DataAccessProfiles"]["SampledRecords"]:
             record["AccessCount"] %= 1000
         scaled = copy.deepcopy(profile)
@@ -92,24 +107,34 @@ class Properties(unittest.TestCase):
             block.update({name: value * 7 for name, value in block.items()}, MinSize=5)
         for record in scaled["DataAccessProfiles"]["SampledRecords"]:
             record["AccessCount"] *= 7
-        weighted = merged("pgokit", "a.profdata", f"--weighted-input=7,{save('a.yaml', profile)}")
+        weighted = merged(
+            "pgokit", "a.profdata", f"--weighted-input=7,{save('a.yaml', profile)}"
+        )
         expected = merged("pgokit", "b.profdata", save("b.yaml", scaled))
         self.assertEqual(weighted.read_bytes(), expected.read_bytes())
 
     def test_a_seed_gives_llvms_random_hotness(self):
         source = save("in.yaml", random_profile(random.Random(2), size=40))
         for seed in (1, 12345, 2**32 - 5):
-            options = ["--memprof-random-hotness", f"--memprof-random-hotness-seed={seed}"]
+            options = [
+                "--memprof-random-hotness",
+                f"--memprof-random-hotness-seed={seed}",
+            ]
             options += ["--memprof-version=4", source]
             ours = merged("pgokit", "ours.profdata", *options)
             theirs = merged(PEER, "theirs.profdata", *options)
             self.assertEqual(shown(PEER, ours), shown(PEER, theirs), seed)
 
     def test_a_chosen_seed_is_reported_and_repeats_the_result(self):
-        options = ["--memprof-random-hotness", save("in.yaml", random_profile(random.Random(3)))]
+        options = [
+            "--memprof-random-hotness",
+            save("in.yaml", random_profile(random.Random(3))),
+        ]
         message = run("pgokit", "merge", *options, "-o", "first.profdata")[1]
         seed = message.split("random hotness seed = ")[1].split()[0]
-        again = merged("pgokit", "b.profdata", *options, f"--memprof-random-hotness-seed={seed}")
+        again = merged(
+            "pgokit", "b.profdata", *options, f"--memprof-random-hotness-seed={seed}"
+        )
         self.assertEqual(again.read_bytes(), Path("first.profdata").read_bytes())
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from heap_profiles import PEER, merged, run, shown
 
 SOURCE = Path(__file__).parent.parent / "Inputs" / "memprof" / "allocate.cpp"
-FLAGS = "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fdebug-info-for-profiling"
+FLAGS = "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls"
+FLAGS += " -fdebug-info-for-profiling"
 
 
 def record(program, output):
@@ -24,7 +25,15 @@ def record(program, output):
 
 
 def build(name, release, *flags):
-    run(f"clang++-{release}", *FLAGS.split(), "-fmemory-profile", *flags, SOURCE, "-o", name)
+    run(
+        f"clang++-{release}",
+        *FLAGS.split(),
+        "-fmemory-profile",
+        *flags,
+        SOURCE,
+        "-o",
+        name,
+    )
     return record(name, f"{name}.raw")
 
 
@@ -33,10 +42,12 @@ def as_version_3(raw):
     _, _, _, segments, blocks, stacks = struct.unpack_from("<6Q", raw)
     (count,) = struct.unpack_from("<Q", raw, blocks)
     starts = (blocks + 8 + index * 152 for index in range(count))
-    body = raw[48:blocks + 8] + b"".join(raw[start:start + 140] for start in starts)
+    body = raw[48 : blocks + 8] + b"".join(raw[start : start + 140] for start in starts)
     body += bytes(-len(body) % 8)
     stacks, body = 48 + len(body), body + raw[stacks:]
-    return raw[:8] + struct.pack("<5Q", 3, 48 + len(body), segments, blocks, stacks) + body
+    return (
+        raw[:8] + struct.pack("<5Q", 3, 48 + len(body), segments, blocks, stacks) + body
+    )
 
 
 def without_pointers(text):
@@ -63,7 +74,8 @@ class Raw(unittest.TestCase):
             ours = merged("pgokit", "ours.profdata", raw, binary, *options)
             theirs = merged(PEER, "theirs.profdata", raw, binary, *options)
             self.assertEqual(
-                without_pointers(shown(PEER, ours)), without_pointers(shown(PEER, theirs))
+                without_pointers(shown(PEER, ours)),
+                without_pointers(shown(PEER, theirs)),
             )
 
     def test_version_5(self):
@@ -90,7 +102,9 @@ class Raw(unittest.TestCase):
     def test_the_listing_reads_back(self):
         binary = "--profiled-binary=plain"
         Path("listing.yaml").write_text(shown("pgokit", self.raw, binary))
-        direct = merged("pgokit", "a.profdata", self.raw, binary, "--memprof-full-schema")
+        direct = merged(
+            "pgokit", "a.profdata", self.raw, binary, "--memprof-full-schema"
+        )
         listed = merged("pgokit", "b.profdata", "listing.yaml")
         self.assertCountEqual(
             shown("pgokit", listed).splitlines(), shown("pgokit", direct).splitlines()
@@ -102,9 +116,11 @@ class Raw(unittest.TestCase):
         self.assertEqual(once, [1, 1, 1, 1, 5, 5])
         dump = self.raw.read_bytes()
         Path("twice.raw").write_bytes(dump * 2)
-        self.assertEqual(counts(shown("pgokit", "twice.raw", binary)), [2 * n for n in once])
+        self.assertEqual(
+            counts(shown("pgokit", "twice.raw", binary)), [2 * n for n in once]
+        )
 
-        # Another process has a library elsewhere, even where addresses are not randomised.
+        # Another process has a library elsewhere, even without address randomisation.
         moved = bytearray(dump)
         moved[48 + 8 + 64 + 2] ^= 1
         Path("moved.raw").write_bytes(moved)
@@ -121,7 +137,11 @@ class Raw(unittest.TestCase):
             code = []
             for tool in ("pgokit", PEER):
                 merged(tool, "use.profdata", *options, f"--memprof-version={version}")
-                command = ["clang++-22", *FLAGS.split(), "-fmemory-profile-use=use.profdata"]
+                command = [
+                    "clang++-22",
+                    *FLAGS.split(),
+                    "-fmemory-profile-use=use.profdata",
+                ]
                 code.append(run(*command, "-S", "-emit-llvm", SOURCE, "-o", "-")[0])
             self.assertIn('"cold"', code[0])
             self.assertEqual(code[0], code[1])
@@ -133,14 +153,20 @@ class Raw(unittest.TestCase):
         return message
 
     def test_the_wrong_executable_is_named(self):
-        build_id = re.search(r"BuildId: (\w+)", shown(PEER, self.raw, "--profiled-binary=plain"))[1]
+        build_id = re.search(
+            r"BuildId: (\w+)", shown(PEER, self.raw, "--profiled-binary=plain")
+        )[1]
         self.assertRegex(self.refusal(self.raw), f"--profiled-binary.*{build_id}")
         run("clang++-22", "-g", "-Wl,--build-id", SOURCE, "-o", "other")
-        self.assertRegex(self.refusal(self.raw, "other"), f"not made by other.*{build_id}")
+        self.assertRegex(
+            self.refusal(self.raw, "other"), f"not made by other.*{build_id}"
+        )
         self.assertIn("not an ELF file", self.refusal(self.raw, SOURCE))
         self.assertIn("No such file", self.refusal(self.raw, "missing"))
         run("llvm-objcopy-22", "--strip-debug", "plain", "stripped")
-        self.assertIn("stripped: no debug information", self.refusal(self.raw, "stripped"))
+        self.assertIn(
+            "stripped: no debug information", self.refusal(self.raw, "stripped")
+        )
         Path("cut").write_bytes(Path("plain").read_bytes()[:9000])
         self.assertRegex(self.refusal(self.raw, "cut"), "cut: (truncated|damaged)")
 
@@ -155,9 +181,13 @@ class Raw(unittest.TestCase):
         dump = self.raw.read_bytes()
         for size in range(8, len(dump), 61):
             Path("cut.raw").write_bytes(dump[:size])
-            self.assertRegex(self.refusal("cut.raw", "plain"), "cut.raw: .*truncated", size)
+            self.assertRegex(
+                self.refusal("cut.raw", "plain"), "cut.raw: .*truncated", size
+            )
         Path("new.raw").write_bytes(dump[:8] + b"\6" + dump[9:])
-        self.assertIn("raw MemProf version 6 is not supported", self.refusal("new.raw", "plain"))
+        self.assertIn(
+            "raw MemProf version 6 is not supported", self.refusal("new.raw", "plain")
+        )
         Path("tail.raw").write_bytes(dump + b"trailing text")
         self.assertIn("expected another dump", self.refusal("tail.raw", "plain"))
 

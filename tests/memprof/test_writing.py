@@ -1,4 +1,4 @@
-"""Which version is written, what is said about data that it cannot hold, and counters beside it."""
+"""Which version is written, what it cannot hold, and counters beside it."""
 
 # RUN: %python %s
 
@@ -15,7 +15,9 @@ COUNTERS = ":ir\nmain\n7\n2\n30\n40\n"
 
 class Writing(ToolTest):
     def version(self, path):
-        return int(re.search(r"MemProf version (\d)", self.run_tool("pgokit", "info", path))[1])
+        return int(
+            re.search(r"MemProf version (\d)", self.run_tool("pgokit", "info", path))[1]
+        )
 
     def records(self, path, tool="pgokit"):
         return items(self.show("--memory", path, tool=tool))
@@ -44,7 +46,9 @@ class Writing(ToolTest):
             self.merge(HEAP_ONLY, option)
             self.assertEqual(self.stderr, "")
             output = self.merge(SMALL, option)
-            self.assertRegex(self.stderr, "data access profiles.*left out.*\n.*callee GUIDs")
+            self.assertRegex(
+                self.stderr, "data access profiles.*left out.*\n.*callee GUIDs"
+            )
             self.assertEqual(self.version(output), version)
             self.assertIn("TotalSize:       4096", self.show(output))
 
@@ -53,7 +57,9 @@ class Writing(ToolTest):
         for option in ("--for-llvm=18", "--write-prev-version"):
             output = self.merge(counters, SMALL, option)
             self.assertIn("the MemProf data is left out", self.stderr)
-            self.assertEqual(output.read_bytes(), self.merge(counters, option).read_bytes())
+            self.assertEqual(
+                output.read_bytes(), self.merge(counters, option).read_bytes()
+            )
         options = ["--for-llvm=19", "--memprof-version=4"]
         self.refused("LLVM 19 cannot read MemProf version 4", SMALL, *options)
         for version in (1, 5):
@@ -63,7 +69,9 @@ class Writing(ToolTest):
         counters = self.save(COUNTERS)
         again = self.merge(self.merge(counters, SMALL))
         self.assertEqual(self.records(again), self.records(SMALL))
-        self.assertIn("Block counts: [30, 40]", self.show("--all-functions", "--counts", again))
+        self.assertIn(
+            "Block counts: [30, 40]", self.show("--all-functions", "--counts", again)
+        )
         self.assertEqual(self.text(again), self.text(counters))
         self.text(again)
         self.assertIn("text cannot hold MemProf data beside counters", self.stderr)
@@ -76,7 +84,9 @@ class Writing(ToolTest):
             (19, HEAP_ONLY, None),
             (22, SMALL, None),
         ):
-            output = self.merge(self.merge(self.save(COUNTERS), f"--for-llvm={release}"), source)
+            output = self.merge(
+                self.merge(self.save(COUNTERS), f"--for-llvm={release}"), source
+            )
             if needed:
                 self.assertIn(f"the output needs LLVM {needed} or later", self.stderr)
             else:
@@ -100,25 +110,50 @@ class Writing(ToolTest):
             self.assertEqual(self.records(both, PEER), self.records(HEAP_ONLY))
             self.assertEqual(self.text(both, tool=PEER), self.text(counters))
 
+    @needs_peer
+    def test_llvm_places_data_by_the_default_output(self):
+        module = '@"größe.llvm.5" = global i8 1\n@idle_table = global i8 2\n'
+        module += "@unknown = global i8 3\n"
+        code = self.run_tool(
+            "opt-22",
+            f"-passes=memprof-use<profile-filename={self.merge(SMALL)}>",
+            "-memprof-annotate-static-data-prefix",
+            "-S",
+            input=module,
+        )
+        prefixes = dict(re.findall(r'(!\d) = !{!"section_prefix", !"(\w+)"', code))
+        marks = re.findall(r"global i8 \d(?:, !section_prefix (!\d))?", code)
+        self.assertEqual(list(map(prefixes.get, marks)), ["hot", "unlikely", None])
+
     def test_versions_0_and_1_are_brought_up_to_date(self):
         for path in ("llvm16-memprof-v0.profdata", "llvm19-memprof-v1.profdata"):
             old = INPUTS / "memprof" / path
             new = self.merge(old)
             self.assertEqual(self.version(new), 3)
             self.assertEqual(self.records(new), self.records(old))
-            self.assertEqual(re.findall(r"TotalSize: +(\d+)", self.show(new)), ["320", "4096"])
+            self.assertEqual(
+                re.findall(r"TotalSize: +(\d+)", self.show(new)), ["320", "4096"]
+            )
 
     def test_text_reads_back(self):
         expected = self.merge(SMALL)
-        self.assertEqual(self.records(self.merge("--text", expected)), self.records(expected))
+        self.assertEqual(
+            self.records(self.merge("--text", expected)), self.records(expected)
+        )
 
     def test_kinds_are_named(self):
         samples = self.save("main:10:1\n 1: 10\n")
-        self.refused(f"{samples} is a sample profile, and {SMALL} is a MemProf", SMALL, samples)
-        self.refused("a MemProf profile in YAML, but --sample was given", "--sample", SMALL)
+        self.refused(
+            f"{samples} is a sample profile, and {SMALL} is a MemProf", SMALL, samples
+        )
+        self.refused(
+            "a MemProf profile in YAML, but --sample was given", "--sample", SMALL
+        )
         self.refused("a sample profile, but --memory was given", "--memory", samples)
         counters = self.merge(self.save(COUNTERS))
-        self.refused("without MemProf data, but --memory was given", "--memory", counters)
+        self.refused(
+            "without MemProf data, but --memory was given", "--memory", counters
+        )
 
 
 unittest.main()
