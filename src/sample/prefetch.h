@@ -10,6 +10,8 @@ enum {
 
 static inline void prefetch_bytes(const void *start, size_t size)
 {
+	if (!start)
+		return;
 	for (size_t at = 0; at < size && at < MAX_PREFETCH_SIZE; at += CACHE_LINE_SIZE)
 		__builtin_prefetch((const char *)start + at);
 	if (size)
