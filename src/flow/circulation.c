@@ -14,7 +14,7 @@ enum {
 };
 
 enum {
-	NEIGHBOURHOOD = 32
+	LEAST_REACH = 32
 };
 
 struct known_potential {
@@ -30,6 +30,7 @@ struct simplex {
 	bool *in_tree, *is_suspect;
 	uint32_t *suspects; // a ring of arcs to examine before the next pass over all
 	size_t first_suspect, suspect_count;
+	size_t reach; // of suspicion, to either side of an arc
 	struct flow_tree tree;
 	struct known_potential *potentials;
 	uint64_t version; // of the tree
@@ -92,9 +93,10 @@ static bool improve(struct simplex *simplex, uint32_t *index)
 // A pivot changes the price of arcs that bypass the two it swapped, and most of those lie close by.
 static void suspect_neighbours(struct simplex *simplex, uint32_t arc)
 {
-	size_t end = min_u64(simplex->arc_count, (size_t)arc + NEIGHBOURHOOD + 1);
+	size_t end = min_u64(simplex->arc_count, arc + simplex->reach + 1);
 
-	for (uint32_t i = arc > NEIGHBOURHOOD ? arc - NEIGHBOURHOOD : 0; i < end; i++) {
+	simplex->steps += simplex->reach / LEAST_REACH;
+	for (uint32_t i = arc - (uint32_t)min_u64(arc, simplex->reach); i < end; i++) {
 		if (simplex->in_tree[i] || simplex->is_suspect[i])
 			continue;
 		simplex->is_suspect[i] = true;
@@ -133,6 +135,10 @@ static bool optimize(struct simplex *simplex)
 			if (!examine(simplex, arc))
 				return false;
 		}
+		// Passes that find little could go on for long, so their work is better spent on
+		// looking further around each pivot.
+		uint64_t arcs_per_pivot = simplex->arc_count / (simplex->version - settled + 1);
+		simplex->reach = min_u64(2 * simplex->reach, max_u64(arcs_per_pivot, LEAST_REACH));
 	}
 	return true;
 }
@@ -151,6 +157,7 @@ bool flow_circulate(struct flow_arc *arcs, size_t arc_count, uint32_t vertices, 
 		.is_suspect = is_suspect,
 		.suspects = suspects,
 		.potentials = potentials,
+		.reach = LEAST_REACH,
 		.version = 1,
 		.step_limit = BASE_STEPS + arc_count * STEPS_PER_ARC,
 	};
