@@ -48,6 +48,8 @@ add_library(pgokit-cli STATIC ${cli_common_sources})
 target_compile_definitions(pgokit-cli PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgokit-cli PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
+include(cmake/report.cmake)
+
 pgokit_sources(cli_sources cli)
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-warnings)

@@ -10,7 +10,7 @@ LLVM_RELEASE=22
 BUILD_PACKAGES=(
 	gcc libc6-dev cmake:cmake ninja-build:ninja
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
-	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h
+	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
 	"llvm-$LLVM_RELEASE-dev:llvm-config"
 )
 
