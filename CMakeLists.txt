@@ -55,6 +55,7 @@ add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
+include(cmake/library.cmake)
 include(cmake/llvm.cmake)
 
 if(PGOKIT_TESTS)

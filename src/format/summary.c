@@ -81,7 +81,7 @@ void summary_print_entries(const struct summary *summary, struct buffer *out)
 		float blocks = summary->blocks
 		                       ? 100.0F * (float)entry->blocks / (float)summary->blocks
 		                       : 0;
-		float counts = (float)entry->cutoff / SUMMARY_SCALE * 100;
+		float counts = (float)entry->cutoff / (float)SUMMARY_SCALE * 100;
 		buffer_printf(out,
 		              "%" PRIu64 " blocks (%.2f%%) with count >= %" PRIu64
 		              " account for %0.6g%% of the total counts.\n",

@@ -39,9 +39,9 @@ struct profile_file profile_file_new(struct read_context *context)
 		                      .samples.names = context->names };
 }
 
-struct pgokit_error *profile_file_open(struct profile_file *file, const char *path)
+// `err` is the result of opening the input.
+static struct pgokit_error *start_file(struct profile_file *file, struct pgokit_error *err)
 {
-	struct pgokit_error *err = input_open(&file->input, path);
 
 	instr_profile_reset(&file->instr);
 	memprof_free(&file->memprof);
@@ -50,6 +50,17 @@ struct pgokit_error *profile_file_open(struct profile_file *file, const char *pa
 	sample_origin_free(&file->sample_origin);
 	file->format = PROFILE_EMPTY;
 	return err ? err : profile_detect(&file->input, file->context->options.kind, &file->format);
+}
+
+struct pgokit_error *profile_file_open(struct profile_file *file, const char *path)
+{
+	return start_file(file, input_open(&file->input, path));
+}
+
+struct pgokit_error *profile_file_open_bytes(struct profile_file *file, const char *path,
+                                             struct str bytes)
+{
+	return start_file(file, input_open_bytes(&file->input, path, bytes));
 }
 
 static struct pgokit_error *read_indexed(struct profile_file *file)

@@ -53,6 +53,8 @@ struct profile_file profile_file_new(struct read_context *context);
 
 // Opens the file and finds its format. `path` is borrowed.
 struct pgokit_error *profile_file_open(struct profile_file *file, const char *path);
+struct pgokit_error *profile_file_open_bytes(struct profile_file *file, const char *path,
+                                             struct str bytes);
 
 struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salvage salvage,
                                        const struct warnings *warnings);

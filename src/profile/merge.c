@@ -102,14 +102,15 @@ static void note_warning(void *context, const char *message)
 {
 	const struct input_notes *input = context;
 
-	notes_add(input->notes, input->position, message, NULL);
+	notes_add_warning(input->notes, input->position, message);
 }
 
-// Only a regular file can be read again.
-static bool can_retry(const struct profile_file *file, const struct pgokit_error *err)
+// A stream cannot be read again.
+static bool can_retry(const struct merge_input *input, const struct profile_file *file,
+                      const struct pgokit_error *err)
 {
 	return err->code == ERROR_TRUNCATED && file->format == PROFILE_INSTR_RAW &&
-	       file->input.is_regular;
+	       (file->input.is_regular || input->bytes.data);
 }
 
 // Whether samples go into the sum just as they are read, and a bad file ends the merge.
@@ -122,7 +123,8 @@ static bool may_add_early(const struct merge_options *options)
 static void merge_input(struct merge *merge, struct worker *worker, size_t position,
                         enum raw_salvage salvage)
 {
-	const struct witness input = { merge->inputs[position].path, position };
+	const struct merge_input *source = &merge->inputs[position];
+	const struct witness input = { source->path, position };
 	struct input_notes notes = { &merge->notes, position };
 	const struct warnings warnings = { note_warning, &notes };
 	struct profile_file *file = &worker->file;
@@ -133,14 +135,15 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 	if (may_add_early(merge->options))
 		file->sample_outlet =
 			(struct sample_outlet){ &merge->samples, merge->inputs[position].weight };
-	if (!(err = profile_file_open(file, input.path)) &&
-	    !(err = profile_file_read(file, salvage, &warnings)))
+	err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
+	                         : profile_file_open(file, input.path);
+	if (!err && !(err = profile_file_read(file, salvage, &warnings)))
 		err = add_file(merge, worker, input);
 	if (!err && file->format == PROFILE_EMPTY)
 		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
-	bool retry = err && salvage == RAW_SALVAGE_WITH_OWN_NAMES && can_retry(file, err);
-	if (err && !retry)
-		notes_add(&merge->notes, position, err->message, input.path);
+	bool retry = err && salvage == RAW_SALVAGE_WITH_OWN_NAMES && can_retry(source, file, err);
+	if (err && !retry && !merge->options->input_errors)
+		notes_add_failure(&merge->notes, position, input.path, err);
 
 	pthread_mutex_lock(&merge->lock);
 	if (!err)
@@ -151,6 +154,8 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 	if (!retry && merge->options->progress)
 		merge->options->progress(++merge->done, merge->input_count);
 	pthread_mutex_unlock(&merge->lock);
+	if (!retry && merge->options->input_errors)
+		merge->options->input_errors[position] = TAKE(err);
 	error_free(err);
 }
 

@@ -9,6 +9,7 @@
 struct merge_input {
 	const char *path;
 	uint64_t weight;
+	struct str bytes; // if its `data` is set, the contents, and `path` is only for messages
 };
 
 // Start from MERGE_OPTIONS_INIT.
@@ -16,6 +17,8 @@ struct merge_options {
 	struct read_options read;
 	unsigned threads; // 0 to choose
 	enum failure_mode failure_mode;
+	// If set, each input that fails is skipped, and its error goes here for the caller to free.
+	struct pgokit_error **input_errors;
 	bool salvage, allow_mixed_kinds;
 	const struct renames *renames; // may be NULL
 	uint64_t trace_capacity, max_trace_length;

@@ -16,6 +16,7 @@ struct note {
 	size_t position, serial;
 	char *message;
 	const char *failed_path; // borrowed; NULL for a warning
+	enum error_code code;
 };
 
 // Threads may add notes together.
@@ -28,9 +29,12 @@ struct notes {
 
 #define NOTES_INIT { .lock = PTHREAD_MUTEX_INITIALIZER }
 
-void notes_add(struct notes *notes, size_t position, const char *message, const char *failed_path);
+void notes_add_warning(struct notes *notes, size_t position, const char *message);
+void notes_add_failure(struct notes *notes, size_t position, const char *path,
+                       const struct pgokit_error *err);
 
-// Gives the warnings. The error, if `mode` makes one, has a line for each input that failed.
+// Gives the warnings. The error, if `mode` makes one, has a line for each input that failed,
+// and the code of the first.
 struct pgokit_error *notes_report(struct notes *notes, size_t input_count, enum failure_mode mode,
                                   const struct warnings *warnings);
 
