@@ -32,7 +32,7 @@ select_sources() {
 		case $(language_of "$file") in
 		c)
 			# Elsewhere in tests/, C is a fixture whose layout may matter.
-			[[ $file != tests/* || $file == tests/unit/* ]] || continue
+			[[ $file != tests/* || $file == tests/unit/* || $file == tests/support/* ]] || continue
 			FORMAT_FILES+=("$file")
 			# A whole run sees each header through the files that include it.
 			[[ $file == *.h && $# == 0 ]] || TIDY_FILES+=("$file")

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/common/inputs.h"
 #include "cli/common/report.h"
+#include "cli/consume.h"
 #include "cli/heap.h"
 #include "cli/merge_options.h"
 #include "cli/read_options.h"
@@ -16,11 +17,11 @@ enum {
 };
 
 static struct {
-	const char *output, *release, *renames, *keep, *drop;
+	const char *output, *release, *renames, *keep, *drop, *consumed;
 	struct text_list lists, weighted;
 	int format, failure_mode;
 	uint64_t threads;
-	bool dump_inputs;
+	bool dump_inputs, watch;
 } given = { .output = "-" };
 
 static const struct option_choice failure_modes[] = {
@@ -35,6 +36,9 @@ static struct option input_options[] = {
 	  .help = "A file of [WEIGHT,]PATH lines; - for stdin" },
 	{ "weighted-input", .argument = "W,FILE", .list = &given.weighted,
 	  .help = "Count this input W times" },
+	{ "consume", .argument = "DIR", .text = &given.consumed,
+	  .help = "Add its files to the output, and delete them" },
+	{ "watch", .flag = &given.watch, .help = "Keep consuming until interrupted" },
 	{ "failure-mode", .choice = &given.failure_mode, .choices = failure_modes,
 	  .help = "Fail if any input is bad, if all are, or never" },
 	{ "remapping-file", "r", "FILE", .text = &given.renames,
@@ -72,6 +76,7 @@ static const struct command_syntax syntax = {
 	.examples = "  pgokit merge -o app.profdata profiles/\n"
 		    "  pgokit merge --sparse --failure-mode=all --salvage -f runs.txt -o "
 		    "tests.profdata\n"
+		    "  pgokit merge --consume raw/ --watch -o total.profdata\n"
 		    "  pgokit merge --for-llvm=14 new.profdata -o old.profdata\n"
 		    "  pgokit merge --text --weighted-input=3,a.profraw b.profraw",
 	.groups =
@@ -161,37 +166,63 @@ static void show_progress(size_t done, size_t total)
 	report_progress("Merging", done, total);
 }
 
-static struct pgokit_error *merge(const struct input_list *inputs,
-                                  const struct output_options *output,
-                                  const struct renames *renames)
+struct merge_job {
+	struct output_options output;
+	const struct renames *renames;
+	bool has_warned_of_options;
+};
+
+static struct pgokit_error *merge(void *context, const struct merge_input *inputs, size_t count,
+                                  struct pgokit_error **input_errors, struct buffer *out)
 {
 	AUTO(merged_profile_free) struct merged_profile merged = { 0 };
-	AUTO(buffer_free) struct buffer out = { 0 };
+	struct merge_job *job = context;
+	const struct output_options *output = &job->output;
 	struct merge_options options = {
 		.threads = (unsigned)given.threads,
 		.failure_mode = (enum failure_mode)given.failure_mode,
-		.renames = renames,
+		.input_errors = input_errors,
+		.renames = job->renames,
 		.progress = show_progress,
 	};
 	const struct instr_output_options instr = merge_instr_options_get(&options);
 	const struct sample_output_options samples = merge_sample_options_get();
 	struct pgokit_error *err;
 
-	heap_prepare_for_merging();
 	if ((err = read_options_get(&options.read)) ||
-	    (err = profile_merge(inputs->files.items, inputs->files.len, &options,
-	                         &printed_warnings, &merged)) ||
+	    (err = profile_merge(inputs, count, &options, &printed_warnings, &merged)) ||
 	    (err = merge_supplement(&merged, output->release)))
 		return err;
-	warn_of_unused_options(&merged);
+	if (!job->has_warned_of_options)
+		warn_of_unused_options(&merged);
+	job->has_warned_of_options = true;
 	if (!merged.is_sample && output->format != OUTPUT_TEXT && strcmp(given.output, "-") == 0)
 		return error_new(
 			ERROR_USAGE,
 			"cannot write indexed profdata format to stdout; give -o FILE or --text");
-	err = merged.is_sample
-	              ? merged_write_samples(&merged, output, &samples, &printed_warnings, &out)
-	              : merged_write_instr(&merged, output, &instr, &printed_warnings, &out);
-	return err ? err : output_write(given.output, &out);
+	return merged.is_sample
+	               ? merged_write_samples(&merged, output, &samples, &printed_warnings, out)
+	               : merged_write_instr(&merged, output, &instr, &printed_warnings, out);
+}
+
+static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
+                                               struct merge_job *job)
+{
+	if (!given.consumed)
+		return error_new(ERROR_USAGE, "--watch needs --consume");
+	if (strcmp(given.output, "-") == 0)
+		return error_new(ERROR_USAGE, "--consume needs -o FILE, the total to add to");
+	if (operands->len || given.lists.len || given.weighted.len || given.dump_inputs)
+		return error_new(ERROR_USAGE, "--consume takes no other inputs, and lists none");
+	if (given.renames ||
+	    option_is_given(merge_supplement_options, "supplement-instr-with-sample"))
+		return error_new(ERROR_USAGE, "--consume would remap or supplement the total again "
+		                              "each time; do that in a merge of its own");
+	if (option_is_given(input_options, "failure-mode"))
+		warning(&printed_warnings, "--failure-mode has no effect with --consume, which "
+		                           "leaves bad files alone");
+	return consume(
+		&(struct consume_job){ given.consumed, given.output, given.watch, merge, job });
 }
 
 struct pgokit_error *run_merge(int argc, char **argv)
@@ -199,6 +230,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 	AUTO(command_line_free) struct command_line line = { 0 };
 	AUTO(input_list_free) struct input_list inputs = { 0 };
 	AUTO(renames_free) struct renames renames = RENAMES_INIT;
+	AUTO(buffer_free) struct buffer out = { 0 };
 	struct pgokit_error *err;
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
@@ -206,14 +238,21 @@ struct pgokit_error *run_merge(int argc, char **argv)
 	if (given.format == OUTPUT_GCC)
 		return error_new(ERROR_UNSUPPORTED,
 		                 "--gcc: GCC's format can be read but not written");
-	struct output_options output = { (enum output_format)given.format, 0, given.keep,
-		                         given.drop };
+	struct merge_job job = { .output = { (enum output_format)given.format, 0, given.keep,
+		                             given.drop },
+		                 .renames = given.renames ? &renames : NULL };
+	if ((err = get_release(&job.output.release)))
+		return err;
+	heap_prepare_for_merging();
+	if (given.consumed || given.watch)
+		return merge_by_consuming(&line.operands, &job);
 	inputs.output = given.output;
-	if ((err = get_release(&output.release)) || (err = gather_inputs(&line.operands, &inputs)))
+	if ((err = gather_inputs(&line.operands, &inputs)))
 		return err;
 	if (given.dump_inputs)
 		return dump_inputs(&inputs);
-	if (given.renames && (err = renames_read(given.renames, &renames)))
+	if ((given.renames && (err = renames_read(given.renames, &renames))) ||
+	    (err = merge(&job, inputs.files.items, inputs.files.len, NULL, &out)))
 		return err;
-	return merge(&inputs, &output, given.renames ? &renames : NULL);
+	return output_write(given.output, &out);
 }

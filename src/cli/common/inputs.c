@@ -54,8 +54,9 @@ static const char *base_name(const char *path)
 
 static struct pgokit_error *add_file(struct input_list *list, const char *path, uint64_t weight)
 {
-	return VECTOR_PUSH(&list->files, (struct merge_input){ path, weight }) ? NULL
-	                                                                       : error_no_memory();
+	return VECTOR_PUSH(&list->files, (struct merge_input){ .path = path, .weight = weight })
+	               ? NULL
+	               : error_no_memory();
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -1,0 +1,259 @@
+# RUN: %python %s
+"""merge --consume counts each file exactly once, whatever happens to it."""
+
+import itertools
+import mmap
+import os
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+
+from counters import from_text, single, total
+from raw_writer import RawWriter
+from tool_test import INPUTS, ToolTest
+
+WRITER = RawWriter()
+# Each has a digit of its own in the sum.
+RUNS = [single(10**digit, 1) for digit in range(5)]
+COMMAND = ["pgokit", "merge", "--consume", "raw", "-o", "total"]
+
+
+class ConsumeTest(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.raw = self.folder / "raw"
+        self.raw.mkdir()
+
+    def add(self, index, name=None):
+        return self.save(WRITER.dump(RUNS[index]), name or f"raw/{index}.profraw")
+
+    def consume(self, *options, **how):
+        self.run_tool(*COMMAND, *options, **how)
+
+    def assert_total(self, *indexes):
+        expected = total([RUNS[index] for index in indexes])
+        self.assertEqual(from_text(self.text("total")), expected)
+
+    def left(self):
+        return sorted(path.name for path in self.raw.rglob("*") if not path.is_dir())
+
+    def wait_until_gone(self, path):
+        for _ in range(2000):
+            if not path.exists():
+                return
+            time.sleep(0.05)
+        self.fail(f"{path} was not consumed")
+
+
+class Consuming(ConsumeTest):
+    def test_creates_and_then_adds_to_the_total(self):
+        self.add(0), self.add(1, "raw/deep/er/1")
+        self.consume()
+        self.assertEqual(self.stderr, "")
+        self.add(2)
+        self.consume()
+        self.consume()
+        self.assertEqual(sorted(os.listdir(self.folder)), ["raw", "total"])
+        self.assertEqual(self.left(), [])
+        self.assert_total(0, 1, 2)
+
+    def test_the_total_is_what_one_merge_gives(self):
+        files = [self.add(index, f"all/{index}") for index in range(3)]
+        for file in files:
+            shutil.copy(file, self.raw)
+            self.consume()
+        expected = self.merge(*files).read_bytes()
+        self.assertEqual((self.folder / "total").read_bytes(), expected)
+
+    def test_nothing_to_add_makes_no_total(self):
+        self.consume()
+        self.assertIn("nothing to add, so total was not created", self.stderr)
+        self.assertEqual(os.listdir(self.folder), ["raw"])
+
+    def test_files_that_change_no_count_are_deleted_too(self):
+        for _ in range(2):
+            self.save(WRITER.dump(single(0, 0)), "raw/zeros")
+            self.consume()
+            self.assertEqual(self.left(), [])
+
+    def test_the_total_may_be_in_the_folder(self):
+        for index in range(2):
+            self.add(index)
+            self.run_tool(*COMMAND[:-1], "raw/total")
+        self.assertEqual(self.left(), ["total"])
+        self.assertEqual(from_text(self.text("raw/total")), total(RUNS[:2]))
+
+    def test_samples(self):
+        for _ in range(2):
+            self.save("f:10:1\n 1: 10\n", "raw/samples")
+            self.consume()
+        self.assertEqual(self.text("total"), "f:20:2\n 1: 20\n")
+
+    def test_leaves_damaged_empty_and_linked_files(self):
+        self.add(0)
+        cut = WRITER.cut_in("counters", RUNS[1])
+        self.save(cut, "raw/cut"), self.save("", "raw/empty")
+        (self.raw / "link").symlink_to(self.add(2, "elsewhere"))
+        self.consume()
+        self.assertRegex(self.stderr, "raw/cut: truncated counters.*; left alone")
+        self.assertIn("raw/empty: left alone: empty", self.stderr)
+        self.assertIn("raw/link: left alone: not a regular file", self.stderr)
+        self.assertEqual(self.left(), ["cut", "empty", "link"])
+        self.assertEqual((self.raw / "cut").read_bytes(), cut)
+        self.assert_total(0)
+
+    def test_leaves_files_that_are_open_or_mapped_for_writing(self):
+        self.add(0)
+        with open(self.add(2), "r+b") as file:
+            mapping = mmap.mmap(file.fileno(), 0)
+        with mapping, open(self.add(1), "ab"):
+            self.consume()
+        self.assertIn("raw/1.profraw: left alone: still being written", self.stderr)
+        self.assertEqual(self.left(), ["1.profraw", "2.profraw"])
+        self.consume()
+        self.assert_total(0, 1, 2)
+
+    def test_a_failure_loses_nothing(self):
+        self.add(0)
+        self.save("not a profile", "total")
+        self.consume(status=1)
+        self.assertIn("total", self.stderr)
+        self.assertEqual((self.folder / "total").read_text(), "not a profile")
+        self.save("f:10:1\n 1: 10\n", "total")
+        self.consume(status=1)
+        (self.folder / "total").unlink()
+        self.run_tool("prlimit", "--fsize=200", *COMMAND, status=1)
+        self.assertIn("Could not write total", self.stderr)
+        self.assertEqual(self.left(), ["0.profraw"])
+
+    def test_wrong_command_lines(self):
+        file = self.add(0)
+        for message, command in [
+            ("--watch needs --consume", ["pgokit", "merge", "--watch", file]),
+            ("needs -o FILE", COMMAND[:-2]),
+            ("takes no other inputs", [*COMMAND, file]),
+            ("in a merge of its own", [*COMMAND, "-r", "names"]),
+            ("Could not open directory no", [*COMMAND[:3], "no", "-o", "total"]),
+        ]:
+            self.run_tool(*command, status=1)
+            self.assertIn(message, self.stderr)
+        self.assertEqual(self.left(), ["0.profraw"])
+
+
+class Concurrency(ConsumeTest):
+    def start(self, *command):
+        process = subprocess.Popen(
+            command, cwd=self.folder, stderr=subprocess.PIPE, text=True
+        )
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def test_watching_keeps_others_out_and_ends_with_a_last_round(self):
+        first = self.add(0)
+        self.save("nonsense", "raw/deep/bad")
+        watcher = self.start(*COMMAND, "--watch")
+        self.wait_until_gone(first)
+        for folder in ("raw", "raw/deep", "."):
+            self.run_tool(*COMMAND[:3], folder, "-o", "other", status=1)
+            self.assertIn("another pgokit is consuming", self.stderr)
+        self.wait_until_gone(self.add(1))
+        self.add(2)
+        watcher.send_signal(signal.SIGINT)
+        self.assertEqual(watcher.wait(), 0)
+        self.assertEqual(watcher.stderr.read().count("left alone"), 1)
+        self.assertEqual(self.left(), ["bad"])
+        self.assert_total(0, 1, 2)
+
+    def test_consumers_of_several_folders_share_a_total(self):
+        for index in range(5):
+            self.add(index, f"raw/{index}/run")
+        consumers = [
+            self.start(*COMMAND[:3], f"raw/{i}", "-o", "total") for i in range(5)
+        ]
+        self.assertEqual([consumer.wait() for consumer in consumers], [0] * 5)
+        self.assert_total(*range(5))
+
+
+class Killing(ConsumeTest):
+    def setUp(self):
+        super().setUp()
+        self.killer = self.folder / "killer.so"
+        source = INPUTS.parent / "support" / "kill-at-step.c"
+        self.run_tool("gcc", "-shared", "-fPIC", "-o", self.killer, source)
+
+    def survives(self, step):
+        env = os.environ | {"LD_PRELOAD": str(self.killer), "KILL_AT_STEP": str(step)}
+        status = subprocess.run(COMMAND, cwd=self.folder, env=env).returncode
+        self.assertIn(status, (0, -signal.SIGKILL))
+        return status == 0
+
+    def kill_at_every_step(self, old_total, second_kill):
+        for step in itertools.count(1):
+            (self.folder / "total").unlink(missing_ok=True)
+            self.add(0)
+            if old_total:
+                self.consume()
+            self.add(1), self.add(2, "raw/deep/2")
+            if self.survives(step):
+                return self.assertGreater(step, 15)
+            self.add(3)
+            if second_kill:
+                self.survives(second_kill(step))
+            self.consume()
+            left = [name for name in self.left() if "pgokit-tmp" not in name]
+            self.assertEqual(left, [], step)
+            self.assert_total(0, 1, 2, 3)
+
+    def test_while_creating_the_total(self):
+        self.kill_at_every_step(old_total=False, second_kill=None)
+
+    def test_while_adding_to_the_total(self):
+        self.kill_at_every_step(old_total=True, second_kill=None)
+
+    def test_again_while_recovering(self):
+        self.kill_at_every_step(old_total=True, second_kill=lambda step: 2 + step % 6)
+
+    def test_a_file_that_changes_and_loses_its_name_is_kept(self):
+        self.add(0), self.add(1), self.add(2, "new")
+        race = {"RACED_FILE": "raw/1.profraw", "RACING_FILE": "new"}
+        self.consume(env=os.environ | race | {"LD_PRELOAD": str(self.killer)})
+        self.assert_total(0)
+        self.consume()
+        self.assert_total(0, 1, 2)
+
+    def leave_state(self):
+        self.add(0)
+        for step in itertools.count(1):
+            self.assertFalse(self.survives(step))
+            if (self.folder / "total").exists():
+                return self.raw / ".pgokit-consume"
+
+    def test_another_total_is_refused_until_the_run_is_finished(self):
+        self.leave_state()
+        self.merge(self.add(4, "4")).rename(self.folder / "other")
+        self.run_tool(*COMMAND[:-1], "other", status=1)
+        self.assertIn("an interrupted run was adding to a total", self.stderr)
+        self.consume()
+        self.assert_total(0)
+
+    def test_newer_state_is_refused(self):
+        state = self.leave_state()
+        state.write_text(state.read_text().replace("consume 1", "consume 2"))
+        self.consume(status=1)
+        self.assertIn(".pgokit-consume:1: a newer pgokit left this state", self.stderr)
+
+
+class StoredState(ConsumeTest):
+    def test_version_1(self):
+        self.save("f\n1\n2\n1\n1\n", "total")
+        self.add(0, "raw/pgokit-taken-00000000000000ab-0"), self.add(1)
+        state = "pgokit-consume 1\nbatch 00000000000000ab\nold 0000000000000000\n"
+        self.save(state + "new c054d7000befea02\n", "raw/.pgokit-consume")
+        self.consume()
+        self.assert_total(0, 1)
+
+
+unittest.main()
