@@ -39,7 +39,7 @@ bool sample_detect(struct str head, enum sample_format *format);
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
 
-// The same, but text is never in memory as a whole, and its first parts may go to `outlet`.
+// The same, but text is never in memory as a whole, and the first functions may go to `outlet`.
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
                                        struct sample_profile *profile,
                                        struct sample_origin *origin);

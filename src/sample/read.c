@@ -51,8 +51,9 @@ static void decoder_free(struct sample_decoder *d)
 	free(d->frames.items);
 }
 
-struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
-                                 struct sample_origin *origin)
+static struct pgokit_error *read_bytes(struct str bytes, const char *path,
+                                       struct sample_outlet outlet, struct sample_profile *profile,
+                                       struct sample_origin *origin)
 {
 	AUTO(sample_origin_free) struct sample_origin unwanted = { 0 };
 	struct cursor in = cursor_new(bytes, path, "header");
@@ -72,10 +73,18 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 		return error_new(ERROR_UNSUPPORTED,
 		                 "%s: sample profile version %" PRIu64 " is not supported, only %d",
 		                 path, origin->version, SAMPLE_VERSION);
-	AUTO(decoder_free) struct sample_decoder d = { .profile = profile, .origin = origin };
+	AUTO(decoder_free) struct sample_decoder d = { .profile = profile,
+		                                       .origin = origin,
+		                                       .outlet = outlet };
 	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
 		return sample_read_extbinary(&d, &in);
 	return sample_read_binary(&d, &in);
+}
+
+struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
+                                 struct sample_origin *origin)
+{
+	return read_bytes(bytes, path, (struct sample_outlet){ 0 }, profile, origin);
 }
 
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
@@ -87,7 +96,7 @@ struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet ou
 	if (format_by_magic(buffer_contents(&in->head)) != SAMPLE_FORMAT_TEXT)
 		return (err = input_contents(in, &bytes))
 		               ? err
-		               : sample_read(bytes, in->path, profile, origin);
+		               : read_bytes(bytes, in->path, outlet, profile, origin);
 	if (origin)
 		origin->format = SAMPLE_FORMAT_TEXT;
 	return sample_read_text_input(in, outlet, profile);

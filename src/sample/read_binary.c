@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "sample/add.h"
+#include "sample/name_queue.h"
 #include "sample/readers.h"
 
 // The fewest bytes that each item takes.
@@ -10,6 +11,10 @@ enum {
 	MIN_LINE_SIZE = 3,
 	MIN_SUMMARY_ENTRY_SIZE = 3,
 	MIN_INLINEE_SIZE = 6,
+};
+
+enum {
+	FUNCTIONS_PER_PART = 128
 };
 
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in)
@@ -39,18 +44,42 @@ struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct curs
 	return NULL;
 }
 
-struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
-                                          const struct name **out)
+static struct pgokit_error *decode_text(struct cursor *in, struct str *out)
 {
 	const uint8_t *nul = memchr(in->next, '\0', cursor_left(in));
 
 	if (!nul)
 		return error_truncated(in->path, in->section, cursor_offset(in),
 		                       cursor_left(in) + 1, cursor_left(in));
-	*out = sample_name(profile,
-	                   (struct str){ (const char *)in->next, (size_t)(nul - in->next) });
+	*out = (struct str){ (const char *)in->next, (size_t)(nul - in->next) };
 	in->next = nul + 1;
-	return *out ? NULL : error_no_memory();
+	return NULL;
+}
+
+struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
+                                          const struct name **out)
+{
+	struct str text = { 0 };
+	struct pgokit_error *err = decode_text(in, &text);
+
+	return err || (*out = sample_name(profile, text)) ? err : error_no_memory();
+}
+
+// Fills in the decoder's table, whose length is set.
+static struct pgokit_error *decode_spelled_names(struct sample_decoder *d, struct cursor *in)
+{
+	struct sample_name_queue queue = { .len = 0 };
+	struct pgokit_error *err;
+
+	FOR_EACH(name, &d->names) {
+		struct str text = { 0 };
+		if ((err = decode_text(in, &text)))
+			return err;
+		d->spells_contexts |= text.len && text.data[0] == '[';
+		if (!sample_name_queue_add(&queue, d->profile, text, name))
+			return error_no_memory();
+	}
+	return sample_name_queue_flush(&queue, d->profile) ? NULL : error_no_memory();
 }
 
 struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
@@ -58,22 +87,20 @@ struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor
 {
 	bool is_fixed = encoding == SAMPLE_NAMES_FIXED_HASH;
 	struct pgokit_error *err;
+	uint64_t hash;
 	size_t len;
 
 	if ((err = sample_decode_count(in, is_fixed ? sizeof(uint64_t) : 1, &len)))
 		return err;
-	d->names.len = 0;
-	for (size_t i = 0; i < len; i++) {
-		const struct name *name = NULL;
-		uint64_t hash;
-		if (encoding == SAMPLE_NAMES_TEXT)
-			err = sample_decode_string(d->profile, in, &name);
-		else if (!(err = is_fixed ? cursor_u64(in, &hash)
-		                          : sample_decode_number(in, &hash)))
-			name = sample_name_from_hash(d->profile, hash);
-		if (err)
+	if (!VECTOR_RESERVE(&d->names, len))
+		return error_no_memory();
+	d->names.len = len;
+	if (encoding == SAMPLE_NAMES_TEXT)
+		return decode_spelled_names(d, in);
+	FOR_EACH(name, &d->names) {
+		if ((err = is_fixed ? cursor_u64(in, &hash) : sample_decode_number(in, &hash)))
 			return err;
-		if (!name || !VECTOR_PUSH(&d->names, name))
+		if (!(*name = sample_name_from_hash(d->profile, hash)))
 			return error_no_memory();
 	}
 	return NULL;
@@ -108,7 +135,8 @@ struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cur
 		return err;
 	out->name = name;
 	out->callers = SAMPLE_NO_CALLERS;
-	if (name->text[0] != '[')
+	__builtin_prefetch(name);
+	if (!d->spells_contexts || name->text[0] != '[')
 		return NULL;
 	// LLVM 12 and 13 spell out contexts in the name table.
 	profile->flags |= SAMPLE_CONTEXTS;
@@ -200,6 +228,10 @@ struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cu
 
 	for (; cursor_left(in); d->function_count++) {
 		struct sample_function function = { 0 };
+		// The table of contexts is in the profile's arena, which the outlet would reset.
+		if (d->outlet.merger && d->profile->functions.len >= FUNCTIONS_PER_PART &&
+		    !d->contexts.len && (err = sample_outlet_take(d->outlet, d->profile)))
+			return err;
 		if ((err = sample_decode_number(in, &function.head)) ||
 		    (err = sample_decode_identity(d, in, &function)) ||
 		    (err = decode_body(d, in, &function, 0)))

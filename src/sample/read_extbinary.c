@@ -275,6 +275,10 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 {
 	struct pgokit_error *err = read_table(d, in);
 
+	// Functions are not complete until their metadata is read.
+	FOR_EACH(section, &d->origin->sections)
+		if (section->type == SECTION_METADATA && section->size)
+			d->outlet.merger = NULL;
 	FOR_EACH(section, &d->origin->sections)
 		if (!err)
 			err = read_section(d, *in, section);

@@ -39,7 +39,9 @@ enum sample_name_encoding {
 struct sample_decoder {
 	struct sample_profile *profile;
 	struct sample_origin *origin;
+	struct sample_outlet outlet;
 	struct name_list names;
+	bool spells_contexts;                   // some name starts with a bracket
 	VECTOR(struct sample_callers) contexts; // each ends with the function itself
 	struct sample_frames frames;
 	bool has_vtables;

@@ -95,7 +95,7 @@ class RoundTrip(ToolTest):
         good, bad = self.save("f:1:1\n"), self.save("f:5:5\ng:1:1\n 1: BAD\n")
         self.assertEqual(self.text("--failure-mode=all", bad, good, bad), "f:1:1\n")
 
-    def test_large_text_adds_up_whether_or_not_it_is_held_back(self):
+    def test_large_files_add_up_whether_or_not_they_are_held_back(self):
         def source(weight, form="f{}"):
             return "".join(
                 f"{form.format(n % 5000)}:{weight}:0\n 1: {weight} g:{weight}\n"
@@ -108,6 +108,18 @@ class RoundTrip(ToolTest):
                 f"--failure-mode={mode}", path, f"--weighted-input=4,{path}"
             )
             self.assertTrue(counts(text) == counts(source(5)), mode)
+        for writer in ("--binary", "--extbinary", "--split-layout"):
+            written = self.merge(writer, path)
+            text = self.text(written, f"--weighted-input=4,{written}")
+            self.assertTrue(counts(text) == counts(source(5)), writer)
+        for whole in [
+            source(1, "[main:1 @ f{}]"),
+            source(1).replace("g:1\n", "g:1\n !CFGChecksum: 7\n"),
+        ]:
+            text = self.text(self.save(whole))
+            for release in (13, 22):
+                written = self.merge(f"--for-llvm={release}", self.save(whole))
+                self.assertTrue(self.text(written) == text, whole[:40])
         renamed = self.text("-r", self.save("g h\n"), path)
         self.assertEqual(renamed.count(" h:3\n"), 5000)
         wide = self.save(source(1).replace(" 1:", " 1.257:"))
