@@ -2,11 +2,10 @@
 """`order`: functions arranged by temporal traces."""
 
 import random
-import shutil
 import unittest
 
 from counter_text import record, traced
-from tool_case import PEER, ToolCase
+from tool_test import ToolTest, needs_peer
 
 
 def generate(rng, functions, traces):
@@ -27,11 +26,11 @@ def symbols(order):
     return [line for line in order.splitlines() if not line.startswith("#")]
 
 
-class Order(ToolCase):
+class Order(ToolTest):
     def order(self, source, *options):
         return self.run_tool("pgokit", "order", *options, self.save(source))
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_agrees_with_the_peer(self):
         sizes = [(1, 2), (5, 2), (20, 3), (33, 30), (100, 8), (500, 20), (2000, 12)]
         for seed, (functions, traces) in enumerate(sizes):

@@ -2,11 +2,10 @@
 """`overlap` of instrumentation profiles."""
 
 import random
-import shutil
 import unittest
 
 from counter_text import CS, record
-from tool_case import PEER, ToolCase
+from tool_test import PEER, ToolTest, needs_peer
 
 
 def generate(rng, level):
@@ -28,13 +27,13 @@ def generate(rng, level):
     return level + "".join(records)
 
 
-class Overlap(ToolCase):
+class Overlap(ToolTest):
     def overlap(self, base, test, *options):
         return self.run_tool(
             "pgokit", "overlap", *options, self.save(base), self.save(test)
         )
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_agrees_with_the_peer(self):
         for seed in range(8):
             rng, level = random.Random(seed), [":ir\n", ":fe\n"][seed % 2]

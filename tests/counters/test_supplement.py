@@ -3,11 +3,10 @@
 
 import hashlib
 import random
-import shutil
 import unittest
 
 from counter_text import counters_of, record
-from tool_case import PEER, ToolCase
+from tool_test import PEER, ToolTest, needs_peer
 
 HOT, WARM = 2**64 - 1, 2**64 - 2
 TRAINED = ":ir\n" + record("main", [10**7] * 10) + record("setup", [100] * 10)
@@ -48,7 +47,7 @@ def generate(rng, counters_are_unique, samples_are_unique):
     return counters, samples
 
 
-class Supplement(ToolCase):
+class Supplement(ToolTest):
     def supplement(self, counters, samples, *options, tool="pgokit"):
         output = self.path()
         samples = self.save(samples) if isinstance(samples, str) else samples
@@ -58,7 +57,7 @@ class Supplement(ToolCase):
         )
         return output.read_text()
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_agrees_with_the_peer(self):
         for seed in range(8):
             inputs = generate(random.Random(seed), seed & 1, seed & 2)

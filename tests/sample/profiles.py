@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tool_case import ToolCase
+from tool_test import ToolTest
 
 NAMES = ["main", "f", "g", "h.__uniq.12", "_Z3fooi", "_Z3foov", "naïve", "Z"]
 SPELLED_OUT = ["ns::f<a, b>", "-[Cell draw:in:]"]
@@ -101,21 +101,15 @@ def vtables_once(text):
     return "".join(kept)
 
 
-class ToolTest(ToolCase):
-    def merge(self, *arguments, tool="pgokit"):
-        output = self.path()
-        self.run_tool(tool, "merge", "--sample", "-o", output, *arguments)
-        return output
+class SampleTest(ToolTest):
+    """Passes --sample, which the peer needs."""
+
+    def merge(self, *arguments, **options):
+        return super().merge("--sample", *arguments, **options)
 
     def text(self, *arguments, tool="pgokit"):
-        text = self.merge("--text", *arguments, tool=tool).read_text(encoding="utf-8")
+        text = super().text(*arguments, tool=tool)
         return text if tool == "pgokit" else vtables_once(text)
 
-    def show(self, *arguments, tool="pgokit"):
-        return self.run_tool(tool, "show", "--sample", *arguments)
-
-    def refused(self, message, *arguments):
-        output = self.path()
-        self.run_tool("pgokit", "merge", "-o", output, *arguments, status=1)
-        self.assertIn(message, self.stderr)
-        self.assertFalse(output.exists())
+    def show(self, *arguments, **options):
+        return super().show("--sample", *arguments, **options)

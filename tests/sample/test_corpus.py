@@ -7,13 +7,13 @@ import os
 import unittest
 from pathlib import Path
 
-from profiles import ToolTest
-from tool_case import PEER
+from profiles import SampleTest
+from tool_test import PEER
 
 CORPUS = Path(os.environ["PGOKIT_CORPUS"])
 
 
-class Corpus(ToolTest):
+class Corpus(SampleTest):
     def test_every_file(self):
         with open(CORPUS / "MANIFEST.tsv", encoding="utf-8") as manifest:
             rows = [r for r in csv.reader(manifest, delimiter="\t") if r[1] == "sample"]

@@ -2,11 +2,10 @@
 """`overlap` of sample profiles."""
 
 import random
-import shutil
 import unittest
 
-from profiles import FLAVOURS, ToolTest, generate
-from tool_case import PEER
+from profiles import FLAVOURS, SampleTest, generate
+from tool_test import PEER, needs_peer
 
 BASE = "f:100:1\n 1: 60\n 2: g:20\n  1: 20\nold:20:1\n 1: 20\n"
 TEST = "f:50:1\n 1: 10\n 2: g:30\n  1: 30\nnew:10:1\n 1: 10\n"
@@ -19,11 +18,11 @@ def parts(report):
     return program, [row.split()[0] for row in rows], sorted(rows)
 
 
-class Overlap(ToolTest):
+class Overlap(SampleTest):
     def overlap(self, *arguments, tool="pgokit"):
         return self.run_tool(tool, "overlap", *arguments)
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_agrees_with_the_peer(self):
         for seed in range(10):
             rng, flavour = random.Random(seed), FLAVOURS[seed % len(FLAVOURS)]

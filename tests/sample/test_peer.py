@@ -6,14 +6,14 @@ import random
 import shutil
 import unittest
 
-from profiles import FLAVOURS, ToolTest, counts, generate
-from tool_case import PEER
+from profiles import FLAVOURS, SampleTest, counts, generate
+from tool_test import PEER
 
 VTABLES = "--extbinary-write-vtable-type-prof"
 PROGRAM = "int f(int n) {\n  return n + 1;\n}\n"
 
 
-class Peer(ToolTest):
+class Peer(SampleTest):
     def same(self, method, *arguments):
         self.assertEqual(method(*arguments), method(*arguments, tool=PEER), arguments)
 

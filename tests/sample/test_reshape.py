@@ -2,11 +2,10 @@
 """Layouts, cold contexts and the size limit."""
 
 import random
-import shutil
 import unittest
 
-from profiles import ToolTest, generate
-from tool_case import PEER
+from profiles import SampleTest, generate
+from tool_test import PEER, needs_peer
 
 NEST, FLAT = (f"--convert-sample-profile-layout={name}" for name in ("nest", "flat"))
 MERGE, TRIM = (f"--sample-{name}-cold-context" for name in ("merge", "trim"))
@@ -53,13 +52,13 @@ def call_tree(rng, probes):
     return "".join(found)
 
 
-class Reshape(ToolTest):
+class Reshape(SampleTest):
     def same(self, *arguments):
         self.assertEqual(
             self.text(*arguments), self.text(*arguments, tool=PEER), arguments
         )
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_contexts_agree_with_the_peer(self):
         for seed in range(3):
             path = self.save(call_tree(random.Random(seed), probes=seed % 2))
@@ -87,7 +86,7 @@ class Reshape(ToolTest):
                 ),
             )
 
-    @unittest.skipUnless(shutil.which(PEER), f"needs {PEER}")
+    @needs_peer
     def test_flattening_agrees_with_the_peer(self):
         for seed in range(8):
             with self.subTest(seed=seed):

@@ -6,7 +6,7 @@ import random
 import unittest
 from collections import Counter
 
-from profiles import FLAVOURS, ToolTest, counts, generate
+from profiles import FLAVOURS, SampleTest, counts, generate
 
 MAX = 2**64 - 1
 
@@ -15,7 +15,7 @@ def md5(name):
     return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
 
 
-class RoundTrip(ToolTest):
+class RoundTrip(SampleTest):
     def test_every_writer_reads_back(self):
         for seed in range(15):
             flavour = FLAVOURS[seed % len(FLAVOURS)]

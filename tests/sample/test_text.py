@@ -4,7 +4,7 @@
 import re
 import unittest
 
-from profiles import ToolTest
+from profiles import SampleTest
 
 CLEAN = """\
 main:900:1
@@ -32,7 +32,7 @@ def nested(depth):
     return f"main:1:0\n{calls}{' ' * (depth + 1)}2: 1\n"
 
 
-class Text(ToolTest):
+class Text(SampleTest):
     def test_spellings(self):
         for source in [
             "\ufeff" + CLEAN,

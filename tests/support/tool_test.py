@@ -56,6 +56,15 @@ class ToolTest(unittest.TestCase):
 
     def refused(self, message, *arguments):
         output = self.path()
-        self.run_tool("pgokit", "merge", "-o", output, *arguments, status=1)
-        self.assertIn(message, self.stderr)
+        self.fails(message, "merge", "-o", output, *arguments)
         self.assertFalse(output.exists())
+
+    def fails(self, message, *arguments):
+        self.run_tool("pgokit", *arguments, status=1)
+        self.assertIn(message, self.stderr)
+
+    def agrees(self, *arguments):
+        """Check that pgokit prints what the peer does, and return that."""
+        ours = self.run_tool("pgokit", *arguments)
+        self.assertEqual(ours, self.run_tool(PEER, *arguments), arguments)
+        return ours
