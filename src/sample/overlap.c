@@ -188,7 +188,8 @@ static bool compare_functions(struct comparison *c, const struct sample_function
 		if (inside >= ROUNDING_ERROR)
 			s.similarity =
 				inside * (1 - fabs(weight(c, &s, BASE) - weight(c, &s, TEST)));
-		is_listed |= s.similarity < (double)c->options->similarity_cutoff / SUMMARY_SCALE ||
+		is_listed |= s.similarity < (double)c->options->similarity_cutoff /
+		                                    (double)SUMMARY_SCALE ||
 		             has_wanted_name(c, base) || has_wanted_name(c, test);
 	} else if (base) {
 		add_unique(c, &s, BASE, in_base.samples, in_base.hot_lines);
