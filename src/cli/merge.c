@@ -92,6 +92,7 @@ static const struct command_syntax syntax = {
 			{ "MemProf profiles", merge_memprof_options },
 			{ "Sample profiles", merge_sample_options },
 			{ NULL, sample_read_options },
+			{ NULL, library_options },
 			{ 0 },
 		},
 };
@@ -156,6 +157,8 @@ static void warn_of_unused_options(const struct merged_profile *merged)
 		read_options_warn_unused(merged->had_raw_counters, merged->had_raw_memprof);
 		if (given.format == OUTPUT_TEXT)
 			options_warn_unused(merge_indexed_options, "on text");
+		if (!memprof_is_empty(&merged->memprof) && !merged->instr.records.len)
+			options_warn_unused(merge_instr_options, "on MemProf data");
 	}
 	if (memprof_is_empty(&merged->memprof))
 		options_warn_unused(merge_memprof_options, "without MemProf data");
@@ -235,6 +238,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
 		return err;
+	options_warn_unused(library_options, "on merge");
 	if (given.format == OUTPUT_GCC)
 		return error_new(ERROR_UNSUPPORTED,
 		                 "--gcc: GCC's format can be read but not written");

@@ -1,4 +1,3 @@
-#include "cli/common/report.h"
 #include "cli/merge_options.h"
 
 static struct sample_output_options output;
@@ -50,8 +49,8 @@ struct option merge_sample_options[] = {
 
 static void warn_unless(bool has_effect, const char *name, const char *where)
 {
-	if (!has_effect && option_is_given(merge_sample_options, name))
-		warning(&printed_warnings, "--%s has no effect %s", name, where);
+	if (!has_effect)
+		option_warn_unused(merge_sample_options, name, where);
 }
 
 struct sample_output_options merge_sample_options_get(void)
@@ -67,8 +66,7 @@ struct sample_output_options merge_sample_options_get(void)
 	output.layout = (enum sample_layout)given.layout;
 	output.cold.merged_frames = given.merge_cold ? (size_t)given.frames : 0;
 	output.cold_cutoff = has_cold_count ? 0 : (uint32_t)given.cold_cutoff;
-	warn_unless(output.layout == SAMPLE_LAYOUT_NESTED || !output.copy_into_base,
-	            "generate-merged-base-profiles",
+	warn_unless(output.layout == SAMPLE_LAYOUT_NESTED, "generate-merged-base-profiles",
 	            "without --convert-sample-profile-layout=nest");
 	warn_unless(given.merge_cold, "sample-frame-depth-for-cold-context",
 	            "without --sample-merge-cold-context");

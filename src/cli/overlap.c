@@ -7,6 +7,8 @@
 #include "cli/report_input.h"
 #include "sample/overlap.h"
 
+#define ONLY_COUNTS "overlap compares only instrumentation and sample profiles"
+
 static struct {
 	const char *output, *function;
 	uint64_t value_cutoff, similarity_cutoff, hot_cutoff;
@@ -47,6 +49,7 @@ static const struct command_syntax syntax = {
 			{ "Instrumentation profiles", instr_options },
 			{ "Sample profiles", sample_options },
 			{ NULL, sample_read_options },
+			{ NULL, library_options },
 			{ 0 },
 		},
 };
@@ -94,6 +97,7 @@ static struct pgokit_error *compare_samples(struct profile_file *base, struct pr
 	struct pgokit_error *err;
 
 	options_warn_unused(instr_options, "on sample profiles");
+	read_options_warn_unused_mark();
 	if ((err = get_samples(base, &first)) || (err = get_samples(test, &second)))
 		return err;
 	return sample_overlap(&first, &second, &options, out);
@@ -103,13 +107,21 @@ static struct pgokit_error *load(const char *path, const struct read_options *op
                                  struct loaded_profile *out)
 {
 	struct pgokit_error *err = report_input_open(path, given.output, options, out);
+	const struct profile_file *file = &out->file;
 
 	if (err)
 		return err;
-	if (options->kind == PROFILE_KIND_MEMPROF || out->file.format == PROFILE_MEMPROF_RAW ||
-	    out->file.format == PROFILE_MEMPROF_YAML)
-		return error_new(ERROR_UNSUPPORTED, "%s: MemProf data cannot be compared", path);
-	return profile_read(out, &printed_warnings);
+	bool is_memprof =
+		file->format == PROFILE_MEMPROF_RAW || file->format == PROFILE_MEMPROF_YAML;
+	if (!is_memprof && (err = profile_read(out, &printed_warnings)))
+		return err;
+	bool has_memprof = !memprof_is_empty(&file->memprof);
+	if (is_memprof || (has_memprof && !file->instr.records.len))
+		return error_new(ERROR_UNSUPPORTED, "%s has only MemProf data, and " ONLY_COUNTS,
+		                 path);
+	if (has_memprof)
+		warning(&printed_warnings, "%s: its MemProf data is not compared", path);
+	return NULL;
 }
 
 static struct pgokit_error *compare(struct profile_file *base, struct profile_file *test,
@@ -141,12 +153,16 @@ struct pgokit_error *run_overlap(int argc, char **argv)
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
 		return err;
+	options_warn_unused(library_options, "on overlap");
 	if (line.operands.len != 2)
 		return error_new(ERROR_USAGE,
 		                 "expected two profiles, found %zu; see 'pgokit overlap --help'",
 		                 line.operands.len);
-	if ((err = read_options_get(&options)) ||
-	    (err = load(line.operands.items[0], &options, &base)) ||
+	if ((err = read_options_get(&options)))
+		return err;
+	if (options.kind == PROFILE_KIND_MEMPROF)
+		return error_new(ERROR_USAGE, "--memory: " ONLY_COUNTS);
+	if ((err = load(line.operands.items[0], &options, &base)) ||
 	    (err = load(line.operands.items[1], &options, &test)) ||
 	    (err = compare(&base.file, &test.file, options.kind, &out)))
 		return err;

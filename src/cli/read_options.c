@@ -64,6 +64,18 @@ struct option sample_read_options[] = {
 	{ 0 },
 };
 
+static uint64_t unused_cutoff;
+static bool unused_flags[3];
+
+struct option library_options[] = {
+	{ "profile-summary-cutoff-hot", .number = &unused_cutoff },
+	{ "profile-summary-cutoff-cold", .number = &unused_cutoff },
+	{ "extbinary-write-vtable-type-prof", .flag = &unused_flags[0] },
+	{ "generate-merged-base-profiles", .flag = &unused_flags[1] },
+	{ "enable-name-compression", .flag = &unused_flags[2] },
+	{ 0 },
+};
+
 struct pgokit_error *read_options_get(struct read_options *out)
 {
 	bool searches = given.debuginfod || given.directories.len;
@@ -108,4 +120,10 @@ void read_options_warn_unused(bool had_raw_counters, bool had_raw_memprof)
 	if (given.max_warnings != USUAL_MAX_WARNINGS && !correlates)
 		warning(&printed_warnings, "--max-debug-info-correlation-warnings has no effect "
 		                           "without --debug-info or --correlate");
+}
+
+void read_options_warn_unused_mark(void)
+{
+	if (!option_is_given(sample_read_options, "fs-discriminator-pass"))
+		options_warn_unused(sample_read_options, "without --fs-discriminator-pass");
 }

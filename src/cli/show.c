@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/common/report.h"
 #include "cli/read_options.h"
+#include "cli/report_input.h"
 #include "memprof/yaml.h"
 #include "sample/show.h"
 #include "sample/summary.h"
@@ -98,6 +99,7 @@ static const struct command_syntax syntax = {
 			{ "Sample profiles", sample_options },
 			{ NULL, sample_read_options },
 			{ "Raw files that need their program", program_options },
+			{ NULL, library_options },
 			{ 0 },
 		},
 };
@@ -115,6 +117,50 @@ static int compare_cutoffs(const void *a, const void *b)
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+static void warn_of_each(const char *const *names, const char *where)
+{
+	for (; *names; names++) {
+		option_warn_unused(function_options, *names, where);
+		option_warn_unused(instr_options, *names, where);
+	}
+}
+
+#define WARN_UNUSED(where, ...) warn_of_each((const char *const[]){ __VA_ARGS__, NULL }, where)
+
+// As in llvm-profdata, some views of counters take the place of others.
+static void warn_of_unused_counter_options(const struct instr_profile *profile)
+{
+	const char *view = shown.text ? "with --text" : shown.covered ? "with --covered" : NULL;
+	bool selects = shown.all_functions || (shown.function && *shown.function);
+
+	options_warn_unused(sample_options, "on instrumentation profiles");
+	options_warn_unused(sample_read_options, "on instrumentation profiles");
+	if (!(profile->origin.flags & INSTR_IR))
+		WARN_UNUSED("on front-end profiles", "showcs");
+	if (view || shown.list_below_cutoff || !selects)
+		WARN_UNUSED(view                      ? view
+		            : shown.list_below_cutoff ? "with --list-below-cutoff"
+		                                      : "without --all-functions or --function",
+		            "counts", "ic-targets", "memop-sizes", "show-vtables");
+	if (shown.text && !selects)
+		warning(&printed_warnings,
+		        "--text prints no function without --all-functions or --function");
+	if (shown.text && selects)
+		WARN_UNUSED(view, "value-cutoff");
+	if (shown.covered && !shown.text)
+		WARN_UNUSED(view, "value-cutoff", "function");
+	if (view) {
+		WARN_UNUSED(view, "topn", "hot-func-list", "profile-summary-cutoff-hot",
+		            "detailed-summary", "detailed-summary-cutoffs", "binary-ids",
+		            "profile-version", "temporal-profile-traces");
+	} else if (!shown.hot_functions) {
+		WARN_UNUSED("without --hot-func-list", "profile-summary-cutoff-hot");
+		if (!shown.detailed_summary)
+			WARN_UNUSED("without --detailed-summary or --hot-func-list",
+			            "detailed-summary-cutoffs");
+	}
+}
+
 static struct pgokit_error *show_counters(const struct instr_profile *profile, struct buffer *out)
 {
 	AUTO_VECTOR(uint32_t) cutoffs = { 0 };
@@ -124,8 +170,7 @@ static struct pgokit_error *show_counters(const struct instr_profile *profile, s
 	if ((err = refuse_format(SHOW_JSON, "instr profiles")) ||
 	    (err = refuse_format(SHOW_YAML, "instr profiles")))
 		return err;
-	options_warn_unused(sample_options, "on instrumentation profiles");
-	options_warn_unused(sample_read_options, "on instrumentation profiles");
+	warn_of_unused_counter_options(profile);
 	FOR_EACH(list, &given.cutoffs) {
 		for (struct str rest = str_from(*list), item; rest.len;) {
 			str_split(rest, ',', &item, &rest);
@@ -174,7 +219,7 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 	if ((err = refuse_format(SHOW_YAML, "sample profiles")))
 		return err;
 	options_warn_unused(instr_options, "on sample profiles");
-	options_warn_unused(program_options, "on sample profiles");
+	read_options_warn_unused_mark();
 	if (given.sections) {
 		options_warn_unused(function_options, "with --show-sec-info-only");
 		if (given.symbols || given.format == SHOW_JSON)
@@ -187,10 +232,8 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 			        "--show-sec-info-only: only extbinary files have sections");
 		return NULL;
 	}
-	if (!shown.hot_functions && !shown.top_count &&
-	    option_is_given(function_options, "profile-summary-cutoff-hot"))
-		warning(&printed_warnings, "--profile-summary-cutoff-hot has no effect without "
-		                           "--hot-func-list or --topn");
+	if (!shown.hot_functions && !shown.top_count)
+		WARN_UNUSED("without --hot-func-list or --topn", "profile-summary-cutoff-hot");
 	if (given.format != SHOW_JSON)
 		show_sample_functions(&file->samples, out);
 	else if (shown.all_functions || !shown.function)
@@ -212,6 +255,14 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 	return NULL;
 }
 
+static void warn_of_all_options(const char *where)
+{
+	options_warn_unused(function_options, where);
+	options_warn_unused(instr_options, where);
+	options_warn_unused(sample_options, where);
+	options_warn_unused(sample_read_options, where);
+}
+
 static struct pgokit_error *show_memprof(struct loaded_profile *loaded, struct buffer *out)
 {
 	struct profile_file *file = &loaded->file;
@@ -220,9 +271,7 @@ static struct pgokit_error *show_memprof(struct loaded_profile *loaded, struct b
 
 	if ((err = refuse_format(SHOW_JSON, "MemProf")))
 		return err;
-	options_warn_unused(function_options, "on MemProf data");
-	options_warn_unused(instr_options, "on MemProf data");
-	options_warn_unused(sample_options, "on MemProf data");
+	warn_of_all_options("on MemProf data");
 	if (file->format == PROFILE_MEMPROF_RAW)
 		return (err = input_contents(&file->input, &bytes))
 		               ? err
@@ -246,10 +295,8 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	struct profile_file *file = &loaded.file;
 	struct pgokit_error *err;
 
-	if ((err = profile_open(path, options, &loaded)))
+	if ((err = report_input_open(path, given.output, options, &loaded)))
 		return err;
-	if (!file->input.size && options->kind != PROFILE_KIND_SAMPLE)
-		return error_new(ERROR_INVALID, "%s: empty raw profile file", path);
 	if (file->format != PROFILE_MEMPROF_RAW && (err = profile_read(&loaded, &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
@@ -278,9 +325,12 @@ struct pgokit_error *run_show(int argc, char **argv)
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
 	    (err = read_options_get(&options)))
 		return err;
+	options_warn_unused(library_options, "on show");
 	if (shown.all_functions && shown.function)
 		warning(&printed_warnings, "--function has no effect with --all-functions");
 	if (!line.operands.len && options.correlation.kind == CORRELATION_DEBUG_INFO) {
+		warn_of_all_options("without a profile");
+		option_warn_unused(program_options, "profiled-binary", "without a profile");
 		if (!(err = refuse_format(SHOW_JSON, "debug info correlation")))
 			err = correlation_show(&options.correlation, given.format == SHOW_YAML,
 			                       &printed_warnings, &out);
@@ -288,10 +338,6 @@ struct pgokit_error *run_show(int argc, char **argv)
 		err = error_new(ERROR_USAGE,
 		                "expected one profile, found %zu; see 'pgokit show --help'",
 		                line.operands.len);
-	} else if (strcmp(line.operands.items[0], given.output) == 0 &&
-	           strcmp(given.output, "-") != 0) {
-		err = error_new(ERROR_USAGE, "%s: the output would replace the input",
-		                given.output);
 	} else {
 		err = show_file(line.operands.items[0], &options, &out);
 	}

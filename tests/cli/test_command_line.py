@@ -89,6 +89,37 @@ class CommandLine(ToolTest):
         self.merge("--use-md5", "a")
         self.assertRegex(self.stderr, "warning: .*--use-md5")
 
+    def test_show_reports_the_options_that_change_nothing(self):
+        front_end = self.save(":fe\nf\n1\n2\n5\n3\n")
+        for others, option in [
+            ("", "--counts"),
+            ("", "--ic-targets"),
+            ("", "--showcs"),
+            ("", "--detailed-summary-cutoffs=500000"),
+            ("--topn=1", "--profile-summary-cutoff-hot=9"),
+            ("--all-functions --list-below-cutoff", "--memop-sizes"),
+            ("--all-functions --text", "--detailed-summary"),
+            ("--all-functions --text", "--value-cutoff=9"),
+            ("--covered", "--topn=1"),
+            ("--covered", "--function=g"),
+        ]:
+            report = self.show(*others.split(), front_end)
+            self.assertEqual(self.stderr, "")
+            self.assertEqual(self.show(*others.split(), option, front_end), report)
+            self.assertIn(f"{option.split('=')[0]} has no effect", self.stderr)
+        self.assertEqual(self.show("--text", front_end), "")
+        self.assertIn("--text prints no function without", self.stderr)
+        self.assertIn("[3]", self.show("--function=f", "--counts", front_end))
+        self.assertEqual(self.stderr, "")
+
+    def test_a_report_never_replaces_its_input(self):
+        before = (self.folder / "a").read_bytes()
+        (self.folder / "link").symlink_to("a")
+        for command in (["show"], ["order"], ["overlap", "runs/b c"]):
+            for output in ("a", "./a", "runs/../a", "link"):
+                self.fails("would replace the input", *command, "a", "-o", output)
+        self.assertEqual((self.folder / "a").read_bytes(), before)
+
     def test_help_and_version(self):
         for command in [[], ["merge"], ["show"], ["info"]]:
             self.assertIn("Examples:\n", self.run_tool("pgokit", *command, "--help"))

@@ -207,6 +207,8 @@ class NamedProgram(unittest.TestCase):
             "pgokit", "show", "--debug-info=described", "--show-format=json", status=1
         )
         self.assertIn("JSON", result.stderr)
+        result = run("pgokit", "show", "--debug-info=described", "--topn=1")
+        self.assertIn("--topn has no effect without a profile", result.stderr)
 
     def test_warnings_are_limited(self):
         # Misspell the annotation of two of the three functions.

@@ -22,6 +22,24 @@ class Writing(ToolTest):
     def records(self, path, tool="pgokit"):
         return items(self.show("--memory", path, tool=tool))
 
+    def test_options_for_other_kinds_are_reported(self):
+        self.merge("--sparse", SMALL)
+        self.assertIn("--sparse has no effect on MemProf data", self.stderr)
+        self.merge("--sparse", SMALL, self.save(COUNTERS))
+        self.assertNotIn("--sparse", self.stderr)
+        self.show("--profile-isfs", SMALL)
+        self.assertIn("--profile-isfs has no effect on MemProf data", self.stderr)
+
+    def test_overlap_compares_only_counters(self):
+        counters = self.save(COUNTERS)
+        for path in (SMALL, self.merge(SMALL)):
+            self.fails(f"{path} has only MemProf data", "overlap", counters, path)
+        both = self.merge(SMALL, counters)
+        self.fails("--memory: overlap compares only", "overlap", "--memory", both, both)
+        report = self.run_tool("pgokit", "overlap", counters, both)
+        self.assertIn("Edge profile overlap: 100.000%", report)
+        self.assertIn(f"{both}: its MemProf data is not compared", self.stderr)
+
     def test_the_version_holds_the_data(self):
         callees, _, accesses = SMALL.read_text("utf-8").partition("DataAccessProfiles:")
         cases = [

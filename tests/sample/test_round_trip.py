@@ -152,6 +152,11 @@ class RoundTrip(SampleTest):
             ("--topn=1", ["show", "--show-sec-info-only", binary]),
             ("--json", ["show", "--show-sec-info-only", binary]),
             ("--cs", ["overlap", path, path]),
+            ("--profile-isfs", ["show", path]),
+            ("--profile-isfs", ["overlap", path, path]),
+            ("--profile-summary-cutoff-hot=9", merge),
+            ("--profile-summary-cutoff-cold=9", ["overlap", path, path]),
+            ("--extbinary-write-vtable-type-prof", ["show", path]),
         ]:
             self.run_tool("pgokit", *command, option)
             self.assertIn(f"{option.split('=')[0]} has no effect", self.stderr)

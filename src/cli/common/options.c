@@ -189,11 +189,17 @@ bool option_is_given(const struct option *options, const char *name)
 	return options->is_given;
 }
 
-void options_warn_unused(const struct option *options, const char *where)
+void option_warn_unused(const struct option *options, const char *name, const char *where)
 {
 	for (; options->name; options++)
-		if (options->is_given && (!options->flag || *options->flag))
+		if (options->is_given && (!options->flag || *options->flag) &&
+		    (!name || strcmp(options->name, name) == 0))
 			warning(&printed_warnings, "--%s has no effect %s", options->name, where);
+}
+
+void options_warn_unused(const struct option *options, const char *where)
+{
+	option_warn_unused(options, NULL, where);
 }
 
 void command_line_free(struct command_line *line)

@@ -67,4 +67,7 @@ bool option_is_given(const struct option *options, const char *name);
 // Warns that each given option "has no effect" followed by `where`.
 void options_warn_unused(const struct option *options, const char *where);
 
+// The same for one option of the table.
+void option_warn_unused(const struct option *options, const char *name, const char *where);
+
 void command_line_free(struct command_line *line);
