@@ -182,6 +182,22 @@ class Launcher(Workspace):
             self.assertEqual(len(lines), 1 + status, lines)
         self.assertIn("late.c: clang could not generate code", lines[1])
 
+    def test_stale_profile_warnings_follow_clangs_options(self):
+        self.write("main.c", "int walk(int n) { return n; }")
+        strict = "-Werror=backend-plugin"
+        for flags, kind in (
+            (["-Werror"], "warning"),
+            (["-w", strict], None),
+            (["-Wno-backend-plugin"], None),
+            ([strict, "-Wno-error=backend-plugin"], "warning"),
+            (["-Wno-backend-plugin", strict], "error"),
+        ):
+            failed = kind == "error"
+            done = self.cc("-O2", "-c", "main.c", *flags, status=int(failed))
+            expected = f"^{kind}: main.c: walk: .*hash mismatch" if kind else "^$"
+            self.assertRegex(done.stderr, expected)
+            self.assertNotEqual((self.folder / "main.o").exists(), failed)
+
     def test_failure_leaves_no_stale_output(self):
         self.write("broken.c", "}")
         self.write("broken.o", "stale")

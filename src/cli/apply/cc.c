@@ -127,8 +127,7 @@ static struct pgokit_error *build(const struct text_list *command, const char *f
 		buffer_contents(step_find(compilation, "-v") ? &plan.transcript : &plan.messages);
 	fwrite(text.data, 1, text.len, stderr);
 	*status = 0;
-	if ((err = profiles_load(step_find(compilation, "-w") ? NULL : &printed_warnings,
-	                         &profiles)) ||
+	if ((err = profiles_load(compilation_warnings(compilation), &profiles)) ||
 	    (err = plan_write_driver_files(command, folder)))
 		return err;
 	return run_steps(&plan, &profiles, folder, status);

@@ -10,6 +10,8 @@
 	append(list, (const char *[]){ __VA_ARGS__ },                                              \
 	       sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
 
+#define WARNING_GROUP "backend-plugin"
+
 static const char *const actions[] = { "-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc" };
 
 static const char *const reasons_to_pass[] = {
@@ -133,16 +135,38 @@ static bool back_end_step(const struct text_list *step, const struct profiles *p
 	              "-Wno-unknown-warning-option", "-x", "ir", "-");
 }
 
+const struct warnings *compilation_warnings(const struct text_list *step)
+{
+	size_t off = step_find(step, "-Wno-" WARNING_GROUP);
+	bool is_off = off > step_find(step, "-W" WARNING_GROUP) &&
+	              off > step_find(step, "-Werror=" WARNING_GROUP);
+
+	return is_off || step_find(step, "-w") ? NULL : &printed_warnings;
+}
+
 struct work {
 	struct apply_job job;
 	const struct profiles *profiles;
+	bool is_strict; // a warning fails the compilation
 };
+
+static void report_as_error(void *failed, const char *message)
+{
+	*(bool *)failed = true;
+	report_error(error_new(ERROR_INVALID, "%s [-Werror=" WARNING_GROUP "]", message));
+}
 
 static int apply_in_child(void *context)
 {
 	const struct work *work = context;
+	struct apply_job job = work->job;
+	bool failed = false;
+	const struct warnings as_errors = { report_as_error, &failed };
 
-	return report_error(apply_job_run(&work->job, work->profiles));
+	if (work->is_strict && job.warnings)
+		job.warnings = &as_errors;
+	int status = report_error(apply_job_run(&job, work->profiles));
+	return failed ? 1 : status;
 }
 
 static struct pgokit_error *apply(const struct text_list *step, const struct profiles *profiles,
@@ -159,11 +183,13 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
 		.promote = has_counts && level != IR_O0,
 		.remarks = remarks,
 		.source = find_input(step),
-		.warnings = step_find(step, "-w") ? NULL : &printed_warnings,
+		.warnings = compilation_warnings(step),
 	};
+	bool is_strict = step_find(step, "-Werror=" WARNING_GROUP) >
+	                 step_find(step, "-Wno-error=" WARNING_GROUP);
 
-	return process_fork("pgokit apply", apply_in_child, &(struct work){ job, profiles },
-	                    status);
+	return process_fork("pgokit apply", apply_in_child,
+	                    &(struct work){ job, profiles, is_strict }, status);
 }
 
 struct pgokit_error *compile_with_profiles(const struct text_list *step,
@@ -202,8 +228,8 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 	if (*status != 1)
 		return NULL;
 	report_error(error_new(ERROR_SYSTEM,
-	                       "%s: clang could not generate code; for the place of an error in "
-	                       "the source, compile without 'pgokit cc'",
+	                       "%s: clang could not generate code; if the cause is in the source, "
+	                       "compile without 'pgokit cc' to see its line",
 	                       find_input(step)));
 	return NULL;
 }

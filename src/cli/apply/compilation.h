@@ -6,6 +6,9 @@
 // Whether the step turns a source file into code or optimised IR for the host.
 bool is_compilation(const struct text_list *step);
 
+// NULL if its options turn off clang's own warnings about profiles, which ours stand in for.
+const struct warnings *compilation_warnings(const struct text_list *step);
+
 // `*status` is that of the first part that fails, which has then said why.
 struct pgokit_error *compile_with_profiles(const struct text_list *step,
                                            const struct profiles *profiles, const char *folder,
