@@ -21,6 +21,7 @@ CLANG, OPT = "clang-22", "opt-22"
 DUKTAPE = Path(os.environ.get("DUKTAPE_DIR", "/usr/share/duktape")).absolute()
 SOURCES = [ROOT / "demo/run-script.c", DUKTAPE / "duktape.c"]
 SIZES = (10_000, 100_000)
+RACES = 4  # for each repeat
 MOST_SLOWDOWN, MOST_COST = 1.02, 1.5
 MOST_GROWTH = 15  # for ten times the blocks
 
@@ -34,13 +35,18 @@ def against(ratio: float, limit: float, digits: int = 2) -> str:
 def race(programs: Sequence[str], script: Path) -> dict[str, float]:
     """Run the programs at once on one core, and return the user time of each."""
     core = {max(os.sched_getaffinity(0))}
+    # A file's pages and a program's turn each sway its speed by a few percent, so
+    # every race has new copies in a new order.
+    copies = Path(tempfile.mkdtemp(dir="."))
+    order = random.sample(programs, len(programs))
+    paths = {name: shutil.copy(name, copies / str(n)) for n, name in enumerate(order)}
     children = {
         program: subprocess.Popen(
-            [f"./{program}", script],
+            [paths[program], script],
             stdout=subprocess.PIPE,
             preexec_fn=lambda: os.sched_setaffinity(0, core),
         )
-        for program in programs
+        for program in order
     }
     times, answers = {}, set()
     for program, child in children.items():
@@ -125,7 +131,8 @@ class Bench(ABC):
         }
         shutil.copy("clang", "control")
         names = [*builds, "control"]
-        races = [race(names, ROOT / "demo/routes.js") for _ in range(self.repeats)]
+        script = ROOT / "demo/routes.js"
+        races = [race(names, script) for _ in range(RACES * self.repeats)]
         for name in names:
             ratios = [times[name] / times["clang"] for times in races]
             ratio = statistics.median(ratios)
@@ -198,7 +205,8 @@ def main(kind: type[Bench], description: str | None) -> int:
             bench = kind(pgokit, args.repeats)
             for part in args.parts or PARTS:
                 rows = list(getattr(bench, part)())
-                print(f"\n{part}: median of {args.repeats}, targets in parentheses\n")
+                runs = args.repeats * (RACES if part == "program" else 1)
+                print(f"\n{part}: median of {runs}, targets in parentheses\n")
                 print_table(rows)
     except (BenchError, OSError) as error:
         say(f"error: {error}")
