@@ -37,6 +37,18 @@ int main(void) {
 """,
 }
 ANSWER = "26143\n"
+FILL = """\
+__attribute__((noinline)) void fill(char *bytes, int n) {
+  __builtin_memset(bytes, n, n);
+}
+int main(int one, char **words) {
+  char bytes[16];
+  for (int i = 0; i < 20000; i++) {
+    fill(bytes, 8 * one);
+    __asm__("" :: "r"(bytes) : "memory");
+  }
+}
+"""
 PROJECT = """\
 cmake_minimum_required(VERSION 3.20)
 project(walk C)
@@ -171,16 +183,30 @@ class Launcher(Workspace):
             void poor(void) __attribute__((warning("think again")));
             #define STEP(x) x;
         """
-        for status, code, message in (
-            (0, "poor()", "warning: call to 'poor' .*: think again"),
-            (1, "bad()", "error: call to 'bad' .*: no way"),
-            (1, '__asm__("" :: "i"(n))', "error: invalid operand for inline asm"),
-        ):
+        self.write("late.c", start + "void f(int n) { STEP(poor()) }")
+        done = self.cc("-O2", "-c", "late.c")
+        self.assertRegex(done.stderr, "^warning: call to 'poor' .*: think again.*\n$")
+        for code in ("bad()", '__asm__("" :: "i"(n))', '__asm__("no_such_op")'):
             self.write("late.c", start + f"void f(int n) {{ STEP({code}) }}")
-            lines = self.cc("-O2", "-c", "late.c", status=status).stderr.splitlines()
-            self.assertRegex(lines[0], f"^{message}")
-            self.assertEqual(len(lines), 1 + status, lines)
-        self.assertIn("late.c: clang could not generate code", lines[1])
+            ours = self.cc("-O2", "-c", "late.c", status=1).stderr
+            self.assertRegex(ours, r"^late.c:5:\d+: error")
+            theirs = self.call(CLANG, "-O2", "-c", "late.c", status=1).stderr
+            self.assertEqual(ours, theirs)
+
+        # Standard input cannot be compiled again, and -w would hide the second error.
+        done = self.cc("-xc", "-c", "-", input=self.read("late.c"), status=1)
+        self.assertRegex(done.stderr, "(?s)no_such_op.*-: clang could not generate")
+        self.write("late.c", start + "void f(int n) { STEP(poor()) }")
+        done = self.cc("-c", "late.c", "-Werror", status=1)
+        self.assertRegex(done.stderr, "^error: call to 'poor'.*\nerror: late.c: clang")
+        self.assertFalse((self.folder / "late.o").exists())
+
+    def test_a_promoted_size_survives_the_optimiser(self):
+        self.write("fill.c", FILL)
+        self.call("pgokit", "merge", self.train(CLANG, "-O2", "fill.c"), "-o", "p")
+        words = [CLANG, "-O2", "-S", "-emit-llvm", "fill.c", "-o", "-"]
+        ir = self.call("pgokit", "cc", "-p", "p", *words).stdout
+        self.assertRegex(ir, r"call void @llvm.memset.*, i64 8, i1 false")
 
     def test_stale_profile_warnings_follow_clangs_options(self):
         self.write("main.c", "int walk(int n) { return n; }")
@@ -211,6 +237,7 @@ class Launcher(Workspace):
             ("gcc", [], "gcc is not clang; 'pgokit cc' needs clang 22"),
             ("./absent", [], "cannot run ./absent"),
             (CLANG, ["-fprofile-generate"], "leave out -fprofile-generate"),
+            (CLANG, ["-fprofile-remapping-file=steps.h"], "does not remap names"),
         ):
             done = self.cc(*flags, "-c", "main.c", compiler=compiler, status=1)
             self.assertIn(message, done.stderr)

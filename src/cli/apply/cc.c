@@ -54,7 +54,7 @@ static struct pgokit_error *run_step(const struct text_list *step, const struct 
 {
 	if (is_compilation(step))
 		return compile_with_profiles(step, profiles, folder, status);
-	struct pgokit_error *err = process_run(step, NULL, status);
+	struct pgokit_error *err = process_run(step, status);
 	bool is_clang = step->len > 1 && str_starts_with(str_from(step->items[1]), "-cc1");
 	if (!err && *status != 0 && !is_clang && !process_was_interrupted())
 		report_error(error_new(ERROR_SYSTEM, "%s failed with exit code %d", step->items[0],

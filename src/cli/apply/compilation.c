@@ -1,5 +1,8 @@
 #include "cli/apply/compilation.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "cli/apply/job.h"
 #include "cli/apply/optimization_record.h"
 #include "cli/apply/plan.h"
@@ -192,6 +195,46 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
 	                    &(struct work){ job, profiles, is_strict }, status);
 }
 
+// Errors in bitcode have no place, but the source usually has the same ones without a profile.
+// Leaves `errors` empty if it has not, or cannot be read again.
+static struct pgokit_error *find_errors_in_source(const struct text_list *step, const char *folder,
+                                                  struct buffer *errors)
+{
+	AUTO_FREE struct text_list plain = { 0 };
+	const char *source = find_input(step);
+	struct stat file;
+	int status = 0;
+
+	if (strcmp(source, "-") == 0 || stat(source, &file) != 0 || !S_ISREG(file.st_mode))
+		return NULL;
+	// The front end has given its warnings already.
+	if (!append(&plain, step->items, step->len) || !APPEND(&plain, "-w"))
+		return error_no_memory();
+	drop(&plain, "-v", 0);
+	struct pgokit_error *err = process_ask(&plain, folder, errors, &status);
+	if (status != 1)
+		errors->len = 0;
+	return err;
+}
+
+static struct pgokit_error *generate_code(const struct text_list *step,
+                                          const struct text_list *back_end, const char *bitcode,
+                                          const char *folder, int *status)
+{
+	AUTO(buffer_free) struct buffer messages = { 0 };
+	AUTO(buffer_free) struct buffer placed = { 0 };
+	struct pgokit_error *err = process_feed(back_end, bitcode, folder, &messages, status);
+
+	if (err || (*status == 1 && (err = find_errors_in_source(step, folder, &placed))))
+		return err;
+	struct str text = buffer_contents(placed.len ? &placed : &messages);
+	fwrite(text.data, 1, text.len, stderr);
+	if (*status == 1 && !placed.len)
+		report_error(error_new(ERROR_SYSTEM, "%s: clang could not generate code",
+		                       find_input(step)));
+	return NULL;
+}
+
 struct pgokit_error *compile_with_profiles(const struct text_list *step,
                                            const struct profiles *profiles, const char *folder,
                                            int *status)
@@ -209,6 +252,12 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 			return error_new(ERROR_USAGE,
 			                 "'pgokit cc' applies the profile itself; leave out %s",
 			                 rival_flags[i].driver_flag);
+	if ((profiles->counters || profiles->samples) &&
+	    step_find(step, "-fprofile-remapping-file="))
+		return error_new(
+			ERROR_USAGE,
+			"'pgokit cc' does not remap names; leave out -fprofile-remapping-file, "
+			"and rename them with 'pgokit merge --remapping-file'");
 	buffer_printf(&bitcode, "%s/module.bc%c", folder, '\0');
 	if (record)
 		buffer_printf(&remarks, "%s/remarks.yaml%c", folder, '\0');
@@ -217,19 +266,11 @@ struct pgokit_error *compile_with_profiles(const struct text_list *step,
 	    !back_end_step(step, profiles, &back_end))
 		return error_no_memory();
 
-	if ((err = process_run(&front_end, NULL, status)) || *status != 0)
+	if ((err = process_run(&front_end, status)) || *status != 0)
 		return err;
 	if ((err = apply(step, profiles, bitcode.data, remarks.data, status)) || *status != 0)
 		return err;
-	if ((err = process_run(&back_end, bitcode.data, status)))
+	if ((err = generate_code(step, &back_end, bitcode.data, folder, status)) || *status != 0)
 		return err;
-	if (*status == 0 && record)
-		return optimization_record_prepend(record, remarks.data);
-	if (*status != 1)
-		return NULL;
-	report_error(error_new(ERROR_SYSTEM,
-	                       "%s: clang could not generate code; if the cause is in the source, "
-	                       "compile without 'pgokit cc' to see its line",
-	                       find_input(step)));
-	return NULL;
+	return record ? optimization_record_prepend(record, remarks.data) : NULL;
 }

@@ -106,5 +106,7 @@ struct pgokit_error *apply_job_run(const struct apply_job *job, const struct pro
 	    (job->promote && (err = promote(&ir, profiles))) ||
 	    (profiles->accesses && (err = apply_accesses(&ir, profiles->accesses))))
 		return err;
+	// The order of uses sways the optimiser, which could otherwise undo a promoted size.
+	ir_set_switch("preserve-bc-uselistorder", job->prepare || job->promote);
 	return ir_module_save(&ir, job->output, job->as_text);
 }

@@ -125,15 +125,16 @@ static int launch_in_child(void *launch)
 	return STATUS_CANNOT_RUN;
 }
 
-struct pgokit_error *process_run(const struct text_list *command, const char *input, int *status)
+struct pgokit_error *process_run(const struct text_list *command, int *status)
 {
-	struct launch launch = { command, { input }, NULL };
+	struct launch launch = { .command = command };
 
 	return process_fork(command->items[0], launch_in_child, &launch, status);
 }
 
-struct pgokit_error *process_ask(const struct text_list *command, const char *folder,
-                                 struct buffer *errors, int *status)
+static struct pgokit_error *run_for_errors(const struct text_list *command, const char *input,
+                                           const char *output, const char *folder,
+                                           struct buffer *errors, int *status)
 {
 	AUTO(buffer_free) struct buffer path = { 0 };
 	AUTO(input_free) struct input file = { 0 };
@@ -141,7 +142,7 @@ struct pgokit_error *process_ask(const struct text_list *command, const char *fo
 	struct str text;
 
 	buffer_printf(&path, "%s/errors%c", folder, '\0');
-	struct launch launch = { command, { "/dev/null", "/dev/null", path.data }, folder };
+	struct launch launch = { command, { input, output, path.data }, folder };
 	if ((err = buffer_error(&path)) ||
 	    (err = process_fork(command->items[0], launch_in_child, &launch, status)) ||
 	    (err = input_open(&file, path.data)) || (err = input_contents(&file, &text)))
@@ -153,6 +154,18 @@ struct pgokit_error *process_ask(const struct text_list *command, const char *fo
 	}
 	buffer_str(errors, text);
 	return buffer_error(errors);
+}
+
+struct pgokit_error *process_feed(const struct text_list *command, const char *input,
+                                  const char *folder, struct buffer *errors, int *status)
+{
+	return run_for_errors(command, input, NULL, folder, errors, status);
+}
+
+struct pgokit_error *process_ask(const struct text_list *command, const char *folder,
+                                 struct buffer *errors, int *status)
+{
+	return run_for_errors(command, "/dev/null", "/dev/null", folder, errors, status);
 }
 
 void process_finish(int status)

@@ -11,8 +11,11 @@ void process_catch_signals(void);
 bool process_was_interrupted(void);
 
 // `*status` is as a shell gives it: the exit code, or 128 plus the signal that ended the child.
-// `input` is a file for its standard input, or NULL for ours.
-struct pgokit_error *process_run(const struct text_list *command, const char *input, int *status);
+struct pgokit_error *process_run(const struct text_list *command, int *status);
+
+// Runs it on the file `input`, and holds back its standard error, by way of a file in `folder`.
+struct pgokit_error *process_feed(const struct text_list *command, const char *input,
+                                  const char *folder, struct buffer *errors, int *status);
 
 // Runs it without input, and with `folder` for temporary files. Keeps only its standard error.
 struct pgokit_error *process_ask(const struct text_list *command, const char *folder,
