@@ -33,6 +33,7 @@ VARIABLES = [
 ]
 FUNCTION = "define i32 @get() {\n  %v = load i32, ptr @busy\n  ret i32 %v\n}\n"
 
+SCRIPT = ["-Xlinker", "-T", "-Xlinker", ROOT / "contrib/hot-cold-data.ld"]
 KINDS = {"data": "int {}[8] = {{1}};", "bss": "int {}[8];"}
 KINDS["rodata"] = "const int {}[8] = {{2}};"
 # Interleaved, so that nothing is grouped unless the prefixes and the script work.
@@ -77,6 +78,7 @@ class StaticData(Workspace):
         text += (
             "int main(int one, char **words) {\n  bss_hot0[0] = data_cold1[0] + 4;\n"
         )
+        text += "  data_hot0[1] = data_cold0[1] = bss_cold0[1] = one;\n"
         for name in names:
             text += f'  printf("{name} %lu %d\\n", (long){name}, {name}[one - 1]);\n'
         self.write("main.c", text + "  return hot_pointers[one - 1][0] != 'r';\n}\n")
@@ -90,9 +92,8 @@ class StaticData(Workspace):
 
     def test_linked_program(self):
         self.write_program()
-        script = ["-Xlinker", "-T", "-Xlinker", ROOT / "contrib/hot-cold-data.ld"]
         for flags in (
-            ["-O2"],
+            ["-O2", "-Wl,-z,relro,-z,now"],
             ["-O0", "-fdata-sections", "-Wl,--gc-sections", "-no-pie"],
         ):
             for linker in ("lld", "bfd"):
@@ -105,19 +106,32 @@ class StaticData(Workspace):
                         CLANG,
                         *flags,
                         f"-fuse-ld={linker}",
-                        *script,
+                        *SCRIPT,
                         "main.c",
                         "-o",
                         "main",
                     )
                     self.check_layout(self.call("./main").stdout)
+                    segments = self.call("llvm-readelf-22", "-lW", "main").stdout
+                    self.assertIn(".rodata.hot", segments)
+                    self.assertNotRegex(segments, r"\.text .*\.rodata")
+
+    def test_a_library_without_unmarked_data(self):
+        self.write("p.yaml", "DataAccessProfiles:\n  KnownColdSymbols: [ a, b, c ]\n")
+        self.write("lib.c", "const int a = 1; int b = 2, c;")
+        for linker in ("lld", "bfd"):
+            flags = ["-shared", "-nostdlib", f"-fuse-ld={linker}", *SCRIPT]
+            self.call("pgokit", "cc", "-p", "p.yaml", CLANG, *flags, "lib.c")
+            sections = self.call("llvm-readelf-22", "-SW", "a.out").stdout
+            for kind in KINDS:
+                self.assertIn(f" .{kind}.unlikely ", sections)
 
     def check_layout(self, output):
         rows = sorted(map(str.split, output.splitlines()), key=lambda row: int(row[1]))
         for kind, value in (("data", "1"), ("bss", "0"), ("rodata", "2")):
             found = [row for row in rows if row[0].startswith(kind)]
             order = [name[len(kind) + 1 : -1] for name, _, _ in found]
-            self.assertEqual(order, ["cold"] * 3 + ["hot"] * 3 + ["plain"] * 3)
+            self.assertEqual(order, ["plain"] * 3 + ["hot"] * 3 + ["cold"] * 3)
             for name, _, first in found:
                 self.assertEqual(first, "5" if name == "bss_hot0" else value)
 
