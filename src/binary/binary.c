@@ -44,7 +44,7 @@ static struct pgokit_error *read_segments(struct binary *binary)
 	return NULL;
 }
 
-static struct pgokit_error *read_headers(struct binary *binary)
+static struct pgokit_error *read_headers(struct binary *binary, bool accepts_objects)
 {
 	const void *id;
 	GElf_Ehdr header;
@@ -59,7 +59,8 @@ static struct pgokit_error *read_headers(struct binary *binary)
 	if (header.e_shoff && !section_count)
 		return error_new(ERROR_TRUNCATED, "%s: truncated before the ELF section headers",
 		                 binary->path);
-	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+	binary->is_object = accepts_objects && header.e_type == ET_REL;
+	if (header.e_type != ET_EXEC && header.e_type != ET_DYN && !binary->is_object)
 		return error_new(ERROR_UNSUPPORTED, "%s: not a linked program or shared library",
 		                 binary->path);
 	binary->machine = header.e_machine;
@@ -76,7 +77,7 @@ static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
-struct pgokit_error *binary_open(const char *path, struct binary **out)
+static struct pgokit_error *open_file(const char *path, bool accepts_objects, struct binary **out)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	AUTO(binary_close) struct binary *binary = mem_array(1, sizeof(*binary));
@@ -96,10 +97,20 @@ struct pgokit_error *binary_open(const char *path, struct binary **out)
 	// Read, not mapped: a rebuild that replaces the file must not crash us.
 	if (!(binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL)))
 		return elf_failure(binary);
-	if ((err = read_headers(binary)))
+	if ((err = read_headers(binary, accepts_objects)))
 		return err;
 	*out = TAKE(binary);
 	return NULL;
+}
+
+struct pgokit_error *binary_open(const char *path, struct binary **out)
+{
+	return open_file(path, false, out);
+}
+
+struct pgokit_error *binary_open_object(const char *path, struct binary **out)
+{
+	return open_file(path, true, out);
 }
 
 struct binary_section binary_find_section(const struct binary *binary, const char *name)

@@ -23,6 +23,7 @@ struct binary {
 	uint16_t machine;    // EM_X86_64 and so on
 	uint8_t pointer_size;
 	bool big_endian;
+	bool is_object; // not linked yet, so addresses count from the start of a section
 	struct {
 		struct binary_segment *items;
 		size_t len;
@@ -36,6 +37,9 @@ struct binary {
 
 // In a build without ELF support this fails, and says what is needed.
 struct pgokit_error *binary_open(const char *path, struct binary **out);
+
+// The same, but an object file will do too.
+struct pgokit_error *binary_open_object(const char *path, struct binary **out);
 
 // The first section of that name.
 struct binary_section binary_find_section(const struct binary *binary, const char *name);

@@ -1,0 +1,180 @@
+#include "perf/pseudo_probes.h"
+
+#include "base/cursor.h"
+#include "sample/model.h"
+
+// The byte after a probe's index.
+enum {
+	KIND_MASK = 0x0f, // 0 is a block, and the others are calls
+	IS_SENTINEL = 0x20,
+	HAS_DISCRIMINATOR = 0x40,
+	IS_RELATIVE = 0x80,
+};
+
+struct reader {
+	struct cursor in;
+	struct pseudo_probes *probes;
+	struct table symbols; // by the hash of the name
+	uint64_t address;     // of the previous probe, or the function's start
+	bool is_placed;       // whether that is known
+	bool is_absolute;     // LLVM 15 and older chain addresses from one function to the next
+	const char *ambiguous_name;
+};
+
+static struct pgokit_error *read_signed(struct cursor *in, uint64_t *out)
+{
+	uint8_t byte = 0x80;
+	unsigned shift = 0;
+
+	for (*out = 0; byte & 0x80; shift += 7) {
+		struct pgokit_error *err = cursor_u8(in, &byte);
+		if (err || shift > 63)
+			return err ? err : cursor_error(in, "a number exceeds 64 bits");
+		*out |= (uint64_t)(byte & 0x7f) << shift;
+	}
+	if (shift < 64 && (byte & 0x40))
+		*out |= UINT64_MAX << shift;
+	return NULL;
+}
+
+static void start_at_symbol(struct reader *r, uint64_t guid)
+{
+	struct table_search search = table_search(guid);
+	const struct binary_symbol *symbol = table_next(&r->symbols, &search), *other;
+
+	r->is_placed = symbol != NULL;
+	r->address = symbol ? symbol->address : 0;
+	r->ambiguous_name = NULL;
+	while (symbol && (other = table_next(&r->symbols, &search)))
+		if (other->address != symbol->address) {
+			r->is_placed = false;
+			r->ambiguous_name = symbol->name;
+		}
+}
+
+static struct pgokit_error *read_probe(struct reader *r, size_t owner)
+{
+	uint64_t index, place, discriminator = 0;
+	struct pgokit_error *err;
+	uint8_t flags;
+
+	if ((err = cursor_leb(&r->in, &index)) || (err = cursor_u8(&r->in, &flags)) ||
+	    (err = flags & IS_RELATIVE ? read_signed(&r->in, &place) : cursor_u64(&r->in, &place)) ||
+	    ((flags & HAS_DISCRIMINATOR) && (err = cursor_leb(&r->in, &discriminator))))
+		return err;
+	if (flags & IS_RELATIVE) {
+		r->address += place;
+	} else if (flags & IS_SENTINEL) {
+		start_at_symbol(r, place);
+	} else {
+		r->address = place;
+		r->is_absolute = true;
+		r->is_placed = place != 0;
+		r->ambiguous_name = NULL;
+	}
+	if ((flags & IS_SENTINEL) || !r->is_placed || index > SAMPLE_MAX_LINE)
+		return NULL;
+	struct pseudo_probe probe = { r->address, owner, (uint32_t)index, (uint32_t)discriminator,
+		                      flags & KIND_MASK };
+	return VECTOR_PUSH(r->probes, probe) ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *read_owner(struct reader *r, size_t caller, unsigned depth)
+{
+	uint64_t call_index = 0, guid, probe_count, inlinee_count;
+	size_t index = r->probes->owners.len;
+	struct pgokit_error *err;
+
+	if (depth > SAMPLE_MAX_DEPTH)
+		return cursor_error(&r->in, "inlining nests more than %d deep", SAMPLE_MAX_DEPTH);
+	if ((caller && (err = cursor_leb(&r->in, &call_index))) || (err = cursor_u64(&r->in, &guid)) ||
+	    (err = cursor_leb(&r->in, &probe_count)) || (err = cursor_leb(&r->in, &inlinee_count)))
+		return err;
+	if (call_index > SAMPLE_MAX_LINE)
+		return cursor_error(&r->in, "a call's probe number exceeds %d", SAMPLE_MAX_LINE);
+	if (!VECTOR_PUSH(&r->probes->owners, (struct probe_owner){ guid, caller, (uint32_t)call_index }))
+		return error_no_memory();
+	if (!caller && !r->is_absolute)
+		start_at_symbol(r, guid);
+	for (uint64_t i = 0; !err && i < probe_count; i++)
+		err = read_probe(r, index);
+	for (uint64_t i = 0; !err && i < inlinee_count; i++)
+		err = read_owner(r, index + 1, depth + 1);
+	return err;
+}
+
+static struct pgokit_error *read_descriptor(struct cursor *in, struct pseudo_probes *probes)
+{
+	struct probe_descriptor descriptor;
+	struct pgokit_error *err;
+	uint64_t guid, len;
+
+	if ((err = cursor_u64(in, &guid)) || (err = cursor_u64(in, &descriptor.checksum)) ||
+	    (err = cursor_leb(in, &len)) || (err = cursor_bytes(in, len, &descriptor.name)))
+		return err;
+	if (!pseudo_probes_describe(probes, guid) &&
+	    (!VECTOR_PUSH(&probes->descriptors, descriptor) ||
+	     !table_add_index(&probes->descriptor_index, guid, probes->descriptors.len - 1)))
+		return error_no_memory();
+	return NULL;
+}
+
+static struct pgokit_error *read_section(struct reader *r, struct binary *binary,
+                                         const struct section_header *header)
+{
+	bool has_descriptors = strcmp(header->name, ".pseudo_probe_desc") == 0;
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if (!has_descriptors && strcmp(header->name, ".pseudo_probe") != 0)
+		return NULL;
+	if ((err = binary_read_section(binary, header->section, &bytes)))
+		return err;
+	r->in = cursor_new(bytes, binary->path, header->name);
+	r->in.big_endian = binary->big_endian;
+	while (!err && cursor_left(&r->in)) {
+		err = has_descriptors ? read_descriptor(&r->in, r->probes) : read_owner(r, 0, 0);
+		if (r->ambiguous_name) {
+			r->probes->ambiguous_name = TAKE(r->ambiguous_name);
+			r->probes->ambiguous_count++;
+		}
+	}
+	return err;
+}
+
+struct pgokit_error *pseudo_probes_read(struct binary *binary, const struct binary_symbols *functions,
+                                        struct pseudo_probes *out)
+{
+	struct reader r = { .probes = out };
+	struct pgokit_error *err = NULL;
+
+	if (!binary_find_section(binary, ".pseudo_probe").exists)
+		return NULL;
+	FOR_EACH(symbol, functions)
+		if (!err && !table_add(&r.symbols, name_hash(str_from(symbol->name)), symbol))
+			err = error_no_memory();
+	for (struct section_header header = { 0 }; !err && binary_next_section(binary, &header);)
+		err = read_section(&r, binary, &header);
+	table_free(&r.symbols);
+	mem_sort(out->items, out->len, sizeof(*out->items), compare_u64_items);
+	return err;
+}
+
+const struct probe_descriptor *pseudo_probes_describe(const struct pseudo_probes *probes,
+                                                      uint64_t guid)
+{
+	size_t index;
+
+	if (!table_get_index(&probes->descriptor_index, guid, &index))
+		return NULL;
+	return &probes->descriptors.items[index];
+}
+
+void pseudo_probes_free(struct pseudo_probes *probes)
+{
+	free(probes->items);
+	free(probes->owners.items);
+	free(probes->descriptors.items);
+	table_free(&probes->descriptor_index);
+	*probes = (struct pseudo_probes){ 0 };
+}

@@ -1,0 +1,72 @@
+// The records of the kernel and of perf, as far as profiles need them.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+// The types that perf adds to the kernel's.
+enum {
+	RECORD_EVENT = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_ROUND = 68, // every processor's buffer has been emptied once more
+	RECORD_AUX_TRACE = 71,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED_2 = 83,
+};
+
+enum {
+	RECORD_HEADER_SIZE = 8,
+	BRANCH_SIZE = 24, // from, to, flags
+	MAX_BUILD_ID = 20,
+};
+
+#define PERF_DATA_MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2"
+
+enum event_use {
+	EVENT_UNUSED,
+	EVENT_HITS,   // its samples say where time goes
+	EVENT_TRACES, // its samples hold the last branches taken
+};
+
+// All zeros is an empty list.
+struct event_list {
+	VECTOR(struct perf_event_attr) attributes;
+	VECTOR(enum event_use) uses;
+	struct table by_id;
+};
+
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	uint32_t pid;
+	uint64_t time; // 0 if the recording has none
+	union {
+		struct {
+			enum event_use use;
+			uint64_t address;
+			struct str branches; // newest first
+		} sample;
+		struct {
+			uint64_t start, size, file_offset;
+			struct str path, build_id;
+			bool is_code;
+		} file; // mapped, or listed with its build ID
+		uint32_t parent;
+		uint64_t lost;
+	};
+};
+
+// `attribute` is a perf_event_attr of any age, and `ids` are the numbers that records know it by.
+struct pgokit_error *event_list_add(struct event_list *events, struct str attribute, struct str ids);
+void event_list_free(struct event_list *events);
+
+// `in` spans one record. Of types that are not needed, only the header is read.
+struct pgokit_error *record_parse(const struct event_list *events, struct cursor in,
+                                  struct record *out);
+
+// For an entry of the list that follows the data, whose header has no type.
+struct pgokit_error *record_parse_build_id(struct cursor in, struct record *out);
