@@ -1,0 +1,141 @@
+#include "perf/counts.h"
+
+#include "perf/estimate.h"
+#include "perf/sorted.h"
+
+static int compare_address_to_function(const void *key, const void *item)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const struct binary_symbol *symbol = ((const struct function_code *)item)->symbol;
+
+	return address < symbol->address ? -1 : address - symbol->address >= symbol->size;
+}
+
+struct function_code *counts_find(const struct code_counts *counts, uint64_t address)
+{
+	if (!counts->len)
+		return NULL;
+	return bsearch(&address, counts->items, counts->len, sizeof(*counts->items), compare_address_to_function);
+}
+
+static void touch(const struct program *program, uint64_t address, bool *touched)
+{
+	const struct binary_symbol *symbol = binary_find_symbol(&program->functions, 0, address);
+
+	if (symbol && symbol->size && program_bytes_at(program, symbol->address).len)
+		touched[symbol - program->functions.items] = true;
+}
+
+static bool read_touched(const struct program *program, const struct tally *tally, struct code_counts *out)
+{
+	AUTO_FREE bool *touched = mem_array(program->functions.len, sizeof(*touched));
+
+	if (!touched)
+		return false;
+	FOR_EACH(hit, &tally->hits)
+		touch(program, hit->from, touched);
+	FOR_EACH(branch, &tally->branches) {
+		touch(program, branch->from, touched);
+		touch(program, branch->to, touched);
+	}
+	for (size_t i = 0; i < program->functions.len; i++)
+		if (touched[i] && (!VECTOR_PUSH(out, (struct function_code){ 0 }) ||
+		                   !code_read(program, &program->functions.items[i], &out->items[out->len - 1])))
+			return false;
+	return true;
+}
+
+// Marks where each run starts and ends, then sums up, so that long runs cost no more than short.
+static void add_runs(const struct tally *tally, struct code_counts *counts)
+{
+	FOR_EACH(run, &tally->runs) {
+		struct function_code *code = counts_find(counts, run->from);
+		struct instruction *first = code ? code_find(code, run->from) : NULL;
+		struct instruction *last = code ? code_find(code, run->to) : NULL;
+		if (!first || !last)
+			continue; // An interruption hid a branch.
+		first->count += run->count;
+		if (last + 1 != code->items + code->len)
+			last[1].count -= run->count;
+	}
+	FOR_EACH(code, counts)
+		for (size_t i = 1; i < code->len; i++)
+			code->items[i].count += code->items[i - 1].count;
+}
+
+static bool is_call(const struct function_code *code, const struct instruction *instruction, uint64_t target)
+{
+	bool jumps = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_BRANCH;
+
+	return !jumps || !code_find(code, target);
+}
+
+static bool add_traced_calls(const struct program *program, const struct tally *tally, struct code_counts *counts)
+{
+	FOR_EACH(branch, &tally->branches) {
+		struct function_code *caller = counts_find(counts, branch->from);
+		struct function_code *entered = counts_find(counts, branch->to);
+		const struct instruction *call = caller ? code_find(caller, branch->from) : NULL;
+		if (call && !is_call(caller, call, branch->to))
+			continue;
+		if (entered && entered->symbol->address == branch->to)
+			entered->entries += branch->count;
+		const struct binary_symbol *callee = call ? code_callee(program, branch->to) : NULL;
+		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
+			return false;
+	}
+	return true;
+}
+
+static bool add_direct_calls(const struct program *program, const struct function_code *code, struct code_counts *counts)
+{
+	FOR_EACH(call, code) {
+		// How often a conditional tail call is taken is not known.
+		if (!call->count || (call->kind != INSTRUCTION_CALL && call->kind != INSTRUCTION_JUMP) ||
+		    !is_call(code, call, call->target))
+			continue;
+		const struct binary_symbol *callee = call->target ? code_callee(program, call->target) : NULL;
+		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address, call->count))
+			return false;
+	}
+	return true;
+}
+
+struct pgokit_error *counts_compute(const struct program *program, const struct tally *tally,
+                                    struct code_counts *out)
+{
+	struct pgokit_error *err;
+
+	if (!read_touched(program, tally, out))
+		return error_no_memory();
+	FOR_EACH(hit, &tally->hits) {
+		struct function_code *code = counts_find(out, hit->from);
+		struct instruction *instruction = code ? code_find(code, hit->from) : NULL;
+		if (instruction)
+			instruction->samples += hit->count;
+	}
+	if (tally->traces_inside) {
+		add_runs(tally, out);
+		if (!add_traced_calls(program, tally, out))
+			return error_no_memory();
+	} else {
+		out->is_per_instruction = !program_is_decoded(program) && !program->map.functions.len;
+		FOR_EACH(code, out) {
+			if ((err = estimate_counts(program, code)))
+				return err;
+			if (!add_direct_calls(program, code, out))
+				return error_no_memory();
+		}
+	}
+	pair_counts_finish(&out->calls);
+	return NULL;
+}
+
+void counts_free(struct code_counts *counts)
+{
+	FOR_EACH(code, counts)
+		free(code->items);
+	free(counts->items);
+	pair_counts_free(&counts->calls);
+	*counts = (struct code_counts){ 0 };
+}
