@@ -1,5 +1,6 @@
 #include "perf/accesses.h"
 
+#include "base/numbers.h"
 #include "memprof/merge.h"
 
 static const struct binary_symbol *variable_at(const struct program *program, uint64_t address)

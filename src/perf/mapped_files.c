@@ -1,6 +1,5 @@
 #include "perf/mapped_files.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/buffer.h"
@@ -31,7 +30,7 @@ static enum file_match match(const struct mapped_files *files, const struct mapp
 	if (id.len && is_same_id(id, file->build_id))
 		return FILE_SAME_BUILD;
 	if (!str_equal(name, base_name(str_from(files->binary->path))) &&
-	    !str_equal(name, base_name(str_from(files->real_path))))
+	    (!files->real_path || !str_equal(name, base_name(str_from(files->real_path)))))
 		return FILE_OTHER;
 	return file->build_id.len ? FILE_OTHER_BUILD : FILE_SAME_NAME;
 }
@@ -52,8 +51,8 @@ struct pgokit_error *mapped_files_get(struct mapped_files *files, struct str pat
 		if (str_equal(files->items[*index].path, path) &&
 		    (!build_id.len || is_same_id(files->items[*index].build_id, build_id)))
 			return NULL;
-	if (!files->real_path && !(files->real_path = realpath(files->binary->path, NULL)))
-		return error_system(errno, "%s", files->binary->path);
+	if (!files->real_path)
+		files->real_path = realpath(files->binary->path, NULL);
 	*index = files->len;
 	file.match = match(files, &file);
 	if (!keep(files, &file.path) || !keep(files, &file.build_id) || !VECTOR_PUSH(files, file) ||

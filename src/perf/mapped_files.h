@@ -24,7 +24,7 @@ struct mapped_files {
 	struct mapped_file *items;
 	size_t len, capacity;
 	const struct binary *binary;
-	char *real_path; // of the binary, once needed
+	char *real_path; // of the binary, unless it has been deleted
 	struct table by_path;
 	struct arena arena;
 };
