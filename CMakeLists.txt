@@ -57,6 +57,7 @@ set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 include(cmake/library.cmake)
 include(cmake/llvm.cmake)
+include(cmake/perf.cmake)
 
 if(PGOKIT_TESTS)
   add_subdirectory(tests/unit)

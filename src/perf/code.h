@@ -30,6 +30,8 @@ struct function_code {
 	size_t len, capacity;
 	const struct binary_symbol *symbol;
 	uint64_t entries; // how often it was called
+	uint64_t samples;
+	bool is_estimated; // from samples of time, rather than counted in traces
 	bool is_described; // by probes or DWARF, so it is in the profile
 };
 

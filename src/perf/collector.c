@@ -29,13 +29,30 @@ struct waiting_record {
 	};
 };
 
+static bool is_binary(const struct collector *c, const struct mapping *mapping)
+{
+	enum file_match match = c->files.items[mapping->file].match;
+
+	return match == FILE_SAME_BUILD || match == FILE_SAME_NAME;
+}
+
+bool collector_runs_binary(const struct collector *c, uint32_t pid)
+{
+	const struct process *process = mappings_of(&c->mappings, pid);
+
+	if (process)
+		FOR_EACH(mapping, process)
+			if (is_binary(c, mapping))
+				return true;
+	return false;
+}
+
 // From an address in a process to the one that the binary was linked with, or OUTSIDE.
 static uint64_t translate(const struct collector *c, const struct process *process, uint64_t address)
 {
 	const struct mapping *mapping = mappings_find(process, address);
-	enum file_match match = mapping ? c->files.items[mapping->file].match : FILE_OTHER;
 
-	if (match != FILE_SAME_BUILD && match != FILE_SAME_NAME)
+	if (!mapping || !is_binary(c, mapping))
 		return OUTSIDE;
 	uint64_t offset = address - mapping->start + mapping->file_offset;
 	FOR_EACH(segment, &c->files.binary->segments)

@@ -29,6 +29,9 @@ struct collector {
 // `record` spans one whole record.
 struct pgokit_error *collector_add(struct collector *collector, struct cursor record);
 
+// Whether the records applied so far show that the process has the binary mapped.
+bool collector_runs_binary(const struct collector *collector, uint32_t pid);
+
 // Applies what still waits and sorts the tally. Fails if it has no samples in the binary.
 struct pgokit_error *collector_finish(struct collector *collector, const struct warnings *warnings);
 

@@ -1,7 +1,14 @@
 #include "perf/counts.h"
 
+#include <math.h>
+
 #include "perf/estimate.h"
 #include "perf/sorted.h"
+
+// How many times less of a function the traces may show than its samples lead one to expect.
+enum {
+	MAX_SHORTFALL = 16
+};
 
 static int compare_address_to_function(const void *key, const void *item)
 {
@@ -78,9 +85,9 @@ static bool add_traced_calls(const struct program *program, const struct tally *
 		const struct instruction *call = caller ? code_find(caller, branch->from) : NULL;
 		if (call && !is_call(caller, call, branch->to))
 			continue;
-		if (entered && entered->symbol->address == branch->to)
+		if (entered && !entered->is_estimated && entered->symbol->address == branch->to)
 			entered->entries += branch->count;
-		const struct binary_symbol *callee = call ? code_callee(program, branch->to) : NULL;
+		const struct binary_symbol *callee = call && !caller->is_estimated ? code_callee(program, branch->to) : NULL;
 		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
 			return false;
 	}
@@ -101,6 +108,49 @@ static bool add_direct_calls(const struct program *program, const struct functio
 	return true;
 }
 
+// Roughly the time that the counts stand for.
+static double weight_of(const struct function_code *code)
+{
+	double sum = 0;
+
+	FOR_EACH(instruction, code)
+		sum += (double)instruction->count * instruction->cost;
+	return sum;
+}
+
+static uint64_t scaled(uint64_t count, double scale)
+{
+	return (uint64_t)fmin(ceil((double)count * scale), 0x1p63);
+}
+
+// Traces are exact, so samples of time serve only for functions that the traces have all but missed:
+// those that ran briefly, or in a thread that could not be traced.
+static struct pgokit_error *estimate_untraced(const struct program *program, struct code_counts *counts)
+{
+	double traced = 0, samples = 0;
+	struct pgokit_error *err;
+
+	FOR_EACH(code, counts) {
+		double weight = weight_of(code);
+		traced += weight;
+		samples += weight > 0 ? (double)code->samples : 0;
+	}
+	double per_sample = samples > 0 ? traced / samples : COUNT_PER_SAMPLE;
+	FOR_EACH(code, counts) {
+		if (weight_of(code) * MAX_SHORTFALL >= (double)code->samples * per_sample)
+			continue;
+		if ((err = estimate_counts(program, code)))
+			return err;
+		code->is_estimated = true;
+		code->entries = scaled(code->entries, per_sample / COUNT_PER_SAMPLE);
+		FOR_EACH(instruction, code)
+			instruction->count = scaled(instruction->count, per_sample / COUNT_PER_SAMPLE);
+		if (!add_direct_calls(program, code, counts))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 struct pgokit_error *counts_compute(const struct program *program, const struct tally *tally,
                                     struct code_counts *out)
 {
@@ -108,25 +158,20 @@ struct pgokit_error *counts_compute(const struct program *program, const struct 
 
 	if (!read_touched(program, tally, out))
 		return error_no_memory();
+	out->is_per_instruction = !tally->traces_inside && !program_is_decoded(program) && !program->map.functions.len;
 	FOR_EACH(hit, &tally->hits) {
 		struct function_code *code = counts_find(out, hit->from);
 		struct instruction *instruction = code ? code_find(code, hit->from) : NULL;
-		if (instruction)
+		if (instruction) {
 			instruction->samples += hit->count;
-	}
-	if (tally->traces_inside) {
-		add_runs(tally, out);
-		if (!add_traced_calls(program, tally, out))
-			return error_no_memory();
-	} else {
-		out->is_per_instruction = !program_is_decoded(program) && !program->map.functions.len;
-		FOR_EACH(code, out) {
-			if ((err = estimate_counts(program, code)))
-				return err;
-			if (!add_direct_calls(program, code, out))
-				return error_no_memory();
+			code->samples += hit->count;
 		}
 	}
+	add_runs(tally, out);
+	if ((err = estimate_untraced(program, out)))
+		return err;
+	if (!add_traced_calls(program, tally, out))
+		return error_no_memory();
 	pair_counts_finish(&out->calls);
 	return NULL;
 }

@@ -184,7 +184,6 @@ struct pgokit_error *recorder_start(struct recorder *r, pid_t pid, bool is_runni
 			return error_no_memory();
 	if ((err = follow_threads(r, pid, is_running, &ids)) || (err = buffer_error(&ids)))
 		return err;
-	synthesize_header(out);
 	synthesize_event(&r->event, buffer_contents(&ids), out);
 	return is_running ? synthesize_mappings(pid, out) : NULL;
 }

@@ -8,7 +8,7 @@
 
 struct sample_ring;
 
-// All zeros is a stopped recorder. What it appends to a buffer is perf.data in the pipe layout.
+// All zeros is a stopped recorder. What it appends to a buffer are whole records of perf.data.
 struct recorder {
 	struct perf_event_attr event;
 	VECTOR(struct pollfd) counters;   // one for each processor and first thread

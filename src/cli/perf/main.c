@@ -1,0 +1,28 @@
+#include <signal.h>
+#include <string.h>
+
+#include "cli/common/report.h"
+#include "cli/perf/commands.h"
+
+static struct pgokit_error *dispatch(int argc, char **argv, int *status)
+{
+	const char *name = argc > 1 ? argv[1] : "";
+
+	if (strcmp(name, "blocks") == 0)
+		return run_blocks(argc - 2, argv + 2);
+	if (strcmp(name, "convert") == 0)
+		return run_convert(argc - 2, argv + 2);
+	if (strcmp(name, "record") == 0)
+		return run_record(argc - 2, argv + 2, status);
+	return error_new(ERROR_USAGE, "pgokit-perf is a part of pgokit; see 'pgokit --help'");
+}
+
+int main(int argc, char **argv)
+{
+	int command_status = 0;
+
+	// A file size limit must fail the write, so that the temporary file is removed.
+	signal(SIGXFSZ, SIG_IGN);
+	int own_status = report_error(dispatch(argc, argv, &command_status));
+	return command_status ? command_status : own_status;
+}

@@ -1,0 +1,116 @@
+#include "cli/perf/profile_output.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/output.h"
+#include "cli/common/report.h"
+#include "perf/accesses.h"
+#include "perf/quality.h"
+#include "perf/source_profile.h"
+#include "profile/merge_output.h"
+
+static struct {
+	const char *binary, *debug_file, *output, *data_profile;
+	bool text, list_cold;
+} given;
+
+struct option binary_options[] = {
+	{ "binary", .argument = "FILE", .text = &given.binary, .help = "The executable or shared library to profile" },
+	{ "debug-file", .argument = "FILE", .text = &given.debug_file, .help = "Its separate debug file (searched for by default)" },
+	{ 0 },
+};
+
+struct option profile_output_options[] = {
+	{ "output", "o", "FILE", .text = &given.output, .help = "The sample profile; - for stdout" },
+	{ "text", .flag = &given.text, .help = "Write text instead of binary profiles" },
+	{ "data-profile", .argument = "FILE", .text = &given.data_profile, .help = "Also write a data access profile" },
+	{ "list-cold-data", .flag = &given.list_cold, .help = "In it, call every unsampled variable cold" },
+	{ 0 },
+};
+
+static struct pgokit_error *check_writable(const char *path)
+{
+	if (!path || strcmp(path, "-") == 0 || access(path, W_OK) == 0)
+		return NULL;
+	if (errno == ENOENT) {
+		AUTO_FREE char *copy = strdup(path);
+		if (!copy)
+			return error_no_memory();
+		if (access(dirname(copy), W_OK) == 0)
+			return NULL;
+	}
+	return error_system(errno, "Could not write %s", path);
+}
+
+struct pgokit_error *profile_output_check(const char *command)
+{
+	struct pgokit_error *err;
+
+	if (!given.output)
+		return error_new(ERROR_USAGE, "name the profile to write with -o; see 'pgokit %s --help'", command);
+	if (given.list_cold && !given.data_profile)
+		return error_new(ERROR_USAGE, "--list-cold-data needs --data-profile");
+	if (given.data_profile && strcmp(given.data_profile, given.output) == 0)
+		return error_new(ERROR_USAGE, "--data-profile and -o name the same file");
+	return (err = check_writable(given.output)) ? err : check_writable(given.data_profile);
+}
+
+struct pgokit_error *profile_output_open_program(struct program *program, const char *fallback)
+{
+	struct pgokit_error *err;
+
+	if (!given.binary && !fallback)
+		return error_new(ERROR_USAGE, "name the program or library that was recorded with --binary");
+	if (!(err = program_open(program, given.binary ? given.binary : fallback, given.debug_file)) &&
+	    !(err = program_read_sources(program, &printed_warnings)))
+		return NULL;
+	return given.binary ? err : error_prefix(err, "without --binary, the command itself is profiled: ");
+}
+
+static struct pgokit_error *write_samples(const struct program *program, struct code_counts *counts)
+{
+	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
+	AUTO(sample_profile_free) struct sample_profile profile = { .names = &names };
+	AUTO(buffer_free) struct buffer bytes = { 0 };
+	struct sample_write_options options = { .format = given.text ? SAMPLE_FORMAT_TEXT : SAMPLE_FORMAT_EXTBINARY };
+	struct pgokit_error *err;
+
+	if ((err = source_profile_build(program, counts, &printed_warnings, &profile)) ||
+	    (err = sample_write(&profile, &options, &printed_warnings, &bytes)))
+		return err;
+	return output_write(given.output, &bytes);
+}
+
+static struct pgokit_error *write_accesses(const struct program *program, const struct code_counts *counts)
+{
+	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
+	AUTO(buffer_free) struct buffer bytes = { 0 };
+	struct merged_profile merged = { .instr.names = &names };
+	struct output_options output = { .format = given.text ? OUTPUT_TEXT : OUTPUT_DEFAULT };
+	struct pgokit_error *err = accesses_build(program, counts, given.list_cold, &merged.memprof);
+
+	if (!err)
+		err = merged_write_instr(&merged, &output, &(struct instr_output_options){ 0 }, &printed_warnings, &bytes);
+	memprof_free(&merged.memprof);
+	return err ? err : output_write(given.data_profile, &bytes);
+}
+
+struct pgokit_error *profile_output_write(const struct program *program, struct collector *collector)
+{
+	AUTO(counts_free) struct code_counts counts = { 0 };
+	AUTO(buffer_free) struct buffer report = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = collector_finish(collector, &printed_warnings)) ||
+	    (err = counts_compute(program, &collector->tally, &counts)) ||
+	    (err = write_samples(program, &counts)) ||
+	    (given.data_profile && (err = write_accesses(program, &counts))))
+		return err;
+	quality_describe(program, &collector->tally, &counts, &report);
+	if (!report.failed)
+		fwrite(report.data, 1, report.len, stderr);
+	return buffer_error(&report);
+}

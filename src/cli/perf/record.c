@@ -1,0 +1,107 @@
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/output.h"
+#include "cli/perf/child.h"
+#include "cli/perf/commands.h"
+#include "cli/perf/profile_output.h"
+#include "cli/perf/session.h"
+#include "perf/thread_state.h"
+
+#define MAX_SECONDS 1e9
+
+// The frequency is a prime, so as not to fall into step with the program.
+static struct session_options session = { .frequency = 4999, .trace_overhead = 5 };
+static uint64_t pid;
+static bool print_flags;
+
+static struct option record_options[] = {
+	{ "print-cflags", .flag = &print_flags, .help = "Print the flags for the sampled and the optimised build" },
+	{ "pid", "p", "N", .number = &pid, .min = 1, .max = INT_MAX, .help = "Sample a running process instead of a command" },
+	{ "duration", .argument = "SECONDS", .real = &session.duration, .help = "For that long (until it ends, or Ctrl-C)" },
+	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000, .help = "Samples in a second of processor time (4999)" },
+	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100, .help = "Time to spend on traces; 0 never pauses a thread (5)" },
+	{ "perf-data", .argument = "FILE", .text = &session.perf_data, .help = "Also keep the recording, for convert and blocks" },
+	{ 0 },
+};
+
+static const struct command_syntax syntax = {
+	.usage = "record [OPTION...] -o PROFILE -- COMMAND...\n"
+	         "       pgokit record [OPTION...] -o PROFILE --pid=N --duration=SECONDS",
+	.summary = "Samples a program, and writes a profile for clang -fprofile-sample-use. It needs\n"
+	           "neither perf, nor root, nor branch-record hardware.",
+	.examples = "  clang -O2 $(pgokit record --print-cflags) app.c -o app\n"
+	            "  pgokit record -o app.prof -- ./app input\n"
+	            "  clang -O2 $(pgokit record --print-cflags) -fprofile-sample-use=app.prof app.c -o app",
+	.groups = (const struct option_group[]){ { "Sampling", record_options }, { "Input", binary_options }, { "Output", profile_output_options }, { 0 } },
+	.stops_at_operand = true,
+};
+
+static struct pgokit_error *print_compiler_flags(int word_count)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	if (word_count > 1)
+		return error_new(ERROR_USAGE, "--print-cflags takes no other arguments");
+	buffer_printf(&out, "%s\n", program_compiler_flags(THREAD_STATE_IS_KNOWN));
+	return output_write("-", &out);
+}
+
+static struct pgokit_error *check_options(bool has_command)
+{
+	if (has_command == (pid != 0))
+		return error_new(ERROR_USAGE, "give either a command or --pid; see 'pgokit record --help'");
+	if (option_is_given(record_options, "duration") && has_command)
+		return error_new(ERROR_USAGE, "--duration goes with --pid; a command is sampled until it ends");
+	if (option_is_given(record_options, "duration") && !(session.duration > 0 && session.duration <= MAX_SECONDS))
+		return error_new(ERROR_USAGE, "--duration expects more than 0 seconds, and at most %.0f", MAX_SECONDS);
+	if (pid && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+		return error_new(ERROR_USAGE, "there is no process %d", (int)pid);
+	return profile_output_check("record");
+}
+
+// By its own name if that still leads to it, so that messages and the search for its debug file do.
+static char *program_of_process(void)
+{
+	char link[40];
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", (int)pid);
+	AUTO_FREE char *path = realpath(link, NULL);
+	struct stat named, running;
+	bool is_same = path && stat(path, &named) == 0 && stat(link, &running) == 0 &&
+	               named.st_dev == running.st_dev && named.st_ino == running.st_ino;
+	return is_same ? TAKE(path) : strdup(link);
+}
+
+struct pgokit_error *run_record(int argc, char **argv, int *status)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(program_free) struct program program = { 0 };
+	AUTO(collector_free) struct collector collector = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
+		return err;
+	if (print_flags)
+		return print_compiler_flags(argc);
+	if ((err = check_options(line.operands.len)))
+		return err;
+	if (!VECTOR_PUSH(&line.operands, NULL))
+		return error_no_memory();
+	session.pid = (pid_t)pid;
+	session.command = pid ? NULL : (char *const *)line.operands.items;
+	AUTO_FREE char *path = pid ? program_of_process() : child_find_program(session.command[0]);
+	if (!pid && (!path || access(path, F_OK) != 0)) {
+		*status = STATUS_NOT_FOUND;
+		return error_system(ENOENT, "cannot run %s", session.command[0]);
+	}
+	if ((err = profile_output_open_program(&program, path)))
+		return err;
+	collector.files.binary = program.binary;
+	if ((err = session_run(&session, &collector, status)))
+		return err;
+	return profile_output_write(&program, &collector);
+}

@@ -1,0 +1,66 @@
+#include "perf/quality.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define ENOUGH_SAMPLES 2000.0
+#define TOLERABLE_UNSEEN 0.05
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+// The share of observations that were made only once estimates the share of execution that was
+// not observed at all (Good and Turing). In programs it falls about in step with the time recorded.
+static double times_too_short(const struct pair_counts *seen, uint64_t samples)
+{
+	double singles = 0, total = 0;
+
+	FOR_EACH(place, seen) {
+		singles += place->count == 1;
+		total += (double)place->count;
+	}
+	return fmax(singles / total / TOLERABLE_UNSEEN, ENOUGH_SAMPLES / (double)samples);
+}
+
+static void describe_method(const struct program *program, const struct tally *tally,
+                            const struct code_counts *counts, struct buffer *out)
+{
+	if (tally->traces_inside)
+		buffer_printf(out, "Counts:      from %" PRIu64 " branch traces", tally->traces_inside);
+	else if (program_is_decoded(program))
+		buffer_text(out, "Counts:      estimated from time, and fitted to the control flow");
+	else if (!counts->is_per_instruction)
+		buffer_text(out, "Counts:      estimated from time and the block address map, as this is not x86-64");
+	else
+		buffer_text(out, "Counts:      plain samples, as this is not x86-64 and has no block address map");
+	buffer_text(out, program->probes.len ? "; by pseudo-probe\n" : "; by line\n");
+}
+
+void quality_describe(const struct program *program, const struct tally *tally,
+                      const struct code_counts *counts, struct buffer *out)
+{
+	bool has_hits = tally->samples_inside;
+	const struct pair_counts *seen = has_hits ? &tally->hits : &tally->runs;
+	uint64_t all = has_hits ? tally->samples : tally->traces;
+	uint64_t inside = has_hits ? tally->samples_inside : tally->traces_inside;
+	uint64_t described = 0, total = 0;
+
+	FOR_EACH(place, seen) {
+		const struct function_code *code = counts_find(counts, place->from);
+		described += code && code->is_described ? place->count : 0;
+		total += place->count;
+	}
+	buffer_printf(out, "Samples:     %" PRIu64 " used of %" PRIu64 " (%.1f%%); %" PRIu64 " lost\n",
+	              inside, all, percent(inside, all), tally->lost);
+	buffer_printf(out, "Attributed:  %.1f%% of those used\n", percent(described, total));
+	describe_method(program, tally, counts, out);
+	double factor = times_too_short(seen, inside);
+	if (factor > 1)
+		buffer_printf(out, "Length:      short; record about %.0f times as long\n", ceil(factor));
+	else
+		buffer_text(out, "Length:      long enough\n");
+	if (percent(described, total) < 90 || !program->probes.len)
+		buffer_printf(out, "For a better profile, build all of the code with %s\n", program_compiler_flags(program_is_decoded(program)));
+}
