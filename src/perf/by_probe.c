@@ -3,6 +3,7 @@
 #include "perf/source_profile.h"
 
 // Adds `count` to the totals of an owner and its callers. `*out` is NULL if one has no descriptor.
+// The compiler could not find what was inlined at a call without a probe, so that counts as called.
 static struct pgokit_error *descend(const struct pseudo_probes *probes, size_t index, uint64_t count,
                                     struct sample_profile *profile, struct sample_function **out)
 {
@@ -12,7 +13,7 @@ static struct pgokit_error *descend(const struct pseudo_probes *probes, size_t i
 	struct pgokit_error *err = NULL;
 
 	*out = NULL;
-	if (!descriptor || (owner->caller && ((err = descend(probes, owner->caller - 1, count, profile, &caller)) || !caller)))
+	if (!descriptor || (owner->call_index && ((err = descend(probes, owner->caller - 1, count, profile, &caller)) || !caller)))
 		return err;
 	const struct name *name = sample_name(profile, descriptor->name);
 	if (name && caller)
@@ -77,7 +78,7 @@ struct pgokit_error *profile_add_by_probe(const struct program *program, const s
 		if (!line || (probe->is_call && !add_targets(program, &counts->calls, probe->address, profile, line)))
 			return error_no_memory();
 		sample_add_count(profile, &line->count, instruction->count, 1);
-		if (probe->index == 1 && !probes->owners.items[probe->owner].caller)
+		if (probe->index == 1 && !probes->owners.items[probe->owner].call_index)
 			sample_add_count(profile, &function->head, instruction->count, 1);
 	}
 	return NULL;
