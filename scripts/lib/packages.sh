@@ -11,6 +11,7 @@ BUILD_PACKAGES=(
 	gcc libc6-dev cmake:cmake ninja-build:ninja
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
 	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
+	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h
 	"llvm-$LLVM_RELEASE-dev:llvm-config"
 )
 
@@ -28,7 +29,7 @@ LINT_PACKAGES=(
 
 TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
-	python3:python3 python3-psutil g++ libdebuginfod1
+	python3:python3 python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	# The toolchains that tests compare against, each with its profile runtime.
 	clang-13 llvm-13 libclang-common-13-dev

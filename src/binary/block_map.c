@@ -78,7 +78,8 @@ static struct pgokit_error *read_block(struct reader *r, uint32_t position, uint
 	uint32_t gap, calls = 0, flags;
 	struct pgokit_error *err;
 
-	if ((r->version >= 2 && (err = read_number(r, &block.id))) || (err = read_number(r, &gap)) ||
+	if ((r->version >= 2 && (err = read_number(r, &block.id))) ||
+	    (err = read_number(r, &gap)) ||
 	    ((r->features & CALL_OFFSETS) && (err = read_number(r, &calls))))
 		return err;
 	// The size comes in pieces: up to each call, then the rest.
@@ -146,7 +147,8 @@ static struct pgokit_error *read_version(struct reader *r)
 static struct pgokit_error *read_function(struct reader *r, size_t code_section)
 {
 	struct block_map *map = r->map;
-	struct mapped_function function = { .section = code_section, .first_block = map->blocks.len };
+	struct mapped_function function = { .section = code_section,
+		                            .first_block = map->blocks.len };
 	struct pgokit_error *err;
 	uint32_t ranges = 1;
 
@@ -216,12 +218,14 @@ struct pgokit_error *block_map_read(struct binary *binary, struct block_map *out
 	FOR_EACH(header, &headers) {
 		bool relocates = header->type == SHT_REL || header->type == SHT_RELA ||
 		                 header->type == COMPACT_RELOCATIONS;
-		if (binary->is_object && relocates && !table_add(&relocations, header->info, header))
+		if (binary->is_object && relocates &&
+		    !table_add(&relocations, header->info, header))
 			return error_no_memory();
 	}
 	FOR_EACH(header, &headers)
 		if (header->type == SECTION_TYPE &&
-		    (err = read_section(binary, header, table_get(&relocations, header->section.index), out)))
+		    (err = read_section(binary, header,
+		                        table_get(&relocations, header->section.index), out)))
 			return err;
 	return NULL;
 }

@@ -1,8 +1,8 @@
 // SHT_LLVM_BB_ADDR_MAP: where each machine block is, and what the compiler expected of it.
 #pragma once
 
-#include "binary/binary.h"
 #include "base/memory.h"
+#include "binary/binary.h"
 
 #define BLOCK_PROBABILITY_ONE (UINT32_C(1) << 31)
 

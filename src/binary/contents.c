@@ -107,7 +107,8 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 	}
 	mem_sort(functions->items, functions->len, sizeof(*functions->items), compare_symbols);
 	if (variables)
-		mem_sort(variables->items, variables->len, sizeof(*variables->items), compare_symbols);
+		mem_sort(variables->items, variables->len, sizeof(*variables->items),
+		         compare_symbols);
 	return NULL;
 }
 
@@ -134,8 +135,8 @@ const struct binary_symbol *binary_find_symbol(const struct binary_symbols *symb
 
 	if (!count || symbols->items[count - 1].section != section)
 		return NULL;
-	const struct binary_symbol *symbol =
-		&symbols->items[count_before(symbols, section, symbols->items[count - 1].address, false)];
+	const struct binary_symbol *symbol = &symbols->items[count_before(
+		symbols, section, symbols->items[count - 1].address, false)];
 	return address - symbol->address < max_u64(symbol->size, 1) ? symbol : NULL;
 }
 

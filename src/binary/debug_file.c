@@ -40,7 +40,9 @@ static struct pgokit_error *open_checked(struct binary *program, const char *pat
 
 static struct pgokit_error *follow_link(struct binary *program, struct binary **out)
 {
-	static const char *const around_folder[][2] = { { "", "" }, { "", "/.debug" }, { "/usr/lib/debug", "" } };
+	static const char *const around_folder[][2] = { { "", "" },
+		                                        { "", "/.debug" },
+		                                        { "/usr/lib/debug", "" } };
 	GElf_Word checksum;
 	const char *name = dwelf_elf_gnu_debuglink(program->elf, &checksum);
 

@@ -10,3 +10,6 @@ struct pgokit_error *run_order(int argc, char **argv);
 struct pgokit_error *run_info(int argc, char **argv);
 struct pgokit_error *run_apply(int argc, char **argv);
 struct pgokit_error *run_cc(int argc, char **argv);
+struct pgokit_error *run_record(int argc, char **argv);
+struct pgokit_error *run_convert(int argc, char **argv);
+struct pgokit_error *run_blocks(int argc, char **argv);

@@ -17,6 +17,9 @@ static const struct command {
 	{ "info", "Say what a profile is, and which compilers accept it", run_info },
 	{ "apply", "Write profiles into LLVM IR", run_apply },
 	{ "cc", "Run clang, applying profiles to each file that it compiles", run_cc },
+	{ "record", "Sample a program, and write a profile", run_record },
+	{ "convert", "Turn a perf.data file into a profile", run_convert },
+	{ "blocks", "Print the frequencies of machine blocks", run_blocks },
 };
 
 static struct pgokit_error *print_help(void)

@@ -24,8 +24,9 @@ static void add_up(const struct program *program, const struct code_counts *coun
 			uint64_t address = instruction->data;
 			if (!instruction->count || !address)
 				continue;
-			const struct binary_symbol *variable =
-				variable_at(program, holds(got, address) ? program_pointer_at(program, address) : address);
+			const struct binary_symbol *variable = variable_at(
+				program, holds(got, address) ? program_pointer_at(program, address)
+							     : address);
 			if (variable) {
 				uint64_t *sum = &sums[variable - program->variables.items];
 				*sum = saturating_add(*sum, instruction->count);
@@ -43,7 +44,8 @@ static bool list_cold(const struct program *program, struct memprof_profile *pro
 			return false;
 	FOR_EACH(variable, &program->variables) {
 		struct str name = memprof_symbol_name(str_from(variable->name));
-		if (variable->size && name.len && !table_get(&used, str_hash(name)) && !memprof_add_cold_symbol(profile, name))
+		if (variable->size && name.len && !table_get(&used, str_hash(name)) &&
+		    !memprof_add_cold_symbol(profile, name))
 			return false;
 	}
 	return true;
@@ -60,14 +62,19 @@ struct pgokit_error *accesses_build(const struct program *program, const struct 
 	FOR_EACH(variable, &program->variables) {
 		// An alias has the count of the first name for its address.
 		const struct binary_symbol *first = variable_at(program, variable->address);
-		struct memprof_access access = { .symbol = str_from(variable->name),
-			                         .count = first ? sums[first - program->variables.items] : 0 };
+		struct memprof_access access = {
+			.symbol = str_from(variable->name),
+			.count = first ? sums[first - program->variables.items] : 0
+		};
 		if (access.count && access.symbol.len && !memprof_add_access(profile, access))
 			return error_no_memory();
 	}
 	if (lists_cold && !list_cold(program, profile))
 		return error_no_memory();
 	if (!memprof_has_data_accesses(profile))
-		return error_new(ERROR_INVALID, "%s: the sampled code addresses no named variable, so the data access profile would be empty", program->binary->path);
+		return error_new(ERROR_INVALID,
+		                 "%s: the sampled code addresses no named variable, so the data "
+		                 "access profile would be empty",
+		                 program->binary->path);
 	return memprof_finish(profile);
 }

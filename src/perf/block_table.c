@@ -19,20 +19,23 @@ static double ratio(uint64_t count, uint64_t entry_count)
 	return entry_count ? (double)count / (double)entry_count : (double)NAN;
 }
 
-static void measure(const struct code_counts *counts, const struct mapped_block *entry, struct row *row)
+static void measure(const struct code_counts *counts, const struct mapped_block *entry,
+                    struct row *row)
 {
 	const struct mapped_block *block = row->block;
 	const struct function_code *home = counts_find(counts, entry->address);
 	const struct function_code *code = counts_find(counts, block->address);
 	const struct instruction *first = code ? code_find(code, block->address) : NULL;
 
-	for (const struct instruction *at = first; at && at < code->items + code->len && at->address - block->address < block->size; at++)
+	for (const struct instruction *at = first;
+	     at && at < code->items + code->len && at->address - block->address < block->size; at++)
 		row->samples += at->samples;
 	// An empty block shares its address with the next, whose count need not be its own.
 	if (home && block == entry)
 		row->measured = 1;
 	else if (home && block->size)
-		row->measured = ratio(first ? first->count : 0, entry->size ? home->items[0].count : home->entries);
+		row->measured = ratio(first ? first->count : 0,
+		                      entry->size ? home->items[0].count : home->entries);
 }
 
 static void write_number(struct buffer *out, const char *before, double value, const char *unknown)
@@ -74,8 +77,10 @@ static void write_csv(const struct block_table *table, const struct row *row, st
 			buffer_printf(out, ",%" PRIu64, row->samples);
 		buffer_printf(out, ",0x%" PRIx64 ",%" PRIu64 ",", block->address, block->size);
 		for (size_t i = 0; i < block->successor_count; i++) {
-			const struct block_successor *next = &table->map->successors.items[block->first_successor + i];
-			buffer_printf(out, "%s%" PRIu32 ":%e", i ? " " : "", next->id, probability(next));
+			const struct block_successor *next =
+				&table->map->successors.items[block->first_successor + i];
+			buffer_printf(out, "%s%" PRIu32 ":%e", i ? " " : "", next->id,
+			              probability(next));
 		}
 	}
 	buffer_char(out, '\n');
@@ -97,8 +102,10 @@ static void write_json(const struct block_table *table, const struct mapped_func
 	buffer_printf(out, ", \"address\": %" PRIu64 ", \"size\": %" PRIu64 ", \"successors\": %s",
 	              block->address, block->size, function->has_successors ? "[" : "null");
 	for (size_t i = 0; i < block->successor_count; i++) {
-		const struct block_successor *next = &table->map->successors.items[block->first_successor + i];
-		buffer_printf(out, "%s{\"id\": %" PRIu32 ", \"probability\": %e}", i ? ", " : "", next->id, probability(next));
+		const struct block_successor *next =
+			&table->map->successors.items[block->first_successor + i];
+		buffer_printf(out, "%s{\"id\": %" PRIu32 ", \"probability\": %e}", i ? ", " : "",
+		              next->id, probability(next));
 	}
 	buffer_text(out, function->has_successors ? "]}" : "}");
 }
@@ -106,13 +113,16 @@ static void write_json(const struct block_table *table, const struct mapped_func
 static void write_function(const struct block_table *table, const struct mapped_function *function,
                            size_t *row_count, struct buffer *out)
 {
-	const struct binary_symbol *symbol = binary_find_symbol(table->functions, function->section, function->address);
+	const struct binary_symbol *symbol =
+		binary_find_symbol(table->functions, function->section, function->address);
 	const struct mapped_block *entry = &table->map->blocks.items[function->first_block];
 	char address[24];
 
 	snprintf(address, sizeof(address), "0x%" PRIx64, function->address);
-	for (const struct mapped_block *block = entry; block < entry + function->block_count; block++) {
-		struct row row = { symbol ? symbol->name : address, block, ratio(block->frequency, entry->frequency), NAN, 0 };
+	for (const struct mapped_block *block = entry; block < entry + function->block_count;
+	     block++) {
+		struct row row = { symbol ? symbol->name : address, block,
+			           ratio(block->frequency, entry->frequency), NAN, 0 };
 		if (table->measured)
 			measure(table->measured, entry, &row);
 		if (table->format == BLOCKS_JSON) {
@@ -129,7 +139,8 @@ void block_table_write(const struct block_table *table, struct buffer *out)
 	size_t row_count = 0;
 
 	if (table->format == BLOCKS_LONG_CSV)
-		buffer_printf(out, "function,id,frequency,%saddress,size,successors\n", table->measured ? "measured,samples," : "");
+		buffer_printf(out, "function,id,frequency,%saddress,size,successors\n",
+		              table->measured ? "measured,samples," : "");
 	buffer_text(out, table->format == BLOCKS_JSON ? "[" : "");
 	FOR_EACH(function, &table->map->functions)
 		if (function->has_frequencies || table->measured)

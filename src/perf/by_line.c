@@ -28,7 +28,8 @@ static struct discriminator decode(const struct sample_profile *profile, uint32_
 	return (struct discriminator){ base, copies ? copies : 1 };
 }
 
-static struct sample_location locate(const struct sample_profile *profile, const struct source_frame *frame)
+static struct sample_location locate(const struct sample_profile *profile,
+                                     const struct source_frame *frame)
 {
 	return (struct sample_location){ (frame->line - frame->function_line) & SAMPLE_MAX_LINE,
 		                         decode(profile, frame->discriminator).base };
@@ -42,25 +43,31 @@ static const struct name *plain_name(struct sample_profile *profile, const char 
 
 	for (size_t i = 0; i < ARRAY_LEN(suffixes); i++)
 		if (str_split_last(name, '.', &before, &after) &&
-		    str_split_last(before, '.', &before, &after) && str_equal(after, str_from(suffixes[i])))
+		    str_split_last(before, '.', &before, &after) &&
+		    str_equal(after, str_from(suffixes[i])))
 			name = before;
 	return sample_name(profile, name);
 }
 
 // The stack is empty unless it is of use. Plain line tables do not say where a function starts.
-static struct pgokit_error *look_up(const struct program *program, uint64_t address, struct inline_stack *stack)
+static struct pgokit_error *look_up(const struct program *program, uint64_t address,
+                                    struct inline_stack *stack)
 {
 	struct pgokit_error *err = symbolizer_lookup(program->symbolizer, address, stack);
 
 	if (!err && stack->len > SAMPLE_MAX_DEPTH)
-		return error_new(ERROR_UNSUPPORTED, "%s: inlining nests more than %d deep", program->binary->path, SAMPLE_MAX_DEPTH);
-	if (!err && stack->len && (!stack->items[stack->len - 1].function_line || !*stack->items[stack->len - 1].function))
+		return error_new(ERROR_UNSUPPORTED, "%s: inlining nests more than %d deep",
+		                 program->binary->path, SAMPLE_MAX_DEPTH);
+	if (!err && stack->len &&
+	    (!stack->items[stack->len - 1].function_line ||
+	     !*stack->items[stack->len - 1].function))
 		stack->len = 0;
 	return err;
 }
 
 // Adds `amount` to the total of every function in the stack, and gives the innermost.
-static struct sample_function *descend(struct sample_profile *profile, struct inline_stack stack, uint64_t amount)
+static struct sample_function *descend(struct sample_profile *profile, struct inline_stack stack,
+                                       uint64_t amount)
 {
 	struct sample_function *function = NULL;
 
@@ -68,7 +75,8 @@ static struct sample_function *descend(struct sample_profile *profile, struct in
 		const struct name *name = plain_name(profile, stack.items[i].function);
 		if (!name)
 			return NULL;
-		function = function ? sample_get_inlinee(profile, function, locate(profile, &stack.items[i + 1]), name)
+		function = function ? sample_get_inlinee(profile, function,
+		                                         locate(profile, &stack.items[i + 1]), name)
 		                    : sample_get_function(profile, name, SAMPLE_NO_CALLERS);
 		if (!function)
 			return NULL;
@@ -86,8 +94,9 @@ static struct pgokit_error *add_target(const struct program *program, const stru
 	if (err)
 		return err;
 	// The symbol may be an alias.
-	const struct name *name = plain_name(profile, stack.len ? stack.items[stack.len - 1].function
-	                                                        : program_function_at(program, call->to)->name);
+	const struct name *name =
+		plain_name(profile, stack.len ? stack.items[stack.len - 1].function
+	                                      : program_function_at(program, call->to)->name);
 	struct sample_target *target = name ? sample_get_target(profile, line, name) : NULL;
 	if (!target)
 		return error_no_memory();
@@ -95,38 +104,46 @@ static struct pgokit_error *add_target(const struct program *program, const stru
 	return NULL;
 }
 
-static struct pgokit_error *add_instruction(const struct program *program, const struct code_counts *counts,
-                                            const struct instruction *instruction, struct inline_stack stack,
+static struct pgokit_error *add_instruction(const struct program *program,
+                                            const struct code_counts *counts,
+                                            const struct instruction *instruction,
+                                            struct inline_stack stack,
                                             struct sample_profile *profile)
 {
 	const struct pair_counts *calls = &counts->calls;
 	struct pgokit_error *err = NULL;
 	// LLVM's thresholds for hot functions expect totals that count bytes.
-	struct sample_function *function = descend(profile, stack, saturating_multiply(instruction->count, instruction->size));
+	struct sample_function *function =
+		descend(profile, stack, saturating_multiply(instruction->count, instruction->size));
 
 	if (!function)
 		return error_no_memory();
 	if (!stack.items[0].line)
 		return NULL; // Merged from several lines.
-	struct sample_line *line = sample_get_line(profile, &function->lines, locate(profile, stack.items));
+	struct sample_line *line =
+		sample_get_line(profile, &function->lines, locate(profile, stack.items));
 	if (!line)
 		return error_no_memory();
-	uint64_t count = saturating_multiply(instruction->count, decode(profile, stack.items[0].discriminator).copies);
-	line->count = counts->is_per_instruction ? saturating_add(line->count, count) : max_u64(line->count, count);
+	uint64_t count = saturating_multiply(instruction->count,
+	                                     decode(profile, stack.items[0].discriminator).copies);
+	line->count = counts->is_per_instruction ? saturating_add(line->count, count)
+	                                         : max_u64(line->count, count);
 	for (size_t i = FIRST_FROM(calls, instruction->address);
 	     !err && i < calls->len && calls->items[i].from == instruction->address; i++)
 		err = add_target(program, &calls->items[i], profile, line);
 	return err;
 }
 
-struct pgokit_error *profile_add_by_line(const struct program *program, const struct code_counts *counts,
+struct pgokit_error *profile_add_by_line(const struct program *program,
+                                         const struct code_counts *counts,
                                          struct function_code *code, struct sample_profile *profile)
 {
 	struct pgokit_error *err;
 	struct inline_stack stack;
 
 	FOR_EACH(instruction, code) {
-		// Without blocks, an instruction without samples is no evidence that its line is cold.
+		// Without blocks, an instruction without samples is no evidence that its line is
+		// cold.
 		if (counts->is_per_instruction && !instruction->count)
 			continue;
 		if ((err = look_up(program, instruction->address, &stack)))
@@ -134,12 +151,14 @@ struct pgokit_error *profile_add_by_line(const struct program *program, const st
 		if (!stack.len)
 			continue;
 		if (instruction == code->items) {
-			struct inline_stack outermost = { stack.items + stack.len - 1, 1, stack.unit };
+			struct inline_stack outermost = { stack.items + stack.len - 1, 1,
+				                          stack.unit };
 			struct sample_function *function = descend(profile, outermost, 0);
 			if (!function)
 				return error_no_memory();
 			// A part that was split off has a symbol of its own, but is not called.
-			if (!strstr(code->symbol->name, ".cold") && !strstr(code->symbol->name, ".__part."))
+			if (!strstr(code->symbol->name, ".cold") &&
+			    !strstr(code->symbol->name, ".__part."))
 				sample_add_count(profile, &function->head, code->entries, 1);
 		}
 		code->is_described = true;

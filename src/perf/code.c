@@ -33,7 +33,8 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 	default:
 		break;
 	}
-	bool traps = decoded->mnemonic == ZYDIS_MNEMONIC_UD2 || decoded->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+	bool traps = decoded->mnemonic == ZYDIS_MNEMONIC_UD2 ||
+	             decoded->mnemonic == ZYDIS_MNEMONIC_INT3 ||
 	             decoded->mnemonic == ZYDIS_MNEMONIC_HLT;
 	return traps ? INSTRUCTION_STOP : INSTRUCTION_PLAIN;
 }
@@ -89,11 +90,13 @@ static struct instruction decode(struct str bytes, uint64_t address, bool is_fix
 	bool reads_memory = false;
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data, bytes.len, &decoded, operands)))
+	if (ZYAN_FAILED(
+		    ZydisDecoderDecodeFull(&decoder, bytes.data, bytes.len, &decoded, operands)))
 		return out;
 	out.size = decoded.length;
 	out.kind = (uint8_t)kind_of(&decoded);
-	for (size_t i = 0; i < decoded.operand_count_visible && out.kind != INSTRUCTION_PADDING; i++) {
+	for (size_t i = 0; i < decoded.operand_count_visible && out.kind != INSTRUCTION_PADDING;
+	     i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
 		bool is_number = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
@@ -101,7 +104,8 @@ static struct instruction decode(struct str bytes, uint64_t address, bool is_fix
 			reads_memory = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
 		} else if (is_number && operand->imm.is_relative) {
 			out.target = address + out.size + operand->imm.value.u;
-		} else if (is_number && is_fixed && !out.data && decoded.mnemonic == ZYDIS_MNEMONIC_MOV) {
+		} else if (is_number && is_fixed && !out.data &&
+		           decoded.mnemonic == ZYDIS_MNEMONIC_MOV) {
 			out.data = operand->imm.value.u;
 		}
 	}
@@ -144,8 +148,10 @@ bool code_read(const struct program *program, const struct binary_symbol *symbol
 	out->symbol = symbol;
 	bytes.len = min_u64(bytes.len, symbol->size);
 	for (size_t at = 0; at < bytes.len; at += out->items[out->len - 1].size) {
-		struct instruction next = { .address = symbol->address + at, .cost = 1,
-			                    .size = smallest_instruction(program->binary->machine) };
+		struct instruction next = { .address = symbol->address + at,
+			                    .cost = 1,
+			                    .size = smallest_instruction(
+						    program->binary->machine) };
 		if (program_is_decoded(program))
 			next = decode(str_skip(bytes, at), next.address, is_fixed, &hints);
 		if (!VECTOR_PUSH(out, next))
@@ -164,12 +170,14 @@ struct instruction *code_find(const struct function_code *code, uint64_t address
 
 const struct binary_symbol *code_callee(const struct program *program, uint64_t address)
 {
-	struct str bytes = program_bytes_at(program, address), landing = str_from("\xf3\x0f\x1e\xfa");
+	struct str bytes = program_bytes_at(program, address),
+		   landing = str_from("\xf3\x0f\x1e\xfa");
 
 	if (binary_find_symbol(&program->functions, 0, address) || !program_is_decoded(program))
 		return program_function_at(program, address);
 	size_t skipped = str_starts_with(bytes, landing.data) ? landing.len : 0; // endbr64
-	struct instruction stub = decode(str_skip(bytes, skipped), address + skipped, false, &(struct table_hints){ 0 });
+	struct instruction stub = decode(str_skip(bytes, skipped), address + skipped, false,
+	                                 &(struct table_hints){ 0 });
 	if (stub.kind != INSTRUCTION_JUMP || !stub.data)
 		return NULL;
 	return program_function_at(program, program_pointer_at(program, stub.data));

@@ -14,8 +14,8 @@ enum instruction_kind {
 
 struct instruction {
 	uint64_t address;
-	uint64_t target;  // of a direct call, branch or jump; otherwise 0
-	uint64_t data;    // the fixed address that it uses, or an indirect jump's table; otherwise 0
+	uint64_t target; // of a direct call, branch or jump; otherwise 0
+	uint64_t data;   // the fixed address that it uses, or an indirect jump's table; otherwise 0
 	uint64_t samples; // that fell on it
 	uint64_t count;   // how often it ran, on a scale that the whole program shares
 	uint8_t size;

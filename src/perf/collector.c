@@ -48,7 +48,8 @@ bool collector_runs_binary(const struct collector *c, uint32_t pid)
 }
 
 // From an address in a process to the one that the binary was linked with, or OUTSIDE.
-static uint64_t translate(const struct collector *c, const struct process *process, uint64_t address)
+static uint64_t translate(const struct collector *c, const struct process *process,
+                          uint64_t address)
 {
 	const struct mapping *mapping = mappings_find(process, address);
 
@@ -69,7 +70,8 @@ static bool count_trace(struct collector *c, const struct process *process, cons
 
 	for (size_t at = 0; at < size; at += BRANCH_SIZE) {
 		uint64_t from = translate(c, process, load_u64(branches + at, HOST_IS_BIG_ENDIAN));
-		uint64_t to = translate(c, process, load_u64(branches + at + 8, HOST_IS_BIG_ENDIAN));
+		uint64_t to =
+			translate(c, process, load_u64(branches + at + 8, HOST_IS_BIG_ENDIAN));
 		if (to != OUTSIDE && !pair_counts_add(&c->tally.branches, from, to, 1))
 			return false;
 		if (run_end != OUTSIDE && to <= run_end) {
@@ -92,7 +94,9 @@ static bool count_sample(struct collector *c, const struct waiting_record *sampl
 	if (mapping)
 		c->files.items[mapping->file].samples++;
 	if (sample->action == COUNT_TRACE)
-		return count_trace(c, process, buffer_contents(&c->branches).data + sample->branches_offset, sample->branches_size);
+		return count_trace(c, process,
+		                   buffer_contents(&c->branches).data + sample->branches_offset,
+		                   sample->branches_size);
 	uint64_t address = translate(c, process, sample->address);
 	c->tally.samples++;
 	c->tally.samples_inside += address != OUTSIDE;
@@ -128,7 +132,8 @@ static struct pgokit_error *release(struct collector *c, uint64_t time, size_t m
 
 	for (size_t i = 1; i < c->waiting.len; i++)
 		if (c->waiting.items[i].time < c->waiting.items[i - 1].time) {
-			mem_sort(c->waiting.items, c->waiting.len, sizeof(*c->waiting.items), compare_times);
+			mem_sort(c->waiting.items, c->waiting.len, sizeof(*c->waiting.items),
+			         compare_times);
 			break;
 		}
 	c->spare_branches.len = 0;
@@ -140,7 +145,8 @@ static struct pgokit_error *release(struct collector *c, uint64_t time, size_t m
 			continue;
 		}
 		if (record.action == COUNT_TRACE) {
-			const char *branches = buffer_contents(&c->branches).data + record.branches_offset;
+			const char *branches =
+				buffer_contents(&c->branches).data + record.branches_offset;
 			record.branches_offset = c->spare_branches.len;
 			buffer_bytes(&c->spare_branches, branches, record.branches_size);
 		}
@@ -187,14 +193,18 @@ static struct pgokit_error *add_sample(struct collector *c, const struct record 
 
 static struct pgokit_error *add_mapping(struct collector *c, const struct record *record)
 {
-	struct mapping mapping = { record->file.start, saturating_add(record->file.start, record->file.size), record->file.file_offset, 0 };
+	struct mapping mapping = { record->file.start,
+		                   saturating_add(record->file.start, record->file.size),
+		                   record->file.file_offset, 0 };
 	struct pgokit_error *err;
 
 	if (!record->file.is_code)
 		return NULL;
-	if ((err = mapped_files_get(&c->files, record->file.path, record->file.build_id, &mapping.file)))
+	if ((err = mapped_files_get(&c->files, record->file.path, record->file.build_id,
+	                            &mapping.file)))
 		return err;
-	return wait_in_line(c, record, (struct waiting_record){ .action = MAP, .mapping = mapping });
+	return wait_in_line(c, record,
+	                    (struct waiting_record){ .action = MAP, .mapping = mapping });
 }
 
 static struct pgokit_error *add_event(struct collector *c, struct cursor in)
@@ -202,7 +212,8 @@ static struct pgokit_error *add_event(struct collector *c, struct cursor in)
 	struct str attribute, ids;
 	struct pgokit_error *err;
 
-	if ((err = cursor_skip(&in, RECORD_HEADER_SIZE)) || (err = cursor_need(&in, PERF_ATTR_SIZE_VER0)) ||
+	if ((err = cursor_skip(&in, RECORD_HEADER_SIZE)) ||
+	    (err = cursor_need(&in, PERF_ATTR_SIZE_VER0)) ||
 	    (err = cursor_bytes(&in, load_u32(in.next + 4, in.big_endian), &attribute)) ||
 	    (err = cursor_bytes(&in, cursor_left(&in), &ids)))
 		return err;
@@ -230,7 +241,9 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 		// A thread shares its mappings, and a process that perf found running has its own.
 		if (record.pid == record.parent || (record.misc & PERF_RECORD_MISC_FORK_EXEC))
 			return NULL;
-		return wait_in_line(c, &record, (struct waiting_record){ .action = FORK, .parent = record.parent });
+		return wait_in_line(
+			c, &record,
+			(struct waiting_record){ .action = FORK, .parent = record.parent });
 	case PERF_RECORD_LOST:
 		c->tally.lost = saturating_add(c->tally.lost, record.lost);
 		return NULL;
@@ -262,11 +275,14 @@ struct pgokit_error *collector_finish(struct collector *c, const struct warnings
 	pair_counts_finish(&tally->runs);
 	pair_counts_finish(&tally->branches);
 	if (c->unused_samples && !tally->samples && !tally->traces)
-		return error_new(ERROR_INVALID, "the recorded events do not say how often code runs; "
-		                                "record cycles or cpu-clock");
+		return error_new(ERROR_INVALID,
+		                 "the recorded events do not say how often code runs; "
+		                 "record cycles or cpu-clock");
 	if (c->unused_samples)
-		warning(warnings, "%" PRIu64 " samples of other events are left out", c->unused_samples);
-	return mapped_files_check(&c->files, tally->samples_inside || tally->traces_inside, warnings);
+		warning(warnings, "%" PRIu64 " samples of other events are left out",
+		        c->unused_samples);
+	return mapped_files_check(&c->files, tally->samples_inside || tally->traces_inside,
+	                          warnings);
 }
 
 void collector_free(struct collector *c)

@@ -20,7 +20,8 @@ struct builder {
 
 static bool add_edge(struct control_flow *graph, size_t from, size_t to)
 {
-	return VECTOR_PUSH(&graph->edges, (struct flow_edge){ .from = (uint32_t)from, .to = (uint32_t)to });
+	return VECTOR_PUSH(&graph->edges,
+	                   (struct flow_edge){ .from = (uint32_t)from, .to = (uint32_t)to });
 }
 
 static bool find_start(const struct function_code *code, uint64_t address, size_t *index)
@@ -40,10 +41,12 @@ static bool read_table(struct builder *b, const struct instruction *jump)
 		return true;
 	if (next < b->addresses.len)
 		bytes.len = min_u64(bytes.len, b->addresses.items[next] - table.address);
-	for (size_t at = 0; at + jump->table_entry_size <= bytes.len; at += jump->table_entry_size) {
+	for (size_t at = 0; at + jump->table_entry_size <= bytes.len;
+	     at += jump->table_entry_size) {
 		uint64_t target = jump->table_entry_size == 8
 		                          ? program_pointer_at(b->program, table.address + at)
-		                          : table.address + (uint64_t)(int32_t)load_u32(bytes.data + at, false);
+		                          : table.address + (uint64_t)(int32_t)load_u32(
+								    bytes.data + at, false);
 		if (target == b->code->symbol->address + b->code->symbol->size)
 			continue; // An unreachable case.
 		if (!find_start(b->code, target, &index))
@@ -54,7 +57,8 @@ static bool read_table(struct builder *b, const struct instruction *jump)
 	}
 	table.end_target = b->targets.len;
 	return table.first_target == table.end_target ||
-	       (VECTOR_PUSH(&b->tables, table) && table_add_index(&b->table_index, table.address, b->tables.len - 1));
+	       (VECTOR_PUSH(&b->tables, table) &&
+	        table_add_index(&b->table_index, table.address, b->tables.len - 1));
 }
 
 static bool ends_path(const struct instruction *instruction)
@@ -88,7 +92,8 @@ static bool split(struct builder *b)
 	struct control_flow *graph = b->graph;
 
 	for (size_t i = 0; i < b->code->len; i++) {
-		if ((!i || b->block_of[i]) && !VECTOR_PUSH(&graph->blocks, (struct machine_block){ .first = i }))
+		if ((!i || b->block_of[i]) &&
+		    !VECTOR_PUSH(&graph->blocks, (struct machine_block){ .first = i }))
 			return false;
 		b->block_of[i] = graph->blocks.len - 1;
 		graph->blocks.items[graph->blocks.len - 1].end = i + 1;
@@ -138,7 +143,8 @@ static bool link_decoded(struct builder *b)
 			return false;
 	}
 	for (size_t i = 0; i < b->tables.len; i++)
-		for (size_t j = b->tables.items[i].first_target; j < b->tables.items[i].end_target; j++)
+		for (size_t j = b->tables.items[i].first_target; j < b->tables.items[i].end_target;
+		     j++)
 			if (!add_edge(graph, real_count + i, b->block_of[b->targets.items[j]]))
 				return false;
 	// What nothing leads to is reached by unwinding, from a split-off part, or by such a jump.
@@ -158,13 +164,18 @@ static bool copy_mapped(struct builder *b, const struct mapped_function *functio
 
 	for (size_t i = 0; i < function->block_count; i++) {
 		struct machine_block block = { .first = FIRST_FROM(b->code, blocks[i].address),
-			                       .end = FIRST_FROM(b->code, saturating_add(blocks[i].address, blocks[i].size)) };
-		if (!VECTOR_PUSH(&b->graph->blocks, block) || !table_add_index(&by_id, blocks[i].id, i))
+			                       .end = FIRST_FROM(b->code,
+			                                         saturating_add(blocks[i].address,
+			                                                        blocks[i].size)) };
+		if (!VECTOR_PUSH(&b->graph->blocks, block) ||
+		    !table_add_index(&by_id, blocks[i].id, i))
 			return false;
 	}
 	for (size_t i = 0; i < function->block_count; i++)
 		for (size_t j = 0, to; j < blocks[i].successor_count; j++)
-			if (table_get_index(&by_id, map->successors.items[blocks[i].first_successor + j].id, &to) &&
+			if (table_get_index(&by_id,
+			                    map->successors.items[blocks[i].first_successor + j].id,
+			                    &to) &&
 			    !add_edge(b->graph, i, to))
 				return false;
 	return true;
@@ -188,7 +199,9 @@ static bool build(struct builder *b)
 bool control_flow_build(const struct program *program, const struct function_code *code,
                         struct control_flow *out)
 {
-	struct builder b = { .program = program, .code = code, .graph = out,
+	struct builder b = { .program = program,
+		             .code = code,
+		             .graph = out,
 		             .block_of = mem_array(code->len + 1, sizeof(size_t)) };
 	bool done = b.block_of && build(&b);
 

@@ -22,7 +22,8 @@ struct function_code *counts_find(const struct code_counts *counts, uint64_t add
 {
 	if (!counts->len)
 		return NULL;
-	return bsearch(&address, counts->items, counts->len, sizeof(*counts->items), compare_address_to_function);
+	return bsearch(&address, counts->items, counts->len, sizeof(*counts->items),
+	               compare_address_to_function);
 }
 
 static void touch(const struct program *program, uint64_t address, bool *touched)
@@ -33,7 +34,8 @@ static void touch(const struct program *program, uint64_t address, bool *touched
 		touched[symbol - program->functions.items] = true;
 }
 
-static bool read_touched(const struct program *program, const struct tally *tally, struct code_counts *out)
+static bool read_touched(const struct program *program, const struct tally *tally,
+                         struct code_counts *out)
 {
 	AUTO_FREE bool *touched = mem_array(program->functions.len, sizeof(*touched));
 
@@ -46,8 +48,9 @@ static bool read_touched(const struct program *program, const struct tally *tall
 		touch(program, branch->to, touched);
 	}
 	for (size_t i = 0; i < program->functions.len; i++)
-		if (touched[i] && (!VECTOR_PUSH(out, (struct function_code){ 0 }) ||
-		                   !code_read(program, &program->functions.items[i], &out->items[out->len - 1])))
+		if (touched[i] &&
+		    (!VECTOR_PUSH(out, (struct function_code){ 0 }) ||
+		     !code_read(program, &program->functions.items[i], &out->items[out->len - 1])))
 			return false;
 	return true;
 }
@@ -70,14 +73,17 @@ static void add_runs(const struct tally *tally, struct code_counts *counts)
 			code->items[i].count += code->items[i - 1].count;
 }
 
-static bool is_call(const struct function_code *code, const struct instruction *instruction, uint64_t target)
+static bool is_call(const struct function_code *code, const struct instruction *instruction,
+                    uint64_t target)
 {
-	bool jumps = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_BRANCH;
+	bool jumps =
+		instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_BRANCH;
 
 	return !jumps || !code_find(code, target);
 }
 
-static bool add_traced_calls(const struct program *program, const struct tally *tally, struct code_counts *counts)
+static bool add_traced_calls(const struct program *program, const struct tally *tally,
+                             struct code_counts *counts)
 {
 	FOR_EACH(branch, &tally->branches) {
 		struct function_code *caller = counts_find(counts, branch->from);
@@ -87,22 +93,28 @@ static bool add_traced_calls(const struct program *program, const struct tally *
 			continue;
 		if (entered && !entered->is_estimated && entered->symbol->address == branch->to)
 			entered->entries += branch->count;
-		const struct binary_symbol *callee = call && !caller->is_estimated ? code_callee(program, branch->to) : NULL;
-		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
+		const struct binary_symbol *callee =
+			call && !caller->is_estimated ? code_callee(program, branch->to) : NULL;
+		if (callee &&
+		    !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
 			return false;
 	}
 	return true;
 }
 
-static bool add_direct_calls(const struct program *program, const struct function_code *code, struct code_counts *counts)
+static bool add_direct_calls(const struct program *program, const struct function_code *code,
+                             struct code_counts *counts)
 {
 	FOR_EACH(call, code) {
 		// How often a conditional tail call is taken is not known.
-		if (!call->count || (call->kind != INSTRUCTION_CALL && call->kind != INSTRUCTION_JUMP) ||
+		if (!call->count ||
+		    (call->kind != INSTRUCTION_CALL && call->kind != INSTRUCTION_JUMP) ||
 		    !is_call(code, call, call->target))
 			continue;
-		const struct binary_symbol *callee = call->target ? code_callee(program, call->target) : NULL;
-		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address, call->count))
+		const struct binary_symbol *callee =
+			call->target ? code_callee(program, call->target) : NULL;
+		if (callee &&
+		    !pair_counts_add(&counts->calls, call->address, callee->address, call->count))
 			return false;
 	}
 	return true;
@@ -123,9 +135,10 @@ static uint64_t scaled(uint64_t count, double scale)
 	return (uint64_t)fmin(ceil((double)count * scale), 0x1p63);
 }
 
-// Traces are exact, so samples of time serve only for functions that the traces have all but missed:
-// those that ran briefly, or in a thread that could not be traced.
-static struct pgokit_error *estimate_untraced(const struct program *program, struct code_counts *counts)
+// Traces are exact, so samples of time serve only for functions that the traces have all but
+// missed: those that ran briefly, or in a thread that could not be traced.
+static struct pgokit_error *estimate_untraced(const struct program *program,
+                                              struct code_counts *counts)
 {
 	double traced = 0, samples = 0;
 	struct pgokit_error *err;
@@ -144,7 +157,8 @@ static struct pgokit_error *estimate_untraced(const struct program *program, str
 		code->is_estimated = true;
 		code->entries = scaled(code->entries, per_sample / COUNT_PER_SAMPLE);
 		FOR_EACH(instruction, code)
-			instruction->count = scaled(instruction->count, per_sample / COUNT_PER_SAMPLE);
+			instruction->count =
+				scaled(instruction->count, per_sample / COUNT_PER_SAMPLE);
 		if (!add_direct_calls(program, code, counts))
 			return error_no_memory();
 	}
@@ -158,7 +172,8 @@ struct pgokit_error *counts_compute(const struct program *program, const struct 
 
 	if (!read_touched(program, tally, out))
 		return error_no_memory();
-	out->is_per_instruction = !tally->traces_inside && !program_is_decoded(program) && !program->map.functions.len;
+	out->is_per_instruction = !tally->traces_inside && !program_is_decoded(program) &&
+	                          !program->map.functions.len;
 	FOR_EACH(hit, &tally->hits) {
 		struct function_code *code = counts_find(out, hit->from);
 		struct instruction *instruction = code ? code_find(code, hit->from) : NULL;

@@ -9,7 +9,8 @@ struct code_counts {
 	struct function_code *items; // the functions that the recording touches, by address
 	size_t len, capacity;
 	struct pair_counts calls; // from an instruction to the start of a function; sorted
-	bool is_per_instruction;  // no blocks are known, so a count is only one instruction's samples
+	bool is_per_instruction;  // no blocks are known, so a count is only one instruction's
+	                          // samples
 };
 
 struct pgokit_error *counts_compute(const struct program *program, const struct tally *tally,

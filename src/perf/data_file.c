@@ -81,7 +81,8 @@ static struct pgokit_error *peek(struct reader *r, size_t size, const char *sect
                                  struct cursor *out)
 {
 	struct pgokit_error *err = fill(r, size);
-	struct cursor rest = cursor_at(r, str_skip(buffer_contents(&r->window), r->used), r->offset, section);
+	struct cursor rest =
+		cursor_at(r, str_skip(buffer_contents(&r->window), r->used), r->offset, section);
 
 	return err ? err : cursor_slice(&rest, size, out);
 }
@@ -90,13 +91,18 @@ static struct pgokit_error *peek(struct reader *r, size_t size, const char *sect
 static struct pgokit_error *move_to(struct reader *r, uint64_t offset)
 {
 	if (r->can_seek && offset - r->offset > r->window.len - r->used) {
-		if (offset > INT64_MAX / 2 || lseek(r->fd, (off_t)(r->origin + offset), SEEK_SET) < 0)
-			return error_new(ERROR_INVALID, "%s: impossible offset %" PRIu64, r->path, offset);
+		if (offset > INT64_MAX / 2 ||
+		    lseek(r->fd, (off_t)(r->origin + offset), SEEK_SET) < 0)
+			return error_new(ERROR_INVALID, "%s: impossible offset %" PRIu64, r->path,
+			                 offset);
 		r->window.len = r->used = 0;
 		r->offset = offset;
 	}
 	if (offset < r->offset)
-		return error_new(ERROR_UNSUPPORTED, "%s: its sections are out of order, so it cannot be read from a pipe", r->path);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: its sections are out of order, so it cannot be read from a pipe",
+			r->path);
 	while (r->offset < offset) {
 		size_t step = min_u64(offset - r->offset, CHUNK_SIZE);
 		struct cursor skipped;
@@ -112,12 +118,14 @@ static struct pgokit_error *move_to(struct reader *r, uint64_t offset)
 static struct pgokit_error *record_size(const struct cursor *in, size_t *size)
 {
 	*size = load_u16(in->next + 6, in->big_endian);
-	return *size < RECORD_HEADER_SIZE ? cursor_error(in, "impossible record size %zu", *size) : NULL;
+	return *size < RECORD_HEADER_SIZE ? cursor_error(in, "impossible record size %zu", *size)
+	                                  : NULL;
 }
 
 static struct pgokit_error *take_inflated_records(struct reader *r)
 {
-	struct cursor in = cursor_at(r, buffer_contents(&r->inflated), r->inflated_offset, "decompressed record");
+	struct cursor in = cursor_at(r, buffer_contents(&r->inflated), r->inflated_offset,
+	                             "decompressed record");
 	struct pgokit_error *err;
 	struct cursor record;
 	size_t size;
@@ -127,7 +135,8 @@ static struct pgokit_error *take_inflated_records(struct reader *r)
 			return err;
 		if (size > cursor_left(&in))
 			break;
-		if ((err = cursor_slice(&in, size, &record)) || (err = collector_add(r->collector, record)))
+		if ((err = cursor_slice(&in, size, &record)) ||
+		    (err = collector_add(r->collector, record)))
 			return err;
 	}
 	r->inflated_offset = cursor_offset(&in);
@@ -152,7 +161,8 @@ static struct pgokit_error *inflate_record(struct reader *r, struct cursor in, b
 		ZSTD_outBuffer room = { r->inflated.data + r->inflated.len, CHUNK_SIZE, 0 };
 		size_t status = ZSTD_decompressStream(r->inflater, &room, &source);
 		if (ZSTD_isError(status))
-			return cursor_error(&in, "cannot decompress: %s", ZSTD_getErrorName(status));
+			return cursor_error(&in, "cannot decompress: %s",
+			                    ZSTD_getErrorName(status));
 		is_full = room.pos == room.size;
 		r->inflated.len += room.pos;
 		err = take_inflated_records(r);
@@ -191,7 +201,8 @@ static struct pgokit_error *read_records(struct reader *r, uint64_t start, uint6
 	       (end != UINT64_MAX || r->used < r->window.len))
 		err = read_record(r);
 	if (!err && r->inflated.len)
-		return error_new(ERROR_TRUNCATED, "%s: the compressed data ends inside a record", r->path);
+		return error_new(ERROR_TRUNCATED, "%s: the compressed data ends inside a record",
+		                 r->path);
 	return err;
 }
 
@@ -201,7 +212,8 @@ static struct pgokit_error *peek_metadata(struct reader *r, struct file_section 
 	struct pgokit_error *err;
 
 	if (section.size > MAX_METADATA)
-		return error_new(ERROR_INVALID, "%s: the %s take more than %d MiB", r->path, name, MAX_METADATA >> 20);
+		return error_new(ERROR_INVALID, "%s: the %s take more than %d MiB", r->path, name,
+		                 MAX_METADATA >> 20);
 	return (err = move_to(r, section.offset)) ? err : peek(r, section.size, name, out);
 }
 
@@ -210,7 +222,8 @@ static struct pgokit_error *read_events(struct reader *r, const struct file_head
 	struct cursor head, list;
 	struct pgokit_error *err;
 
-	if ((err = peek_metadata(r, (struct file_section){ 0, header->data.offset }, "events", &head)))
+	if ((err = peek_metadata(r, (struct file_section){ 0, header->data.offset }, "events",
+	                         &head)))
 		return err;
 	list = head;
 	if ((err = cursor_skip(&list, header->events.offset)))
@@ -222,8 +235,10 @@ static struct pgokit_error *read_events(struct reader *r, const struct file_head
 		struct file_section place;
 		struct str attribute, ids;
 		if ((err = cursor_bytes(&list, header->event_size - SECTION_SIZE, &attribute)) ||
-		    (err = cursor_u64(&list, &place.offset)) || (err = cursor_u64(&list, &place.size)) ||
-		    (err = cursor_skip(&in, place.offset)) || (err = cursor_bytes(&in, place.size, &ids)))
+		    (err = cursor_u64(&list, &place.offset)) ||
+		    (err = cursor_u64(&list, &place.size)) ||
+		    (err = cursor_skip(&in, place.offset)) ||
+		    (err = cursor_bytes(&in, place.size, &ids)))
 			return err;
 		if ((err = event_list_add(&r->collector->events, attribute, ids)))
 			return error_prefix(err, "%s: ", r->path);
@@ -236,21 +251,26 @@ static struct pgokit_error *read_build_ids(struct reader *r, const struct file_h
 {
 	uint64_t bit = 1 << FEATURE_BUILD_IDS;
 	uint64_t earlier = (uint64_t)__builtin_popcountll(header->features[0] & (bit - 1));
-	struct file_section place = { header->data.offset + header->data.size + earlier * SECTION_SIZE, SECTION_SIZE };
+	struct file_section place = {
+		header->data.offset + header->data.size + earlier * SECTION_SIZE, SECTION_SIZE
+	};
 	struct pgokit_error *err;
 	struct cursor in, entry;
 
 	if (!(header->features[0] & bit))
 		return NULL;
-	if ((err = peek_metadata(r, place, "features", &in)) || (err = cursor_u64(&in, &place.offset)) ||
-	    (err = cursor_u64(&in, &place.size)) || (err = peek_metadata(r, place, "build IDs", &in)))
+	if ((err = peek_metadata(r, place, "features", &in)) ||
+	    (err = cursor_u64(&in, &place.offset)) || (err = cursor_u64(&in, &place.size)) ||
+	    (err = peek_metadata(r, place, "build IDs", &in)))
 		return err;
 	while (cursor_left(&in)) {
 		struct record record;
 		size_t size;
-		if ((err = cursor_need(&in, RECORD_HEADER_SIZE)) || (err = record_size(&in, &size)) ||
-		    (err = cursor_slice(&in, size, &entry)) || (err = record_parse_build_id(entry, &record)) ||
-		    (err = mapped_files_identify(&r->collector->files, record.file.path, record.file.build_id)))
+		if ((err = cursor_need(&in, RECORD_HEADER_SIZE)) ||
+		    (err = record_size(&in, &size)) || (err = cursor_slice(&in, size, &entry)) ||
+		    (err = record_parse_build_id(entry, &record)) ||
+		    (err = mapped_files_identify(&r->collector->files, record.file.path,
+		                                 record.file.build_id)))
 			return err;
 	}
 	return NULL;
@@ -258,7 +278,10 @@ static struct pgokit_error *read_build_ids(struct reader *r, const struct file_h
 
 static struct pgokit_error *threads_unsupported(const struct reader *r)
 {
-	return error_new(ERROR_UNSUPPORTED, "%s: a recording that is a folder cannot be read; record without --threads", r->path);
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"%s: a recording that is a folder cannot be read; record without --threads",
+		r->path);
 }
 
 static struct pgokit_error *read_file_layout(struct reader *r)
@@ -273,11 +296,15 @@ static struct pgokit_error *read_file_layout(struct reader *r)
 	if (header.features[0] >> FEATURE_DIRECTORY & 1)
 		return threads_unsupported(r);
 	if (!header.data.size)
-		return error_new(ERROR_TRUNCATED, "%s: holds no data; perf may have been killed, or may still be running", r->path);
+		return error_new(
+			ERROR_TRUNCATED,
+			"%s: holds no data; perf may have been killed, or may still be running",
+			r->path);
 	if (saturating_add(header.data.offset, header.data.size) > INT64_MAX)
 		return cursor_error(&in, "impossible data size");
 	// With the IDs known first, a binary is recognised under any name.
-	if ((err = read_events(r, &header)) || (r->can_seek && (err = read_build_ids(r, &header))) ||
+	if ((err = read_events(r, &header)) ||
+	    (r->can_seek && (err = read_build_ids(r, &header))) ||
 	    (err = read_records(r, header.data.offset, header.data.offset + header.data.size)))
 		return err;
 	return r->can_seek ? NULL : read_build_ids(r, &header);
@@ -299,10 +326,14 @@ static struct pgokit_error *read_any_layout(struct reader *r)
 		return err;
 	struct str head = buffer_contents(&r->window);
 	if (str_starts_with(head, HOST_IS_BIG_ENDIAN ? "PERFILE2" : "2ELIFREP"))
-		return error_new(ERROR_UNSUPPORTED, "%s: recorded on a machine of the other byte order; convert it there", r->path);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: recorded on a machine of the other byte order; convert it there",
+			r->path);
 	if (head.len < 8 || load_u64(head.data, HOST_IS_BIG_ENDIAN) != PERF_DATA_MAGIC)
 		return error_new(ERROR_INVALID, "%s: %s", r->path,
-		                 head.len ? "not a perf.data file, as perf record writes it" : "the file is empty");
+		                 head.len ? "not a perf.data file, as perf record writes it"
+		                          : "the file is empty");
 	if ((err = peek(r, PIPE_HEADER_SIZE, "header", &in)))
 		return err;
 	if (load_u64(in.next + 8, in.big_endian) == PIPE_HEADER_SIZE)
@@ -313,7 +344,8 @@ static struct pgokit_error *read_any_layout(struct reader *r)
 struct pgokit_error *perf_data_read(const char *path, struct collector *collector)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	struct reader r = { .path = path, .collector = collector,
+	struct reader r = { .path = path,
+		            .collector = collector,
 		            .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
 	struct pgokit_error *err = read_any_layout(&r);
 

@@ -6,7 +6,8 @@
 #include "base/numbers.h"
 #include "perf/control_flow.h"
 
-static struct flow_block measure(const struct function_code *code, const struct machine_block *block)
+static struct flow_block measure(const struct function_code *code,
+                                 const struct machine_block *block)
 {
 	struct flow_block out = { .is_entry = block->is_entry, .is_exit = block->is_exit };
 	uint64_t samples = 0, cost = 0;
@@ -36,7 +37,8 @@ struct pgokit_error *estimate_counts(const struct program *program, struct funct
 		return error_no_memory();
 	for (size_t i = 0; i < graph.blocks.len; i++)
 		blocks[i] = measure(code, &graph.blocks.items[i]);
-	struct flow_graph problem = { blocks, graph.blocks.len, graph.edges.items, graph.edges.len };
+	struct flow_graph problem = { blocks, graph.blocks.len, graph.edges.items,
+		                      graph.edges.len };
 	if (graph.edges.len && (err = flow_infer(&problem, &counts)))
 		return err;
 	for (size_t i = 0; i < graph.blocks.len; i++)

@@ -18,7 +18,8 @@ static _Thread_local sigjmp_buf *recovery;
 
 struct pgokit_error *lookahead_open(struct lookahead *l)
 {
-	void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+	                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (mapping == MAP_FAILED)
 		return error_system(errno, "cannot map executable memory");
@@ -56,7 +57,8 @@ static const struct step *step_at(struct lookahead *l, uint64_t address)
 		remote_memory_read(&l->memory, address, joined, sizeof(joined));
 		bytes = joined;
 	}
-	struct table_search search = table_search(load_u64(bytes, false) + 31 * load_u64(bytes + 8, false));
+	struct table_search search =
+		table_search(load_u64(bytes, false) + 31 * load_u64(bytes + 8, false));
 	for (const struct step *step; (step = table_next(&l->step_index, &search));)
 		if (memcmp(step->bytes, bytes, STEP_WINDOW) == 0)
 			return step;
@@ -67,7 +69,8 @@ static bool holds(uint8_t condition, uint64_t flags)
 {
 	unsigned carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
 	unsigned sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
-	unsigned tests = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 | parity << 5 | less << 6 | (less | zero) << 7;
+	unsigned tests = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+	                 parity << 5 | less << 6 | (less | zero) << 7;
 
 	return (tests >> (condition >> 1) ^ condition) & 1;
 }
@@ -75,7 +78,8 @@ static bool holds(uint8_t condition, uint64_t flags)
 static bool push(struct lookahead *l, uint64_t value)
 {
 	l->state->general[REGISTER_SP] -= sizeof(value);
-	return remote_memory_write(&l->memory, l->state->general[REGISTER_SP], &value, sizeof(value));
+	return remote_memory_write(&l->memory, l->state->general[REGISTER_SP], &value,
+	                           sizeof(value));
 }
 
 static bool pop(struct lookahead *l, uint64_t *value)
@@ -95,17 +99,21 @@ static bool compute(struct lookahead *l, const struct step *step, uint64_t addre
 	struct machine_state *state = l->state;
 
 	// A store is read first too, as a mask may keep some of its bytes.
-	if (step->memory_size && !remote_memory_read(&l->memory, address, state->operand, step->memory_size))
+	if (step->memory_size &&
+	    !remote_memory_read(&l->memory, address, state->operand, step->memory_size))
 		return false;
 	step->stub();
 	if (step->width)
-		memset(state->vectors[step->destination] + step->width, 0, VECTOR_SIZE - step->width);
-	return !step->writes_memory || remote_memory_write(&l->memory, address, state->operand, step->memory_size);
+		memset(state->vectors[step->destination] + step->width, 0,
+		       VECTOR_SIZE - step->width);
+	return !step->writes_memory ||
+	       remote_memory_write(&l->memory, address, state->operand, step->memory_size);
 }
 
 static bool repeat(struct lookahead *l, const struct step *step)
 {
-	uint64_t *general = l->state->general, left = saturating_multiply(general[REGISTER_CX], step->width);
+	uint64_t *general = l->state->general,
+		 left = saturating_multiply(general[REGISTER_CX], step->width);
 	uint64_t distance = general[REGISTER_DI] - general[REGISTER_SI];
 	uint8_t chunk[256];
 
@@ -115,8 +123,11 @@ static bool repeat(struct lookahead *l, const struct step *step)
 		chunk[i] = (uint8_t)(general[REGISTER_AX] >> 8 * (i % step->width));
 	for (size_t size; left; left -= size) {
 		// A copy onto its own tail repeats a pattern.
-		size = step->kind == STEP_COPY && distance < sizeof(chunk) ? step->width : min_u64(left, sizeof(chunk));
-		if ((step->kind == STEP_COPY && !remote_memory_read(&l->memory, general[REGISTER_SI], chunk, size)) ||
+		size = step->kind == STEP_COPY && distance < sizeof(chunk)
+		               ? step->width
+		               : min_u64(left, sizeof(chunk));
+		if ((step->kind == STEP_COPY &&
+		     !remote_memory_read(&l->memory, general[REGISTER_SI], chunk, size)) ||
 		    !remote_memory_write(&l->memory, general[REGISTER_DI], chunk, size))
 			return false;
 		general[REGISTER_SI] += step->kind == STEP_COPY ? size : 0;
@@ -130,7 +141,8 @@ static bool repeat(struct lookahead *l, const struct step *step)
 static bool take(struct lookahead *l, const struct step *step, bool *jumps)
 {
 	uint64_t *general = l->state->general;
-	uint64_t value = general[step->segment] + general[step->base] + general[step->index] * step->scale + step->offset;
+	uint64_t value = general[step->segment] + general[step->base] +
+	                 general[step->index] * step->scale + step->offset;
 
 	if (step->kind == STEP_COMPUTE)
 		return compute(l, step, value);
@@ -184,11 +196,13 @@ static void follow(struct lookahead *l, struct perf_branch_entry *branches, size
 			return;
 		}
 		if (jumps)
-			branches[l->branch_count++] = (struct perf_branch_entry){ .from = address, .to = *next };
+			branches[l->branch_count++] =
+				(struct perf_branch_entry){ .from = address, .to = *next };
 	}
 }
 
-size_t lookahead_run(struct lookahead *l, pid_t pid, struct perf_branch_entry *branches, size_t limit)
+size_t lookahead_run(struct lookahead *l, pid_t pid, struct perf_branch_entry *branches,
+                     size_t limit)
 {
 	sigjmp_buf here;
 

@@ -24,7 +24,8 @@ struct pgokit_error *lookahead_open(struct lookahead *lookahead);
 
 // Runs on from `lookahead->state` in the memory of `pid`, until `limit` branches have been taken or
 // the way cannot be followed. Gives their number; the oldest comes first.
-size_t lookahead_run(struct lookahead *lookahead, pid_t pid, struct perf_branch_entry *branches, size_t limit);
+size_t lookahead_run(struct lookahead *lookahead, pid_t pid, struct perf_branch_entry *branches,
+                     size_t limit);
 
 // An instruction that would fault in the thread, such as a division by zero, faults here first.
 // Call this from a handler of SIGFPE and SIGILL that has SA_NODEFER. It ends the calling thread's

@@ -97,12 +97,14 @@ static struct pgokit_error *mismatch(const struct binary *binary, const struct m
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 
-	buffer_printf(&text, "%" PRIu64 " samples are from %.*s with the ID ", file->samples, STR_ARGS(file->path));
+	buffer_printf(&text, "%" PRIu64 " samples are from %.*s with the ID ", file->samples,
+	              STR_ARGS(file->path));
 	buffer_hex(&text, file->build_id);
 	buffer_printf(&text, ", but %s has %s", binary->path, binary->build_id.len ? "" : "none");
 	buffer_hex(&text, binary->build_id);
 	return text.failed ? error_no_memory()
-	                   : error_new(ERROR_INVALID, "build ID mismatch: %.*s", STR_ARGS(buffer_contents(&text)));
+	                   : error_new(ERROR_INVALID, "build ID mismatch: %.*s",
+	                               STR_ARGS(buffer_contents(&text)));
 }
 
 struct pgokit_error *mapped_files_check(const struct mapped_files *files, bool has_samples_inside,
@@ -128,7 +130,9 @@ struct pgokit_error *mapped_files_check(const struct mapped_files *files, bool h
 	if (!has_samples_inside)
 		return error_new(ERROR_INVALID, "no samples in %s; record for longer", path);
 	if (trusted)
-		warning(warnings, "no build ID was recorded for %.*s, so only its name shows that it is %s; %s",
+		warning(warnings,
+		        "no build ID was recorded for %.*s, so only its name shows that it is %s; "
+		        "%s",
 		        STR_ARGS(trusted->path), path,
 		        files->binary->build_id.len ? "perf record --buildid-mmap records one"
 		                                    : "link with -Wl,--build-id");

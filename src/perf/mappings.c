@@ -6,13 +6,13 @@ struct process *mappings_of(const struct mappings *mappings, uint32_t pid)
 {
 	size_t index;
 
-	return table_get_index(&mappings->by_pid, pid, &index) ? &mappings->processes.items[index] : NULL;
+	return table_get_index(&mappings->by_pid, pid, &index) ? &mappings->processes.items[index]
+	                                                       : NULL;
 }
 
 static struct process *get_process(struct mappings *mappings, uint32_t pid)
 {
-	if (!mappings_of(mappings, pid) &&
-	    VECTOR_PUSH(&mappings->processes, (struct process){ 0 }))
+	if (!mappings_of(mappings, pid) && VECTOR_PUSH(&mappings->processes, (struct process){ 0 }))
 		table_add_index(&mappings->by_pid, pid, mappings->processes.len - 1);
 	return mappings_of(mappings, pid);
 }

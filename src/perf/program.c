@@ -5,7 +5,8 @@
 #include "binary/debug_file.h"
 #include "perf/sorted.h"
 
-#define PROBE_FLAGS "-gline-tables-only -fpseudo-probe-for-profiling -funique-internal-linkage-names"
+#define PROBE_FLAGS                                                                                \
+	"-gline-tables-only -fpseudo-probe-for-profiling -funique-internal-linkage-names"
 
 bool program_is_decoded(const struct program *program)
 {
@@ -15,7 +16,8 @@ bool program_is_decoded(const struct program *program)
 const char *program_compiler_flags(bool is_decoded)
 {
 	return is_decoded ? PROBE_FLAGS
-	                  : PROBE_FLAGS " -fbasic-block-address-map -mllvm -pgo-analysis-map=br-prob";
+	                  : PROBE_FLAGS
+	               " -fbasic-block-address-map -mllvm -pgo-analysis-map=br-prob";
 }
 
 static struct pgokit_error *read_loaded_sections(struct program *program)
@@ -26,10 +28,11 @@ static struct pgokit_error *read_loaded_sections(struct program *program)
 	for (struct section_header header = { 0 }; binary_next_section(binary, &header);) {
 		struct loaded_section section = { .address = header.section.address };
 		if (header.is_code && header.type == SHT_NOBITS)
-			return error_new(ERROR_INVALID,
-			                 "%s: a debug file holds no code; name the program with --binary, "
-			                 "and this file with --debug-file",
-			                 binary->path);
+			return error_new(
+				ERROR_INVALID,
+				"%s: a debug file holds no code; name the program with --binary, "
+				"and this file with --debug-file",
+				binary->path);
 		if (header.is_loaded && header.type == SHT_RELA &&
 		    (err = binary_read_relocations(binary, &header, &program->relocations)))
 			return err;
@@ -47,7 +50,8 @@ static struct pgokit_error *read_loaded_sections(struct program *program)
 // Of the program and its debug file, the one that has a section.
 static struct binary *holder_of(const struct program *program, const char *section)
 {
-	bool is_separate = program->debug_file && binary_find_section(program->debug_file, section).exists;
+	bool is_separate =
+		program->debug_file && binary_find_section(program->debug_file, section).exists;
 
 	return is_separate ? program->debug_file : program->binary;
 }
@@ -63,10 +67,11 @@ struct pgokit_error *program_open(struct program *program, const char *path, con
 		return err;
 	struct binary *symbols = holder_of(program, ".symtab");
 	if (!binary_find_section(symbols, ".symtab").exists)
-		return error_new(ERROR_INVALID,
-		                 "%s: it is stripped; name the unstripped file with --binary, or its "
-		                 "debug file with --debug-file. It must have been built with %s",
-		                 path, program_compiler_flags(program_is_decoded(program)));
+		return error_new(
+			ERROR_INVALID,
+			"%s: it is stripped; name the unstripped file with --binary, or its "
+			"debug file with --debug-file. It must have been built with %s",
+			path, program_compiler_flags(program_is_decoded(program)));
 	if ((err = binary_read_symbols(symbols, &program->functions, &program->variables)))
 		return err;
 	if (!program_is_decoded(program))
@@ -75,20 +80,26 @@ struct pgokit_error *program_open(struct program *program, const char *path, con
 	return err;
 }
 
-static struct pgokit_error *check_probes(const struct program *program, const struct warnings *warnings)
+static struct pgokit_error *check_probes(const struct program *program,
+                                         const struct warnings *warnings)
 {
 	const struct pseudo_probes *probes = &program->probes;
-	bool has_calls = binary_find_section(holder_of(program, ".debug_line"), ".debug_line").exists;
+	bool has_calls =
+		binary_find_section(holder_of(program, ".debug_line"), ".debug_line").exists;
 
 	FOR_EACH(probe, probes)
 		has_calls |= probe->is_call || probes->owners.items[probe->owner].caller;
-	// The compiler tracks calls and inlining in debug locations, so without those it has neither.
+	// The compiler tracks calls and inlining in debug locations, so without those it has
+	// neither.
 	if (!has_calls)
-		return error_new(ERROR_INVALID, "%s: its pseudo-probes lack calls and inlining; build it with %s",
-		                 program->binary->path, program_compiler_flags(program_is_decoded(program)));
+		return error_new(ERROR_INVALID,
+		                 "%s: its pseudo-probes lack calls and inlining; build it with %s",
+		                 program->binary->path,
+		                 program_compiler_flags(program_is_decoded(program)));
 	if (probes->ambiguous_count)
 		warning(warnings,
-		        "%s: %zu functions, such as %s, share their name with another and are left out; "
+		        "%s: %zu functions, such as %s, share their name with another and are left "
+		        "out; "
 		        "build with -funique-internal-linkage-names",
 		        program->binary->path, probes->ambiguous_count, probes->ambiguous_name);
 	return NULL;
@@ -97,15 +108,17 @@ static struct pgokit_error *check_probes(const struct program *program, const st
 struct pgokit_error *program_read_sources(struct program *program, const struct warnings *warnings)
 {
 	struct binary *dwarf = holder_of(program, ".debug_info");
-	struct pgokit_error *err = pseudo_probes_read(holder_of(program, ".pseudo_probe"), &program->functions, &program->probes);
+	struct pgokit_error *err = pseudo_probes_read(holder_of(program, ".pseudo_probe"),
+	                                              &program->functions, &program->probes);
 
 	if (err || program->probes.len)
 		return err ? err : check_probes(program, warnings);
 	if (!binary_find_section(dwarf, ".debug_info").exists)
-		return error_new(ERROR_INVALID,
-		                 "%s: no debug information and no pseudo-probes; build it with %s, or "
-		                 "name its debug file with --debug-file",
-		                 program->binary->path, program_compiler_flags(program_is_decoded(program)));
+		return error_new(
+			ERROR_INVALID,
+			"%s: no debug information and no pseudo-probes; build it with %s, or "
+			"name its debug file with --debug-file",
+			program->binary->path, program_compiler_flags(program_is_decoded(program)));
 	return symbolizer_new(dwarf, &program->symbolizer);
 }
 
@@ -121,7 +134,8 @@ struct str program_bytes_at(const struct program *program, uint64_t address)
 
 uint64_t program_pointer_at(const struct program *program, uint64_t address)
 {
-	const struct binary_relocation *relocation = binary_find_relocation(&program->relocations, address);
+	const struct binary_relocation *relocation =
+		binary_find_relocation(&program->relocations, address);
 	struct str bytes = program_bytes_at(program, address);
 
 	if (relocation)

@@ -18,7 +18,7 @@ struct program {
 	struct binary_symbols functions, variables;
 	VECTOR(struct loaded_section) sections; // by address
 	struct binary_relocations relocations;  // for the dynamic linker
-	struct block_map map;                   // by address; only where instructions are not decoded
+	struct block_map map; // by address; only where instructions are not decoded
 
 	// program_read_sources() fills in one of these.
 	struct pseudo_probes probes;
@@ -26,7 +26,8 @@ struct program {
 };
 
 // `debug_path` may be NULL, to search for the debug file of a stripped program.
-struct pgokit_error *program_open(struct program *program, const char *path, const char *debug_path);
+struct pgokit_error *program_open(struct program *program, const char *path,
+                                  const char *debug_path);
 
 // Reads what ties code to source: pseudo-probes, or else DWARF. Fails, saying how to build, if
 // there is neither.

@@ -59,7 +59,8 @@ static struct pgokit_error *read_probe(struct reader *r, size_t owner)
 	uint8_t flags;
 
 	if ((err = cursor_leb(&r->in, &index)) || (err = cursor_u8(&r->in, &flags)) ||
-	    (err = flags & IS_RELATIVE ? read_signed(&r->in, &place) : cursor_u64(&r->in, &place)) ||
+	    (err = flags & IS_RELATIVE ? read_signed(&r->in, &place)
+	                               : cursor_u64(&r->in, &place)) ||
 	    ((flags & HAS_DISCRIMINATOR) && (err = cursor_leb(&r->in, &discriminator))))
 		return err;
 	if (flags & IS_RELATIVE) {
@@ -87,12 +88,14 @@ static struct pgokit_error *read_owner(struct reader *r, size_t caller, unsigned
 
 	if (depth > SAMPLE_MAX_DEPTH)
 		return cursor_error(&r->in, "inlining nests more than %d deep", SAMPLE_MAX_DEPTH);
-	if ((caller && (err = cursor_leb(&r->in, &call_index))) || (err = cursor_u64(&r->in, &guid)) ||
-	    (err = cursor_leb(&r->in, &probe_count)) || (err = cursor_leb(&r->in, &inlinee_count)))
+	if ((caller && (err = cursor_leb(&r->in, &call_index))) ||
+	    (err = cursor_u64(&r->in, &guid)) || (err = cursor_leb(&r->in, &probe_count)) ||
+	    (err = cursor_leb(&r->in, &inlinee_count)))
 		return err;
 	if (call_index > SAMPLE_MAX_LINE)
 		return cursor_error(&r->in, "a call's probe number exceeds %d", SAMPLE_MAX_LINE);
-	if (!VECTOR_PUSH(&r->probes->owners, (struct probe_owner){ guid, caller, (uint32_t)call_index }))
+	if (!VECTOR_PUSH(&r->probes->owners,
+	                 (struct probe_owner){ guid, caller, (uint32_t)call_index }))
 		return error_no_memory();
 	if (!caller && !r->is_absolute)
 		start_at_symbol(r, guid);
@@ -142,7 +145,8 @@ static struct pgokit_error *read_section(struct reader *r, struct binary *binary
 	return err;
 }
 
-struct pgokit_error *pseudo_probes_read(struct binary *binary, const struct binary_symbols *functions,
+struct pgokit_error *pseudo_probes_read(struct binary *binary,
+                                        const struct binary_symbols *functions,
                                         struct pseudo_probes *out)
 {
 	struct reader r = { .probes = out };

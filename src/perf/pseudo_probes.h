@@ -30,13 +30,15 @@ struct pseudo_probes {
 	VECTOR(struct probe_owner) owners;
 	VECTOR(struct probe_descriptor) descriptors;
 	struct table descriptor_index; // by GUID
-	// Probes are placed by their function's name, so these were left out: it has several bodies.
+	// Probes are placed by their function's name, so these were left out: it has several
+	// bodies.
 	const char *ambiguous_name;
 	size_t ambiguous_count;
 };
 
 // A file without probes gives an empty set.
-struct pgokit_error *pseudo_probes_read(struct binary *binary, const struct binary_symbols *functions,
+struct pgokit_error *pseudo_probes_read(struct binary *binary,
+                                        const struct binary_symbols *functions,
                                         struct pseudo_probes *out);
 
 // NULL if the function has no probes.

@@ -28,13 +28,17 @@ static void describe_method(const struct program *program, const struct tally *t
                             const struct code_counts *counts, struct buffer *out)
 {
 	if (tally->traces_inside)
-		buffer_printf(out, "Counts:      from %" PRIu64 " branch traces", tally->traces_inside);
+		buffer_printf(out, "Counts:      from %" PRIu64 " branch traces",
+		              tally->traces_inside);
 	else if (program_is_decoded(program))
-		buffer_text(out, "Counts:      estimated from time, and fitted to the control flow");
+		buffer_text(out,
+		            "Counts:      estimated from time, and fitted to the control flow");
 	else if (!counts->is_per_instruction)
-		buffer_text(out, "Counts:      estimated from time and the block address map, as this is not x86-64");
+		buffer_text(out, "Counts:      estimated from time and the block address map, as "
+		                 "this is not x86-64");
 	else
-		buffer_text(out, "Counts:      plain samples, as this is not x86-64 and has no block address map");
+		buffer_text(out, "Counts:      plain samples, as this is not x86-64 and has no "
+		                 "block address map");
 	buffer_text(out, program->probes.len ? "; by pseudo-probe\n" : "; by line\n");
 }
 
@@ -52,15 +56,18 @@ void quality_describe(const struct program *program, const struct tally *tally,
 		described += code && code->is_described ? place->count : 0;
 		total += place->count;
 	}
-	buffer_printf(out, "Samples:     %" PRIu64 " used of %" PRIu64 " (%.1f%%); %" PRIu64 " lost\n",
+	buffer_printf(out,
+	              "Samples:     %" PRIu64 " used of %" PRIu64 " (%.1f%%); %" PRIu64 " lost\n",
 	              inside, all, percent(inside, all), tally->lost);
 	buffer_printf(out, "Attributed:  %.1f%% of those used\n", percent(described, total));
 	describe_method(program, tally, counts, out);
 	double factor = times_too_short(seen, inside);
 	if (factor > 1)
-		buffer_printf(out, "Length:      short; record about %.0f times as long\n", ceil(factor));
+		buffer_printf(out, "Length:      short; record about %.0f times as long\n",
+		              ceil(factor));
 	else
 		buffer_text(out, "Length:      long enough\n");
 	if (percent(described, total) < 90 || !program->probes.len)
-		buffer_printf(out, "For a better profile, build all of the code with %s\n", program_compiler_flags(program_is_decoded(program)));
+		buffer_printf(out, "For a better profile, build all of the code with %s\n",
+		              program_compiler_flags(program_is_decoded(program)));
 }

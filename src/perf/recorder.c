@@ -45,17 +45,21 @@ static struct pgokit_error *refusal(int errnum, pid_t pid, bool is_running)
 	if (is_denied && paranoia > 2)
 		advice = "; as root, run: sysctl kernel.perf_event_paranoid=2";
 	else if (is_denied && is_running)
-		advice = "; run pgokit as the user of that process, or with CAP_PERFMON, which a container also needs";
+		advice = "; run pgokit as the user of that process, or with CAP_PERFMON, which a "
+		         "container also needs";
 	else if (is_denied || errnum == ENOSYS)
-		advice = "; in a container, add CAP_PERFMON or let its seccomp profile allow the call; the kernel needs CONFIG_PERF_EVENTS";
+		advice = "; in a container, add CAP_PERFMON or let its seccomp profile allow the "
+		         "call; the kernel needs CONFIG_PERF_EVENTS";
 	else if (errnum == EMFILE)
 		advice = "; each thread needs a file for each processor, so raise ulimit -n";
-	return error_new(ERROR_SYSTEM, "the kernel refuses perf_event_open: %s%s", strerror(errnum), advice);
+	return error_new(ERROR_SYSTEM, "the kernel refuses perf_event_open: %s%s", strerror(errnum),
+	                 advice);
 }
 
 static int open_counter(struct perf_event_attr *event, pid_t thread, int processor)
 {
-	return (int)syscall(SYS_perf_event_open, event, thread, processor, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, event, thread, processor, -1,
+	                    PERF_FLAG_FD_CLOEXEC);
 }
 
 static bool is_accepted(struct perf_event_attr event)
@@ -109,11 +113,13 @@ static struct pgokit_error *map_ring(struct sample_ring *ring, int fd)
 			return NULL;
 		}
 	}
-	return error_system(errno, "cannot map a sample buffer; raise kernel.perf_event_mlock_kb or ulimit -l");
+	return error_system(
+		errno, "cannot map a sample buffer; raise kernel.perf_event_mlock_kb or ulimit -l");
 }
 
 // `*errnum` is set if the kernel refuses.
-static struct pgokit_error *follow_thread(struct recorder *r, pid_t thread, struct buffer *ids, int *errnum)
+static struct pgokit_error *follow_thread(struct recorder *r, pid_t thread, struct buffer *ids,
+                                          int *errnum)
 {
 	struct pgokit_error *err;
 
@@ -146,7 +152,8 @@ static int is_thread(const struct dirent *entry)
 }
 
 // The list is taken first, as a thread that starts later inherits counters.
-static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool is_running, struct buffer *ids)
+static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool is_running,
+                                           struct buffer *ids)
 {
 	AUTO_FREE struct dirent **threads = NULL;
 	struct pgokit_error *err = NULL;
@@ -159,7 +166,8 @@ static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool i
 	for (int i = 0; i < count; i++) {
 		int errnum = 0;
 		if (!err)
-			err = follow_thread(r, (pid_t)strtol(threads[i]->d_name, NULL, 10), ids, &errnum);
+			err = follow_thread(r, (pid_t)strtol(threads[i]->d_name, NULL, 10), ids,
+			                    &errnum);
 		if (errnum && errnum != ESRCH)
 			err = refusal(errnum, pid, is_running);
 		free(threads[i]);
@@ -167,15 +175,20 @@ static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool i
 	return err || r->counters.len ? err : refusal(ESRCH, pid, is_running);
 }
 
-struct pgokit_error *recorder_start(struct recorder *r, pid_t pid, bool is_running, uint64_t frequency,
-                                    const struct warnings *warnings, struct buffer *out)
+struct pgokit_error *recorder_start(struct recorder *r, pid_t pid, bool is_running,
+                                    uint64_t frequency, const struct warnings *warnings,
+                                    struct buffer *out)
 {
 	AUTO(buffer_free) struct buffer ids = { 0 };
 	struct pgokit_error *err;
 	long limit;
 
-	if (read_setting("perf_event_max_sample_rate", &limit) && limit > 0 && frequency > (uint64_t)limit) {
-		warning(warnings, "sampling at %ld Hz, not %" PRIu64 ": that is kernel.perf_event_max_sample_rate", limit, frequency);
+	if (read_setting("perf_event_max_sample_rate", &limit) && limit > 0 &&
+	    frequency > (uint64_t)limit) {
+		warning(warnings,
+		        "sampling at %ld Hz, not %" PRIu64
+		        ": that is kernel.perf_event_max_sample_rate",
+		        limit, frequency);
 		frequency = (uint64_t)limit;
 	}
 	r->event = choose_event(frequency, is_running);
@@ -210,7 +223,8 @@ void recorder_drain(struct recorder *r, struct buffer *out)
 			continue;
 		const char *data = (const char *)control + control->data_offset;
 		uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-		size_t at = control->data_tail % control->data_size, size = head - control->data_tail;
+		size_t at = control->data_tail % control->data_size,
+		       size = head - control->data_tail;
 		size_t before_wrap = min_u64(size, control->data_size - at);
 		buffer_bytes(out, data + at, before_wrap);
 		buffer_bytes(out, data, size - before_wrap);

@@ -20,7 +20,8 @@ static bool follows_execution(const struct perf_event_attr *event)
 	return event->type == PERF_TYPE_RAW || event->type >= PERF_TYPE_MAX;
 }
 
-static enum event_use choose_use(const struct event_list *events, const struct perf_event_attr *event)
+static enum event_use choose_use(const struct event_list *events,
+                                 const struct perf_event_attr *event)
 {
 	bool is_dummy = event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
 	enum event_use use = EVENT_UNUSED;
@@ -37,7 +38,8 @@ static enum event_use choose_use(const struct event_list *events, const struct p
 	for (size_t i = 0; i < events->uses.len; i++) {
 		const struct perf_event_attr *first = &events->attributes.items[i];
 		if (events->uses.items[i] == use)
-			return (uint32_t)first->config == (uint32_t)event->config ? use : EVENT_UNUSED;
+			return (uint32_t)first->config == (uint32_t)event->config ? use
+			                                                          : EVENT_UNUSED;
 	}
 	return use;
 }
@@ -93,9 +95,11 @@ static struct pgokit_error *find_event(const struct event_list *events, struct c
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		offset = is_sample ? 0 : cursor_left(&in) - 8;
 	else if (is_sample)
-		offset = size_of(fields, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
+		offset = size_of(fields, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		                                 PERF_SAMPLE_ADDR);
 	else
-		offset = cursor_left(&in) - 8 - size_of(fields, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+		offset = cursor_left(&in) - 8 -
+		         size_of(fields, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 	if ((err = cursor_skip(&in, offset)) || (err = cursor_u64(&in, &id)))
 		return err;
 	// The records that perf makes up for running processes have no real ID.
@@ -106,7 +110,8 @@ static struct pgokit_error *find_event(const struct event_list *events, struct c
 
 static struct pgokit_error *skip_counter_values(struct cursor *in, uint64_t format)
 {
-	uint64_t times = size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	uint64_t times =
+		size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	uint64_t lost = 1 << 4, each = 8 + size_of(format, PERF_FORMAT_ID | lost), count = 1;
 	struct pgokit_error *err = format & PERF_FORMAT_GROUP ? cursor_u64(in, &count) : NULL;
 
@@ -121,7 +126,9 @@ static struct pgokit_error *parse_branches(const struct perf_event_attr *event, 
 	uint32_t raw_size;
 	size_t count;
 
-	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD))))
+	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+	                                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+	                                                   PERF_SAMPLE_PERIOD))))
 		return err;
 	if ((fields & PERF_SAMPLE_READ) && (err = skip_counter_values(in, event->read_format)))
 		return err;
@@ -132,7 +139,8 @@ static struct pgokit_error *parse_branches(const struct perf_event_attr *event, 
 	    ((err = cursor_u32(in, &raw_size)) || (err = cursor_skip(in, raw_size))))
 		return err;
 	if ((err = cursor_count(in, BRANCH_SIZE, &count)) ||
-	    (err = cursor_skip(in, size_of(event->branch_sample_type, PERF_SAMPLE_BRANCH_HW_INDEX))))
+	    (err = cursor_skip(in,
+	                       size_of(event->branch_sample_type, PERF_SAMPLE_BRANCH_HW_INDEX))))
 		return err;
 	return cursor_bytes(in, count * BRANCH_SIZE, out);
 }
@@ -154,7 +162,8 @@ static struct pgokit_error *parse_sample(const struct event_list *events, struct
 	    (err = cursor_u32(in, &out->pid)) || (err = cursor_skip(in, 4)) ||
 	    ((fields & PERF_SAMPLE_TIME) && (err = cursor_u64(in, &out->time))))
 		return err;
-	return out->sample.use == EVENT_TRACES ? parse_branches(event, in, &out->sample.branches) : NULL;
+	return out->sample.use == EVENT_TRACES ? parse_branches(event, in, &out->sample.branches)
+	                                       : NULL;
 }
 
 // Other records than samples have their time near the end.
@@ -169,7 +178,9 @@ static struct pgokit_error *parse_time(const struct event_list *events, struct c
 	const struct perf_event_attr *event = &events->attributes.items[index];
 	if (!event->sample_id_all || !(event->sample_type & PERF_SAMPLE_TIME))
 		return NULL;
-	uint64_t size = size_of(event->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	uint64_t size = size_of(event->sample_type,
+	                        PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+	                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 	if (!(err = cursor_need(&in, size)))
 		*time = load_u64(in.end - size, in.big_endian);
 	return err;
@@ -177,7 +188,8 @@ static struct pgokit_error *parse_time(const struct event_list *events, struct c
 
 static struct str rest_as_path(const struct cursor *in)
 {
-	return (struct str){ (const char *)in->next, strnlen((const char *)in->next, cursor_left(in)) };
+	return (struct str){ (const char *)in->next,
+		             strnlen((const char *)in->next, cursor_left(in)) };
 }
 
 static struct pgokit_error *parse_mapping(struct cursor *in, struct record *out)
@@ -190,10 +202,13 @@ static struct pgokit_error *parse_mapping(struct cursor *in, struct record *out)
 	    (err = cursor_u64(in, &out->file.file_offset)))
 		return err;
 	if (out->type == PERF_RECORD_MMAP2) {
-		if ((err = cursor_bytes(in, BUILD_ID_FIELD, &identity)) || (err = cursor_skip(in, 8)))
+		if ((err = cursor_bytes(in, BUILD_ID_FIELD, &identity)) ||
+		    (err = cursor_skip(in, 8)))
 			return err;
 		if (out->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-			out->file.build_id = (struct str){ identity.data + 4, min_u64((uint8_t)identity.data[0], MAX_BUILD_ID) };
+			out->file.build_id =
+				(struct str){ identity.data + 4,
+				              min_u64((uint8_t)identity.data[0], MAX_BUILD_ID) };
 	}
 	out->file.is_code = !(out->misc & PERF_RECORD_MISC_MMAP_DATA);
 	out->file.path = rest_as_path(in);
@@ -207,7 +222,8 @@ static struct pgokit_error *parse_build_id(struct cursor *in, struct record *out
 
 	if ((err = cursor_skip(in, 4)) || (err = cursor_bytes(in, BUILD_ID_FIELD, &field)))
 		return err;
-	size_t size = out->misc & BUILD_ID_HAS_SIZE ? (uint8_t)field.data[MAX_BUILD_ID] : MAX_BUILD_ID;
+	size_t size =
+		out->misc & BUILD_ID_HAS_SIZE ? (uint8_t)field.data[MAX_BUILD_ID] : MAX_BUILD_ID;
 	out->file.build_id = (struct str){ field.data, min_u64(size, MAX_BUILD_ID) };
 	out->file.path = rest_as_path(in);
 	return NULL;
@@ -245,7 +261,8 @@ struct pgokit_error *record_parse(const struct event_list *events, struct cursor
 		return (err = parse_time(events, in, &out->time)) ? err : parse_mapping(&in, out);
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
-		if ((err = parse_time(events, in, &out->time)) || (err = cursor_u32(&in, &out->pid)))
+		if ((err = parse_time(events, in, &out->time)) ||
+		    (err = cursor_u32(&in, &out->pid)))
 			return err;
 		return cursor_u32(&in, &out->parent);
 	case PERF_RECORD_LOST:

@@ -61,7 +61,8 @@ struct record {
 };
 
 // `attribute` is a perf_event_attr of any age, and `ids` are the numbers that records know it by.
-struct pgokit_error *event_list_add(struct event_list *events, struct str attribute, struct str ids);
+struct pgokit_error *event_list_add(struct event_list *events, struct str attribute,
+                                    struct str ids);
 void event_list_free(struct event_list *events);
 
 // `in` spans one record. Of types that are not needed, only the header is read.

@@ -22,7 +22,8 @@ uint8_t *remote_memory_fetch(struct remote_memory *memory, uint64_t number)
 			return NULL;
 		page = memory->pages + memory->by_number.len * REMOTE_PAGE_SIZE;
 		// NOLINTNEXTLINE(performance-no-int-to-ptr)
-		struct iovec there = { (void *)(uintptr_t)(number * REMOTE_PAGE_SIZE), REMOTE_PAGE_SIZE };
+		struct iovec there = { (void *)(uintptr_t)(number * REMOTE_PAGE_SIZE),
+			               REMOTE_PAGE_SIZE };
 		struct iovec here = { page, REMOTE_PAGE_SIZE };
 		if (process_vm_readv(memory->pid, &here, 1, &there, 1, 0) != REMOTE_PAGE_SIZE ||
 		    !table_add(&memory->by_number, number, page))
@@ -55,7 +56,8 @@ bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *by
 	return true;
 }
 
-bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes, size_t size)
+bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes,
+                         size_t size)
 {
 	for (size_t done = 0, step; done < size; done += step) {
 		uint8_t *here = remote_memory_at(memory, address + done);

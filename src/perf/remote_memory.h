@@ -34,13 +34,15 @@ static inline uint8_t *remote_memory_at(struct remote_memory *memory, uint64_t a
 {
 	uint64_t number = address / REMOTE_PAGE_SIZE;
 	const struct recent_page *recent = &memory->recent[number % REMOTE_RECENT_PAGES];
-	uint8_t *page = recent->number == number ? recent->bytes : remote_memory_fetch(memory, number);
+	uint8_t *page =
+		recent->number == number ? recent->bytes : remote_memory_fetch(memory, number);
 
 	return page ? page + address % REMOTE_PAGE_SIZE : NULL;
 }
 
 // False if a page is out of reach; the bytes before it have then been copied.
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
-bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes, size_t size);
+bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes,
+                         size_t size);
 
 void remote_memory_free(struct remote_memory *memory);

@@ -15,7 +15,8 @@ static inline size_t first_from(const void *items, size_t len, size_t item_size,
 
 	while (low < len) {
 		size_t middle = low + (len - low) / 2;
-		if (load_u64((const char *)items + middle * item_size, HOST_IS_BIG_ENDIAN) < address)
+		if (load_u64((const char *)items + middle * item_size, HOST_IS_BIG_ENDIAN) <
+		    address)
 			low = middle + 1;
 		else
 			len = middle;

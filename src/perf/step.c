@@ -14,7 +14,8 @@ struct stub {
 	const struct decoded *decoded;
 };
 
-#define EMIT(stub, ...) emit(stub, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
+#define EMIT(stub, ...)                                                                            \
+	emit(stub, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
 
 static void emit(struct stub *stub, const uint8_t *bytes, size_t size)
 {
@@ -26,7 +27,8 @@ static void emit(struct stub *stub, const uint8_t *bytes, size_t size)
 static void emit_place(struct stub *stub, unsigned reg, const void *place, size_t rest)
 {
 	EMIT(stub, (uint8_t)((reg & 7) << 3 | 5));
-	int32_t offset = (int32_t)((intptr_t)place - (intptr_t)(stub->next + sizeof(offset) + rest));
+	int32_t offset =
+		(int32_t)((intptr_t)place - (intptr_t)(stub->next + sizeof(offset) + rest));
 	emit(stub, (const uint8_t *)&offset, sizeof(offset));
 }
 
@@ -45,14 +47,17 @@ static void move_vector(struct stub *stub, unsigned number, unsigned bits, bool 
 	else if (number < 16 && bits < 512)
 		EMIT(stub, 0xc5, low_bank | (bits == 256 ? 0x7c : 0x78));
 	else
-		EMIT(stub, 0x62, low_bank | (number & 16 ? 0x61 : 0x71), 0x7c, (uint8_t)(bits / 256 << 5 | 8));
+		EMIT(stub, 0x62, low_bank | (number & 16 ? 0x61 : 0x71), 0x7c,
+		     (uint8_t)(bits / 256 << 5 | 8));
 	EMIT(stub, stores ? 0x11 : 0x10); // movups
 	emit_place(stub, number, stub->state->vectors[number], 0);
 }
 
 static ZydisRegisterClass class_of(const ZydisDecodedOperand *operand)
 {
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? ZydisRegisterGetClass(operand->reg.value) : ZYDIS_REGCLASS_INVALID;
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+	               ? ZydisRegisterGetClass(operand->reg.value)
+	               : ZYDIS_REGCLASS_INVALID;
 }
 
 static bool is_general(ZydisRegisterClass class)
@@ -69,7 +74,8 @@ static uint8_t general_number(ZydisRegister reg)
 {
 	if (reg == ZYDIS_REGISTER_NONE || reg == ZYDIS_REGISTER_RIP)
 		return reg == ZYDIS_REGISTER_RIP ? REGISTER_IP : REGISTER_ZERO;
-	return (uint8_t)ZydisRegisterGetId(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg));
+	return (uint8_t)ZydisRegisterGetId(
+		ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg));
 }
 
 static bool is_written(const ZydisDecodedOperand *operand)
@@ -84,11 +90,15 @@ static void move_registers(struct stub *stub, bool stores)
 		ZydisRegisterClass class = class_of(operand);
 		if (class == ZYDIS_REGCLASS_INVALID || (stores && !is_written(operand)))
 			continue;
-		unsigned number = is_general(class) ? general_number(operand->reg.value) : (uint8_t)ZydisRegisterGetId(operand->reg.value);
+		unsigned number = is_general(class)
+		                          ? general_number(operand->reg.value)
+		                          : (uint8_t)ZydisRegisterGetId(operand->reg.value);
 		if (is_general(class)) {
 			move_general(stub, number, &stub->state->general[number], stores);
 		} else if (is_vector(class)) {
-			move_vector(stub, number, ZydisRegisterClassGetWidth(ZYDIS_MACHINE_MODE_LONG_64, class), stores);
+			move_vector(stub, number,
+			            ZydisRegisterClassGetWidth(ZYDIS_MACHINE_MODE_LONG_64, class),
+			            stores);
 		} else if (class == ZYDIS_REGCLASS_MASK) {
 			EMIT(stub, 0xc4, 0xe1, 0xf8, stores ? 0x91 : 0x90); // kmovq
 			emit_place(stub, number, &stub->state->masks[number], 0);
@@ -108,7 +118,8 @@ static void emit_instruction(struct stub *stub, const struct step *step)
 		return;
 	}
 	for (size_t i = 0; i < modrm; i++) {
-		bool is_segment = i < instruction->raw.prefix_count && (step->bytes[i] == 0x64 || step->bytes[i] == 0x65);
+		bool is_segment = i < instruction->raw.prefix_count &&
+		                  (step->bytes[i] == 0x64 || step->bytes[i] == 0x65);
 		EMIT(stub, is_segment ? 0x3e : step->bytes[i]);
 	}
 	emit_place(stub, instruction->raw.modrm.reg, stub->state->operand, rest);
@@ -119,11 +130,15 @@ static void emit_instruction(struct stub *stub, const struct step *step)
 static bool needs_flags(const ZydisDecodedInstruction *instruction)
 {
 	const ZydisAccessedFlags *flags = instruction->cpu_flags;
-	ZydisAccessedFlagsMask written = flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
-	ZydisAccessedFlagsMask tested_by_branches = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
+	ZydisAccessedFlagsMask written =
+		flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
+	ZydisAccessedFlagsMask tested_by_branches = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF |
+	                                            ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
+	                                            ZYDIS_CPUFLAG_OF;
 
 	// A shift by nothing keeps them.
-	return flags->tested || (~written & tested_by_branches) || instruction->meta.category == ZYDIS_CATEGORY_SHIFT;
+	return flags->tested || (~written & tested_by_branches) ||
+	       instruction->meta.category == ZYDIS_CATEGORY_SHIFT;
 }
 
 static void write_stub(struct stub *stub, const struct step *step)
@@ -169,7 +184,19 @@ static void write_stub(struct stub *stub, const struct step *step)
 static bool only_computes(ZydisInstructionCategory category)
 {
 	static const ZydisInstructionCategory categories[] = {
-		ZYDIS_CATEGORY_ADOX_ADCX, ZYDIS_CATEGORY_AES, ZYDIS_CATEGORY_AVX, ZYDIS_CATEGORY_AVX2, ZYDIS_CATEGORY_AVX512, ZYDIS_CATEGORY_AVX512_BITALG, ZYDIS_CATEGORY_AVX512_VBMI, ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_BITBYTE, ZYDIS_CATEGORY_BLEND, ZYDIS_CATEGORY_BMI1, ZYDIS_CATEGORY_BMI2, ZYDIS_CATEGORY_BROADCAST, ZYDIS_CATEGORY_CMOV, ZYDIS_CATEGORY_COMPRESS, ZYDIS_CATEGORY_CONFLICT, ZYDIS_CATEGORY_CONVERT, ZYDIS_CATEGORY_DATAXFER, ZYDIS_CATEGORY_EXPAND, ZYDIS_CATEGORY_GFNI, ZYDIS_CATEGORY_IFMA, ZYDIS_CATEGORY_KMASK, ZYDIS_CATEGORY_LOGICAL, ZYDIS_CATEGORY_LOGICAL_FP, ZYDIS_CATEGORY_LZCNT, ZYDIS_CATEGORY_PCLMULQDQ, ZYDIS_CATEGORY_ROTATE, ZYDIS_CATEGORY_SEMAPHORE, ZYDIS_CATEGORY_SETCC, ZYDIS_CATEGORY_SHA, ZYDIS_CATEGORY_SHIFT, ZYDIS_CATEGORY_SSE, ZYDIS_CATEGORY_STTNI, ZYDIS_CATEGORY_VAES, ZYDIS_CATEGORY_VBMI2, ZYDIS_CATEGORY_VFMA, ZYDIS_CATEGORY_VPCLMULQDQ,
+		ZYDIS_CATEGORY_ADOX_ADCX,   ZYDIS_CATEGORY_AES,       ZYDIS_CATEGORY_AVX,
+		ZYDIS_CATEGORY_AVX2,        ZYDIS_CATEGORY_AVX512,    ZYDIS_CATEGORY_AVX512_BITALG,
+		ZYDIS_CATEGORY_AVX512_VBMI, ZYDIS_CATEGORY_BINARY,    ZYDIS_CATEGORY_BITBYTE,
+		ZYDIS_CATEGORY_BLEND,       ZYDIS_CATEGORY_BMI1,      ZYDIS_CATEGORY_BMI2,
+		ZYDIS_CATEGORY_BROADCAST,   ZYDIS_CATEGORY_CMOV,      ZYDIS_CATEGORY_COMPRESS,
+		ZYDIS_CATEGORY_CONFLICT,    ZYDIS_CATEGORY_CONVERT,   ZYDIS_CATEGORY_DATAXFER,
+		ZYDIS_CATEGORY_EXPAND,      ZYDIS_CATEGORY_GFNI,      ZYDIS_CATEGORY_IFMA,
+		ZYDIS_CATEGORY_KMASK,       ZYDIS_CATEGORY_LOGICAL,   ZYDIS_CATEGORY_LOGICAL_FP,
+		ZYDIS_CATEGORY_LZCNT,       ZYDIS_CATEGORY_PCLMULQDQ, ZYDIS_CATEGORY_ROTATE,
+		ZYDIS_CATEGORY_SEMAPHORE,   ZYDIS_CATEGORY_SETCC,     ZYDIS_CATEGORY_SHA,
+		ZYDIS_CATEGORY_SHIFT,       ZYDIS_CATEGORY_SSE,       ZYDIS_CATEGORY_STTNI,
+		ZYDIS_CATEGORY_VAES,        ZYDIS_CATEGORY_VBMI2,     ZYDIS_CATEGORY_VFMA,
+		ZYDIS_CATEGORY_VPCLMULQDQ,
 	};
 
 	for (size_t i = 0; i < sizeof(categories) / sizeof(*categories); i++)
@@ -179,15 +206,18 @@ static bool only_computes(ZydisInstructionCategory category)
 }
 
 // False if the operand is of a kind that a step cannot describe.
-static bool take_memory(const struct decoded *d, const ZydisDecodedOperand *operand, struct step *step)
+static bool take_memory(const struct decoded *d, const ZydisDecodedOperand *operand,
+                        struct step *step)
 {
 	bool is_access = operand->mem.type == ZYDIS_MEMOP_TYPE_MEM;
 
-	if ((!is_access && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN) || operand->encoding != ZYDIS_OPERAND_ENCODING_MODRM_RM ||
+	if ((!is_access && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN) ||
+	    operand->encoding != ZYDIS_OPERAND_ENCODING_MODRM_RM ||
 	    operand->mem.segment == ZYDIS_REGISTER_GS || d->instruction.address_width != 64 ||
 	    (is_access && (operand->size < 8 || operand->size > 8 * VECTOR_SIZE)))
 		return false;
-	step->segment = is_access && operand->mem.segment == ZYDIS_REGISTER_FS ? REGISTER_FS : REGISTER_ZERO;
+	step->segment = is_access && operand->mem.segment == ZYDIS_REGISTER_FS ? REGISTER_FS
+	                                                                       : REGISTER_ZERO;
 	step->base = general_number(operand->mem.base);
 	step->index = general_number(operand->mem.index);
 	step->scale = operand->mem.scale;
@@ -202,7 +232,8 @@ static bool take_value(const struct decoded *d, struct step *step)
 {
 	const ZydisDecodedOperand *operand = d->operands;
 
-	if (d->instruction.operand_width != 64 || d->instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+	if (d->instruction.operand_width != 64 ||
+	    d->instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
 		return false;
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return take_memory(d, operand, step) && step->memory_size == 8;
@@ -223,12 +254,16 @@ static bool take_computation(const struct decoded *d, struct step *step)
 	ZydisMnemonic mnemonic = instruction->mnemonic;
 	bool is_legacy = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 	// A bit's number can lead far outside the operand.
-	bool can_stray = (mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC || mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS) && d->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
+	bool can_stray = (mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
+	                  mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS) &&
+	                 d->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 	// A fault could not be handled with the other program's stack pointer in place.
-	bool can_fault = instruction->meta.isa_ext != ZYDIS_ISA_EXT_BASE || mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV;
+	bool can_fault = instruction->meta.isa_ext != ZYDIS_ISA_EXT_BASE ||
+	                 mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV;
 
 	if (!only_computes(instruction->meta.category) || !instruction->operand_count ||
-	    (!is_legacy && instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX && instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX))
+	    (!is_legacy && instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX &&
+	     instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX))
 		return false;
 	for (size_t i = 0; i < instruction->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &d->operands[i];
@@ -242,9 +277,12 @@ static bool take_computation(const struct decoded *d, struct step *step)
 		} else if (is_vector(class)) {
 			if (!is_legacy && is_written(operand)) {
 				step->destination = (uint8_t)ZydisRegisterGetId(operand->reg.value);
-				step->width = (uint8_t)(ZydisRegisterClassGetWidth(ZYDIS_MACHINE_MODE_LONG_64, class) / 8);
+				step->width = (uint8_t)(ZydisRegisterClassGetWidth(
+								ZYDIS_MACHINE_MODE_LONG_64, class) /
+				                        8);
 			}
-		} else if (class != ZYDIS_REGCLASS_FLAGS && class != ZYDIS_REGCLASS_MASK && operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		} else if (class != ZYDIS_REGCLASS_FLAGS && class != ZYDIS_REGCLASS_MASK &&
+		           operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 			return false;
 		}
 	}
@@ -256,7 +294,9 @@ static enum step_kind take_string(const ZydisDecodedInstruction *instruction, st
 	uint8_t opcode = instruction->opcode & 0xfe;
 
 	step->width = instruction->operand_width / 8;
-	if (!(instruction->attributes & ZYDIS_ATTRIB_HAS_REP) || (instruction->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) || instruction->address_width != 64)
+	if (!(instruction->attributes & ZYDIS_ATTRIB_HAS_REP) ||
+	    (instruction->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) ||
+	    instruction->address_width != 64)
 		return STEP_END;
 	return opcode == 0xa4 ? STEP_COPY : opcode == 0xaa ? STEP_FILL : STEP_END;
 }
@@ -276,7 +316,8 @@ static enum step_kind classify(const struct decoded *d, struct step *step)
 	case ZYDIS_MNEMONIC_LEA:
 		step->destination = general_number(d->operands[0].reg.value);
 		step->width = instruction->operand_width / 8;
-		return step->width >= 4 && take_memory(d, &d->operands[1], step) ? STEP_ADDRESS : STEP_END;
+		return step->width >= 4 && take_memory(d, &d->operands[1], step) ? STEP_ADDRESS
+		                                                                 : STEP_END;
 	case ZYDIS_MNEMONIC_PUSH:
 		return take_value(d, step) ? STEP_PUSH : STEP_END;
 	case ZYDIS_MNEMONIC_POP:
@@ -315,7 +356,8 @@ void step_prepare(struct step *step, struct machine_state *state, uint8_t **code
 
 	step->segment = step->base = step->index = REGISTER_ZERO;
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, step->bytes, STEP_WINDOW, &decoded.instruction, decoded.operands)))
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, step->bytes, STEP_WINDOW,
+	                                       &decoded.instruction, decoded.operands)))
 		return;
 	step->length = decoded.instruction.length;
 	step->kind = (uint8_t)classify(&decoded, step);

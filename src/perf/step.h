@@ -65,9 +65,9 @@ struct step {
 	uint8_t memory_size; // 0 if there is no memory operand
 	bool writes_memory;
 	uint8_t kind, length;
-	uint8_t condition;              // of a branch, as encoded
-	uint8_t destination;            // of lea and pop, or the vector register that is written
-	uint8_t width;                  // in bytes, of that result or of a string's items; above it are zeros
+	uint8_t condition;   // of a branch, as encoded
+	uint8_t destination; // of lea and pop, or the vector register that is written
+	uint8_t width;       // in bytes, of that result or of a string's items; above it are zeros
 };
 
 // Fills in a step from its `bytes`. A stub is written at `*code`, which moves on by at most

@@ -32,7 +32,9 @@ void synthesize_event(const struct perf_event_attr *event, struct str ids, struc
 {
 	while (ids.len) {
 		size_t size = min_u64(ids.len, IDS_PER_RECORD * sizeof(uint64_t));
-		struct perf_event_header header = { RECORD_EVENT, 0, (uint16_t)(sizeof(header) + sizeof(*event) + size) };
+		struct perf_event_header header = {
+			RECORD_EVENT, 0, (uint16_t)(sizeof(header) + sizeof(*event) + size)
+		};
 		buffer_bytes(out, &header, sizeof(header));
 		buffer_bytes(out, event, sizeof(*event));
 		buffer_bytes(out, ids.data, size);
@@ -69,16 +71,19 @@ static void identify(pid_t pid, struct str path, struct mapping_head *head)
 static void add_mapping(pid_t pid, struct str line, struct buffer *out)
 {
 	struct mapping_head head = { .header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0 },
-		                     .pid = (uint32_t)pid, .thread = (uint32_t)pid,
-		                     .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
+		                     .pid = (uint32_t)pid,
+		                     .thread = (uint32_t)pid,
+		                     .protection = PROT_READ | PROT_EXEC,
+		                     .flags = MAP_PRIVATE };
 	struct str fields[5], start, end, path, rest;
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		str_split(line, ' ', &fields[i], &line);
 	str_split(str_trim(line), '\n', &path, &rest);
 	str_split(fields[0], '-', &start, &end);
-	if (!str_contains(fields[1], "x") || !path.len || path.len > PATH_MAX || !str_to_u64(start, 16, &head.start) ||
-	    !str_to_u64(end, 16, &head.size) || !str_to_u64(fields[2], 16, &head.file_offset))
+	if (!str_contains(fields[1], "x") || !path.len || path.len > PATH_MAX ||
+	    !str_to_u64(start, 16, &head.start) || !str_to_u64(end, 16, &head.size) ||
+	    !str_to_u64(fields[2], 16, &head.file_offset))
 		return;
 	head.size -= head.start;
 	identify(pid, path, &head);

@@ -6,7 +6,8 @@
 #include "base/buffer.h"
 #include "perf/records.h"
 
-#define SYNTHESIZED_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define SYNTHESIZED_FIELDS                                                                         \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 // How a sample with those fields begins.
 struct sample_head {

@@ -35,13 +35,15 @@ static void find_parts(void)
 }
 
 // Spreads `count` items of a part over places that are `stride` apart.
-static void copy_part(const struct iovec *area, int part, size_t count, size_t size, void *to, size_t stride)
+static void copy_part(const struct iovec *area, int part, size_t count, size_t size, void *to,
+                      size_t stride)
 {
 	size_t offset = part_offsets[part];
 
 	if (offset && offset + count * size <= area->iov_len)
 		for (size_t i = 0; i < count; i++)
-			memcpy((char *)to + i * stride, (const char *)area->iov_base + offset + i * size, size);
+			memcpy((char *)to + i * stride,
+			       (const char *)area->iov_base + offset + i * size, size);
 }
 
 bool thread_state_read(pid_t thread, struct machine_state *out)
@@ -51,11 +53,13 @@ bool thread_state_read(pid_t thread, struct machine_state *out)
 	struct iovec area = { bytes, sizeof(bytes) };
 	struct user_regs_struct r;
 
-	if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != USER_CODE_64 || (r.eflags & DIRECTION_FLAG) ||
+	if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != USER_CODE_64 ||
+	    (r.eflags & DIRECTION_FLAG) ||
 	    ptrace(PTRACE_GETREGSET, thread, (long)NT_X86_XSTATE, &area) != 0)
 		return false;
 	*out = (struct machine_state){
-		.general = { r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip, r.fs_base },
+		.general = { r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9,
+		             r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip, r.fs_base },
 		.flags = r.eflags,
 	};
 	pthread_once(&once, find_parts);

@@ -72,7 +72,8 @@ static int choose_signal(const struct sample_head *sample)
 		return 0;
 	ssize_t len = read(fd, text, sizeof(text));
 	close(fd);
-	if (len <= 0 || !str_split_last((struct str){ text, (size_t)len }, ')', &name, &fields) || !str_starts_with(fields, " R"))
+	if (len <= 0 || !str_split_last((struct str){ text, (size_t)len }, ')', &name, &fields) ||
+	    !str_starts_with(fields, " R"))
 		return 0;
 	// As proc(5) numbers them, 32 has the blocked signals and 34 the handled ones.
 	for (int number = 2; str_split(fields, ' ', &field, &fields); number++)
@@ -116,7 +117,8 @@ static bool wait_for_stop(pid_t thread, int signal)
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	for (int tries = 0; ptrace(PTRACE_GETSIGINFO, thread, NULL, &cause) != 0; tries++)
-		if (tries == 2 || sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = PATIENCE_NS }) < 0)
+		if (tries == 2 ||
+		    sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = PATIENCE_NS }) < 0)
 			return false;
 	return cause.si_signo == signal && cause.si_code == POLL_HUP;
 }
@@ -146,7 +148,8 @@ static void *run_attempt(void *context)
 		uint64_t start = own_time();
 		if (thread_state_read(thread, tracer->lookahead.state)) {
 			attempt->sample.address = tracer->lookahead.state->general[REGISTER_IP];
-			attempt->branch_count = lookahead_run(&tracer->lookahead, thread, tracer->branches, TRACE_BRANCHES);
+			attempt->branch_count = lookahead_run(&tracer->lookahead, thread,
+			                                      tracer->branches, TRACE_BRANCHES);
 		}
 		ptrace(PTRACE_DETACH, thread, NULL, NULL);
 		attempt->cost += own_time() - start;
@@ -167,7 +170,8 @@ uint64_t tracer_take(struct tracer *tracer, const struct sample_head *sample, st
 	if (count < 2)
 		return attempt.cost;
 	attempt.sample.id = trace_id;
-	attempt.sample.header.size = (uint16_t)(sizeof(attempt.sample) + sizeof(count) + count * BRANCH_SIZE);
+	attempt.sample.header.size =
+		(uint16_t)(sizeof(attempt.sample) + sizeof(count) + count * BRANCH_SIZE);
 	buffer_bytes(out, &attempt.sample, sizeof(attempt.sample));
 	buffer_bytes(out, &count, sizeof(count));
 	while (count--)

@@ -9,7 +9,9 @@
 #include "perf/block_table.h"
 #include "perf/data_file.h"
 
-#define BUILD_ADVICE "build it with clang 19 or later and -fbasic-block-address-map -mllvm -pgo-analysis-map=func-entry-count,bb-freq,br-prob"
+#define BUILD_ADVICE                                                                               \
+	"build it with clang 19 or later and -fbasic-block-address-map -mllvm "                    \
+	"-pgo-analysis-map=func-entry-count,bb-freq,br-prob"
 
 static struct {
 	const char *output, *samples, *llc;
@@ -18,20 +20,28 @@ static struct {
 } given = { .output = "-" };
 
 static struct option options[] = {
-	{ "format", .choice = &given.format, .choices = (const struct option_choice[]){ { "csv", BLOCKS_CSV }, { "json", BLOCKS_JSON }, { 0 } }, .help = "JSON has all that --long has (csv)" },
-	{ "long", .flag = &given.is_long, .help = "Add a header, address, size and successor probabilities" },
-	{ "samples", .argument = "PERF_DATA", .text = &given.samples, .help = "Add the frequencies measured in a recording" },
-	{ "llc", .argument = "PROGRAM", .text = &given.llc, .help = "What compiles IR (the newest on PATH)" },
+	{ "format", .choice = &given.format,
+	  .choices = (const struct option_choice[]){ { "csv", BLOCKS_CSV },
+	                                             { "json", BLOCKS_JSON },
+	                                             { 0 } },
+	  .help = "JSON has all that --long has (csv)" },
+	{ "long", .flag = &given.is_long,
+	  .help = "Add a header, address, size and successor probabilities" },
+	{ "samples", .argument = "PERF_DATA", .text = &given.samples,
+	  .help = "Add the frequencies measured in a recording" },
+	{ "llc", .argument = "PROGRAM", .text = &given.llc,
+	  .help = "What compiles IR (the newest on PATH)" },
 	{ "output", "o", "FILE", .text = &given.output, .help = "Where to write (stdout)" },
 	{ 0 },
 };
 
 static const struct command_syntax syntax = {
 	.usage = "blocks [OPTION...] FILE",
-	.summary = "Prints function, block ID, and frequency relative to the entry block, for each machine\n"
-	           "block of an object, executable, shared library or IR file.",
+	.summary = "Prints function, block ID, and frequency relative to the entry block, for each "
+	           "machine\n"
+		   "block of an object, executable, shared library or IR file.",
 	.examples = "  pgokit blocks module.ll\n"
-	            "  pgokit blocks --long --samples=perf.data app",
+		    "  pgokit blocks --long --samples=perf.data app",
 	.groups = (const struct option_group[]){ { "Options", options }, { 0 } },
 };
 
@@ -42,18 +52,26 @@ static struct pgokit_error *check_map(const struct block_map *map, const char *p
 	FOR_EACH(function, &map->functions)
 		missing += !function->has_frequencies;
 	if (!map->functions.len && was_ir)
-		return error_new(ERROR_INVALID, "%s: it defines no function, or its target has no block address map", path);
+		return error_new(
+			ERROR_INVALID,
+			"%s: it defines no function, or its target has no block address map", path);
 	if (!map->functions.len)
 		return error_new(ERROR_INVALID, "%s: no block address map; " BUILD_ADVICE, path);
 	if (missing == map->functions.len && !given.samples)
-		return error_new(ERROR_INVALID, "%s: the block address map has no frequencies; " BUILD_ADVICE, path);
+		return error_new(ERROR_INVALID,
+		                 "%s: the block address map has no frequencies; " BUILD_ADVICE,
+		                 path);
 	if (missing)
-		warning(&printed_warnings, "%s: %zu of %zu functions have no frequencies from the compiler%s; " BUILD_ADVICE,
-		        path, missing, map->functions.len, given.samples ? "" : ", and are left out");
+		warning(&printed_warnings,
+		        "%s: %zu of %zu functions have no frequencies from the "
+		        "compiler%s; " BUILD_ADVICE,
+		        path, missing, map->functions.len,
+		        given.samples ? "" : ", and are left out");
 	return NULL;
 }
 
-static struct pgokit_error *read_names(struct binary *binary, struct binary **debug_file, struct binary_symbols *out)
+static struct pgokit_error *read_names(struct binary *binary, struct binary **debug_file,
+                                       struct binary_symbols *out)
 {
 	struct pgokit_error *err;
 
@@ -62,26 +80,33 @@ static struct pgokit_error *read_names(struct binary *binary, struct binary **de
 	if ((err = binary_open_debug_file(binary, NULL, debug_file)))
 		return err;
 	if (!*debug_file)
-		warning(&printed_warnings, "%s: it is stripped, so addresses stand in for names", binary->path);
+		warning(&printed_warnings, "%s: it is stripped, so addresses stand in for names",
+		        binary->path);
 	return binary_read_symbols(*debug_file ? *debug_file : binary, out, NULL);
 }
 
-static struct pgokit_error *measure(const struct binary *binary, struct program *program, struct code_counts *out)
+static struct pgokit_error *measure(const struct binary *binary, struct program *program,
+                                    struct code_counts *out)
 {
 	AUTO(collector_free) struct collector collector = { .files.binary = binary };
 	struct pgokit_error *err;
 
 	if (binary->is_object)
-		return error_new(ERROR_USAGE, "%s: --samples needs the linked program or library that was recorded", binary->path);
-	if ((err = program_open(program, binary->path, NULL)) || (err = perf_data_read(given.samples, &collector)) ||
+		return error_new(
+			ERROR_USAGE,
+			"%s: --samples needs the linked program or library that was recorded",
+			binary->path);
+	if ((err = program_open(program, binary->path, NULL)) ||
+	    (err = perf_data_read(given.samples, &collector)) ||
 	    (err = collector_finish(&collector, &printed_warnings)))
 		return err;
 	if (collector.tally.lost)
-		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples, collector.tally.lost);
+		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples,
+		        collector.tally.lost);
 	return counts_compute(program, &collector.tally, out);
 }
 
-struct pgokit_error *run_blocks(int argc, char **argv)
+struct pgokit_error *blocks_command(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
 	AUTO(binary_close) struct binary *binary = NULL, *debug_file = NULL;
@@ -103,9 +128,12 @@ struct pgokit_error *run_blocks(int argc, char **argv)
 	    (given.samples && (err = measure(binary, &program, &counts))))
 		return err;
 	if (given.llc && !was_ir)
-		warning(&printed_warnings, "--llc has no effect on a file that is already compiled");
+		warning(&printed_warnings,
+		        "--llc has no effect on a file that is already compiled");
 	struct block_table table = { &map, &functions, given.samples ? &counts : NULL,
-		                     given.format == BLOCKS_JSON ? BLOCKS_JSON : given.is_long ? BLOCKS_LONG_CSV : BLOCKS_CSV };
+		                     given.format == BLOCKS_JSON ? BLOCKS_JSON
+		                     : given.is_long             ? BLOCKS_LONG_CSV
+		                                                 : BLOCKS_CSV };
 	block_table_write(&table, &out);
 	return output_write(given.output, &out);
 }

@@ -22,7 +22,8 @@ char *child_find_program(const char *name)
 		has_more = str_split(folders, ':', &folder, &folders);
 		buffer_printf(&path, "%.*s%s%s", STR_ARGS(folder), folder.len ? "/" : "./", name);
 		buffer_char(&path, '\0');
-		if (!path.failed && access(path.data, X_OK) == 0 && stat(path.data, &status) == 0 && S_ISREG(status.st_mode))
+		if (!path.failed && access(path.data, X_OK) == 0 && stat(path.data, &status) == 0 &&
+		    S_ISREG(status.st_mode))
 			return TAKE(path.data);
 	}
 	return NULL;
@@ -82,9 +83,12 @@ bool child_has_ended(struct child *child, bool waits, int *status)
 {
 	siginfo_t event = { 0 };
 
-	// Look before taking: a stop under ptrace is reported too, and taking it would lose a signal.
+	// Look before taking: a stop under ptrace is reported too, and taking it would lose a
+	// signal.
 	do
-		if (waitid(P_PID, (id_t)child->pid, &event, WEXITED | WNOWAIT | (waits ? 0 : WNOHANG)) != 0 || !event.si_pid)
+		if (waitid(P_PID, (id_t)child->pid, &event,
+		           WEXITED | WNOWAIT | (waits ? 0 : WNOHANG)) != 0 ||
+		    !event.si_pid)
 			return false;
 	while (event.si_code == CLD_TRAPPED);
 	waitpid(child->pid, NULL, 0);

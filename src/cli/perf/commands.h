@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 
-struct pgokit_error *run_blocks(int argc, char **argv);
-struct pgokit_error *run_convert(int argc, char **argv);
+struct pgokit_error *blocks_command(int argc, char **argv);
+struct pgokit_error *convert_command(int argc, char **argv);
 
 // `*status` is set once the recorded command has ended.
-struct pgokit_error *run_record(int argc, char **argv, int *status);
+struct pgokit_error *record_command(int argc, char **argv, int *status);

@@ -5,13 +5,15 @@
 static const struct command_syntax syntax = {
 	.usage = "convert PERF_DATA --binary=FILE -o PROFILE",
 	.summary = "Turns a recording by perf, with or without branch stacks, into a profile for\n"
-	           "clang -fprofile-sample-use. PERF_DATA may be - for stdin.",
+		   "clang -fprofile-sample-use. PERF_DATA may be - for stdin.",
 	.examples = "  perf record -e cpu-clock:u -F 10000 ./app\n"
-	            "  pgokit convert perf.data --binary=app -o app.prof",
-	.groups = (const struct option_group[]){ { "Input", binary_options }, { "Output", profile_output_options }, { 0 } },
+		    "  pgokit convert perf.data --binary=app -o app.prof",
+	.groups = (const struct option_group[]){ { "Input", binary_options },
+	                                         { "Output", profile_output_options },
+	                                         { 0 } },
 };
 
-struct pgokit_error *run_convert(int argc, char **argv)
+struct pgokit_error *convert_command(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
 	AUTO(program_free) struct program program = { 0 };
@@ -21,8 +23,10 @@ struct pgokit_error *run_convert(int argc, char **argv)
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
 		return err;
 	if (line.operands.len != 1)
-		return error_new(ERROR_USAGE, "name one recording, and add profiles up with 'pgokit merge'; see 'pgokit convert --help'");
-	if ((err = profile_output_check("convert")) || (err = profile_output_open_program(&program, NULL)))
+		return error_new(ERROR_USAGE, "name one recording, and add profiles up with "
+		                              "'pgokit merge'; see 'pgokit convert --help'");
+	if ((err = profile_output_check("convert")) ||
+	    (err = profile_output_open_program(&program, NULL)))
 		return err;
 	collector.files.binary = program.binary;
 	if ((err = perf_data_read(line.operands.items[0], &collector)))

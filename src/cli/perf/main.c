@@ -9,11 +9,11 @@ static struct pgokit_error *dispatch(int argc, char **argv, int *status)
 	const char *name = argc > 1 ? argv[1] : "";
 
 	if (strcmp(name, "blocks") == 0)
-		return run_blocks(argc - 2, argv + 2);
+		return blocks_command(argc - 2, argv + 2);
 	if (strcmp(name, "convert") == 0)
-		return run_convert(argc - 2, argv + 2);
+		return convert_command(argc - 2, argv + 2);
 	if (strcmp(name, "record") == 0)
-		return run_record(argc - 2, argv + 2, status);
+		return record_command(argc - 2, argv + 2, status);
 	return error_new(ERROR_USAGE, "pgokit-perf is a part of pgokit; see 'pgokit --help'");
 }
 

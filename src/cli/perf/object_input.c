@@ -29,7 +29,8 @@ static struct pgokit_error *scratch_create(struct scratch_file *file, struct str
 	if ((file->fd = memfd_create("pgokit", 0)) < 0)
 		return error_system(errno, "cannot make a temporary file");
 	snprintf(file->path, sizeof(file->path), "/proc/self/fd/%d", file->fd);
-	return output_write(file->path, &(struct buffer){ .data = (char *)contents.data, .len = contents.len });
+	return output_write(file->path,
+	                    &(struct buffer){ .data = (char *)contents.data, .len = contents.len });
 }
 
 static void scratch_close(struct scratch_file *file)
@@ -53,20 +54,35 @@ static struct pgokit_error *compile(const char *llc, const char *source, const c
 {
 	AUTO_FREE char *found = llc ? NULL : find_llc();
 	AUTO(child_free) struct child child = { 0 };
-	const char *words[] = { llc ? llc : found, "-filetype=obj", "-relocation-model=pic", "-basic-block-address-map",
-		                "-pgo-analysis-map=func-entry-count,bb-freq,br-prob", "-o", object, "--", source, NULL };
+	const char *words[] = { llc ? llc : found,
+		                "-filetype=obj",
+		                "-relocation-model=pic",
+		                "-basic-block-address-map",
+		                "-pgo-analysis-map=func-entry-count,bb-freq,br-prob",
+		                "-o",
+		                object,
+		                "--",
+		                source,
+		                NULL };
 	struct pgokit_error *err;
 	int status = 1;
 	sigset_t mask;
 
 	if (!words[0])
-		return error_new(ERROR_UNSUPPORTED, "compiling IR needs llc from LLVM %d or later; name it with --llc", OLDEST_LLC);
+		return error_new(ERROR_UNSUPPORTED,
+		                 "compiling IR needs llc from LLVM %d or later; name it with --llc",
+		                 OLDEST_LLC);
 	sigemptyset(&mask);
 	signal(SIGCHLD, SIG_DFL);
-	if ((err = child_prepare(&child, (char *const *)words, &mask)) || (err = child_release(&child, &status)))
+	if ((err = child_prepare(&child, (char *const *)words, &mask)) ||
+	    (err = child_release(&child, &status)))
 		return err;
 	child_has_ended(&child, true, &status);
-	return status ? error_new(ERROR_INVALID, "%s failed with status %d; it needs valid IR, and must be from LLVM %d or later", words[0], status, OLDEST_LLC) : NULL;
+	return status ? error_new(ERROR_INVALID,
+	                          "%s failed with status %d; it needs valid IR, and must be from "
+	                          "LLVM %d or later",
+	                          words[0], status, OLDEST_LLC)
+	              : NULL;
 }
 
 static struct pgokit_error *open_as(const char *path, const char *name, struct binary **out)
@@ -86,14 +102,16 @@ static struct pgokit_error *check_ir(struct str bytes, const char *path)
 	if (str_starts_with(bytes, "BC\xc0\xde") || str_starts_with(bytes, "\xde\xc0\x17\x0b"))
 		return NULL;
 	if (str_starts_with(bytes, "!<arch>") || str_starts_with(bytes, "!<thin>"))
-		return error_new(ERROR_UNSUPPORTED, "%s: an archive; name one of its objects", path);
+		return error_new(ERROR_UNSUPPORTED, "%s: an archive; name one of its objects",
+		                 path);
 	if (!bytes.len)
 		return error_new(ERROR_INVALID, "%s: the file is empty", path);
 	err = lines_check_encoding(bytes, path);
 	return error_prefix(err, "neither ELF nor LLVM IR: ");
 }
 
-struct pgokit_error *object_input_open(const char *path, const char *llc, bool *was_ir, struct binary **out)
+struct pgokit_error *object_input_open(const char *path, const char *llc, bool *was_ir,
+                                       struct binary **out)
 {
 	AUTO(scratch_close) struct scratch_file copy = { 0 }, object = { 0 };
 	AUTO(input_free) struct input input = { 0 };
@@ -103,7 +121,8 @@ struct pgokit_error *object_input_open(const char *path, const char *llc, bool *
 
 	if ((err = input_open(&input, path)))
 		return err;
-	bool is_file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	bool is_file =
+		strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 	*was_ir = !str_starts_with(buffer_contents(&input.head), ELFMAG);
 	if (is_file && !*was_ir)
 		return binary_open_object(path, out);
@@ -115,7 +134,8 @@ struct pgokit_error *object_input_open(const char *path, const char *llc, bool *
 		return err;
 	if (!*was_ir)
 		return open_as(copy.path, path, out);
-	if ((err = scratch_create(&object, str_from(""))) || (err = compile(llc, *copy.path ? copy.path : path, object.path)))
+	if ((err = scratch_create(&object, str_from(""))) ||
+	    (err = compile(llc, *copy.path ? copy.path : path, object.path)))
 		return error_prefix(err, "%s: ", path);
 	return open_as(object.path, path, out);
 }

@@ -4,4 +4,5 @@
 #include "binary/binary.h"
 
 // "-" is standard input. `llc` may be NULL, to look for one. `*was_ir` says whether it was run.
-struct pgokit_error *object_input_open(const char *path, const char *llc, bool *was_ir, struct binary **out);
+struct pgokit_error *object_input_open(const char *path, const char *llc, bool *was_ir,
+                                       struct binary **out);

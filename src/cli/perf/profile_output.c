@@ -18,16 +18,21 @@ static struct {
 } given;
 
 struct option binary_options[] = {
-	{ "binary", .argument = "FILE", .text = &given.binary, .help = "The executable or shared library to profile" },
-	{ "debug-file", .argument = "FILE", .text = &given.debug_file, .help = "Its separate debug file (searched for by default)" },
+	{ "binary", .argument = "FILE", .text = &given.binary,
+	  .help = "The executable or shared library to profile" },
+	{ "debug-file", .argument = "FILE", .text = &given.debug_file,
+	  .help = "Its separate debug file (searched for by default)" },
 	{ 0 },
 };
 
 struct option profile_output_options[] = {
-	{ "output", "o", "FILE", .text = &given.output, .help = "The sample profile; - for stdout" },
+	{ "output", "o", "FILE", .text = &given.output,
+	  .help = "The sample profile; - for stdout" },
 	{ "text", .flag = &given.text, .help = "Write text instead of binary profiles" },
-	{ "data-profile", .argument = "FILE", .text = &given.data_profile, .help = "Also write a data access profile" },
-	{ "list-cold-data", .flag = &given.list_cold, .help = "In it, call every unsampled variable cold" },
+	{ "data-profile", .argument = "FILE", .text = &given.data_profile,
+	  .help = "Also write a data access profile" },
+	{ "list-cold-data", .flag = &given.list_cold,
+	  .help = "In it, call every unsampled variable cold" },
 	{ 0 },
 };
 
@@ -50,7 +55,9 @@ struct pgokit_error *profile_output_check(const char *command)
 	struct pgokit_error *err;
 
 	if (!given.output)
-		return error_new(ERROR_USAGE, "name the profile to write with -o; see 'pgokit %s --help'", command);
+		return error_new(ERROR_USAGE,
+		                 "name the profile to write with -o; see 'pgokit %s --help'",
+		                 command);
 	if (given.list_cold && !given.data_profile)
 		return error_new(ERROR_USAGE, "--list-cold-data needs --data-profile");
 	if (given.data_profile && strcmp(given.data_profile, given.output) == 0)
@@ -63,11 +70,15 @@ struct pgokit_error *profile_output_open_program(struct program *program, const 
 	struct pgokit_error *err;
 
 	if (!given.binary && !fallback)
-		return error_new(ERROR_USAGE, "name the program or library that was recorded with --binary");
-	if (!(err = program_open(program, given.binary ? given.binary : fallback, given.debug_file)) &&
+		return error_new(ERROR_USAGE,
+		                 "name the program or library that was recorded with --binary");
+	if (!(err = program_open(program, given.binary ? given.binary : fallback,
+	                         given.debug_file)) &&
 	    !(err = program_read_sources(program, &printed_warnings)))
 		return NULL;
-	return given.binary ? err : error_prefix(err, "without --binary, the command itself is profiled: ");
+	return given.binary
+	               ? err
+	               : error_prefix(err, "without --binary, the command itself is profiled: ");
 }
 
 static struct pgokit_error *write_samples(const struct program *program, struct code_counts *counts)
@@ -75,7 +86,8 @@ static struct pgokit_error *write_samples(const struct program *program, struct 
 	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
 	AUTO(sample_profile_free) struct sample_profile profile = { .names = &names };
 	AUTO(buffer_free) struct buffer bytes = { 0 };
-	struct sample_write_options options = { .format = given.text ? SAMPLE_FORMAT_TEXT : SAMPLE_FORMAT_EXTBINARY };
+	struct sample_write_options options = { .format = given.text ? SAMPLE_FORMAT_TEXT
+		                                                     : SAMPLE_FORMAT_EXTBINARY };
 	struct pgokit_error *err;
 
 	if ((err = source_profile_build(program, counts, &printed_warnings, &profile)) ||
@@ -84,21 +96,25 @@ static struct pgokit_error *write_samples(const struct program *program, struct 
 	return output_write(given.output, &bytes);
 }
 
-static struct pgokit_error *write_accesses(const struct program *program, const struct code_counts *counts)
+static struct pgokit_error *write_accesses(const struct program *program,
+                                           const struct code_counts *counts)
 {
 	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	struct merged_profile merged = { .instr.names = &names };
 	struct output_options output = { .format = given.text ? OUTPUT_TEXT : OUTPUT_DEFAULT };
-	struct pgokit_error *err = accesses_build(program, counts, given.list_cold, &merged.memprof);
+	struct pgokit_error *err =
+		accesses_build(program, counts, given.list_cold, &merged.memprof);
 
 	if (!err)
-		err = merged_write_instr(&merged, &output, &(struct instr_output_options){ 0 }, &printed_warnings, &bytes);
+		err = merged_write_instr(&merged, &output, &(struct instr_output_options){ 0 },
+		                         &printed_warnings, &bytes);
 	memprof_free(&merged.memprof);
 	return err ? err : output_write(given.data_profile, &bytes);
 }
 
-struct pgokit_error *profile_output_write(const struct program *program, struct collector *collector)
+struct pgokit_error *profile_output_write(const struct program *program,
+                                          struct collector *collector)
 {
 	AUTO(counts_free) struct code_counts counts = { 0 };
 	AUTO(buffer_free) struct buffer report = { 0 };

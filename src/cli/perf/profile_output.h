@@ -15,4 +15,5 @@ struct pgokit_error *profile_output_check(const char *command);
 struct pgokit_error *profile_output_open_program(struct program *program, const char *fallback);
 
 // Finishes the collector, writes the profiles, and prints the quality report.
-struct pgokit_error *profile_output_write(const struct program *program, struct collector *collector);
+struct pgokit_error *profile_output_write(const struct program *program,
+                                          struct collector *collector);

@@ -19,24 +19,35 @@ static uint64_t pid;
 static bool print_flags;
 
 static struct option record_options[] = {
-	{ "print-cflags", .flag = &print_flags, .help = "Print the flags for the sampled and the optimised build" },
-	{ "pid", "p", "N", .number = &pid, .min = 1, .max = INT_MAX, .help = "Sample a running process instead of a command" },
-	{ "duration", .argument = "SECONDS", .real = &session.duration, .help = "For that long (until it ends, or Ctrl-C)" },
-	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000, .help = "Samples in a second of processor time (4999)" },
-	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100, .help = "Time to spend on traces; 0 never pauses a thread (5)" },
-	{ "perf-data", .argument = "FILE", .text = &session.perf_data, .help = "Also keep the recording, for convert and blocks" },
+	{ "print-cflags", .flag = &print_flags,
+	  .help = "Print the flags for the sampled and the optimised build" },
+	{ "pid", "p", "N", .number = &pid, .min = 1, .max = INT_MAX,
+	  .help = "Sample a running process instead of a command" },
+	{ "duration", .argument = "SECONDS", .real = &session.duration,
+	  .help = "For that long (until it ends, or Ctrl-C)" },
+	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000,
+	  .help = "Samples in a second of processor time (4999)" },
+	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100,
+	  .help = "Time to spend on traces; 0 never pauses a thread (5)" },
+	{ "perf-data", .argument = "FILE", .text = &session.perf_data,
+	  .help = "Also keep the recording, for convert and blocks" },
 	{ 0 },
 };
 
 static const struct command_syntax syntax = {
 	.usage = "record [OPTION...] -o PROFILE -- COMMAND...\n"
-	         "       pgokit record [OPTION...] -o PROFILE --pid=N --duration=SECONDS",
-	.summary = "Samples a program, and writes a profile for clang -fprofile-sample-use. It needs\n"
-	           "neither perf, nor root, nor branch-record hardware.",
+		 "       pgokit record [OPTION...] -o PROFILE --pid=N --duration=SECONDS",
+	.summary =
+		"Samples a program, and writes a profile for clang -fprofile-sample-use. It needs\n"
+		"neither perf, nor root, nor branch-record hardware.",
 	.examples = "  clang -O2 $(pgokit record --print-cflags) app.c -o app\n"
-	            "  pgokit record -o app.prof -- ./app input\n"
-	            "  clang -O2 $(pgokit record --print-cflags) -fprofile-sample-use=app.prof app.c -o app",
-	.groups = (const struct option_group[]){ { "Sampling", record_options }, { "Input", binary_options }, { "Output", profile_output_options }, { 0 } },
+		    "  pgokit record -o app.prof -- ./app input\n"
+		    "  clang -O2 $(pgokit record --print-cflags) -fprofile-sample-use=app.prof "
+	            "app.c -o app",
+	.groups = (const struct option_group[]){ { "Sampling", record_options },
+	                                         { "Input", binary_options },
+	                                         { "Output", profile_output_options },
+	                                         { 0 } },
 	.stops_at_operand = true,
 };
 
@@ -53,11 +64,16 @@ static struct pgokit_error *print_compiler_flags(int word_count)
 static struct pgokit_error *check_options(bool has_command)
 {
 	if (has_command == (pid != 0))
-		return error_new(ERROR_USAGE, "give either a command or --pid; see 'pgokit record --help'");
+		return error_new(ERROR_USAGE,
+		                 "give either a command or --pid; see 'pgokit record --help'");
 	if (option_is_given(record_options, "duration") && has_command)
-		return error_new(ERROR_USAGE, "--duration goes with --pid; a command is sampled until it ends");
-	if (option_is_given(record_options, "duration") && !(session.duration > 0 && session.duration <= MAX_SECONDS))
-		return error_new(ERROR_USAGE, "--duration expects more than 0 seconds, and at most %.0f", MAX_SECONDS);
+		return error_new(ERROR_USAGE,
+		                 "--duration goes with --pid; a command is sampled until it ends");
+	if (option_is_given(record_options, "duration") &&
+	    !(session.duration > 0 && session.duration <= MAX_SECONDS))
+		return error_new(ERROR_USAGE,
+		                 "--duration expects more than 0 seconds, and at most %.0f",
+		                 MAX_SECONDS);
 	if (pid && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
 		return error_new(ERROR_USAGE, "there is no process %d", (int)pid);
 	return profile_output_check("record");
@@ -76,7 +92,7 @@ static char *program_of_process(void)
 	return is_same ? TAKE(path) : strdup(link);
 }
 
-struct pgokit_error *run_record(int argc, char **argv, int *status)
+struct pgokit_error *record_command(int argc, char **argv, int *status)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
 	AUTO(program_free) struct program program = { 0 };

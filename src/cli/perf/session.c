@@ -38,13 +38,15 @@ static uint64_t now(void)
 
 static struct pgokit_error *pass_on(struct session *s)
 {
-	struct cursor in = cursor_new(buffer_contents(&s->records), "the recording", "record"), record;
+	struct cursor in = cursor_new(buffer_contents(&s->records), "the recording", "record"),
+		      record;
 	struct pgokit_error *err = buffer_error(&s->records);
 
 	in.big_endian = HOST_IS_BIG_ENDIAN;
 	if (s->perf_data)
 		fwrite(in.next, 1, cursor_left(&in), s->perf_data);
-	while (!err && cursor_left(&in) && !(err = cursor_slice(&in, load_u16(in.next + 6, in.big_endian), &record)))
+	while (!err && cursor_left(&in) &&
+	       !(err = cursor_slice(&in, load_u16(in.next + 6, in.big_endian), &record)))
 		err = collector_add(s->collector, record);
 	s->records.len = 0;
 	return err;
@@ -74,8 +76,8 @@ static void start_tracing(struct session *s)
 	s->next_trace = 0;
 }
 
-// The pause depends on the average cost, as otherwise code that is cheap to follow would be favoured.
-// It varies, so as not to fall into step with the program.
+// The pause depends on the average cost, as otherwise code that is cheap to follow would be
+// favoured. It varies, so as not to fall into step with the program.
 static void trace(struct session *s, bool has_new_sample)
 {
 	const struct sample_head *sample = &s->recorder.latest;
@@ -114,7 +116,9 @@ static struct pgokit_error *watch(struct session *s, const sigset_t *signals, in
 
 	for (bool goes_on = true; goes_on && !err;) {
 		uint64_t previous = s->recorder.latest.time;
-		goes_on = wait_until(s, min_u64(min_u64(now() + DRAIN_NS, s->next_trace), end), signals, status) && now() < end;
+		goes_on = wait_until(s, min_u64(min_u64(now() + DRAIN_NS, s->next_trace), end),
+		                     signals, status) &&
+		          now() < end;
 		recorder_drain(&s->recorder, &s->records);
 		if (goes_on && now() >= s->next_trace)
 			trace(s, s->recorder.latest.time != previous);
@@ -152,15 +156,17 @@ static struct pgokit_error *start(struct session *s, const sigset_t *old_mask, i
 	// Each thread needs a file for each processor.
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	if ((err = recorder_start(&s->recorder, options->command ? s->child.pid : options->pid, !options->command,
-	                          options->frequency, &printed_warnings, &s->records)) ||
+	if ((err = recorder_start(&s->recorder, options->command ? s->child.pid : options->pid,
+	                          !options->command, options->frequency, &printed_warnings,
+	                          &s->records)) ||
 	    (options->perf_data && (err = open_perf_data(s))))
 		return err;
 	start_tracing(s);
 	return options->command ? child_release(&s->child, status) : NULL;
 }
 
-struct pgokit_error *session_run(const struct session_options *options, struct collector *collector, int *status)
+struct pgokit_error *session_run(const struct session_options *options, struct collector *collector,
+                                 int *status)
 {
 	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
 	struct session s = { .options = options, .collector = collector, .next_trace = UINT64_MAX };
@@ -170,7 +176,8 @@ struct pgokit_error *session_run(const struct session_options *options, struct c
 	for (size_t i = 0; i < ARRAY_LEN(awaited); i++) {
 		struct sigaction action;
 		// Under nohup, a hang-up must go on meaning nothing.
-		if (awaited[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) != 0 || action.sa_handler != SIG_IGN)
+		if (awaited[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) != 0 ||
+		    action.sa_handler != SIG_IGN)
 			sigaddset(&signals, awaited[i]);
 	}
 	sigprocmask(SIG_BLOCK, &signals, &old_mask);
