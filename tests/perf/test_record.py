@@ -1,0 +1,149 @@
+"""Sampling processes that the tests start."""
+
+# REQUIRES: pgokit-perf, x86-64-linux, llvm-22, perf_event_open
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+
+import re
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from programs import INPUTS, build, calls, convert, functions, parse, probe_flags
+from programs import refusal, run, single_step
+from recordings import read_traces
+
+RAN = {"work", "often", "seldom", "choose"}
+RECORD = ["pgokit", "record", "--text", "-o", "out.prof"]
+TRACE_OFTEN = "--trace-overhead=50"
+
+
+def record(*arguments, before=(), **options):
+    Path("out.prof").unlink(missing_ok=True)
+    report = run(*before, *RECORD, *arguments, **options).stderr
+    return parse(Path("out.prof").read_text()), report
+
+
+def start(case, *command, **options):
+    """Return a process once the test program in it is working."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, **options)
+    case.addCleanup(process.communicate)
+    case.addCleanup(process.terminate)
+    case.assertEqual(process.stdout.readline(), b"started\n")
+    return process
+
+
+def setUpModule():
+    build("app", *probe_flags())
+    run("clang-22", INPUTS / "refuse.c", "-o", "refuse")
+
+
+class Commands(unittest.TestCase):
+    def test_threads_forks_and_execs_are_followed(self):
+        for command in (
+            ["./app", "thread", 150],
+            ["./app", "fork", 150],
+            ["--binary=app", "--", "sh", "-c", "./app spin 80 & ./app spin 80; wait"],
+        ):
+            counts, report = record(*command)
+            self.assertEqual(functions(counts), RAN, command)
+            self.assertRegex(report, r"Samples: +[1-9]\d+ used of .* 0 lost")
+
+    def test_the_kept_recording_gives_the_same_profile(self):
+        counts, _ = record("--perf-data=kept", "./app", "spin", 150)
+        self.assertEqual(convert("kept", "app"), counts)
+
+    def test_the_exit_status_is_passed_on(self):
+        for ending, status in ("exit 7", 7), ("kill -KILL $$", 137):
+            script = f"./app spin 50; {ending}"
+            counts, _ = record("--binary=app", "sh", "-c", script, status=status)
+            self.assertIn("work", functions(counts))
+        self.assertIn("cannot run", run(*RECORD, "./absent", status=127).stderr)
+        run(*RECORD, "--binary=app", INPUTS / "work.c", status=126)
+
+    def test_a_request_to_stop_reaches_the_command(self):
+        command = [*RECORD, "./app", "thread", "20000"]
+        process = start(self, *command, stderr=subprocess.DEVNULL)
+        process.terminate()
+        self.assertEqual(process.wait(), 128 + signal.SIGTERM)
+
+    def test_mistakes_are_refused_before_the_command_runs(self):
+        touch = ["--", "touch", "ran"]
+        self.assertIn("--binary", run(*RECORD, *touch, status=1).stderr)
+        message = run("pgokit", "record", "--binary=app", "-o", "no/p", *touch, status=1).stderr
+        self.assertIn("no/p", message)
+        self.assertIn("--pid", run(*RECORD, "--duration=1", *touch, status=1).stderr)
+        self.assertFalse(Path("ran").exists())
+
+    def test_no_samples_is_an_error(self):
+        command = ["record", "--binary=app", "-o", "empty", "true"]
+        self.assertIn("no samples in app", run("pgokit", *command, status=1).stderr)
+        self.assertFalse(Path("empty").exists())
+
+    def test_a_refusal_by_the_kernel_says_what_to_change(self):
+        done = run("./refuse", "perf", *RECORD, "./app", "thread", 1, status=1)
+        self.assertRegex(done.stderr, "perf_event_open.*(CAP_PERFMON|perf_event_paranoid)")
+        self.assertEqual(done.stdout, "")
+
+
+class RunningProcesses(unittest.TestCase):
+    def test_for_a_while(self):
+        service = start(self, "./app", "thread", "20000")
+        counts, _ = record(f"--pid={service.pid}", "--duration=0.5")
+        self.assertIn("work", functions(counts))
+        self.assertIsNone(service.poll())
+
+    def test_one_that_has_gone(self):
+        gone = subprocess.Popen(["true"])
+        gone.wait()
+        self.assertIn("no process", refusal("record", f"--pid={gone.pid}"))
+
+
+class Traces(unittest.TestCase):
+    def traced(self, *arguments):
+        counts, report = record(TRACE_OFTEN, "--perf-data=kept", *arguments)
+        if "took no branch traces" in report:
+            self.skipTest(report)
+        return counts, report
+
+    def test_each_trace_is_a_way_that_the_program_takes(self):
+        for level in "-O0", "-O2", "-march=native":
+            steps = single_step(build("static", "-g", "-static", level))
+            known = set(steps.addresses)
+            truth = " ".join(map(str, steps.branches))
+            self.traced("./static", "spin", 200)
+            symbols = run("llvm-nm-22", "static").stdout
+            entry = int(re.search(r"(\w+) T work\n", symbols)[1], 16)
+            longest = 0
+            for trace in read_traces("kept"):
+                # Each call of work() is checked by itself, as its caller differs.
+                pieces = [[]]
+                for source, target in trace:
+                    if target == entry or not {source, target} <= known:
+                        pieces.append([])
+                    else:
+                        pieces[-1].append((source, target))
+                for piece in pieces:
+                    self.assertTrue(" ".join(map(str, piece)) in truth, (level, piece))
+                    longest = max(longest, len(piece))
+            self.assertGreater(longest, len(steps.branches) / 3, level)
+
+    def test_indirect_calls_get_their_true_shares(self):
+        targets = calls(self.traced("./app", "spin", 200)[0], "work")
+        self.assertAlmostEqual(targets["often"] / targets["seldom"], 3, delta=0.2)
+        self.assertAlmostEqual(targets["choose"] / targets["seldom"], 4, delta=0.2)
+
+    def test_the_program_sees_no_signal_and_no_interrupted_call(self):
+        self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])
+
+    def test_without_ptrace_the_timer_serves(self):
+        counts, report = record(TRACE_OFTEN, "./app", "spin", 150, before=["./refuse", "ptrace"])
+        self.assertEqual(functions(counts), RAN)
+        if "estimated from time" not in report:
+            self.skipTest("this machine has branch records")
+        self.assertIn("took no branch traces", report)
+        _, report = record("--trace-overhead=0", "./app", "spin", 50, before=["./refuse", "ptrace"])
+        self.assertNotIn("ptrace", report)
+
+
+unittest.main()
