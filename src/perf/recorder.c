@@ -201,19 +201,22 @@ struct pgokit_error *recorder_start(struct recorder *r, pid_t pid, bool is_runni
 	return is_running ? synthesize_mappings(pid, out) : NULL;
 }
 
-static void note_latest_sample(struct recorder *r, struct str records)
+static uint64_t note_samples(struct recorder *r, struct str records)
 {
 	struct sample_head head;
+	uint64_t count = 0;
 
 	while (records.len >= sizeof(head)) {
 		memcpy(&head, records.data, sizeof(head));
 		if (head.header.type == PERF_RECORD_SAMPLE && head.time > r->latest.time)
 			r->latest = head;
+		count += head.header.type == PERF_RECORD_SAMPLE;
 		records = str_skip(records, head.header.size);
 	}
+	return count;
 }
 
-void recorder_drain(struct recorder *r, struct buffer *out)
+uint64_t recorder_drain(struct recorder *r, struct buffer *out)
 {
 	size_t start = out->len;
 
@@ -230,10 +233,11 @@ void recorder_drain(struct recorder *r, struct buffer *out)
 		buffer_bytes(out, data, size - before_wrap);
 		__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 	}
-	if (out->len > start && !out->failed) {
-		note_latest_sample(r, str_skip(buffer_contents(out), start));
-		synthesize_round(out);
-	}
+	if (out->len == start || out->failed)
+		return 0;
+	uint64_t count = note_samples(r, str_skip(buffer_contents(out), start));
+	synthesize_round(out);
+	return count;
 }
 
 bool recorder_is_over(struct recorder *r)

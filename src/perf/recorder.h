@@ -27,8 +27,9 @@ static inline bool recorder_has_branches(const struct recorder *recorder)
 	return recorder->event.sample_type & PERF_SAMPLE_BRANCH_STACK;
 }
 
-// Appends what the kernel has gathered, as one round. Call it every few milliseconds.
-void recorder_drain(struct recorder *recorder, struct buffer *out);
+// Appends what the kernel has gathered, as one round, and gives the number of samples in it. Call
+// it every few milliseconds.
+uint64_t recorder_drain(struct recorder *recorder, struct buffer *out);
 
 // Whether all that was sampled has ended.
 bool recorder_is_over(struct recorder *recorder);

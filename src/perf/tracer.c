@@ -20,7 +20,6 @@
 enum {
 	TIMER_NS = 20000,
 	PATIENCE_NS = 2000000,
-	SWITCHING_NS = 100000, // what stopping and waking a thread costs it
 };
 
 // The kernel's IDs count from 1, and never get this far.
@@ -31,7 +30,6 @@ struct attempt {
 	struct sample_head sample;
 	int signal;
 	size_t branch_count;
-	uint64_t cost;
 };
 
 struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out)
@@ -123,14 +121,6 @@ static bool wait_for_stop(pid_t thread, int signal)
 	return cause.si_signo == signal && cause.si_code == POLL_HUP;
 }
 
-static uint64_t own_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static void *run_attempt(void *context)
 {
 	struct attempt *attempt = context;
@@ -145,30 +135,28 @@ static void *run_attempt(void *context)
 	if (timer < 0)
 		return NULL;
 	if (wait_for_stop(thread, attempt->signal)) {
-		uint64_t start = own_time();
 		if (thread_state_read(thread, tracer->lookahead.state)) {
 			attempt->sample.address = tracer->lookahead.state->general[REGISTER_IP];
 			attempt->branch_count = lookahead_run(&tracer->lookahead, thread,
 			                                      tracer->branches, TRACE_BRANCHES);
 		}
 		ptrace(PTRACE_DETACH, thread, NULL, NULL);
-		attempt->cost += own_time() - start;
 	}
 	close(timer);
 	return NULL;
 }
 
-uint64_t tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out)
+bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out)
 {
-	struct attempt attempt = { tracer, *sample, choose_signal(sample), .cost = SWITCHING_NS };
+	struct attempt attempt = { tracer, *sample, choose_signal(sample), 0 };
 	pthread_t helper;
 
 	if (!attempt.signal || pthread_create(&helper, NULL, run_attempt, &attempt) != 0)
-		return 0;
+		return false;
 	pthread_join(helper, NULL);
 	uint64_t count = attempt.branch_count;
 	if (count < 2)
-		return attempt.cost;
+		return false;
 	attempt.sample.id = trace_id;
 	attempt.sample.header.size =
 		(uint16_t)(sizeof(attempt.sample) + sizeof(count) + count * BRANCH_SIZE);
@@ -177,7 +165,7 @@ uint64_t tracer_take(struct tracer *tracer, const struct sample_head *sample, st
 	while (count--)
 		buffer_bytes(out, &tracer->branches[count], BRANCH_SIZE);
 	tracer->taken++;
-	return attempt.cost;
+	return true;
 }
 
 void tracer_free(struct tracer *tracer)

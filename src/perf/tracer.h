@@ -20,8 +20,8 @@ struct tracer {
 // Appends the description of the traces' event. Fails on other processors than x86-64.
 struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out);
 
-// Appends a trace of the sample's thread if it is still running, and gives the nanoseconds that
-// this cost it. SIGCHLD must be blocked, and may be consumed; see also lookahead_abandon().
-uint64_t tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out);
+// Appends a trace of the sample's thread; false if it is no longer running, or cannot be traced.
+// SIGCHLD must be blocked, and may be consumed; see also lookahead_abandon().
+bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out);
 
 void tracer_free(struct tracer *tracer);

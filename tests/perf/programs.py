@@ -54,6 +54,7 @@ class Steps:
     addresses: list
     mappings: list  # (start, size, file offset, path)
     branches: list  # (from, to), of those taken
+    following: dict  # the address after each instruction
 
 
 def single_step(program):
@@ -71,7 +72,7 @@ def single_step(program):
     pairs = zip(addresses, addresses[1:])
     # A repeated string instruction stops at its own address.
     branches = [(a, b) for a, b in pairs if b != a and b != following.get(a)]
-    return Steps(addresses, mappings, branches)
+    return Steps(addresses, mappings, branches, following)
 
 
 def parse(text):

@@ -121,7 +121,7 @@ class Traces(unittest.TestCase):
                 for source, target in trace:
                     if target == entry or not {source, target} <= known:
                         pieces.append([])
-                    else:
+                    elif target != steps.following[source]:
                         pieces[-1].append((source, target))
                 for piece in pieces:
                     self.assertTrue(" ".join(map(str, piece)) in truth, (level, piece))

@@ -14,7 +14,7 @@
 #define MAX_SECONDS 1e9
 
 // The frequency is a prime, so as not to fall into step with the program.
-static struct session_options session = { .frequency = 4999, .trace_overhead = 5 };
+static struct session_options session = { .frequency = 1499, .trace_overhead = 5 };
 static uint64_t pid;
 static bool print_flags;
 
@@ -26,7 +26,7 @@ static struct option record_options[] = {
 	{ "duration", .argument = "SECONDS", .real = &session.duration,
 	  .help = "For that long (until it ends, or Ctrl-C)" },
 	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000,
-	  .help = "Samples in a second of processor time (4999)" },
+	  .help = "Samples in a second of processor time (1499)" },
 	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100,
 	  .help = "Time to spend on traces; 0 never pauses a thread (5)" },
 	{ "perf-data", .argument = "FILE", .text = &session.perf_data,

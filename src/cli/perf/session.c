@@ -14,7 +14,10 @@
 
 enum {
 	DRAIN_NS = 10000000,
-	RETRY_NS = 2000000, // after finding no thread to trace
+	HURRIED_NS = 2000000,
+	FIRST_COST_NS = 500000, // of a trace, until it has been measured
+	SWITCHING_NS = 100000,  // what being stopped and woken costs a thread
+	MAX_SAVED_TRACES = 4,
 };
 
 struct session {
@@ -25,15 +28,22 @@ struct session {
 	struct tracer tracer;
 	struct buffer records; // that have not been passed on yet
 	FILE *perf_data;
-	uint64_t usual_cost, next_trace; // nanoseconds
+	bool is_tracing;
+	uint64_t usual_cost; // of a trace, in nanoseconds
+	int64_t credit;
 };
 
-static uint64_t now(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
 }
 
 static struct pgokit_error *pass_on(struct session *s)
@@ -73,23 +83,43 @@ static void start_tracing(struct session *s)
 	}
 	sigaction(SIGFPE, &action, NULL);
 	sigaction(SIGILL, &action, NULL);
-	s->next_trace = 0;
+	s->is_tracing = true;
 }
 
-// The pause depends on the average cost, as otherwise code that is cheap to follow would be
-// favoured. It varies, so as not to fall into step with the program.
-static void trace(struct session *s, bool has_new_sample)
+// Traces are paid for from a share of the processor time that the samples stand for, so a program
+// that mostly waits is not slowed by more than that share either. Each costs the average, as
+// otherwise code that is cheap to follow would be favoured.
+static struct pgokit_error *trace(struct session *s, uint64_t new_samples)
 {
 	const struct sample_head *sample = &s->recorder.latest;
-	uint64_t cost = 0, pause = RETRY_NS;
+	int64_t price = (int64_t)s->usual_cost;
+	uint64_t time = new_samples * SECOND_NS / s->recorder.event.sample_freq;
 
-	if (has_new_sample && collector_runs_binary(s->collector, sample->pid))
-		cost = tracer_take(&s->tracer, sample, &s->records);
-	if (cost) {
-		s->usual_cost = s->usual_cost ? (7 * s->usual_cost + cost) / 8 : cost;
-		pause = s->usual_cost * 100 / s->options->trace_overhead;
+	s->credit += (int64_t)(time * s->options->trace_overhead / 100);
+	s->credit = s->credit > MAX_SAVED_TRACES * price ? MAX_SAVED_TRACES * price : s->credit;
+	if (!new_samples || s->credit < price)
+		return NULL;
+	if (!collector_runs_binary(s->collector, sample->pid)) {
+		s->credit -= price;
+		return NULL;
 	}
-	s->next_trace = now() + pause / 2 + mix_u64(now()) % pause;
+	uint64_t start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+	bool is_taken = tracer_take(&s->tracer, sample, &s->records);
+	struct pgokit_error *err = pass_on(s);
+	uint64_t cost = read_clock(CLOCK_PROCESS_CPUTIME_ID) - start;
+	if (is_taken)
+		s->usual_cost = (7 * s->usual_cost + cost + SWITCHING_NS) / 8;
+	s->credit -= is_taken ? price : (int64_t)cost;
+	return err;
+}
+
+// It varies, so as not to fall into step with the program.
+static uint64_t next_pause(const struct session *s, uint64_t new_samples)
+{
+	bool is_due = s->is_tracing && new_samples && s->credit >= (int64_t)s->usual_cost;
+	uint64_t pause = is_due ? HURRIED_NS : DRAIN_NS;
+
+	return pause / 2 + mix_u64(now()) % pause;
 }
 
 // False if the recording is to end.
@@ -113,16 +143,14 @@ static struct pgokit_error *watch(struct session *s, const sigset_t *signals, in
 	double duration = s->options->duration;
 	uint64_t end = duration > 0 ? now() + (uint64_t)(duration * (double)SECOND_NS) : UINT64_MAX;
 	struct pgokit_error *err = NULL;
+	uint64_t new_samples = 0;
 
 	for (bool goes_on = true; goes_on && !err;) {
-		uint64_t previous = s->recorder.latest.time;
-		goes_on = wait_until(s, min_u64(min_u64(now() + DRAIN_NS, s->next_trace), end),
-		                     signals, status) &&
-		          now() < end;
-		recorder_drain(&s->recorder, &s->records);
-		if (goes_on && now() >= s->next_trace)
-			trace(s, s->recorder.latest.time != previous);
-		err = pass_on(s);
+		uint64_t time = min_u64(now() + next_pause(s, new_samples), end);
+		goes_on = wait_until(s, time, signals, status) && now() < end;
+		new_samples = recorder_drain(&s->recorder, &s->records);
+		if (!(err = pass_on(s)) && goes_on && s->is_tracing)
+			err = trace(s, new_samples);
 	}
 	if (s->tracer.refusal && !s->tracer.taken)
 		warning(&printed_warnings,
@@ -169,7 +197,7 @@ struct pgokit_error *session_run(const struct session_options *options, struct c
                                  int *status)
 {
 	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
-	struct session s = { .options = options, .collector = collector, .next_trace = UINT64_MAX };
+	struct session s = { .options = options, .collector = collector, .usual_cost = FIRST_COST_NS };
 	sigset_t signals, old_mask;
 
 	sigemptyset(&signals);

@@ -41,9 +41,9 @@ __attribute__((noinline)) unsigned choose(unsigned x)
 {
 	switch (x % 6) {
 	case 0: return hot_total;
-	case 1: return hot_total = x;
+	case 1: return hot_total -= x / 2;
 	case 2: return hot_total += 7;
-	case 3: return hot_total ^= x;
+	case 3: return rare_total ^ x;
 	case 4: return hot_total *= 3;
 	default: return limit;
 	}
