@@ -19,7 +19,8 @@
 
 enum {
 	TIMER_NS = 20000,
-	PATIENCE_NS = 2000000,
+	WAIT_NS = 4000000,
+	MAX_WAITS = 12,
 };
 
 // The kernel's IDs count from 1, and never get this far.
@@ -106,18 +107,22 @@ static int start_timer(pid_t thread, int signal)
 	return fd;
 }
 
-// A stop for another signal is left alone: the thread gets that signal when it is let go.
-static bool wait_for_stop(pid_t thread, int signal)
+// On a busy machine the thread may first have to wait for a processor. A stop for another signal is
+// left alone: the thread gets that signal when it is let go.
+static bool wait_for_stop(const struct sample_head *sample, int signal)
 {
+	bool is_running = true;
 	siginfo_t cause;
 	sigset_t child;
 
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	for (int tries = 0; ptrace(PTRACE_GETSIGINFO, thread, NULL, &cause) != 0; tries++)
-		if (tries == 2 ||
-		    sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = PATIENCE_NS }) < 0)
+	for (int waits = 0; ptrace(PTRACE_GETSIGINFO, (pid_t)sample->thread, NULL, &cause) != 0; waits++) {
+		if (!is_running || waits == MAX_WAITS)
 			return false;
+		if (sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = WAIT_NS }) < 0)
+			is_running = choose_signal(sample) == signal;
+	}
 	return cause.si_signo == signal && cause.si_code == POLL_HUP;
 }
 
@@ -134,7 +139,7 @@ static void *run_attempt(void *context)
 	int timer = start_timer(thread, attempt->signal);
 	if (timer < 0)
 		return NULL;
-	if (wait_for_stop(thread, attempt->signal)) {
+	if (wait_for_stop(&attempt->sample, attempt->signal)) {
 		if (thread_state_read(thread, tracer->lookahead.state)) {
 			attempt->sample.address = tracer->lookahead.state->general[REGISTER_IP];
 			attempt->branch_count = lookahead_run(&tracer->lookahead, thread,
