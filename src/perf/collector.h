@@ -26,8 +26,8 @@ struct collector {
 	uint64_t arrivals, newest_time, previous_round_time;
 };
 
-// `record` spans one whole record.
-struct pgokit_error *collector_add(struct collector *collector, struct cursor record);
+// `in` spans one whole record.
+struct pgokit_error *collector_add(struct collector *collector, struct cursor in);
 
 // Whether the records applied so far show that the process has the binary mapped.
 bool collector_runs_binary(const struct collector *collector, uint32_t pid);

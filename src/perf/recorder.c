@@ -46,10 +46,10 @@ static struct pgokit_error *refusal(int errnum, pid_t pid, bool is_running)
 		advice = "; as root, run: sysctl kernel.perf_event_paranoid=2";
 	else if (is_denied && is_running)
 		advice = "; run pgokit as the user of that process, or with CAP_PERFMON, which a "
-		         "container also needs";
+			 "container also needs";
 	else if (is_denied || errnum == ENOSYS)
 		advice = "; in a container, add CAP_PERFMON or let its seccomp profile allow the "
-		         "call; the kernel needs CONFIG_PERF_EVENTS";
+			 "call; the kernel needs CONFIG_PERF_EVENTS";
 	else if (errnum == EMFILE)
 		advice = "; each thread needs a file for each processor, so raise ulimit -n";
 	return error_new(ERROR_SYSTEM, "the kernel refuses perf_event_open: %s%s", strerror(errnum),

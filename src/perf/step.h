@@ -20,9 +20,9 @@ enum {
 	REGISTER_SI = 6,
 	REGISTER_DI = 7,
 	REGISTER_IP = 16,
-	REGISTER_FS, // its base
-	REGISTER_ZERO,
-	REGISTER_COUNT,
+	REGISTER_FS = 17, // its base
+	REGISTER_ZERO = 18,
+	REGISTER_COUNT = 19,
 };
 
 enum {

@@ -17,7 +17,7 @@ enum {
 	MASKS = 5,
 	LOW_512 = 6,
 	HIGH_REGISTERS = 7,
-	PART_COUNT,
+	PART_COUNT = 8,
 };
 
 enum {

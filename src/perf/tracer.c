@@ -117,7 +117,8 @@ static bool wait_for_stop(const struct sample_head *sample, int signal)
 
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	for (int waits = 0; ptrace(PTRACE_GETSIGINFO, (pid_t)sample->thread, NULL, &cause) != 0; waits++) {
+	for (int waits = 0; ptrace(PTRACE_GETSIGINFO, (pid_t)sample->thread, NULL, &cause) != 0;
+	     waits++) {
 		if (!is_running || waits == MAX_WAITS)
 			return false;
 		if (sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = WAIT_NS }) < 0)

@@ -38,7 +38,16 @@ def driver():
 
 def build(name, *flags, compiler="clang-22"):
     sources = [] if "-shared" in flags else [driver()]
-    run(compiler, "-O2", "-Wl,--build-id", *flags, INPUTS / "work.c", *sources, "-o", name)
+    run(
+        compiler,
+        "-O2",
+        "-Wl,--build-id",
+        *flags,
+        INPUTS / "work.c",
+        *sources,
+        "-o",
+        name,
+    )
     return Path(name).resolve()
 
 
@@ -67,7 +76,9 @@ def single_step(program):
         if "x" in access and path:
             mappings.append((start, end - start, int(offset, 16), path[0]))
     listing = run("llvm-objdump-22", "-d", "--no-show-raw-insn", program).stdout
-    starts = [int(at, 16) for at in re.findall(r"(?m)^ +([0-9a-f]+):(?!\s+lock$)", listing)]
+    starts = [
+        int(at, 16) for at in re.findall(r"(?m)^ +([0-9a-f]+):(?!\s+lock$)", listing)
+    ]
     following = dict(zip(starts, starts[1:]))
     pairs = zip(addresses, addresses[1:])
     # A repeated string instruction stops at its own address.

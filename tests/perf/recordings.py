@@ -88,6 +88,8 @@ def read_traces(path):
     while at < len(data):
         kind, _, size = struct.unpack_from("<IHH", data, at)
         if kind == SAMPLE and size > 48:
-            traces.append([*struct.iter_unpack("<QQ8x", data[at + 48 : at + size])][::-1])
+            traces.append(
+                [*struct.iter_unpack("<QQ8x", data[at + 48 : at + size])][::-1]
+            )
         at += size
     return traces

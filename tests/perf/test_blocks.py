@@ -54,18 +54,24 @@ def peer_rows(path):
             yield {
                 "function": function["Name"],
                 "id": block["ID"],
-                "frequency": float(f"{analysis['Frequency'] / analyses[0]['Frequency']:e}"),
+                "frequency": float(
+                    f"{analysis['Frequency'] / analyses[0]['Frequency']:e}"
+                ),
                 "address": address,
                 "size": block["Size"],
                 "successors": [
-                    {"id": to["ID"], "probability": float(f"{to['Probability'] / 2**31:e}")}
+                    {
+                        "id": to["ID"],
+                        "probability": float(f"{to['Probability'] / 2**31:e}"),
+                    }
                     for to in analysis["Successors"]
                 ],
             }
 
 
 def from_yaml(version, features=0x6, extra=""):
-    Path("map.yaml").write_text(f"""--- !ELF
+    Path("map.yaml").write_text(
+        f"""--- !ELF
 FileHeader: {{ Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_EXEC, Machine: EM_X86_64 }}
 ProgramHeaders:
   - {{ Type: PT_LOAD, Flags: [PF_R, PF_X], VAddr: 0x1000, FirstSec: .text, LastSec: .text }}
@@ -88,7 +94,8 @@ Sections:
           - {{ BBFreq: 2, Successors: [] }}
 Symbols:
   - {{ Name: f, Type: STT_FUNC, Section: .text, Value: 0x1000, Size: 16 }}
-""")
+"""
+    )
     run("yaml2obj-22", "map.yaml", "-o", "map")
     return "map"
 
@@ -117,7 +124,9 @@ class FromIr(unittest.TestCase):
     def test_bad_input(self):
         self.assertIn("valid IR", refusal("blocks", "-", input=b"int main() {}"))
         self.assertIn("empty", refusal("blocks", "-", input=b""))
-        self.assertIn("cannot run", refusal("blocks", "--llc=absent", "-", input=IR.encode()))
+        self.assertIn(
+            "cannot run", refusal("blocks", "--llc=absent", "-", input=IR.encode())
+        )
 
 
 class FromElf(unittest.TestCase):
@@ -143,14 +152,24 @@ class FromElf(unittest.TestCase):
         for target in "aarch64", "aarch64_be", "i686", "riscv64":
             source = IR.replace("x86_64", target).encode()
             rows = json.loads(blocks("--format=json", "-", input=source))
-            self.assertEqual({row["id"]: row["frequency"] for row in rows}[1], 1 / 16, target)
+            self.assertEqual(
+                {row["id"]: row["frequency"] for row in rows}[1], 1 / 16, target
+            )
 
     def test_every_version_with_frequencies(self):
         calls, hashes = ", CallsiteEndOffsets: []", ", Hash: 5"
-        for form in (2,), (3, 0x26, calls), (4, 0x46, hashes), (5, 0x66, calls + hashes):
+        for form in (
+            (2,),
+            (3, 0x26, calls),
+            (4, 0x46, hashes),
+            (5, 0x66, calls + hashes),
+        ):
             self.assertEqual(
                 blocks("--long", from_yaml(*form)).splitlines()[1:],
-                ["f,0,1.000000e+00,0x1000,4,7:1.000000e+00", "f,7,2.500000e-01,0x1006,3,"],
+                [
+                    "f,0,1.000000e+00,0x1000,4,7:1.000000e+00",
+                    "f,7,2.500000e-01,0x1006,3,",
+                ],
             )
         self.assertIn("version 9", refusal("blocks", from_yaml(9)))
 

@@ -37,7 +37,9 @@ class BranchStacks(unittest.TestCase):
     def check(self, *flags):
         ours, theirs = both_profiles(*flags)
         # The peer gives code without a line an offset below zero, which matches nothing.
-        theirs = {at: n for at, n in theirs.items() if not re.match(r"65\d{3}$", at[-1])}
+        theirs = {
+            at: n for at, n in theirs.items() if not re.match(r"65\d{3}$", at[-1])
+        }
         self.assertEqual(dict(+ours), {at: n for at, n in theirs.items() if n})
         targets = calls(ours, "work")
         self.assertAlmostEqual(targets["often"] / targets["seldom"], 3, delta=0.1)

@@ -54,11 +54,27 @@ class Estimates(unittest.TestCase):
     def test_clang_applies_the_profile(self):
         for flags in probe_flags(), LINES:
             program = build("applied", *flags)
-            run("pgokit", "convert", sampled(program).save(), "--binary=applied", "-o", "p")
-            use = ["-O2", *flags, "-fprofile-sample-use=p", "-Werror", "-S", "-emit-llvm"]
+            run(
+                "pgokit",
+                "convert",
+                sampled(program).save(),
+                "--binary=applied",
+                "-o",
+                "p",
+            )
+            use = [
+                "-O2",
+                *flags,
+                "-fprofile-sample-use=p",
+                "-Werror",
+                "-S",
+                "-emit-llvm",
+            ]
             ir = run("clang-22", *use, INPUTS / "work.c", "-o", "-").stdout
             node = re.search(r"define .*@choose\(.*!prof (!\d+)", ir)[1]
-            self.assertRegex(ir, node + r' = !\{!"function_entry_count", i64 [1-9]\d{4}')
+            self.assertRegex(
+                ir, node + r' = !\{!"function_entry_count", i64 [1-9]\d{4}'
+            )
 
     def test_the_report(self):
         recording = sampled(APP, steps=STEPS)
@@ -74,7 +90,9 @@ class Estimates(unittest.TestCase):
         self.assertRegex(report, r"Attributed: +9\d\.\d%")
         self.assertIn("long enough", report)
         del recording.records[100:]
-        self.assertRegex(run(*command, recording.save()).stderr, r"record about \d+ times")
+        self.assertRegex(
+            run(*command, recording.save()).stderr, r"record about \d+ times"
+        )
 
 
 class Layouts(unittest.TestCase):
@@ -131,7 +149,9 @@ class Mappings(unittest.TestCase):
     def test_linkers_and_kinds_of_file(self):
         for linker in "-fuse-ld=bfd", "-fuse-ld=lld-22":
             with self.subTest(linker):
-                self.assertEqual(profile_of(build("pie", *probe_flags(), linker)), EXPECTED)
+                self.assertEqual(
+                    profile_of(build("pie", *probe_flags(), linker)), EXPECTED
+                )
                 fixed = build("fixed", *probe_flags(), linker, "-no-pie")
                 self.assertEqual(calls(profile_of(fixed), "work").keys(), {"choose"})
                 library = build("lib.so", *probe_flags(), linker, "-shared", "-fPIC")
@@ -145,7 +165,9 @@ class Mappings(unittest.TestCase):
         Path("new").mkdir()
         rebuilt = build("new/app", *probe_flags(), "-O1")
         message = refusal("convert", "app.data", f"--binary={rebuilt}")
-        self.assertRegex(message, f"mismatch.*{build_id(APP).hex()}.*{build_id(rebuilt).hex()}")
+        self.assertRegex(
+            message, f"mismatch.*{build_id(APP).hex()}.*{build_id(rebuilt).hex()}"
+        )
         nameless = build("nameless", *probe_flags(), "-Wl,--build-id=none")
         command = ["convert", sampled(nameless).save(), "--binary=nameless", "-o", "p"]
         self.assertIn("--build-id", run("pgokit", *command).stderr)
@@ -184,8 +206,12 @@ class DebugInformation(unittest.TestCase):
             recording = sampled(program).save()
             run("llvm-objcopy-22", "--only-keep-debug", program, "shipped.debug")
             run("llvm-strip-22", program)
-            self.assertIn("--debug-file", refusal("convert", recording, "--binary=shipped"))
-            self.assertEqual(convert(recording, program, "--debug-file=shipped.debug"), expected)
+            self.assertIn(
+                "--debug-file", refusal("convert", recording, "--binary=shipped")
+            )
+            self.assertEqual(
+                convert(recording, program, "--debug-file=shipped.debug"), expected
+            )
             run("llvm-objcopy-22", "--add-gnu-debuglink=shipped.debug", program)
             self.assertEqual(convert(recording, program), expected)
         message = refusal("convert", "app.data", "--binary=app", "--debug-file=lines")
@@ -203,7 +229,9 @@ class DebugInformation(unittest.TestCase):
             program = build("unusable", *flags)
             message = refusal("convert", sampled(program).save(), f"--binary={program}")
             self.assertIn(" ".join(probe_flags()), message, flags)
-        self.assertIn(f"most are in {APP}", refusal("convert", "app.data", "--binary=lines"))
+        self.assertIn(
+            f"most are in {APP}", refusal("convert", "app.data", "--binary=lines")
+        )
         self.assertIn("not a perf.data", refusal("convert", "app", "--binary=app"))
         self.assertIn("--binary", refusal("convert", "app.data"))
         faults = sampled(APP, steps=STEPS, event=PAGE_FAULTS).save()
@@ -213,8 +241,19 @@ class DebugInformation(unittest.TestCase):
 class DataProfile(unittest.TestCase):
     def accesses(self, program, *options):
         recording = sampled(program).save()
-        run("pgokit", "convert", recording, f"--binary={program}", "-o", "p", "--data-profile=d", *options)
-        hot, _, cold = run("llvm-profdata-22", "show", "--memory", "d").stdout.partition("KnownCold")
+        run(
+            "pgokit",
+            "convert",
+            recording,
+            f"--binary={program}",
+            "-o",
+            "p",
+            "--data-profile=d",
+            *options,
+        )
+        hot, _, cold = run(
+            "llvm-profdata-22", "show", "--memory", "d"
+        ).stdout.partition("KnownCold")
         pairs = re.findall(r"Symbol: +(\S+)\s+AccessCount: +(\d+)", hot)
         return {name: int(count) for name, count in pairs}, cold
 
@@ -235,14 +274,20 @@ class DataProfile(unittest.TestCase):
 class OtherArchitectures(unittest.TestCase):
     def attempt(self, *flags):
         """Sample each instruction of an AArch64 library ten times."""
-        Path("string.h").write_text("unsigned long strlen(const char *);\n#define memcpy(...)")
+        Path("string.h").write_text(
+            "unsigned long strlen(const char *);\n#define memcpy(...)"
+        )
         target = ["--target=aarch64-linux-gnu", "-I.", "-nostdlib", "-fuse-ld=lld-22"]
         library = build("arm.so", *target, "-shared", "-fPIC", *flags)
         headers = run("llvm-readelf-22", "-lW", library).stdout
         found = re.search(r"LOAD +(\w+) \w+ \w+ (\w+) \w+ R E", headers)
         offset, size = int(found[1], 16), int(found[2], 16)
         recording = Recording()
-        recording.map(1, [(1 << 32, size, offset, str(library))], {str(library): build_id(library)})
+        recording.map(
+            1,
+            [(1 << 32, size, offset, str(library))],
+            {str(library): build_id(library)},
+        )
         recording.hit(1, *[*range(1 << 32, (1 << 32) + size, 4)] * 10)
         return "convert", recording.save(), "--binary=arm.so", "--text"
 

@@ -16,7 +16,9 @@ class PerfRecord(unittest.TestCase):
     def check(self):
         script = run("perf", "script", "-i", "perf.data", "-G", "-F", "ip,dso").stdout
         inside, total = script.count("/app)"), script.count("\n")
-        done = run("pgokit", "convert", "perf.data", "--binary=app", "--text", "-o", "-")
+        done = run(
+            "pgokit", "convert", "perf.data", "--binary=app", "--text", "-o", "-"
+        )
         self.assertGreater(inside, 50)
         self.assertIn(f" {inside} used of {total} ", done.stderr)
         self.assertRegex(done.stdout, r"(?m)^choose:")
@@ -34,7 +36,9 @@ class PerfRecord(unittest.TestCase):
     def test_a_rebuilt_program_is_refused(self):
         run(*PERF, "-o", "old.data", build("rebuilt", *probe_flags()), "spin", 50)
         build("rebuilt", *probe_flags(), "-O1")
-        self.assertIn("build ID mismatch", refusal("convert", "old.data", "--binary=rebuilt"))
+        self.assertIn(
+            "build ID mismatch", refusal("convert", "old.data", "--binary=rebuilt")
+        )
 
 
 unittest.main()

@@ -70,7 +70,9 @@ class Commands(unittest.TestCase):
     def test_mistakes_are_refused_before_the_command_runs(self):
         touch = ["--", "touch", "ran"]
         self.assertIn("--binary", run(*RECORD, *touch, status=1).stderr)
-        message = run("pgokit", "record", "--binary=app", "-o", "no/p", *touch, status=1).stderr
+        message = run(
+            "pgokit", "record", "--binary=app", "-o", "no/p", *touch, status=1
+        ).stderr
         self.assertIn("no/p", message)
         self.assertIn("--pid", run(*RECORD, "--duration=1", *touch, status=1).stderr)
         self.assertFalse(Path("ran").exists())
@@ -82,7 +84,9 @@ class Commands(unittest.TestCase):
 
     def test_a_refusal_by_the_kernel_says_what_to_change(self):
         done = run("./refuse", "perf", *RECORD, "./app", "thread", 1, status=1)
-        self.assertRegex(done.stderr, "perf_event_open.*(CAP_PERFMON|perf_event_paranoid)")
+        self.assertRegex(
+            done.stderr, "perf_event_open.*(CAP_PERFMON|perf_event_paranoid)"
+        )
         self.assertEqual(done.stdout, "")
 
 
@@ -137,12 +141,16 @@ class Traces(unittest.TestCase):
         self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])
 
     def test_without_ptrace_the_timer_serves(self):
-        counts, report = record(TRACE_OFTEN, "./app", "spin", 150, before=["./refuse", "ptrace"])
+        counts, report = record(
+            TRACE_OFTEN, "./app", "spin", 150, before=["./refuse", "ptrace"]
+        )
         self.assertEqual(functions(counts), RAN)
         if "estimated from time" not in report:
             self.skipTest("this machine has branch records")
         self.assertIn("took no branch traces", report)
-        _, report = record("--trace-overhead=0", "./app", "spin", 50, before=["./refuse", "ptrace"])
+        _, report = record(
+            "--trace-overhead=0", "./app", "spin", 50, before=["./refuse", "ptrace"]
+        )
         self.assertNotIn("ptrace", report)
 
 

@@ -38,7 +38,7 @@ static struct option options[] = {
 static const struct command_syntax syntax = {
 	.usage = "blocks [OPTION...] FILE",
 	.summary = "Prints function, block ID, and frequency relative to the entry block, for each "
-	           "machine\n"
+		   "machine\n"
 		   "block of an object, executable, shared library or IR file.",
 	.examples = "  pgokit blocks module.ll\n"
 		    "  pgokit blocks --long --samples=perf.data app",

@@ -14,7 +14,7 @@
 #define MAX_SECONDS 1e9
 
 // The frequency is a prime, so as not to fall into step with the program.
-static struct session_options session = { .frequency = 1499, .trace_overhead = 5 };
+static struct session_options session = { .frequency = 997, .trace_overhead = 3 };
 static uint64_t pid;
 static bool print_flags;
 
@@ -26,9 +26,9 @@ static struct option record_options[] = {
 	{ "duration", .argument = "SECONDS", .real = &session.duration,
 	  .help = "For that long (until it ends, or Ctrl-C)" },
 	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000,
-	  .help = "Samples in a second of processor time (1499)" },
+	  .help = "Samples in a second of processor time (997)" },
 	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100,
-	  .help = "Time to spend on traces; 0 never pauses a thread (5)" },
+	  .help = "Time to spend on traces; 0 never pauses a thread (3)" },
 	{ "perf-data", .argument = "FILE", .text = &session.perf_data,
 	  .help = "Also keep the recording, for convert and blocks" },
 	{ 0 },
@@ -43,7 +43,7 @@ static const struct command_syntax syntax = {
 	.examples = "  clang -O2 $(pgokit record --print-cflags) app.c -o app\n"
 		    "  pgokit record -o app.prof -- ./app input\n"
 		    "  clang -O2 $(pgokit record --print-cflags) -fprofile-sample-use=app.prof "
-	            "app.c -o app",
+		    "app.c -o app",
 	.groups = (const struct option_group[]){ { "Sampling", record_options },
 	                                         { "Input", binary_options },
 	                                         { "Output", profile_output_options },

@@ -197,7 +197,9 @@ struct pgokit_error *session_run(const struct session_options *options, struct c
                                  int *status)
 {
 	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
-	struct session s = { .options = options, .collector = collector, .usual_cost = FIRST_COST_NS };
+	struct session s = { .options = options,
+		             .collector = collector,
+		             .usual_cost = FIRST_COST_NS };
 	sigset_t signals, old_mask;
 
 	sigemptyset(&signals);
