@@ -39,28 +39,6 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 	return traps ? INSTRUCTION_STOP : INSTRUCTION_PLAIN;
 }
 
-static uint8_t cost_of(const ZydisDecodedInstruction *decoded, bool reads_memory)
-{
-	if (decoded->attributes & (ZYDIS_ATTRIB_HAS_LOCK | ZYDIS_ATTRIB_HAS_REP))
-		return 40;
-	switch (decoded->mnemonic) {
-	case ZYDIS_MNEMONIC_DIV:
-	case ZYDIS_MNEMONIC_IDIV:
-		return 50;
-	case ZYDIS_MNEMONIC_DIVSD:
-	case ZYDIS_MNEMONIC_DIVSS:
-	case ZYDIS_MNEMONIC_SQRTSD:
-	case ZYDIS_MNEMONIC_SQRTSS:
-	case ZYDIS_MNEMONIC_VDIVSD:
-	case ZYDIS_MNEMONIC_VDIVSS:
-	case ZYDIS_MNEMONIC_VSQRTSD:
-	case ZYDIS_MNEMONIC_VSQRTSS:
-		return 20;
-	default:
-		return reads_memory ? 2 : 1;
-	}
-}
-
 static void read_memory_operand(const ZydisDecodedOperand *operand, uint64_t next,
                                 struct instruction *out, struct table_hints *hints)
 {
@@ -83,11 +61,10 @@ static void read_memory_operand(const ZydisDecodedOperand *operand, uint64_t nex
 static struct instruction decode(struct str bytes, uint64_t address, bool is_fixed,
                                  struct table_hints *hints)
 {
-	struct instruction out = { .address = address, .size = 1, .cost = 1 };
+	struct instruction out = { .address = address, .size = 1 };
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
-	bool reads_memory = false;
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	if (ZYAN_FAILED(
@@ -101,7 +78,6 @@ static struct instruction decode(struct str bytes, uint64_t address, bool is_fix
 		bool is_number = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 			read_memory_operand(operand, address + out.size, &out, hints);
-			reads_memory = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
 		} else if (is_number && operand->imm.is_relative) {
 			out.target = address + out.size + operand->imm.value.u;
 		} else if (is_number && is_fixed && !out.data &&
@@ -119,7 +95,6 @@ static struct instruction decode(struct str bytes, uint64_t address, bool is_fix
 	}
 	if (out.kind > INSTRUCTION_PADDING)
 		hints->table = 0;
-	out.cost = cost_of(&decoded, reads_memory);
 	return out;
 }
 
@@ -149,7 +124,6 @@ bool code_read(const struct program *program, const struct binary_symbol *symbol
 	bytes.len = min_u64(bytes.len, symbol->size);
 	for (size_t at = 0; at < bytes.len; at += out->items[out->len - 1].size) {
 		struct instruction next = { .address = symbol->address + at,
-			                    .cost = 1,
 			                    .size = smallest_instruction(
 						    program->binary->machine) };
 		if (program_is_decoded(program))

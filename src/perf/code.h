@@ -20,7 +20,6 @@ struct instruction {
 	uint64_t count;   // how often it ran, on a scale that the whole program shares
 	uint8_t size;
 	uint8_t kind;
-	uint8_t cost;             // the time that it usually takes, in half cycles
 	uint8_t table_entry_size; // 4 for offsets from the table, 8 for addresses
 };
 

@@ -126,7 +126,7 @@ static double weight_of(const struct function_code *code)
 	double sum = 0;
 
 	FOR_EACH(instruction, code)
-		sum += (double)instruction->count * instruction->cost;
+		sum += (double)instruction->count;
 	return sum;
 }
 

@@ -1,6 +1,6 @@
-// A block's samples measure count times duration. Dividing by the duration that its instructions
-// suggest gives a noisy count, the noisier the shorter the block, and flow conservation then lets
-// the long blocks correct the short ones.
+// A block's samples measure count times duration. Dividing by the number of its instructions gives
+// a noisy count, the noisier the shorter the block, and flow conservation then lets the long blocks
+// correct the short ones. Weighing instructions by kind, or allowing for skid, measures no better.
 #include "perf/estimate.h"
 
 #include "base/numbers.h"
@@ -10,16 +10,14 @@ static struct flow_block measure(const struct function_code *code,
                                  const struct machine_block *block)
 {
 	struct flow_block out = { .is_entry = block->is_entry, .is_exit = block->is_exit };
-	uint64_t samples = 0, cost = 0;
+	uint64_t samples = 0, length = block->end - block->first;
 
-	for (size_t i = block->first; i < block->end; i++) {
+	for (size_t i = block->first; i < block->end; i++)
 		samples += code->items[i].samples;
-		cost += code->items[i].cost;
-	}
-	if (cost) {
-		out.count = saturating_multiply(samples, COUNT_PER_SAMPLE) / cost;
-		out.raise_cost = (uint16_t)(10 * min_u64(cost, 1000));
-		out.lower_cost = (uint16_t)(20 * min_u64(cost, 1000));
+	if (length) {
+		out.count = saturating_multiply(samples, COUNT_PER_SAMPLE) / length;
+		out.raise_cost = (uint16_t)(10 * min_u64(length, 1000));
+		out.lower_cost = (uint16_t)(20 * min_u64(length, 1000));
 	}
 	return out;
 }

@@ -4,7 +4,7 @@
 #include "perf/code.h"
 
 enum {
-	// The count of an instruction that takes half a cycle and has one sample.
+	// The count of an instruction that has one sample.
 	COUNT_PER_SAMPLE = 1000
 };
 

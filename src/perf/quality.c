@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define ENOUGH_SAMPLES 2000.0
+#define ENOUGH_BRANCHES 200000.0
 #define TOLERABLE_UNSEEN 0.05
 
 static double percent(uint64_t part, uint64_t whole)
@@ -13,15 +14,17 @@ static double percent(uint64_t part, uint64_t whole)
 
 // The share of observations that were made only once estimates the share of execution that was
 // not observed at all (Good and Turing). In programs it falls about in step with the time recorded.
-static double times_too_short(const struct pair_counts *seen, uint64_t samples)
+static double times_too_short(const struct tally *tally)
 {
+	const struct pair_counts *seen = tally->traces_inside ? &tally->runs : &tally->hits;
+	double enough = tally->traces_inside ? ENOUGH_BRANCHES : ENOUGH_SAMPLES;
 	double singles = 0, total = 0;
 
 	FOR_EACH(place, seen) {
 		singles += place->count == 1;
 		total += (double)place->count;
 	}
-	return fmax(singles / total / TOLERABLE_UNSEEN, ENOUGH_SAMPLES / (double)samples);
+	return fmax(singles / total / TOLERABLE_UNSEEN, enough / total);
 }
 
 static void describe_method(const struct program *program, const struct tally *tally,
@@ -61,7 +64,7 @@ void quality_describe(const struct program *program, const struct tally *tally,
 	              inside, all, percent(inside, all), tally->lost);
 	buffer_printf(out, "Attributed:  %.1f%% of those used\n", percent(described, total));
 	describe_method(program, tally, counts, out);
-	double factor = times_too_short(seen, inside);
+	double factor = times_too_short(tally);
 	if (factor > 1)
 		buffer_printf(out, "Length:      short; record about %.0f times as long\n",
 		              ceil(factor));

@@ -72,9 +72,11 @@ def peer_rows(path):
 def from_yaml(version, features=0x6, extra=""):
     Path("map.yaml").write_text(
         f"""--- !ELF
-FileHeader: {{ Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_EXEC, Machine: EM_X86_64 }}
+FileHeader: {{ Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_EXEC,
+  Machine: EM_X86_64 }}
 ProgramHeaders:
-  - {{ Type: PT_LOAD, Flags: [PF_R, PF_X], VAddr: 0x1000, FirstSec: .text, LastSec: .text }}
+  - {{ Type: PT_LOAD, Flags: [PF_R, PF_X], VAddr: 0x1000,
+      FirstSec: .text, LastSec: .text }}
 Sections:
   - {{ Name: .text, Type: SHT_PROGBITS, Flags: [SHF_ALLOC, SHF_EXECINSTR],
       Address: 0x1000, Size: 16 }}

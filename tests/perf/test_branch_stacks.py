@@ -36,7 +36,7 @@ class BranchStacks(unittest.TestCase):
 
     def check(self, *flags):
         ours, theirs = both_profiles(*flags)
-        # The peer gives code without a line an offset below zero, which matches nothing.
+        # The peer gives code without a line a negative offset, which matches nothing.
         theirs = {
             at: n for at, n in theirs.items() if not re.match(r"65\d{3}$", at[-1])
         }

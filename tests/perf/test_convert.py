@@ -39,16 +39,16 @@ def setUpModule():
 
 
 class Estimates(unittest.TestCase):
-    def test_counts_are_near_the_true_ones(self):
+    def test_even_samples_give_the_true_counts(self):
         self.assertEqual(functions(EXPECTED), RAN)
         iterations = calls(EXPECTED, "work")["choose"]
-        self.assertAlmostEqual(EXPECTED["choose", "head"] / iterations, 1, delta=0.35)
-        self.assertAlmostEqual(EXPECTED["seldom", "head"] / iterations, 0.25, delta=0.1)
+        self.assertAlmostEqual(EXPECTED["choose", "head"] / iterations, 1, delta=0.01)
+        self.assertAlmostEqual(EXPECTED["seldom", "head"] / iterations, 0.25, delta=0.01)
         self.assertNotIn("never", calls(EXPECTED, "work"))
 
     def test_the_cases_of_a_jump_table_add_up_to_the_entries(self):
         cases = [EXPECTED["choose", str(probe)] for probe in range(2, 8)]
-        self.assertTrue(all(cases), cases)
+        self.assertEqual(cases, [cases[0]] * 6)
         self.assertEqual(sum(cases), EXPECTED["choose", "head"])
 
     def test_clang_applies_the_profile(self):
@@ -228,7 +228,7 @@ class DebugInformation(unittest.TestCase):
         for flags in [], ["-gline-tables-only"], ["-fpseudo-probe-for-profiling"]:
             program = build("unusable", *flags)
             message = refusal("convert", sampled(program).save(), f"--binary={program}")
-            self.assertIn(" ".join(probe_flags()), message, flags)
+            self.assertIn(" ".join(probe_flags()[:3]), message, flags)
         self.assertIn(
             f"most are in {APP}", refusal("convert", "app.data", "--binary=lines")
         )

@@ -13,6 +13,9 @@
 
 #define MAX_SECONDS 1e9
 
+// clang turns this on only for instrumentation profiles. A bare -mllvm would warn when linking.
+#define INLINING_FLAGS "-Xclang -mllvm -Xclang -inline-enable-cost-benefit-analysis"
+
 // The frequency is a prime, so as not to fall into step with the program.
 static struct session_options session = { .frequency = 997, .trace_overhead = 3 };
 static uint64_t pid;
@@ -57,7 +60,7 @@ static struct pgokit_error *print_compiler_flags(int word_count)
 
 	if (word_count > 1)
 		return error_new(ERROR_USAGE, "--print-cflags takes no other arguments");
-	buffer_printf(&out, "%s\n", program_compiler_flags(THREAD_STATE_IS_KNOWN));
+	buffer_printf(&out, "%s " INLINING_FLAGS "\n", program_compiler_flags(THREAD_STATE_IS_KNOWN));
 	return output_write("-", &out);
 }
 
