@@ -93,6 +93,8 @@ static struct perf_event_attr choose_event(uint64_t frequency, bool is_running)
 	};
 
 	clock.build_id = is_accepted(clock); // Since Linux 5.12.
+	clock.read_format = READ_LOST;
+	clock.read_format = is_accepted(clock) ? READ_LOST : 0; // Since Linux 6.0.
 	struct perf_event_attr cycles = clock;
 	cycles.type = PERF_TYPE_HARDWARE;
 	cycles.config = PERF_COUNT_HW_CPU_CYCLES;
@@ -238,6 +240,18 @@ uint64_t recorder_drain(struct recorder *r, struct buffer *out)
 	uint64_t count = note_samples(r, str_skip(buffer_contents(out), start));
 	synthesize_round(out);
 	return count;
+}
+
+// A buffer tells of a loss only when the next record fits, which may be never.
+void recorder_total_lost(const struct recorder *r, struct buffer *out)
+{
+	uint64_t values[2], lost = 0;
+
+	FOR_EACH(counter, &r->counters)
+		if (read(counter->fd, values, sizeof(values)) == sizeof(values))
+			lost += values[1];
+	if (lost)
+		synthesize_lost(lost, out);
 }
 
 bool recorder_is_over(struct recorder *r)

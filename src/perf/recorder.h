@@ -31,6 +31,9 @@ static inline bool recorder_has_branches(const struct recorder *recorder)
 // it every few milliseconds.
 uint64_t recorder_drain(struct recorder *recorder, struct buffer *out);
 
+// Appends the number of records that were lost in all, if the kernel keeps it.
+void recorder_total_lost(const struct recorder *recorder, struct buffer *out);
+
 // Whether all that was sampled has ended.
 bool recorder_is_over(struct recorder *recorder);
 

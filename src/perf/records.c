@@ -112,7 +112,7 @@ static struct pgokit_error *skip_counter_values(struct cursor *in, uint64_t form
 {
 	uint64_t times =
 		size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
-	uint64_t lost = 1 << 4, each = 8 + size_of(format, PERF_FORMAT_ID | lost), count = 1;
+	uint64_t each = 8 + size_of(format, PERF_FORMAT_ID | READ_LOST), count = 1;
 	struct pgokit_error *err = format & PERF_FORMAT_GROUP ? cursor_u64(in, &count) : NULL;
 
 	return err ? err : cursor_skip(in, saturating_add(times, saturating_multiply(count, each)));

@@ -22,6 +22,7 @@ enum {
 	RECORD_HEADER_SIZE = 8,
 	BRANCH_SIZE = 24, // from, to, flags
 	MAX_BUILD_ID = 20,
+	READ_LOST = 1 << 4, // PERF_FORMAT_LOST, which older headers lack
 };
 
 #define PERF_DATA_MAGIC UINT64_C(0x32454c4946524550) // "PERFILE2"

@@ -49,6 +49,16 @@ void synthesize_round(struct buffer *out)
 	buffer_bytes(out, &header, sizeof(header));
 }
 
+void synthesize_lost(uint64_t total, struct buffer *out)
+{
+	struct perf_event_header header = { PERF_RECORD_LOST_SAMPLES, 0,
+		                            sizeof(header) + sizeof(total) + TRAILER_SIZE };
+
+	buffer_bytes(out, &header, sizeof(header));
+	buffer_bytes(out, &total, sizeof(total));
+	buffer_fill(out, 0, TRAILER_SIZE);
+}
+
 // The file may be in a container, and the main program may have been replaced since it started.
 static void identify(pid_t pid, struct str path, struct mapping_head *head)
 {

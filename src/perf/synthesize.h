@@ -21,6 +21,7 @@ struct sample_head {
 void synthesize_header(struct buffer *out);
 void synthesize_event(const struct perf_event_attr *event, struct str ids, struct buffer *out);
 void synthesize_round(struct buffer *out);
+void synthesize_lost(uint64_t total, struct buffer *out);
 
 // The code that a running process has mapped.
 struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out);

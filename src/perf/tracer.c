@@ -21,6 +21,8 @@ enum {
 	TIMER_NS = 20000,
 	WAIT_NS = 4000000,
 	MAX_WAITS = 12,
+	// Code in which traces are cut shorter than this is better measured by the timer.
+	FEWEST_BRANCHES = 100,
 };
 
 // The kernel's IDs count from 1, and never get this far.
@@ -161,7 +163,7 @@ bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct
 		return false;
 	pthread_join(helper, NULL);
 	uint64_t count = attempt.branch_count;
-	if (count < 2)
+	if (count < FEWEST_BRANCHES)
 		return false;
 	attempt.sample.id = trace_id;
 	attempt.sample.header.size =

@@ -43,7 +43,9 @@ class Estimates(unittest.TestCase):
         self.assertEqual(functions(EXPECTED), RAN)
         iterations = calls(EXPECTED, "work")["choose"]
         self.assertAlmostEqual(EXPECTED["choose", "head"] / iterations, 1, delta=0.01)
-        self.assertAlmostEqual(EXPECTED["seldom", "head"] / iterations, 0.25, delta=0.01)
+        self.assertAlmostEqual(
+            EXPECTED["seldom", "head"] / iterations, 0.25, delta=0.01
+        )
         self.assertNotIn("never", calls(EXPECTED, "work"))
 
     def test_the_cases_of_a_jump_table_add_up_to_the_entries(self):
@@ -96,6 +98,11 @@ class Estimates(unittest.TestCase):
 
 
 class Layouts(unittest.TestCase):
+    def test_inputs_are_not_overwritten(self):
+        for output in "./app.data", APP:
+            command = ["convert", "app.data", "--binary=app", "-o", output]
+            self.assertIn("named twice", run("pgokit", *command, status=1).stderr)
+
     def test_every_layout_gives_one_profile(self):
         recording = sampled(APP, steps=STEPS)
         recording.records.insert(50, record(4000, bytes(24)))
@@ -264,6 +271,15 @@ class DataProfile(unittest.TestCase):
             self.assertLessEqual({"squares", "handlers", "limit"}, hot.keys())
             self.assertNotIn("unused_total", hot)
             self.assertEqual(cold, "")
+
+    @unittest.skipUnless(shutil.which("pgokit-apply"), "needs pgokit-apply")
+    def test_apply_places_the_variables(self):
+        self.accesses(APP, "--list-cold-data")
+        run("clang-22", "-S", "-emit-llvm", INPUTS / "work.c")
+        ir = run("pgokit", "apply", "-p", "d", "-S", "work.ll", "-o", "-").stdout
+        for name, prefix in ("hot_total", "hot"), ("unused_total", "unlikely"):
+            node = re.search(rf"@{name} = .*!section_prefix (!\d+)", ir)[1]
+            self.assertIn(f'{node} = !{{!"section_prefix", !"{prefix}"}}', ir)
 
     def test_cold_variables_are_listed_on_request(self):
         _, cold = self.accesses(APP, "--list-cold-data")

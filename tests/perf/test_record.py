@@ -3,6 +3,7 @@
 # REQUIRES: pgokit-perf, x86-64-linux, llvm-22, perf_event_open
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 
+import os
 import re
 import signal
 import subprocess
@@ -75,7 +76,21 @@ class Commands(unittest.TestCase):
         ).stderr
         self.assertIn("no/p", message)
         self.assertIn("--pid", run(*RECORD, "--duration=1", *touch, status=1).stderr)
+        twice = run(*RECORD, "--perf-data=app", "./app", "spin", 1, status=1)
+        self.assertIn("named twice", twice.stderr)
         self.assertFalse(Path("ran").exists())
+
+    def test_lost_samples_are_reported(self):
+        if int(os.uname().release.split(".")[0]) < 6:
+            self.skipTest("needs Linux 6.0")
+        # While pgokit is stopped its buffer fills.
+        script = "kill -STOP $PPID; ./app spin 900; kill -CONT $PPID"
+        pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+        options = ["--frequency=25000", "--binary=app"]
+        _, report = record(*options, "sh", "-c", script, before=pinned)
+        if "max_sample_rate" in report:
+            self.skipTest(report)
+        self.assertRegex(report, r"; [1-9]\d+ lost")
 
     def test_no_samples_is_an_error(self):
         command = ["record", "--binary=app", "-o", "empty", "true"]
@@ -136,6 +151,15 @@ class Traces(unittest.TestCase):
         targets = calls(self.traced("./app", "spin", 200)[0], "work")
         self.assertAlmostEqual(targets["often"] / targets["seldom"], 3, delta=0.2)
         self.assertAlmostEqual(targets["choose"] / targets["seldom"], 4, delta=0.2)
+
+    def test_code_that_cannot_be_followed_is_left_to_the_timer(self):
+        Path("x87.c").write_text(
+            "volatile long double x;"
+            "int main() { for (int i = 0; i < 20000000; i++) x += i % 3 ? 1 : -2; }"
+        )
+        run("clang-22", "-O1", *probe_flags(), "x87.c", "-o", "x87")
+        counts, _ = self.traced("./x87")
+        self.assertGreater(max(counts["main", str(probe)] for probe in range(9)), 1000)
 
     def test_the_program_sees_no_signal_and_no_interrupted_call(self):
         self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])

@@ -25,7 +25,7 @@ struct pgokit_error *convert_command(int argc, char **argv)
 	if (line.operands.len != 1)
 		return error_new(ERROR_USAGE, "name one recording, and add profiles up with "
 		                              "'pgokit merge'; see 'pgokit convert --help'");
-	if ((err = profile_output_check("convert")) ||
+	if ((err = profile_output_check("convert", line.operands.items[0], NULL)) ||
 	    (err = profile_output_open_program(&program, NULL)))
 		return err;
 	collector.files.binary = program.binary;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/output.h"
@@ -50,8 +51,24 @@ static struct pgokit_error *check_writable(const char *path)
 	return error_system(errno, "Could not write %s", path);
 }
 
-struct pgokit_error *profile_output_check(const char *command)
+static bool is_same_file(const char *a, const char *b)
 {
+	struct stat first, second;
+
+	if (!a || !b)
+		return false;
+	if (stat(a, &first) != 0 || stat(b, &second) != 0)
+		return strcmp(a, b) == 0;
+	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+struct pgokit_error *profile_output_check(const char *command, const char *recording,
+                                          const char *fallback)
+{
+	bool is_piped = recording && strcmp(recording, "-") == 0;
+	const char *files[] = { given.output, given.data_profile, is_piped ? NULL : recording,
+		                given.binary ? given.binary : fallback };
 	struct pgokit_error *err;
 
 	if (!given.output)
@@ -60,8 +77,13 @@ struct pgokit_error *profile_output_check(const char *command)
 		                 command);
 	if (given.list_cold && !given.data_profile)
 		return error_new(ERROR_USAGE, "--list-cold-data needs --data-profile");
-	if (given.data_profile && strcmp(given.data_profile, given.output) == 0)
-		return error_new(ERROR_USAGE, "--data-profile and -o name the same file");
+	for (size_t i = 0; i < ARRAY_LEN(files); i++)
+		for (size_t j = 0; j < i; j++)
+			if (is_same_file(files[i], files[j]))
+				return error_new(ERROR_USAGE,
+				                 "%s is named twice; the program, the recording "
+				                 "and each profile need a file of their own",
+				                 files[i]);
 	return (err = check_writable(given.output)) ? err : check_writable(given.data_profile);
 }
 

@@ -8,8 +8,10 @@
 extern struct option binary_options[];
 extern struct option profile_output_options[];
 
-// Checks the options, and that the files can be made, before any time is spent.
-struct pgokit_error *profile_output_check(const char *command);
+// Checks the options, and that the files can be made, before any time is spent. `recording`
+// may be NULL, and `fallback` is as below.
+struct pgokit_error *profile_output_check(const char *command, const char *recording,
+                                          const char *fallback);
 
 // `fallback`, which may be NULL, stands in for --binary.
 struct pgokit_error *profile_output_open_program(struct program *program, const char *fallback);

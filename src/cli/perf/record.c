@@ -60,7 +60,8 @@ static struct pgokit_error *print_compiler_flags(int word_count)
 
 	if (word_count > 1)
 		return error_new(ERROR_USAGE, "--print-cflags takes no other arguments");
-	buffer_printf(&out, "%s " INLINING_FLAGS "\n", program_compiler_flags(THREAD_STATE_IS_KNOWN));
+	buffer_printf(&out, "%s " INLINING_FLAGS "\n",
+	              program_compiler_flags(THREAD_STATE_IS_KNOWN));
 	return output_write("-", &out);
 }
 
@@ -79,7 +80,9 @@ static struct pgokit_error *check_options(bool has_command)
 		                 MAX_SECONDS);
 	if (pid && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
 		return error_new(ERROR_USAGE, "there is no process %d", (int)pid);
-	return profile_output_check("record");
+	if (session.perf_data && strcmp(session.perf_data, "-") == 0)
+		return error_new(ERROR_USAGE, "--perf-data expects a file, not -");
+	return NULL;
 }
 
 // By its own name if that still leads to it, so that messages and the search for its debug file do.
@@ -117,7 +120,8 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 		*status = STATUS_NOT_FOUND;
 		return error_system(ENOENT, "cannot run %s", session.command[0]);
 	}
-	if ((err = profile_output_open_program(&program, path)))
+	if ((err = profile_output_check("record", session.perf_data, path)) ||
+	    (err = profile_output_open_program(&program, path)))
 		return err;
 	collector.files.binary = program.binary;
 	if ((err = session_run(&session, &collector, status)))

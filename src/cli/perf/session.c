@@ -149,6 +149,8 @@ static struct pgokit_error *watch(struct session *s, const sigset_t *signals, in
 		uint64_t time = min_u64(now() + next_pause(s, new_samples), end);
 		goes_on = wait_until(s, time, signals, status) && now() < end;
 		new_samples = recorder_drain(&s->recorder, &s->records);
+		if (!goes_on)
+			recorder_total_lost(&s->recorder, &s->records);
 		if (!(err = pass_on(s)) && goes_on && s->is_tracing)
 			err = trace(s, new_samples);
 	}
