@@ -99,8 +99,10 @@ class Estimates(unittest.TestCase):
 
 class Layouts(unittest.TestCase):
     def test_inputs_are_not_overwritten(self):
-        for output in "./app.data", APP:
+        debug = shutil.copy(APP, "app.debug")
+        for output in "./app.data", APP, debug:
             command = ["convert", "app.data", "--binary=app", "-o", output]
+            command += ["--debug-file=app.debug"]
             self.assertIn("named twice", run("pgokit", *command, status=1).stderr)
 
     def test_every_layout_gives_one_profile(self):
@@ -239,7 +241,7 @@ class DebugInformation(unittest.TestCase):
         self.assertIn(
             f"most are in {APP}", refusal("convert", "app.data", "--binary=lines")
         )
-        self.assertIn("not a perf.data", refusal("convert", "app", "--binary=app"))
+        self.assertIn("not a perf.data", refusal("convert", "lines", "--binary=app"))
         self.assertIn("--binary", refusal("convert", "app.data"))
         faults = sampled(APP, steps=STEPS, event=PAGE_FAULTS).save()
         self.assertIn("cpu-clock", refusal("convert", faults, "--binary=app"))

@@ -50,6 +50,14 @@ class Commands(unittest.TestCase):
             self.assertEqual(functions(counts), RAN, command)
             self.assertRegex(report, r"Samples: +[1-9]\d+ used of .* 0 lost")
 
+    def test_the_command_gets_its_words_unchanged(self):
+        Path("words").write_text("expanded")
+        script = ["sh", "-c", './app spin 30; printf "%s\\n" "$@"', "sh"]
+        for count in 4, 20:
+            words = ["--", "@words", "-o", "a b"] * (count // 4)
+            done = run(*RECORD, "--binary=app", "--", *script, *words)
+            self.assertEqual(done.stdout.splitlines(), words)
+
     def test_the_kept_recording_gives_the_same_profile(self):
         counts, _ = record("--perf-data=kept", "./app", "spin", 150)
         self.assertEqual(convert("kept", "app"), counts)
@@ -165,16 +173,14 @@ class Traces(unittest.TestCase):
         self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])
 
     def test_without_ptrace_the_timer_serves(self):
-        counts, report = record(
-            TRACE_OFTEN, "./app", "spin", 150, before=["./refuse", "ptrace"]
-        )
+        # LeakSanitizer needs ptrace too.
+        before = ["env", "LSAN_OPTIONS=detect_leaks=0", "./refuse", "ptrace"]
+        counts, report = record(TRACE_OFTEN, "./app", "spin", 150, before=before)
         self.assertEqual(functions(counts), RAN)
         if "estimated from time" not in report:
             self.skipTest("this machine has branch records")
         self.assertIn("took no branch traces", report)
-        _, report = record(
-            "--trace-overhead=0", "./app", "spin", 50, before=["./refuse", "ptrace"]
-        )
+        _, report = record("--trace-overhead=0", "./app", "spin", 50, before=before)
         self.assertNotIn("ptrace", report)
 
 

@@ -68,7 +68,8 @@ struct pgokit_error *profile_output_check(const char *command, const char *recor
 {
 	bool is_piped = recording && strcmp(recording, "-") == 0;
 	const char *files[] = { given.output, given.data_profile, is_piped ? NULL : recording,
-		                given.binary ? given.binary : fallback };
+		                given.binary ? given.binary : fallback, given.debug_file };
+	const size_t written = 3; // The program may be its own debug file.
 	struct pgokit_error *err;
 
 	if (!given.output)
@@ -78,7 +79,7 @@ struct pgokit_error *profile_output_check(const char *command, const char *recor
 	if (given.list_cold && !given.data_profile)
 		return error_new(ERROR_USAGE, "--list-cold-data needs --data-profile");
 	for (size_t i = 0; i < ARRAY_LEN(files); i++)
-		for (size_t j = 0; j < i; j++)
+		for (size_t j = 0; j < i && j < written; j++)
 			if (is_same_file(files[i], files[j]))
 				return error_new(ERROR_USAGE,
 				                 "%s is named twice; the program, the recording "

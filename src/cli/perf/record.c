@@ -111,10 +111,8 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 		return print_compiler_flags(argc);
 	if ((err = check_options(line.operands.len)))
 		return err;
-	if (!VECTOR_PUSH(&line.operands, NULL))
-		return error_no_memory();
 	session.pid = (pid_t)pid;
-	session.command = pid ? NULL : (char *const *)line.operands.items;
+	session.command = pid ? NULL : argv + argc - line.operands.len;
 	AUTO_FREE char *path = pid ? program_of_process() : child_find_program(session.command[0]);
 	if (!pid && (!path || access(path, F_OK) != 0)) {
 		*status = STATUS_NOT_FOUND;
