@@ -24,8 +24,9 @@ struct instr_origin raw_dump_origin(const struct raw_dump *dump)
 	};
 }
 
-static bool add_record(const struct raw_dump *dump, const struct raw_function *function,
-                       struct value_site *sites, struct instr_profile *out)
+static bool add_record(const struct raw_dump *dump, const char *counters,
+                       const struct raw_function *function, struct value_site *sites,
+                       struct instr_profile *out)
 {
 	const struct raw_header *header = &dump->layout->header;
 	const struct instr_shape *shape = &function->shape;
@@ -42,9 +43,8 @@ static bool add_record(const struct raw_dump *dump, const struct raw_function *f
 	if (!record.counters || !record.bitmap)
 		return false;
 	for (size_t i = 0; i < shape->counters; i++)
-		record.counters[i] =
-			raw_load_counter(header, dump->counters + function->counters_at +
-		                                         i * raw_counter_size(header));
+		record.counters[i] = raw_load_counter(header, counters + function->counters_at +
+		                                                      i * raw_counter_size(header));
 	return VECTOR_PUSH(&out->records, record);
 }
 
@@ -71,11 +71,12 @@ static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dum
 {
 	const struct raw_layout *layout = dump->layout;
 	struct value_site *sites = make_sites(reader, dump, &out->arena);
+	AUTO_FREE char *counters = sparse_copy_expand(raw_dump_counters(reader, dump));
 
-	if (!sites)
+	if (!sites || !counters)
 		return false;
 	for (size_t i = 0; i < layout->function_count; i++) {
-		if (!add_record(dump, &layout->functions[i], sites, out))
+		if (!add_record(dump, counters, &layout->functions[i], sites, out))
 			return false;
 		sites += instr_shape_site_count(&layout->functions[i].shape);
 	}
@@ -123,10 +124,13 @@ struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct
 		const struct raw_layout *layout = dump->layout;
 		if (!(layout->header.flags & INSTR_TEMPORAL))
 			continue;
+		AUTO_FREE char *counters = sparse_copy_expand(raw_dump_counters(reader, dump));
+		if (!counters)
+			return error_no_memory();
 		for (size_t i = 0; i < layout->function_count; i++) {
 			const struct raw_function *function = &layout->functions[i];
 			struct first_call call = {
-				load_u64(dump->counters + function->counters_at - 8,
+				load_u64(counters + function->counters_at - 8,
 				         layout->header.big_endian),
 				function->name->hash,
 			};

@@ -216,11 +216,37 @@ static struct pgokit_error *check_sharing(const struct decoder *decoder, uint64_
 	                    claimed, present);
 }
 
+static void write_u32(struct buffer *out, size_t value, bool big_endian)
+{
+	buffer_u32(out, big_endian ? __builtin_bswap32((uint32_t)value) : (uint32_t)value);
+}
+
+static void write_idle_values(const struct raw_sites *sites, bool big_endian, struct buffer *out)
+{
+	size_t size = 8, kinds = 0;
+
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t count = sites->counts[kind];
+		kinds += count > 0;
+		size += count ? 8 + count + padding_to_8(count) : 0;
+	}
+	write_u32(out, size, big_endian);
+	write_u32(out, kinds, big_endian);
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t count = sites->counts[kind];
+		if (!count)
+			continue;
+		write_u32(out, kind, big_endian);
+		write_u32(out, count, big_endian);
+		buffer_fill(out, 0, count + padding_to_8(count));
+	}
+}
+
 static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function)
 {
 	struct raw_layout *layout = decoder->layout;
 	const struct instr_shape *shape = &layout->functions[function].shape;
-	struct raw_sites sites = { function, (uint32_t)layout->site_count, { 0 } };
+	struct raw_sites sites = { .function = function, .first = (uint32_t)layout->site_count };
 
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
 		sites.counts[kind] = (uint16_t)shape->sites[kind];
@@ -233,7 +259,10 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 		                    "the records claim %zu value sites, in a file of %" PRIu64
 		                    " bytes",
 		                    layout->site_count, decoder->file->size);
-	return VECTOR_PUSH(&layout->with_sites, sites) ? NULL : error_no_memory();
+	write_idle_values(&sites, decoder->header->big_endian, &layout->idle_values);
+	sites.idle_end = layout->idle_values.len;
+	return VECTOR_PUSH(&layout->with_sites, sites) ? buffer_error(&layout->idle_values)
+	                                               : error_no_memory();
 }
 
 static struct pgokit_error *decode_functions(struct decoder *decoder)
@@ -338,7 +367,8 @@ struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct
 
 size_t raw_layout_memory(const struct raw_layout *layout)
 {
-	size_t size = layout->function_count * sizeof(struct raw_function) +
+	size_t size = layout->idle_values.len +
+	              layout->function_count * sizeof(struct raw_function) +
 	              layout->by_address.capacity * sizeof(struct table_slot);
 
 	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++)
@@ -352,6 +382,7 @@ void raw_layout_free(struct raw_layout *layout)
 		return;
 	instr_profile_free(&layout->shared);
 	free(layout->with_sites.items);
+	buffer_free(&layout->idle_values);
 	table_free(&layout->by_address);
 	free(layout);
 }

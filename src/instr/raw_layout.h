@@ -19,6 +19,7 @@ struct raw_function {
 struct raw_sites {
 	uint32_t function, first;
 	uint16_t counts[VALUE_KIND_COUNT];
+	size_t idle_end; // just past its part of the layout's `idle_values`
 };
 
 struct raw_layout {
@@ -28,6 +29,7 @@ struct raw_layout {
 	struct raw_function *functions;
 	size_t function_count;
 	VECTOR(struct raw_sites) with_sites;
+	struct buffer idle_values; // the value data of a run that reached no site
 	size_t site_count;
 	bool has_call_sites;
 	struct table by_address; // function names, by address in that first dump

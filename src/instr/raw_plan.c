@@ -78,25 +78,28 @@ bool raw_plan_make(struct raw_layout *layout, struct instr_catalog *catalog)
 	return true;
 }
 
-static void add_counters(const struct raw_dump *dump, const struct sparse_copy *copy,
+static bool add_counters(const struct raw_dump *dump, const struct sparse_copy *copy,
                          uint64_t weight, uint64_t *totals)
 {
 	const struct raw_header *header = &dump->layout->header;
 	size_t size = raw_counter_size(header), hint = 0;
 	bool is_plain = weight == 1 && size == 8 && header->big_endian == HOST_IS_BIG_ENDIAN;
+	AUTO_FREE char *section = NULL;
 
 	FOR_EACH(run, &dump->layout->plan->counters) {
-		const char *counts = dump->counters + run->from;
 		if (is_plain && run->from % 8 == 0) {
 			sparse_copy_add(copy, run->from, run->len, totals + run->to, &hint);
 			continue;
 		}
+		if (!section && !(section = sparse_copy_expand(copy)))
+			return false;
 		for (size_t i = 0; i < run->len; i++) {
-			uint64_t count = raw_load_counter(header, counts + i * size);
+			uint64_t count = raw_load_counter(header, section + run->from + i * size);
 			totals[run->to + i] = saturating_add(totals[run->to + i],
 			                                     saturating_multiply(count, weight));
 		}
 	}
+	return true;
 }
 
 bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, uint64_t weight,
@@ -105,10 +108,9 @@ bool raw_plan_add(const struct raw_reader *reader, const struct raw_dump *dump, 
 	const struct raw_layout *layout = dump->layout;
 	struct raw_plan *plan = layout->plan;
 
-	if (!instr_sums_reserve(sums, plan->size))
+	if (!instr_sums_reserve(sums, plan->size) ||
+	    !add_counters(dump, raw_dump_counters(reader, dump), weight, sums->counters.items))
 		return false;
-	add_counters(dump, &reader->counters.items[dump - reader->dumps.items], weight,
-	             sums->counters.items);
 	uint8_t *bitmap = sums->bitmap.items;
 	FOR_EACH(run, &plan->bitmaps)
 		for (size_t i = 0, len = run->len; i < len; i++)

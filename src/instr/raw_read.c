@@ -53,7 +53,7 @@ static struct pgokit_error *add_dump(struct raw_reader *reader, struct input *fi
 	                            (size_t)header->sizes[RAW_COUNTERS])) ||
 	    (err = copy_section(reader, file, header, RAW_BITMAP, &bitmap)))
 		return err;
-	reader->dumps.items[index].counters = counters->bytes;
+
 	reader->dumps.items[index].bitmap = bitmap;
 	return NULL;
 }

@@ -7,7 +7,7 @@
 
 struct raw_dump {
 	struct raw_layout *layout;
-	const char *counters; // the section as it is in the file
+
 	const uint8_t *bitmap;
 	size_t first_value, value_count; // in the reader's `values`
 };
@@ -40,6 +40,12 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
                                      const struct raw_header *header,
                                      struct raw_placement placement, struct raw_dump *dump,
                                      uint64_t *offset, size_t *done);
+
+static inline const struct sparse_copy *raw_dump_counters(const struct raw_reader *reader,
+                                                          const struct raw_dump *dump)
+{
+	return &reader->counters.items[dump - reader->dumps.items];
+}
 
 struct instr_origin raw_dump_origin(const struct raw_dump *dump);
 

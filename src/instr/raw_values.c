@@ -161,6 +161,24 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 	return true;
 }
 
+// One run reaches the sites of few functions. Passes over the others by comparing bytes, which has
+// no branch to mispredict for each.
+static void skip_idle_functions(const struct raw_layout *layout, struct cursor *in, size_t *done)
+{
+	const struct raw_sites *sites = layout->with_sites.items;
+	size_t start = *done ? sites[*done - 1].idle_end : 0, same = 0, next = *done;
+	size_t limit = (size_t)min_u64(cursor_left(in), layout->idle_values.len - start);
+	const char *idle = layout->idle_values.data + start;
+
+	while (same + 8 <= limit && memcmp(in->next + same, idle + same, 8) == 0)
+		same += 8;
+	while (next < layout->with_sites.len && sites[next].idle_end <= start + same)
+		next++;
+	if (next)
+		in->next += sites[next - 1].idle_end - start;
+	*done = next;
+}
+
 static struct pgokit_error *list_functions(struct input *file, struct cursor *in,
                                            const struct raw_layout *layout,
                                            struct listed_values *out, size_t *done)
@@ -168,7 +186,11 @@ static struct pgokit_error *list_functions(struct input *file, struct cursor *in
 	struct pgokit_error *err;
 	size_t size;
 
-	FOR_EACH(expected, &layout->with_sites) {
+	while (*done < layout->with_sites.len) {
+		skip_idle_functions(layout, in, done);
+		if (*done == layout->with_sites.len)
+			break;
+		const struct raw_sites *expected = &layout->with_sites.items[*done];
 		if ((err = view_function(file, in, &size)))
 			return err;
 		if (!VECTOR_RESERVE(out, out->len + size / VALUE_SIZE + 1))

@@ -9,26 +9,6 @@ enum {
 	PREFETCH_DISTANCE = 8,
 };
 
-static bool clear(struct sparse_copy *copy, size_t size)
-{
-	size_t blocks = size / BLOCK + 1;
-
-	FOR_EACH(block, &copy->live)
-		memset(copy->bytes + (size_t)*block * BLOCK, 0, BLOCK);
-	copy->live.len = 0;
-	if (blocks * BLOCK > copy->capacity) {
-		// Programs differ a little in size, and growing for each would fault pages in
-		// again.
-		size_t capacity = (blocks + blocks / 4) * BLOCK;
-		free(copy->bytes);
-		copy->bytes = aligned_alloc(BLOCK, capacity);
-		copy->capacity = copy->bytes ? capacity : 0;
-		if (copy->bytes)
-			memset(copy->bytes, 0, capacity);
-	}
-	return copy->bytes && VECTOR_RESERVE(&copy->live, blocks);
-}
-
 struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *file, uint64_t offset,
                                       size_t size)
 {
@@ -36,7 +16,9 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 	struct pgokit_error *err;
 	struct str chunk;
 
-	if (!clear(copy, size))
+	copy->size = size;
+	copy->live.len = copy->blocks.len = 0;
+	if (!VECTOR_RESERVE(&copy->live, size / BLOCK + 1))
 		return error_no_memory();
 	for (size_t done = 0; done < size; done += chunk.len) {
 		if ((err = input_view(file, offset + done, (size_t)min_u64(CHUNK_SIZE, size - done),
@@ -45,19 +27,30 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 		uint32_t *found = copy->live.items + copy->live.len;
 		size_t whole = chunk.len / BLOCK,
 		       count = kernels->find_live(chunk.data, whole, found);
+		char *packed = buffer_extend(&copy->blocks, count * BLOCK);
+		if (!packed && count)
+			return error_no_memory();
 		for (size_t i = 0; i < count; i++) {
-			size_t at = (size_t)found[i] * BLOCK;
-			memcpy(copy->bytes + done + at, chunk.data + at, BLOCK);
+			memcpy(packed + i * BLOCK, chunk.data + (size_t)found[i] * BLOCK, BLOCK);
 			found[i] += (uint32_t)(done / BLOCK);
 		}
 		if (chunk.len % BLOCK) {
-			memcpy(copy->bytes + done + whole * BLOCK, chunk.data + whole * BLOCK,
-			       chunk.len % BLOCK);
+			buffer_str(&copy->blocks, str_skip(chunk, whole * BLOCK));
 			found[count++] = (uint32_t)(done / BLOCK + whole);
 		}
 		copy->live.len += count;
 	}
-	return NULL;
+	return buffer_error(&copy->blocks);
+}
+
+char *sparse_copy_expand(const struct sparse_copy *copy)
+{
+	char *bytes = mem_array(copy->size, 1);
+
+	for (size_t i = 0; bytes && i < copy->live.len; i++)
+		memcpy(bytes + (size_t)copy->live.items[i] * BLOCK, copy->blocks.data + i * BLOCK,
+		       (size_t)min_u64(BLOCK, copy->blocks.len - i * BLOCK));
+	return bytes;
 }
 
 // The index of the first live block that is not before `block`.
@@ -95,7 +88,8 @@ void sparse_copy_add(const struct sparse_copy *copy, size_t from, size_t len, ui
 			__builtin_prefetch(totals + (ahead - from) / 8);
 			__builtin_prefetch(totals + (ahead - from) / 8 + 7);
 		}
-		kernels->add(totals + (start - from) / 8, copy->bytes + start, (stop - start) / 8);
+		kernels->add(totals + (start - from) / 8,
+		             copy->blocks.data + i * BLOCK + start % BLOCK, (stop - start) / 8);
 		if (stop % BLOCK) // The next range may start in this block.
 			break;
 	}
@@ -104,7 +98,7 @@ void sparse_copy_add(const struct sparse_copy *copy, size_t from, size_t len, ui
 
 void sparse_copy_free(struct sparse_copy *copy)
 {
-	free(copy->bytes);
+	buffer_free(&copy->blocks);
 	free(copy->live.items);
 	*copy = (struct sparse_copy){ 0 };
 }

@@ -1,7 +1,7 @@
-// A copy of a dump's counters that knows which of its blocks are not zero.
+// The blocks of a dump's counters that are not all zeros.
 //
-// One run leaves most counters at zero, and merging is bound by memory traffic. So the copy is all
-// zeros between files, and only the other blocks are written, added and cleared again.
+// One run leaves most counters at zero, and merging is bound by memory traffic. Packed together,
+// the rest stay in the processor's cache until the file has been checked and they can be added.
 #pragma once
 
 #include "base/input.h"
@@ -9,8 +9,8 @@
 
 // All zeros is an empty one.
 struct sparse_copy {
-	char *bytes;
-	size_t capacity;
+	size_t size; // of the range
+	struct buffer blocks;
 	VECTOR(uint32_t) live; // the numbers of those blocks, rising; see KERNEL_BLOCK_SIZE
 };
 
@@ -22,5 +22,8 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 // makes calls in rising order quick.
 void sparse_copy_add(const struct sparse_copy *copy, size_t from, size_t len, uint64_t *totals,
                      size_t *hint);
+
+// The whole range, for the caller to free. NULL when memory runs out.
+char *sparse_copy_expand(const struct sparse_copy *copy);
 
 void sparse_copy_free(struct sparse_copy *copy);
