@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/output.h"
 #include "cli/commands.h"
@@ -199,10 +200,11 @@ static struct pgokit_error *merge(void *context, const struct merge_input *input
 	if (!job->has_warned_of_options)
 		warn_of_unused_options(&merged);
 	job->has_warned_of_options = true;
-	if (!merged.is_sample && output->format != OUTPUT_TEXT && strcmp(given.output, "-") == 0)
+	if (!merged.is_sample && output->format != OUTPUT_TEXT && strcmp(given.output, "-") == 0 &&
+	    isatty(STDOUT_FILENO))
 		return error_new(
 			ERROR_USAGE,
-			"cannot write indexed profdata format to stdout; give -o FILE or --text");
+			"cannot write an indexed profile to a terminal; give -o FILE or --text");
 	return merged.is_sample
 	               ? merged_write_samples(&merged, output, &samples, &printed_warnings, out)
 	               : merged_write_instr(&merged, output, &instr, &printed_warnings, out);

@@ -81,7 +81,6 @@ class CommandLine(ToolTest):
         ]:
             with self.subTest(arguments=arguments):
                 self.refused(message, *arguments)
-        self.assertEqual(self.run_tool("pgokit", "merge", "a", status=1), "")
         self.run_tool("pgokit", "mrege", status=1)
         self.assertIn("unknown command 'mrege'", self.stderr)
 
@@ -119,6 +118,15 @@ class CommandLine(ToolTest):
             for output in ("a", "./a", "runs/../a", "link"):
                 self.fails("would replace the input", *command, "a", "-o", output)
         self.assertEqual((self.folder / "a").read_bytes(), before)
+
+    def test_an_indexed_profile_goes_to_a_pipe_but_not_to_a_terminal(self):
+        command = ["pgokit", "merge", self.folder / "a"]
+        piped = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+        self.assertEqual(piped, self.merge("a").read_bytes())
+        _, device = pty.openpty()
+        done = subprocess.run(command, stdout=device, stderr=subprocess.PIPE)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"cannot write an indexed profile to a terminal", done.stderr)
 
     def test_help_and_version(self):
         for command in [[], ["merge"], ["show"], ["info"]]:
