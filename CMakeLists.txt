@@ -52,7 +52,7 @@ include(cmake/report.cmake)
 
 pgokit_sources(cli_sources cli)
 add_executable(pgokit ${cli_sources})
-target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-warnings)
+target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-report pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 include(cmake/library.cmake)

@@ -84,6 +84,7 @@ if lit_config.maxIndividualTestTimeIsSupported[0]:
 config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
     ("%inputs", str(TESTS / "Inputs")),
+    ("%build", str(BUILD)),
     ("%root", str(ROOT)),
 ]
 
@@ -108,6 +109,8 @@ if (BUILD / "bin" / "pgokit-apply").is_file():
     config.available_features.add("apply")
 if Path("/usr/share/duktape/duktape.c").is_file():
     config.available_features.add("duktape")
+if shutil.which("chromium"):
+    config.available_features.add("chromium")
 if is_configured("PGOKIT_SANITIZE"):
     config.available_features.add("sanitizers")
 if CORPUS.is_dir():

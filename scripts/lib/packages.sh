@@ -31,6 +31,7 @@ TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
 	python3:python3 python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
+	chromium:chromium
 	# The toolchains that tests compare against, each with its profile runtime.
 	clang-13 llvm-13 libclang-common-13-dev
 	clang-14 llvm-14 libclang-rt-14-dev

@@ -106,6 +106,25 @@ bool str_to_u64(struct str s, unsigned base, uint64_t *out)
 	return true;
 }
 
+size_t str_decode_utf8(struct str text, uint32_t *out)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	uint32_t code = (uint8_t)text.data[0];
+	size_t len = code < 0x80 ? 1 : code < 0xc0 ? 0 : code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
+
+	if (!len || len > text.len || code >= 0xf8)
+		return 0;
+	if (len > 1)
+		code &= 0x7fU >> len;
+	for (size_t i = 1; i < len; i++) {
+		if ((text.data[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | ((uint8_t)text.data[i] & 0x3fU);
+	}
+	*out = code;
+	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
+}
+
 uint64_t str_hash(struct str s)
 {
 	return XXH3_64bits(s.data, s.len);

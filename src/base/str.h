@@ -47,5 +47,8 @@ bool str_split_last(struct str s, char separator, struct str *before, struct str
 // All of `s` must be digits that fit. Base 0 takes LLVM's prefixes: 0x, 0b, 0o, and 0 for octal.
 bool str_to_u64(struct str s, unsigned base, uint64_t *out);
 
+// The length of the UTF-8 sequence that `text` starts with, or 0. `text` must not be empty.
+size_t str_decode_utf8(struct str text, uint32_t *out);
+
 // XXH3, 64 bits.
 uint64_t str_hash(struct str s);

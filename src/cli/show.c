@@ -5,6 +5,7 @@
 #include "cli/common/report.h"
 #include "cli/read_options.h"
 #include "cli/report_input.h"
+#include "cli/show_html.h"
 #include "memprof/yaml.h"
 #include "sample/show.h"
 #include "sample/summary.h"
@@ -18,7 +19,7 @@ enum show_format {
 static struct instr_show_options shown;
 
 static struct {
-	const char *output;
+	const char *output, *html;
 	int format;
 	struct text_list cutoffs;
 	uint64_t hot_cutoff;
@@ -38,6 +39,12 @@ static struct option general_options[] = {
 	  .help = "JSON for samples, YAML for --debug-info" },
 	{ "json", .choice = &given.format, .constant = SHOW_JSON,
 	  .help = "The same as --show-format=json" },
+	{ 0 },
+};
+
+static struct option page_options[] = {
+	{ "html", .argument = "FILE", .text = &given.html,
+	  .help = "Write a page to browse the whole profile in, and print nothing" },
 	{ 0 },
 };
 
@@ -89,10 +96,12 @@ static const struct command_syntax syntax = {
 	.summary = "Prints what a profile holds, as llvm-profdata does.",
 	.examples = "  pgokit show --topn=10 app.profdata\n"
 		    "  pgokit show --function=main --counts --ic-targets default.profraw\n"
-		    "  pgokit show --json app.afdo",
+		    "  pgokit show --json app.afdo\n"
+		    "  pgokit show --html=report.html app.profdata",
 	.groups =
 		(const struct option_group[]){
 			{ "Options", general_options },
+			{ NULL, page_options },
 			{ NULL, kind_options },
 			{ "Instrumentation and sample profiles", function_options },
 			{ "Instrumentation profiles", instr_options },
@@ -315,6 +324,25 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	return show_counters(&file->instr, out);
 }
 
+static struct pgokit_error *refuse_operands(size_t count)
+{
+	return error_new(ERROR_USAGE, "expected one profile, found %zu; see 'pgokit show --help'",
+	                 count);
+}
+
+static struct pgokit_error *show_page(const struct text_list *paths,
+                                      const struct read_options *options)
+{
+	const struct option *unused[] = { general_options, function_options, instr_options,
+		                          sample_options };
+
+	if (paths->len != 1)
+		return refuse_operands(paths->len);
+	for (size_t i = 0; i < ARRAY_LEN(unused); i++)
+		options_warn_unused(unused[i], "with --html");
+	return show_html(paths->items[0], options, given.html);
+}
+
 struct pgokit_error *run_show(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
@@ -326,6 +354,8 @@ struct pgokit_error *run_show(int argc, char **argv)
 	    (err = read_options_get(&options)))
 		return err;
 	options_warn_unused(library_options, "on show");
+	if (given.html)
+		return show_page(&line.operands, &options);
 	if (shown.all_functions && shown.function)
 		warning(&printed_warnings, "--function has no effect with --all-functions");
 	if (!line.operands.len && options.correlation.kind == CORRELATION_DEBUG_INFO) {
@@ -335,9 +365,7 @@ struct pgokit_error *run_show(int argc, char **argv)
 			err = correlation_show(&options.correlation, given.format == SHOW_YAML,
 			                       &printed_warnings, &out);
 	} else if (line.operands.len != 1) {
-		err = error_new(ERROR_USAGE,
-		                "expected one profile, found %zu; see 'pgokit show --help'",
-		                line.operands.len);
+		err = refuse_operands(line.operands.len);
 	} else {
 		err = show_file(line.operands.items[0], &options, &out);
 	}

@@ -57,26 +57,6 @@ static bool can_be_plain(struct str text)
 	return true;
 }
 
-// The length of the UTF-8 sequence that `text` starts with, or 0.
-static size_t decode_character(struct str text, uint32_t *out)
-{
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	uint32_t code = (uint8_t)text.data[0];
-	size_t len = code < 0x80 ? 1 : code < 0xc0 ? 0 : code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
-
-	if (!len || len > text.len || code >= 0xf8)
-		return 0;
-	if (len > 1)
-		code &= 0x7fU >> len;
-	for (size_t i = 1; i < len; i++) {
-		if ((text.data[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | ((uint8_t)text.data[i] & 0x3fU);
-	}
-	*out = code;
-	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
-}
-
 static bool write_double_quoted(struct buffer *out, struct str text)
 {
 	bool is_utf8 = true;
@@ -84,7 +64,7 @@ static bool write_double_quoted(struct buffer *out, struct str text)
 	buffer_char(out, '"');
 	while (text.len) {
 		uint32_t code = 0;
-		size_t len = decode_character(text, &code);
+		size_t len = str_decode_utf8(text, &code);
 		if (!len) {
 			is_utf8 = false;
 			len = 1;

@@ -1,0 +1,346 @@
+// The page is fixed; a report is only the JSON in it, which page/model.js reads. Each list is an
+// array of rows, in which names and other texts are indexes into two tables.
+#include "report/html.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "memprof/model.h"
+#include "report/demangle.h"
+
+#define DATA_MARK "REPORT_DATA"
+#define LARGEST_EXACT_DOUBLE (UINT64_C(1) << 53)
+
+static const unsigned char page[] = {
+#include "report_page.inc"
+	0
+};
+
+struct text_table {
+	VECTOR(struct str) texts;
+	struct table index;
+};
+
+struct writer {
+	struct buffer *out;
+	const struct report *report;
+	struct text_table names, texts;
+	struct arena arena;
+};
+
+static void writer_free(struct writer *w)
+{
+	free(w->names.texts.items);
+	free(w->texts.texts.items);
+	table_free(&w->names.index);
+	table_free(&w->texts.index);
+	arena_free(&w->arena);
+}
+
+// Every value is followed by a comma, and the end of a list takes the last one back.
+static void end_with(struct writer *w, char bracket)
+{
+	if (w->out->len && w->out->data[w->out->len - 1] == ',')
+		w->out->len--;
+	buffer_char(w->out, bracket);
+}
+
+static void begin(struct writer *w)
+{
+	buffer_char(w->out, '[');
+}
+
+static void end(struct writer *w)
+{
+	end_with(w, ']');
+	buffer_char(w->out, ',');
+}
+
+static void put_key(struct writer *w, const char *key)
+{
+	buffer_printf(w->out, "\n\"%s\":", key);
+}
+
+static void begin_list(struct writer *w, const char *key)
+{
+	put_key(w, key);
+	begin(w);
+}
+
+// A JavaScript number would round the largest counts, so those are quoted.
+static void put_number(struct writer *w, uint64_t value)
+{
+	bool is_quoted = value > LARGEST_EXACT_DOUBLE;
+
+	buffer_text(w->out, is_quoted ? "\"" : "");
+	buffer_decimal(w->out, value);
+	buffer_text(w->out, is_quoted ? "\"," : ",");
+}
+
+static void put_if_known(struct writer *w, uint64_t value)
+{
+	if (value == REPORT_UNKNOWN)
+		buffer_text(w->out, "null,");
+	else
+		put_number(w, value);
+}
+
+// Only "<" can end a script element or change how it is parsed, so none is written.
+static void put_string(struct writer *w, struct str text)
+{
+	buffer_char(w->out, '"');
+	while (text.len) {
+		uint32_t code = 0;
+		size_t len = str_decode_utf8(text, &code);
+
+		if (!len)
+			buffer_printf(w->out, "\\\\x%02X", (uint8_t)text.data[0]);
+		else if (code == '\n' || code == '\t')
+			buffer_text(w->out, code == '\n' ? "\\n" : "\\t");
+		else if (code == '"' || code == '\\')
+			buffer_text(w->out, code == '"' ? "\\\"" : "\\\\");
+		else if (code < ' ' || code == '<')
+			buffer_printf(w->out, "\\u%04x", code);
+		else
+			buffer_bytes(w->out, text.data, len);
+		text = str_skip(text, len ? len : 1);
+	}
+	buffer_text(w->out, "\",");
+}
+
+static void put_index(struct writer *w, struct text_table *table, struct str text)
+{
+	struct table_search search = table_search(str_hash(text));
+	size_t index;
+
+	while (table_next_index(&table->index, &search, &index)) {
+		if (str_equal(table->texts.items[index], text)) {
+			put_number(w, index);
+			return;
+		}
+	}
+	index = table->texts.len;
+	if (!VECTOR_PUSH(&table->texts, text) || !table_add_index(&table->index, search.key, index))
+		w->out->failed = true;
+	put_number(w, index);
+}
+
+static void put_name(struct writer *w, struct str name)
+{
+	put_index(w, &w->names, name);
+}
+
+static void put_text(struct writer *w, struct str text)
+{
+	put_index(w, &w->texts, text);
+}
+
+static void put_hash_as_name(struct writer *w, uint64_t hash)
+{
+	size_t size = sizeof("0x0123456789abcdef");
+	char *digits = arena_array(&w->arena, size, 1);
+
+	if (!digits) {
+		w->out->failed = true;
+		return;
+	}
+	snprintf(digits, size, "0x%016" PRIx64, hash);
+	put_name(w, str_from(digits));
+}
+
+static void put_place(struct writer *w, struct report_place place)
+{
+	put_text(w, place.file);
+	put_number(w, place.line);
+}
+
+static void put_function(struct writer *w, const struct report_function *function)
+{
+	put_name(w, function->name);
+	put_place(w, function->place);
+	put_number(w, function->total);
+	put_number(w, function->max);
+	put_if_known(w, function->entries);
+	put_if_known(w, function->applied);
+}
+
+static void put_loss(struct writer *w, const struct report_loss *loss)
+{
+	put_name(w, loss->function);
+	put_place(w, loss->place);
+	put_number(w, loss->count);
+	put_text(w, loss->cause);
+	put_text(w, loss->detail);
+	put_text(w, loss->fix);
+}
+
+static void put_gap(struct writer *w, const struct report_gap *gap)
+{
+	put_text(w, gap->file);
+	put_number(w, gap->functions);
+	put_number(w, gap->unprofiled);
+}
+
+static void put_source(struct writer *w, struct report_source *const *item)
+{
+	const struct report_source *source = *item;
+
+	put_text(w, source->path);
+	put_string(w, source->text);
+	begin(w);
+	FOR_EACH(heat, &source->heat) {
+		begin(w);
+		put_number(w, heat->line);
+		put_number(w, heat->count);
+		end(w);
+	}
+	end(w);
+	begin(w);
+	FOR_EACH(remark, &source->remarks) {
+		begin(w);
+		put_number(w, remark->line);
+		put_number(w, remark->kind);
+		put_text(w, remark->text);
+		end(w);
+	}
+	end(w);
+}
+
+static void put_frame(struct writer *w, const struct report_frame *frame)
+{
+	put_name(w, frame->name);
+	put_number(w, frame->depth);
+	put_number(w, frame->offset);
+	put_number(w, frame->discriminator);
+	put_number(w, frame->total);
+	put_number(w, frame->self);
+}
+
+static void put_call(struct writer *w, const struct report_call *call)
+{
+	put_name(w, call->function);
+	put_number(w, call->offset);
+	put_number(w, call->discriminator);
+	begin(w);
+	for (size_t i = 0; i < call->target_count; i++) {
+		begin(w);
+		put_name(w, call->targets[i].name);
+		put_number(w, call->targets[i].count);
+		end(w);
+	}
+	end(w);
+}
+
+static void put_datum(struct writer *w, const struct report_datum *datum)
+{
+	if (datum->name.len)
+		put_name(w, datum->name);
+	else
+		put_hash_as_name(w, datum->hash);
+	put_number(w, !datum->name.len);
+	put_place(w, datum->place);
+	put_number(w, datum->accesses);
+}
+
+static void put_allocation(struct writer *w, const struct report_allocation *allocation)
+{
+	put_number(w, allocation->stack);
+	put_number(w, allocation->count);
+	put_number(w, allocation->bytes);
+	put_number(w, allocation->lifetime_ms);
+	put_if_known(w, allocation->accesses);
+	put_number(w, allocation->is_cold);
+}
+
+// A heap profile has only hashes, but counters in the same file may name them.
+static void put_stack(struct writer *w, const struct memprof_stack *stack)
+{
+	size_t index;
+
+	if (table_get_index(&w->report->function_index, stack->frame.function, &index))
+		put_name(w, w->report->functions.items[index].name);
+	else
+		put_hash_as_name(w, stack->frame.function);
+	put_number(w, stack->frame.line_offset);
+	put_number(w, stack->frame.column);
+	put_number(w, stack->frame.is_inline);
+	put_number(w, stack->callers);
+}
+
+#define PUT_ROWS(w, key, rows, put_row)                                                            \
+	do {                                                                                       \
+		begin_list(w, key);                                                                \
+		FOR_EACH(row_, rows) {                                                             \
+			begin(w);                                                                  \
+			put_row(w, row_);                                                          \
+			end(w);                                                                    \
+		}                                                                                  \
+		end(w);                                                                            \
+	} while (0)
+
+// The symbol, then its readable form if that differs.
+static void put_spellings(struct writer *w, const struct str *name)
+{
+	AUTO(buffer_free) struct buffer readable = { 0 };
+
+	demangle(*name, &readable);
+	w->out->failed |= readable.failed;
+	put_string(w, *name);
+	if (!str_equal(*name, buffer_contents(&readable)))
+		put_string(w, buffer_contents(&readable));
+}
+
+static void put_summary(struct writer *w)
+{
+	const struct report *report = w->report;
+
+	begin_list(w, "summary");
+	put_string(w, report->title);
+	put_number(w, report->kind);
+	put_number(w, report->total);
+	put_number(w, report->hot_threshold);
+	put_number(w, report->is_judged);
+	put_number(w, report->applied);
+	put_number(w, report->judged);
+	end(w);
+	begin_list(w, "notes");
+	FOR_EACH(note, &report->notes)
+		put_string(w, *note);
+	end(w);
+}
+
+static void put_report(struct writer *w)
+{
+	static const struct memprof_stacks no_stacks;
+	const struct report *report = w->report;
+	const struct memprof_stacks *stacks = report->heap ? &report->heap->stacks : &no_stacks;
+
+	buffer_char(w->out, '{');
+	put_summary(w);
+	PUT_ROWS(w, "functions", &report->functions, put_function);
+	PUT_ROWS(w, "losses", &report->losses, put_loss);
+	PUT_ROWS(w, "gaps", &report->gaps, put_gap);
+	PUT_ROWS(w, "sources", &report->sources, put_source);
+	PUT_ROWS(w, "frames", &report->frames, put_frame);
+	PUT_ROWS(w, "calls", &report->calls, put_call);
+	PUT_ROWS(w, "data", &report->data, put_datum);
+	PUT_ROWS(w, "allocations", &report->allocations, put_allocation);
+	PUT_ROWS(w, "stacks", &stacks->nodes, put_stack);
+	PUT_ROWS(w, "names", &w->names.texts, put_spellings);
+	begin_list(w, "texts");
+	FOR_EACH(text, &w->texts.texts)
+		put_string(w, *text);
+	end(w);
+	end_with(w, '}');
+}
+
+struct pgokit_error *report_write_html(const struct report *report, struct buffer *out)
+{
+	AUTO(writer_free) struct writer w = { .out = out, .report = report };
+	const char *start = (const char *)page, *mark = strstr(start, DATA_MARK);
+
+	buffer_bytes(out, start, (size_t)(mark - start));
+	put_report(&w);
+	buffer_text(out, mark + strlen(DATA_MARK));
+	return buffer_error(out);
+}

@@ -1,0 +1,7 @@
+// A report as one page that needs no other file.
+#pragma once
+
+#include "base/buffer.h"
+#include "report/report.h"
+
+struct pgokit_error *report_write_html(const struct report *report, struct buffer *out);

@@ -1,0 +1,156 @@
+// A table that makes elements only for the rows in view.
+//
+// A column has a `title`, a CSS `width`, a `cell` for a row, and, if it can be sorted, a `key`.
+// One with `isNumber` is aligned right, and sorted largest first unless `isAscending`.
+
+const ROW_HEIGHT = 26;
+// Browsers limit the height of an element. Longer tables scroll more than a pixel for each pixel.
+const MAX_HEIGHT = 8e6;
+
+class Grid {
+	rows = [];
+	index = 0; // of the selected row
+	offset = 0; // of the view from the first row, in pixels
+	drawn = new Map();
+	onSelect = () => {};
+	onSort = () => {};
+	onActivate = () => {};
+	decorate = () => {};
+
+	constructor(id, label, columns) {
+		this.id = id;
+		this.columns = columns;
+		this.headers = columns.map((column) => this.header(column));
+		this.head = withAttributes(element("div.row.head", this.headers), { role: "row", "aria-rowindex": 1 });
+		this.body = withAttributes(element("div.body"), { role: "rowgroup" });
+		this.node = withAttributes(element("div.grid", this.head, this.body),
+			{ role: "grid", "aria-label": label, tabindex: 0 });
+		this.node.style.setProperty("--columns", columns.map((column) => column.width).join(" "));
+		this.node.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
+		this.node.addEventListener("scroll", () => this.scrolled());
+		this.node.addEventListener("keydown", (event) => this.pressed(event));
+		this.body.addEventListener("mousedown", (event) => {
+			const row = event.target.closest(".row");
+			if (row)
+				this.select(row.getAttribute("aria-rowindex") - 2);
+		});
+		this.body.addEventListener("dblclick", () => this.onActivate(this.selected));
+		new ResizeObserver(() => this.scrollTo(this.offset)).observe(this.node);
+	}
+
+	header(column) {
+		const label = element(column.key ? "button" : "span", column.title);
+
+		if (column.key)
+			label.addEventListener("click", () => this.onSort(column));
+		return withAttributes(element(column.isNumber ? "div.number" : "div", label), { role: "columnheader" });
+	}
+
+	showOrder(column, isAscending) {
+		this.headers.forEach((header) => header.removeAttribute("aria-sort"));
+		this.headers[this.columns.indexOf(column)].setAttribute("aria-sort", isAscending ? "ascending" : "descending");
+	}
+
+	get selected() {
+		return this.rows[this.index];
+	}
+
+	get viewHeight() {
+		return Math.max(this.node.clientHeight - this.head.offsetHeight, 0);
+	}
+
+	get scale() {
+		const height = this.rows.length * ROW_HEIGHT;
+		return height > MAX_HEIGHT ? (height - this.viewHeight) / (MAX_HEIGHT - this.viewHeight) : 1;
+	}
+
+	setRows(rows, index = 0) {
+		this.rows = rows;
+		this.drawn.clear();
+		this.body.replaceChildren();
+		this.body.style.height = `${Math.min(rows.length * ROW_HEIGHT, MAX_HEIGHT)}px`;
+		this.node.setAttribute("aria-rowcount", rows.length + 1);
+		this.select(index);
+	}
+
+	select(index) {
+		this.index = Math.max(Math.min(index, this.rows.length - 1), 0);
+		const top = this.index * ROW_HEIGHT;
+		this.scrollTo(Math.min(Math.max(this.offset, top + ROW_HEIGHT - this.viewHeight), top));
+		this.onSelect(this.selected);
+	}
+
+	centre() {
+		this.scrollTo((this.index - Math.floor(this.viewHeight / ROW_HEIGHT / 3)) * ROW_HEIGHT);
+	}
+
+	scrollTo(offset) {
+		if (!this.node.isConnected)
+			return;
+		this.offset = Math.max(Math.min(offset, this.rows.length * ROW_HEIGHT - this.viewHeight), 0);
+		this.node.scrollTop = this.offset / this.scale;
+		this.scrollTop = this.node.scrollTop;
+		this.draw();
+	}
+
+	scrolled() {
+		if (this.node.scrollTop === this.scrollTop)
+			return;
+		this.scrollTop = this.node.scrollTop;
+		this.offset = this.scrollTop * this.scale;
+		this.draw();
+	}
+
+	draw() {
+		const first = Math.max(Math.floor(this.offset / ROW_HEIGHT) - 8, 0);
+		const end = Math.min(Math.ceil((this.offset + this.viewHeight) / ROW_HEIGHT) + 8, this.rows.length);
+
+		for (const [index, node] of this.drawn) {
+			if (index < first || index >= end) {
+				node.remove();
+				this.drawn.delete(index);
+			}
+		}
+		// Rows that stay keep their elements, and so any text that is marked in them.
+		for (let index = end - 1; index >= first; index--) {
+			if (!this.drawn.has(index))
+				this.drawn.set(index, this.body.insertBefore(this.row(index), this.drawn.get(index + 1) ?? null));
+			const node = this.drawn.get(index);
+			node.style.top = `${index * ROW_HEIGHT - this.offset + this.scrollTop}px`;
+			node.setAttribute("aria-selected", index === this.index);
+		}
+		this.node.setAttribute("aria-activedescendant", this.drawn.get(this.index)?.id ?? "");
+	}
+
+	row(index) {
+		const row = this.rows[index];
+		const cells = this.columns.map((column) =>
+			withAttributes(element(column.isNumber ? "div.number" : "div", column.cell(row)), { role: "gridcell" }));
+		const node = withAttributes(element("div.row", cells),
+			{ role: "row", id: `${this.id}-row-${index}`, "aria-rowindex": index + 2 });
+
+		// The details have the same links, and Tab should lead there.
+		node.querySelectorAll("a").forEach((anchor) => (anchor.tabIndex = -1));
+		this.decorate(node, row);
+		return node;
+	}
+
+	pressed(event) {
+		const page = Math.max(Math.floor(this.viewHeight / ROW_HEIGHT) - 1, 1);
+		const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: page, PageUp: -page,
+			End: Infinity, Home: -Infinity }[event.key];
+
+		if (event.target !== this.node || isShortcut(event) || !this.rows.length)
+			return;
+		if (step)
+			this.select(this.index + step);
+		else if (event.key === "Enter")
+			this.onActivate(this.selected);
+		else
+			return;
+		event.preventDefault();
+	}
+}
+
+// Such keys belong to the browser.
+const isShortcut = (event) => event.ctrlKey || event.metaKey || event.altKey;

@@ -1,0 +1,118 @@
+// The report, from the rows that html.c writes.
+
+// In the order of enum report_kind and enum report_remark_kind.
+const KINDS = [
+	{ title: "Memory profile", unit: "counts" },
+	{ title: "Instrumentation profile", unit: "counts", site: "call #" },
+	{ title: "Sample profile", unit: "samples", site: "line +", hasLines: true },
+	{ title: "Sample profile with pseudo-probes", unit: "samples", site: "probe " },
+];
+const REMARK_KINDS = ["passed", "missed", "note"];
+
+const exact = (count) => (typeof count === "string" ? BigInt(count) : count);
+
+// A row's `id` is its rank, which links refer to.
+function ranked(rows, key) {
+	rows.sort(falling(key)).forEach((row, id) => (row.id = id));
+	return rows;
+}
+
+// "dir/a.c;helper" is shown as "helper" and then its file, since long paths would hide the name.
+function readName([symbol, readable = symbol]) {
+	const fileEnd = symbol.lastIndexOf(";") + 1;
+
+	return { symbol, readable, file: symbol.slice(0, Math.max(fileEnd - 1, 0)),
+		text: readable.slice(fileEnd), function: null };
+}
+
+function readTree(frames, names) {
+	const roots = [], path = [];
+
+	const all = frames.map(([name, depth, offset, discriminator, total, self], id) => {
+		const parent = depth ? path[depth - 1] : null;
+		const frame = { id, name: names[name], depth, offset, discriminator, parent,
+			total: exact(total), self: exact(self), children: [], isOpen: false };
+
+		(parent ? parent.children : roots).push(frame);
+		path[depth] = frame;
+		return frame;
+	});
+	return { all, roots: roots.sort(falling("total")) };
+}
+
+function readSource([path, text, heat, remarks], texts) {
+	const source = { path: texts[path], text, heat: new Map(), remarks: new Map(), max: 0 };
+
+	for (const [line, written] of heat) {
+		const count = exact(written);
+
+		if (!(source.heat.get(line) > count))
+			source.heat.set(line, count);
+		if (count > source.max)
+			source.max = count;
+	}
+	const seen = new Set();
+	for (const remark of remarks) {
+		const [line, kind, text] = remark, key = remark.join();
+
+		if (!seen.has(key))
+			append(source.remarks, line, { kind: REMARK_KINDS[kind], text: texts[text] });
+		seen.add(key);
+	}
+	return source;
+}
+
+function append(map, key, value) {
+	if (!map.has(key))
+		map.set(key, []);
+	map.get(key).push(value);
+}
+
+function groupBy(rows, key) {
+	const groups = new Map();
+
+	for (const row of rows)
+		append(groups, row[key], row);
+	return groups;
+}
+
+function readReport(json) {
+	const { texts } = json, names = json.names.map(readName);
+	const [title, kind, total, hotThreshold, isJudged, applied, judged] = json.summary;
+	const read = { title, kind: KINDS[kind], total: exact(total), hotThreshold: exact(hotThreshold),
+		isJudged, applied: exact(applied), judged: exact(judged), notes: json.notes };
+
+	read.functions = ranked(json.functions.map(([name, file, line, total, max, entries, applied]) =>
+		(names[name].function = { name: names[name], file: texts[file], line, total: exact(total),
+			max: exact(max), entries: exact(entries), applied: exact(applied),
+			isHot: exact(max) > 0 && exact(max) >= read.hotThreshold })), "total");
+	read.losses = ranked(json.losses.map(([name, file, line, count, cause, detail, fix]) =>
+		({ name: names[name], file: texts[file], line, count: exact(count), cause: texts[cause],
+			detail: texts[detail], fix: texts[fix] })), "count");
+	read.gaps = ranked(json.gaps.map(([file, functions, unprofiled]) =>
+		({ file: texts[file], functions, unprofiled })), "unprofiled");
+	read.sources = ranked(json.sources.map((row) => readSource(row, texts)), "max");
+	read.tree = readTree(json.frames, names);
+	read.calls = ranked(json.calls.map(([name, offset, discriminator, rows]) => {
+		const targets = rows.map(([target, count]) => ({ name: names[target], count: exact(count) }));
+		return { name: names[name], offset, discriminator, targets, total: sum(targets, "count") };
+	}), "total");
+	read.data = ranked(json.data.map(([name, isLiteral, file, line, accesses]) =>
+		({ name: names[name], isLiteral, file: texts[file], line, accesses: exact(accesses) })), "accesses");
+
+	const stacks = [null];
+	for (const [name, offset, column, isInline, callers] of json.stacks)
+		stacks.push({ name: names[name], offset, column, isInline, caller: stacks[callers] });
+	read.stacks = stacks.slice(1);
+	read.allocations = ranked(json.allocations.map(([stack, count, bytes, lifetime, accesses, isCold]) =>
+		({ stack: stacks[stack], count: exact(count), bytes: exact(bytes), lifetime: exact(lifetime),
+			accesses: exact(accesses), isCold })), "bytes");
+
+	read.sourceByPath = new Map(read.sources.map((source) => [source.path, source]));
+	read.lossesByName = groupBy(read.losses, "name");
+	read.callsByName = groupBy(read.calls, "name");
+	read.rootsByName = groupBy(read.tree.roots, "name");
+	return read;
+}
+
+const report = readReport(JSON.parse(document.getElementById("data").textContent));

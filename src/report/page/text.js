@@ -1,0 +1,75 @@
+// Elements, and the way that text and numbers are shown. Nothing in the page is parsed as markup.
+
+// These would hide or reorder what is around them.
+const INVISIBLE = /[\0-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
+
+function visible(text) {
+	return text.replace(INVISIBLE, (character) => {
+		const digits = character.charCodeAt(0).toString(16).toUpperCase();
+		return digits.length > 2 ? `\\u${digits.padStart(4, "0")}` : `\\x${digits.padStart(2, "0")}`;
+	});
+}
+
+// `kind` is a tag with any classes: "span.chip.hot". Children may be arrays; false ones are skipped.
+function element(kind, ...children) {
+	const [tag, ...classes] = kind.split(".");
+	const node = document.createElement(tag);
+
+	node.classList.add(...classes);
+	for (const child of children.flat(Infinity))
+		if (child)
+			node.append(typeof child === "string" ? visible(child) : child);
+	return node;
+}
+
+function withAttributes(node, attributes) {
+	for (const [name, value] of Object.entries(attributes))
+		node.setAttribute(name, value);
+	return node;
+}
+
+function link(route, ...children) {
+	return withAttributes(element("a", children), { href: `#${route}` });
+}
+
+// A count is a number, a BigInt where a number would round, or null if it is unknown.
+const grouped = new Intl.NumberFormat("en-US");
+const formatCount = (count) => (count === null ? "–" : grouped.format(count));
+const plural = (count, noun, nouns = `${noun}s`) => `${formatCount(count)} ${count === 1 ? noun : nouns}`;
+const fraction = (part, whole) => (whole ? Number(part) / Number(whole) : 0);
+const compare = (a, b) => (a > b) - (a < b);
+const falling = (key) => (a, b) => compare(b[key], a[key]);
+
+function add(a, b) {
+	const isExact = typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b);
+	return isExact ? a + b : BigInt(a) + BigInt(b);
+}
+
+const sum = (rows, key) => rows.reduce((total, row) => add(total, row[key]), 0);
+
+// Only all is 100%, and only none is 0%.
+function formatShare(part, whole) {
+	if (!part || !whole)
+		return "0%";
+	if (compare(part, whole) === 0)
+		return "100%";
+	const percent = 100 * fraction(part, whole);
+	if (percent < 0.1)
+		return "<0.1%";
+	return part < whole && percent > 99.9 ? ">99.9%" : `${percent.toFixed(1)}%`;
+}
+
+function segment(kind, part, whole) {
+	const node = element(`span.${kind}`);
+
+	node.style.width = `${100 * Math.min(fraction(part, whole), 1)}%`;
+	return node;
+}
+
+// The bar is drawn against `longest`, so that small shares can still be compared.
+function shareBar(kind, part, whole, longest = whole) {
+	return element("span.share", element("span.figure", formatShare(part, whole)),
+		element("span.bar", segment(kind, part, longest)));
+}
+
+const chip = (kind, text) => element(`span.chip.${kind}`, text);

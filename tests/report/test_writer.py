@@ -1,0 +1,105 @@
+# RUN: %python %s %build/tests/judged-report
+"""`show --html` as a command, and the data in the page that it writes."""
+
+import json
+import os
+import re
+import sys
+import unittest
+from pathlib import Path
+
+from reports import COUNTERS, HOSTILE, SAMPLES, ReportTest, guid, record
+from tool_test import INPUTS
+
+
+def data_of(page):
+    text = page.read_text(encoding="utf-8")
+    return json.loads(re.search(r'application/json">([^<]*)</script>', text)[1])
+
+
+def totals(data):
+    return {data["names"][row[0]][0]: int(row[3]) for row in data["functions"]}
+
+
+class Writer(ReportTest):
+    def test_every_format_gives_the_same_counts(self):
+        expected = {"main": 300, "_ZN4shop3payEi": 675, "lib/tax.c;rate": 25}
+        for profile in (COUNTERS, self.merge(self.save(COUNTERS))):
+            data = data_of(self.page(profile))
+            self.assertEqual(totals(data), {**expected, "unused": 0})
+        binary = self.merge("--sample", "--extbinary", self.save(SAMPLES))
+        for profile in (SAMPLES, binary):
+            data = data_of(self.page(profile))
+            self.assertEqual(totals(data), {"main": 1000, "other": 250})
+
+    def test_raw_files_add_up_to_what_show_says(self):
+        for name in ("clang22-ir", "clang22-fe", "clang22-vtable", "clang9-ir"):
+            path = INPUTS / "instr" / f"{name}.profraw"
+            total = sum(totals(data_of(self.page(path))).values())
+            listing = self.show("--detailed-summary", path)
+            self.assertIn(f"Total count: {total}\n", listing)
+
+    def test_contexts_become_a_tree(self):
+        data = data_of(self.page("[a:3 @ b:2.1 @ c]:50:1\n 1: 50\n[a]:7:1\n 1: 7\n"))
+        self.assertEqual(
+            [[data["names"][name][0], *rest] for name, *rest in data["frames"]],
+            [["a", 0, 0, 0, 57, 7], ["b", 1, 3, 0, 50, 0], ["c", 2, 2, 1, 50, 50]],
+        )
+
+    def test_counters_name_the_functions_of_a_heap_profile(self):
+        heap = INPUTS / "memprof" / "small.yaml"
+        data = data_of(self.page(self.merge(heap, self.save(COUNTERS))))
+        self.assertEqual(
+            {data["names"][row[0]][0] for row in data["stacks"]},
+            {"main", f"{guid('make_table'):#018x}"},
+        )
+
+    def test_text_adds_no_markup(self):
+        plain, hostile = self.judged_page(b"x"), self.judged_page(HOSTILE + b"\0\xe2")
+        self.assertEqual(*(page.read_bytes().count(b"<") for page in (plain, hostile)))
+        expected = HOSTILE.replace(b"\xff", rb"\xFF").decode() + "\0\\xE2"
+        self.assertEqual(data_of(hostile)["notes"], [expected])
+
+    def test_what_is_left_out_is_noted(self):
+        data = data_of(self.page(INPUTS / "instr" / "llvm22-ir-and-cs.profdata"))
+        self.assertRegex("".join(data["notes"]), "context-sensitive .* not shown")
+
+    def test_standard_output(self):
+        path = self.save(":ir\n" + record("f", 1))
+        written = self.page(path).read_text(encoding="utf-8")
+        self.assertEqual(self.show("--html=-", path), written)
+
+    def test_other_options_are_reported(self):
+        self.page(COUNTERS, "--topn=3", "-o", "listing")
+        self.assertIn("--topn has no effect with --html", self.stderr)
+        self.assertIn("--output has no effect with --html", self.stderr)
+        self.assertFalse((self.folder / "listing").exists())
+
+    def test_errors_lose_nothing(self):
+        good, old = self.save(COUNTERS, "good"), self.save("old", "old.html")
+        self.save(":ir\nf\n1\n2\n3\n", "short")
+        for message, *arguments in (
+            ("short:", "--html=old.html", "short"),
+            ("absent", "--html=old.html", "absent"),
+            ("expected one profile, found 0", "--html=old.html"),
+            ("expected one profile, found 2", "--html=old.html", good, good),
+            ("would replace the input", "--html=./good", good),
+            ("nowhere/a.html", "--html=nowhere/a.html", good),
+        ):
+            self.run_tool("pgokit", "show", *arguments, status=1)
+            self.assertIn(message, self.stderr)
+        self.assertEqual((good.read_text(), old.read_text()), (COUNTERS, "old"))
+
+    @unittest.skipUnless("PGOKIT_CORPUS" in os.environ, "there is no corpus")
+    def test_the_corpus_of_samples(self):
+        paths = sorted(Path(os.environ["PGOKIT_CORPUS"], "sample-text").iterdir())
+        self.assertTrue(paths)
+        for path in paths:
+            expected = {}
+            for function in json.loads(self.show("--json", path)):
+                name = function["name"]
+                expected[name] = expected.get(name, 0) + function["total"]
+            self.assertEqual(totals(data_of(self.page(path))), expected, path)
+
+
+unittest.main(argv=sys.argv[:1], verbosity=2)
