@@ -26,10 +26,11 @@ if(NOT LLVM_LIBRARY OR NOT EXISTS "${llvm_headers}/llvm-c/Core.h")
   return()
 endif()
 
-pgokit_sources(llvm_sources ir apply)
+pgokit_sources(llvm_sources ir apply explain)
 add_library(pgokit-llvm STATIC ${llvm_sources})
 target_include_directories(pgokit-llvm SYSTEM PUBLIC "${llvm_headers}")
-target_link_libraries(pgokit-llvm PUBLIC pgokit-core "${LLVM_LIBRARY}" PRIVATE pgokit-warnings)
+target_link_libraries(pgokit-llvm PUBLIC pgokit-core pgokit-report "${LLVM_LIBRARY}"
+                      PRIVATE pgokit-warnings)
 
 pgokit_sources(apply_sources cli/apply)
 add_executable(pgokit-apply ${apply_sources} src/cli/read_options.c)

@@ -43,10 +43,12 @@ struct remark remark_begin(const struct remarks *remarks, enum remark_kind kind,
                            const char *name, LLVMValueRef function, LLVMMetadataRef location)
 {
 	static const char *const tags[] = { "Passed", "Missed", "Analysis" };
-	struct remark remark = { kind == REMARK_ANALYSIS ? NULL : remarks->text, remarks->yaml };
 	struct ir_place place = ir_location_place(location);
+	struct remark remark = { kind == REMARK_ANALYSIS ? NULL : remarks->text, remarks->yaml, remarks, kind, place };
 
-	if (remark.text) {
+	if (remark.text && remarks->take) {
+		remark.text->len = 0;
+	} else if (remark.text) {
 		buffer_text(remark.text, "remark: ");
 		print_place(remark.text, place);
 		buffer_text(remark.text, ": ");
@@ -113,7 +115,9 @@ void remark_location(struct remark remark, const char *key, LLVMMetadataRef loca
 
 void remark_end(struct remark remark)
 {
-	if (remark.text)
+	if (remark.text && remark.sinks->take)
+		remark.sinks->take(remark.sinks->context, remark.kind, remark.place, buffer_contents(remark.text));
+	else if (remark.text)
 		buffer_char(remark.text, '\n');
 	if (remark.yaml)
 		buffer_text(remark.yaml, "...\n");

@@ -12,11 +12,17 @@ enum remark_kind {
 // Each remark is appended to the buffers that are not NULL.
 struct remarks {
 	struct buffer *text, *yaml;
+	// If set, this gets each message, and `text` only holds it meanwhile.
+	void (*take)(void *context, enum remark_kind kind, struct ir_place place, struct str message);
+	void *context;
 };
 
 // A remark being written. Its message is the concatenation of its arguments.
 struct remark {
 	struct buffer *text, *yaml;
+	const struct remarks *sinks;
+	enum remark_kind kind;
+	struct ir_place place;
 };
 
 static inline bool remarks_wanted(const struct remarks *remarks)

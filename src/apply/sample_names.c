@@ -25,6 +25,11 @@ struct str sample_plain_name(struct str name)
 	return without_suffix(without_suffix(name, "llvm"), "part");
 }
 
+struct str sample_without_unique_suffix(struct str name)
+{
+	return without_suffix(name, UNIQUE);
+}
+
 // A hash cannot lose its suffix, so a profile of hashes may still have one.
 static bool is_bare_hash(const struct sample_matcher *matcher, uint64_t hash)
 {
@@ -49,8 +54,7 @@ uint64_t sample_key(const struct sample_matcher *matcher, struct str name)
 	return name_hash(without_suffix(name, UNIQUE));
 }
 
-// A unique name is mangled even in C: "_ZL4notei" is "note".
-static struct str c_name(struct str mangled)
+struct str sample_c_name(struct str mangled)
 {
 	size_t at = strlen("_ZL"), len = 0;
 
@@ -68,7 +72,7 @@ static void note_unique_name(struct sample_matcher *matcher, struct str name)
 	struct sample_unit *unit = sample_unit_by_key(matcher, name_hash(stem));
 
 	if (!unit)
-		unit = sample_unit_by_key(matcher, name_hash(c_name(stem)));
+		unit = sample_unit_by_key(matcher, name_hash(sample_c_name(stem)));
 	if (unit && ir_is_local(unit->match->function))
 		unit->match->lacks_unique_suffix = true;
 }

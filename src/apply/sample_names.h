@@ -6,6 +6,11 @@
 // Drops the suffixes that ThinLTO and function splitting add: "f.part.0.llvm.7" is "f".
 struct str sample_plain_name(struct str name);
 
+struct str sample_without_unique_suffix(struct str name);
+
+// A unique name is mangled even in C: "_ZL4notei" is "note". Any other name stays as it is.
+struct str sample_c_name(struct str mangled);
+
 // The hash under which the profile would have a function of this name.
 uint64_t sample_key(const struct sample_matcher *matcher, struct str name);
 

@@ -13,3 +13,4 @@ struct pgokit_error *run_cc(int argc, char **argv);
 struct pgokit_error *run_record(int argc, char **argv);
 struct pgokit_error *run_convert(int argc, char **argv);
 struct pgokit_error *run_blocks(int argc, char **argv);
+struct pgokit_error *run_explain(int argc, char **argv);

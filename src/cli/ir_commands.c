@@ -16,3 +16,8 @@ struct pgokit_error *run_cc(int argc, char **argv)
 {
 	return hand_over(&with_llvm, "cc", argc, argv);
 }
+
+struct pgokit_error *run_explain(int argc, char **argv)
+{
+	return hand_over(&with_llvm, "explain", argc, argv);
+}

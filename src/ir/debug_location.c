@@ -71,6 +71,24 @@ static struct ir_scope read_subprogram(const struct ir_module *ir, LLVMMetadataR
 	return scope;
 }
 
+struct str ir_subprogram_name(const struct ir_module *ir, LLVMMetadataRef subprogram)
+{
+	return read_subprogram(ir, subprogram).name;
+}
+
+// This has no getter either.
+uint32_t ir_subprogram_body_line(const struct ir_module *ir, LLVMMetadataRef subprogram)
+{
+	static const char field[] = ", scopeLine: ";
+	char *text = LLVMPrintValueToString(LLVMMetadataAsValue(ir->context, subprogram));
+	const char *found = strstr(text, field);
+	uint32_t line = found ? (uint32_t)strtoul(found + strlen(field), NULL, 10)
+	                      : LLVMDISubprogramGetLine(subprogram);
+
+	LLVMDisposeMessage(text);
+	return line;
+}
+
 const struct ir_scope *ir_location_scope(struct ir_scopes *scopes, LLVMMetadataRef location)
 {
 	static const struct ir_scope empty = { .name = { "", 0 } };
@@ -138,19 +156,28 @@ static struct str file_name(LLVMMetadataRef scope)
 	return len ? (struct str){ name, len } : str_from("<unknown>");
 }
 
+static struct str directory_name(LLVMMetadataRef scope)
+{
+	LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
+	unsigned len = 0;
+	const char *name = file ? LLVMDIFileGetDirectory(file, &len) : NULL;
+
+	return len ? (struct str){ name, len } : str_from("");
+}
+
 struct ir_place ir_location_place(LLVMMetadataRef location)
 {
 	if (!location)
 		return (struct ir_place){ 0 };
 	return (struct ir_place){ file_name(LLVMDILocationGetScope(location)),
-		                  ir_location_line(location), LLVMDILocationGetColumn(location) };
+		                  ir_location_line(location), LLVMDILocationGetColumn(location), directory_name(LLVMDILocationGetScope(location)) };
 }
 
 struct ir_place ir_subprogram_place(LLVMMetadataRef subprogram)
 {
 	if (!subprogram)
 		return (struct ir_place){ 0 };
-	return (struct ir_place){ file_name(subprogram), LLVMDISubprogramGetLine(subprogram), 0 };
+	return (struct ir_place){ file_name(subprogram), LLVMDISubprogramGetLine(subprogram), 0, directory_name(subprogram) };
 }
 
 void ir_scopes_free(struct ir_scopes *scopes)

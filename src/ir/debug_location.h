@@ -24,6 +24,7 @@ struct ir_scopes {
 struct ir_place {
 	struct str file;
 	uint32_t line, column;
+	struct str directory; // that a relative `file` is in; may be empty
 };
 
 // NULL if there is none.
@@ -35,6 +36,12 @@ LLVMMetadataRef ir_inlined_at(LLVMMetadataRef location);
 
 uint32_t ir_location_line(LLVMMetadataRef location);
 const struct ir_scope *ir_location_scope(struct ir_scopes *scopes, LLVMMetadataRef location);
+
+// As in `struct ir_scope`.
+struct str ir_subprogram_name(const struct ir_module *ir, LLVMMetadataRef subprogram);
+
+// The line of the opening brace.
+uint32_t ir_subprogram_body_line(const struct ir_module *ir, LLVMMetadataRef subprogram);
 
 // The line as sample profiles count it, from the first line of the function that it was written in.
 uint32_t ir_line_offset(struct ir_scopes *scopes, LLVMMetadataRef location);

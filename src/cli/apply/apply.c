@@ -12,16 +12,11 @@ static struct {
 	bool as_text, promote;
 } given;
 
-static const struct option_choice levels[] = {
-	{ "O0", IR_O0 }, { "O1", IR_O1 }, { "O2", IR_O2 }, { "O3", IR_O3 },
-	{ "Os", IR_OS }, { "Oz", IR_OZ }, { 0 },
-};
-
 static struct option module_options[] = {
 	{ "output", "o", "FILE", .text = &given.output,
 	  .help = "Replaced whole or not at all; - for stdout" },
 	{ "text", "S", .flag = &given.as_text, .help = "Write text IR rather than bitcode" },
-	{ "prepare", .choice = &given.level, .choices = levels,
+	{ "prepare", .choice = &given.level, .choices = prepare_levels,
 	  .help = "First run clang's early passes for that level" },
 	{ "promote", .flag = &given.promote,
 	  .help = "Then promote hot call targets and memop sizes" },

@@ -8,6 +8,7 @@
 #include "cli/apply/plan.h"
 #include "cli/apply/process.h"
 #include "cli/apply/samples.h"
+#include "cli/apply/step.h"
 #include "cli/common/report.h"
 #include "cli/read_options.h"
 

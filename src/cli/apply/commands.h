@@ -7,3 +7,6 @@ struct pgokit_error *apply_command(int argc, char **argv);
 
 // Unless it fails itself, this ends the process as the compiler would have.
 struct pgokit_error *cc_command(int argc, char **argv);
+
+// This ends the process with 2 if too little of the profile applies.
+struct pgokit_error *explain_command(int argc, char **argv);

@@ -7,22 +7,10 @@
 #include "cli/apply/optimization_record.h"
 #include "cli/apply/plan.h"
 #include "cli/apply/process.h"
+#include "cli/apply/step.h"
 #include "cli/common/report.h"
 
-#define APPEND(list, ...)                                                                          \
-	append(list, (const char *[]){ __VA_ARGS__ },                                              \
-	       sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
-
 #define WARNING_GROUP "backend-plugin"
-
-static const char *const actions[] = { "-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc" };
-
-static const char *const reasons_to_pass[] = {
-	"-disable-llvm-passes",
-	"-fcuda-is-device",
-	"-fopenmp-is-target-device",
-	"-fsycl-is-device",
-};
 
 static const struct {
 	const char *word, *driver_flag;
@@ -33,108 +21,39 @@ static const struct {
 	{ "-fprofile-sample-use=", "-fprofile-sample-use" },
 };
 
-// Without a level, clang does not optimise.
-static const struct option_choice levels[] = {
-	{ "-O0", IR_O0 }, { "-O", IR_O1 },  { "-Og", IR_O1 }, { "-O1", IR_O1 },    { "-O2", IR_O2 },
-	{ "-O3", IR_O3 }, { "-Os", IR_OS }, { "-Oz", IR_OZ }, { "-Ofast", IR_O3 },
-};
-
-static size_t find_action(const struct text_list *step)
-{
-	for (size_t i = 1; i < step->len; i++)
-		for (size_t action = 0; action < ARRAY_LEN(actions); action++)
-			if (strcmp(step->items[i], actions[action]) == 0)
-				return i;
-	return 0;
-}
-
-// A -cc1 step names it as "-x LANGUAGE FILE".
-static const char *find_input(const struct text_list *step)
-{
-	size_t index = step_find(step, "-x");
-
-	return index && index + 2 < step->len ? step->items[index + 2] : NULL;
-}
-
-bool is_compilation(const struct text_list *step)
-{
-	if (!find_input(step) || strcmp(step->items[1], "-cc1") != 0 || !find_action(step))
-		return false;
-	for (size_t i = 0; i < ARRAY_LEN(reasons_to_pass); i++)
-		if (step_find(step, reasons_to_pass[i]))
-			return false;
-	// IR has been through a compilation already, unless the driver split this one itself.
-	return strcmp(step_value(step, "-x"), "ir") != 0 ||
-	       (step_find(step, "-save-temps=") && !step_find(step, "-fthinlto-index="));
-}
-
-static enum ir_level find_level(const struct text_list *step)
-{
-	enum ir_level level = IR_O0;
-	size_t latest = 0;
-
-	for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
-		size_t index = step_find(step, levels[i].name);
-		if (index > latest) {
-			latest = index;
-			level = (enum ir_level)levels[i].value;
-		}
-	}
-	return level;
-}
-
-static bool append(struct text_list *list, const char *const *words, size_t len)
-{
-	if (!VECTOR_RESERVE(list, list->len + len))
-		return false;
-	memcpy(list->items + list->len, words, len * sizeof(*words));
-	list->len += len;
-	return true;
-}
-
-// Removes each use of an option that takes `value_count` further words.
-static void drop(struct text_list *list, const char *option, size_t value_count)
-{
-	for (size_t index; (index = step_find(list, option)) && index + value_count < list->len;) {
-		list->len -= 1 + value_count;
-		memmove(list->items + index, list->items + index + 1 + value_count,
-		        (list->len - index) * sizeof(*list->items));
-	}
-}
-
 static bool front_end_step(const struct text_list *step, const struct profiles *profiles,
                            const char *output, struct text_list *out)
 {
-	if (!append(out, step->items, step->len))
+	if (!step_append(out, step->items, step->len))
 		return false;
-	out->items[find_action(step)] = "-emit-llvm-bc";
+	out->items[step_action(step)] = "-emit-llvm-bc";
 	// Any sample profile makes the front end keep locations, even without -g.
 	if (profiles->samples &&
-	    !APPEND(out, "-fprofile-sample-use=/dev/null", "-fdebug-info-for-profiling"))
+	    !STEP_APPEND(out, "-fprofile-sample-use=/dev/null", "-fdebug-info-for-profiling"))
 		return false;
 	// The order of uses sways the early passes, and through them the control flow hashes.
-	return APPEND(out, "-disable-llvm-passes", "-emit-llvm-uselists", "-o", output);
+	return STEP_APPEND(out, "-disable-llvm-passes", "-emit-llvm-uselists", "-o", output);
 }
 
 // It reads standard input, since the sanitizers would put a file's name into the program.
 static bool back_end_step(const struct text_list *step, const struct profiles *profiles,
                           struct text_list *out)
 {
-	if (!append(out, step->items, step->len))
+	if (!step_append(out, step->items, step->len))
 		return false;
-	drop(out, "-x", 2);
-	drop(out, "-serialize-diagnostic-file", 1);
-	drop(out, "-v", 0);
+	step_drop(out, "-x", 2);
+	step_drop(out, "-serialize-diagnostic-file", 1);
+	step_drop(out, "-v", 0);
 	if (profiles->samples) { // Discriminators and probes must not be numbered twice.
-		drop(out, "-fdebug-info-for-profiling", 0);
-		drop(out, "-fpseudo-probe-for-profiling", 0);
+		step_drop(out, "-fdebug-info-for-profiling", 0);
+		step_drop(out, "-fpseudo-probe-for-profiling", 0);
 	}
 	// clang turns this on whenever it has a profile of its own.
 	if ((profiles->counters || profiles->samples) && !step_find(step, "-inline-deferral=") &&
-	    !APPEND(out, "-mllvm", "-inline-deferral"))
+	    !STEP_APPEND(out, "-mllvm", "-inline-deferral"))
 		return false;
 	// The only text that it could point into and quote is the bitcode.
-	return APPEND(out, "-fno-show-source-location", "-fno-caret-diagnostics",
+	return STEP_APPEND(out, "-fno-show-source-location", "-fno-caret-diagnostics",
 	              "-Wno-unknown-warning-option", "-x", "ir", "-");
 }
 
@@ -176,7 +95,7 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
                                   const char *bitcode, const char *remarks, int *status)
 {
 	bool has_counts = profiles->counters || profiles->samples;
-	enum ir_level level = find_level(step);
+	enum ir_level level = step_level(step);
 	const struct apply_job job = {
 		.input = bitcode,
 		.output = bitcode,
@@ -185,7 +104,7 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
 		.with_probes = step_find(step, "-fpseudo-probe-for-profiling") != 0,
 		.promote = has_counts && level != IR_O0,
 		.remarks = remarks,
-		.source = find_input(step),
+		.source = step_input(step),
 		.warnings = compilation_warnings(step),
 	};
 	bool is_strict = step_find(step, "-Werror=" WARNING_GROUP) >
@@ -201,16 +120,16 @@ static struct pgokit_error *find_errors_in_source(const struct text_list *step, 
                                                   struct buffer *errors)
 {
 	AUTO_FREE struct text_list plain = { 0 };
-	const char *source = find_input(step);
+	const char *source = step_input(step);
 	struct stat file;
 	int status = 0;
 
 	if (strcmp(source, "-") == 0 || stat(source, &file) != 0 || !S_ISREG(file.st_mode))
 		return NULL;
 	// The front end has given its warnings already.
-	if (!append(&plain, step->items, step->len) || !APPEND(&plain, "-w"))
+	if (!step_append(&plain, step->items, step->len) || !STEP_APPEND(&plain, "-w"))
 		return error_no_memory();
-	drop(&plain, "-v", 0);
+	step_drop(&plain, "-v", 0);
 	struct pgokit_error *err = process_ask(&plain, folder, errors, &status);
 	if (status != 1)
 		errors->len = 0;
@@ -231,7 +150,7 @@ static struct pgokit_error *generate_code(const struct text_list *step,
 	fwrite(text.data, 1, text.len, stderr);
 	if (*status == 1 && !placed.len)
 		report_error(error_new(ERROR_SYSTEM, "%s: clang could not generate code",
-		                       find_input(step)));
+		                       step_input(step)));
 	return NULL;
 }
 

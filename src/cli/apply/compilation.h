@@ -3,9 +3,6 @@
 
 #include "cli/apply/profiles.h"
 
-// Whether the step turns a source file into code or optimised IR for the host.
-bool is_compilation(const struct text_list *step);
-
 // NULL if its options turn off clang's own warnings about profiles, which ours stand in for.
 const struct warnings *compilation_warnings(const struct text_list *step);
 

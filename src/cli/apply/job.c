@@ -13,6 +13,11 @@ static struct {
 	bool print_prefixes;
 } given;
 
+const struct option_choice prepare_levels[] = {
+	{ "O0", IR_O0 }, { "O1", IR_O1 }, { "O2", IR_O2 }, { "O3", IR_O3 },
+	{ "Os", IR_OS }, { "Oz", IR_OZ }, { 0 },
+};
+
 struct option value_options[] = {
 	{ "max-value-records", .argument = "N", .number = &given.max_value_records,
 	  .max = INSTR_MAX_SITE_VALUES, .help = "For each site (3 targets, 4 sizes, 6 vtables)" },

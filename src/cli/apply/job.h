@@ -5,6 +5,7 @@
 #include "ir/passes.h"
 
 // The options that both commands take.
+extern const struct option_choice prepare_levels[];
 extern struct option value_options[];
 extern struct option static_data_options[];
 

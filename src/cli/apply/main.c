@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
 	{ "apply", apply_command },
 	{ "cc", cc_command },
+	{ "explain", explain_command },
 };
 
 int main(int argc, char **argv)

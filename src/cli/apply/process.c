@@ -47,35 +47,73 @@ bool process_was_interrupted(void)
 	return caught_signal != 0;
 }
 
-// Stops here if a signal came, and otherwise lets the next one have its usual effect.
-static void release_signals(void)
+void process_release_signals(void)
 {
 	handle_signals(SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
 	if (caught_signal)
 		raise(caught_signal);
+}
+
+// Other programs also expect a file size limit to end them.
+static void release_signals(void)
+{
+	signal(SIGXFSZ, SIG_DFL);
+	process_release_signals();
+}
+
+struct pgokit_error *process_start(const char *name, int (*run)(void *context), void *context,
+                                   pid_t *child)
+{
+	pid_t started = fork();
+
+	if (started < 0)
+		return error_system(errno, "cannot start %s", name);
+	if (started == 0) {
+		release_signals();
+		_exit(run(context));
+	}
+	*child = started;
+	return NULL;
+}
+
+// Like waitpid().
+static pid_t wait_for(pid_t wanted, pid_t watched, int *result)
+{
+	running_child = watched;
+	if (caught_signal && watched) // It may have come since the fork.
+		kill(watched, caught_signal);
+	pid_t ended = waitpid(wanted, result, 0); // signal() restarts this.
+	running_child = 0;
+	return ended;
+}
+
+static int shell_status(int result)
+{
+	return WIFEXITED(result) ? WEXITSTATUS(result) : STATUS_SIGNAL + WTERMSIG(result);
+}
+
+struct pgokit_error *process_wait_any(pid_t watched, pid_t *child, int *status)
+{
+	int result;
+
+	if ((*child = wait_for(-1, watched, &result)) < 0)
+		return error_system(errno, "cannot wait for a child process");
+	*status = shell_status(result);
+	return NULL;
 }
 
 struct pgokit_error *process_fork(const char *name, int (*run)(void *context), void *context,
                                   int *status)
 {
-	pid_t child = fork();
+	pid_t child = 0;
+	struct pgokit_error *err = process_start(name, run, context, &child);
 	int result;
 
-	if (child < 0)
-		return error_system(errno, "cannot start %s", name);
-	if (child == 0) {
-		release_signals();
-		_exit(run(context));
-	}
-	running_child = child;
-	if (caught_signal) // It may have come since the fork.
-		kill(child, caught_signal);
-	bool ended = waitpid(child, &result, 0) == child; // signal() restarts this.
-	running_child = 0;
-	if (!ended)
+	if (err)
+		return err;
+	if (wait_for(child, child, &result) != child)
 		return error_system(errno, "cannot wait for %s", name);
-	*status = WIFEXITED(result) ? WEXITSTATUS(result) : STATUS_SIGNAL + WTERMSIG(result);
+	*status = shell_status(result);
 	if (WIFSIGNALED(result) && !caught_signal && WTERMSIG(result) != SIGPIPE)
 		report_error(error_new(ERROR_SYSTEM, "%s was ended by a signal: %s", name,
 		                       strsignal(WTERMSIG(result))));

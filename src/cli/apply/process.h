@@ -1,5 +1,7 @@
-// The launcher's child processes, one at a time, and its temporary directory.
+// Child processes, and a temporary directory for them.
 #pragma once
+
+#include <sys/types.h>
 
 #include "base/buffer.h"
 #include "cli/common/options.h"
@@ -9,6 +11,9 @@
 void process_catch_signals(void);
 
 bool process_was_interrupted(void);
+
+// Stops here if a signal came, and otherwise lets the next one have its usual effect.
+void process_release_signals(void);
 
 // `*status` is as a shell gives it: the exit code, or 128 plus the signal that ended the child.
 struct pgokit_error *process_run(const struct text_list *command, int *status);
@@ -24,6 +29,12 @@ struct pgokit_error *process_ask(const struct text_list *command, const char *fo
 // Calls `run` in a child process, whose exit code it returns.
 struct pgokit_error *process_fork(const char *name, int (*run)(void *context), void *context,
                                   int *status);
+
+// The same in two halves, for several children at once. While waiting, a signal to stop is passed
+// to `watched`, unless that is 0.
+struct pgokit_error *process_start(const char *name, int (*run)(void *context), void *context,
+                                   pid_t *child);
+struct pgokit_error *process_wait_any(pid_t watched, pid_t *child, int *status);
 
 // Becomes the command, and so returns only on failure.
 struct pgokit_error *process_become(const struct text_list *command);

@@ -22,8 +22,7 @@ struct pgokit_error *profiles_check_given(bool stdin_is_free)
 	return paths.len ? NULL : error_new(ERROR_USAGE, "no profile given; name one with -p PATH");
 }
 
-// PROFILE_EMPTY for a pipe, which can be read only once, and for a bad file, which merging reports.
-static enum profile_format peek_format(const char *path)
+enum profile_format profiles_peek_format(const char *path)
 {
 	AUTO(input_free) struct input file = { 0 };
 	enum profile_format format = PROFILE_EMPTY;
@@ -51,7 +50,7 @@ static struct pgokit_error *merge_inputs(const struct warnings *warnings, struct
 	if (err)
 		return err;
 	FOR_EACH(input, &out->inputs.files) {
-		enum profile_format format = peek_format(input->path);
+		enum profile_format format = profiles_peek_format(input->path);
 		bool may_be_samples = format == PROFILE_SAMPLE || format == PROFILE_EMPTY;
 		has_samples |= format == PROFILE_SAMPLE;
 		if (may_be_samples ? !VECTOR_PUSH(&samples, *input) : !VECTOR_PUSH(&others, *input))
@@ -95,7 +94,7 @@ static struct pgokit_error *check_counters(const struct instr_profile *profile,
 	return NULL;
 }
 
-struct pgokit_error *profiles_load(const struct warnings *warnings, struct profiles *out)
+struct pgokit_error *profiles_read(const struct warnings *warnings, struct profiles *out)
 {
 	struct pgokit_error *err;
 
@@ -113,16 +112,28 @@ struct pgokit_error *profiles_load(const struct warnings *warnings, struct profi
 		out->counters = &out->merged.instr;
 	if (memprof_has_data_accesses(memprof))
 		out->accesses = memprof;
+	if (!memprof_is_empty(memprof))
+		out->memprof = memprof;
+	out->title = paths.items[0];
+	return NULL;
+}
 
+struct pgokit_error *profiles_load(const struct warnings *warnings, struct profiles *out)
+{
+	struct pgokit_error *err = profiles_read(warnings, out);
+
+	if (err)
+		return err;
+	bool has_heap = out->memprof && out->memprof->functions.len;
 	if (out->counters && (err = check_counters(out->counters, warnings)))
 		return err;
 	if (!out->counters && !out->samples && !out->accesses)
 		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to apply: %s",
 		                 paths.items[0],
-		                 memprof->functions.len
+has_heap
 		                         ? "give a heap profile to clang, with -fmemory-profile-use"
 		                         : "the profile is empty");
-	if (memprof->functions.len && !out->accesses)
+	if (has_heap && !out->accesses)
 		warning(warnings, "the heap profile is left out; give it to clang, with "
 		                  "-fmemory-profile-use");
 	if (!out->samples)

@@ -31,8 +31,8 @@ struct pgokit_error *apply_samples(const struct apply_job *job, struct ir_module
 	AUTO(sample_matches_free) struct sample_matches matches = { 0 };
 	AUTO(buffer_free) struct buffer log = { 0 };
 	AUTO(buffer_free) struct buffer yaml = { 0 };
-	const struct remarks sinks = { given.print_remarks ? &log : NULL,
-		                       job->remarks ? &yaml : NULL };
+	const struct remarks sinks = { .text = given.print_remarks ? &log : NULL,
+		                       .yaml = job->remarks ? &yaml : NULL };
 	const struct sample_match_options matching = {
 		.ignore_discriminators = given.ignore_discriminators,
 		.no_inline = given.no_inline,

@@ -1,0 +1,237 @@
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/output.h"
+#include "base/pool.h"
+#include "cli/apply/commands.h"
+#include "cli/apply/job.h"
+#include "cli/apply/surveys.h"
+#include "cli/common/report.h"
+#include "cli/read_options.h"
+#include "explain/write.h"
+#include "report/html.h"
+#include "sample/symbols.h"
+
+enum {
+	STATUS_TOO_LITTLE = 2,
+	MAX_JOBS = 1024,
+};
+
+static struct {
+	const char *commands, *repair, *html;
+	double least_percent;
+	uint64_t jobs, top;
+	int level;
+	bool as_json;
+} given = { .top = 10 };
+
+static struct option code_options[] = {
+	{ "compile-commands", .argument = "FILE", .text = &given.commands,
+	  .help = "A compile_commands.json, or its directory" },
+	{ "prepare", .choice = &given.level, .choices = prepare_levels,
+	  .help = "First run clang's early passes on the IR files" },
+	{ "jobs", "j", "N", .number = &given.jobs, .max = MAX_JOBS,
+	  .help = "Files at a time (one for each processor)" },
+	{ 0 },
+};
+
+static struct option result_options[] = {
+	{ "top", .argument = "N", .number = &given.top,
+	  .help = "Items to print of each list (10); 0 for all" },
+	{ "json", .flag = &given.as_json, .help = "Print JSON instead of text" },
+	{ "fail-under", .argument = "PERCENT", .real = &given.least_percent,
+	  .help = "Exit with 2 if less of the profile applies" },
+	{ "repair", .argument = "FILE", .text = &given.repair,
+	  .help = "Write a profile with names and lines put right" },
+	{ "html", .argument = "FILE", .text = &given.html, .help = "Write a report as one page" },
+	{ 0 },
+};
+
+static const struct command_syntax syntax = {
+	.usage = "explain -p PROFILE [OPTION...] --compile-commands=FILE | IR... | BINARY...",
+	.summary = "Says how much of a profile clang would use, and why not the rest.",
+	.examples = "  pgokit explain -p app.profdata --compile-commands=build --fail-under=90\n"
+		    "  pgokit explain -p old.prof --compile-commands=build --repair=new.prof\n"
+		    "  pgokit explain -p tests.profdata build/unit-tests",
+	.groups =
+		(const struct option_group[]){
+			{ "Inputs", profile_options },
+			{ NULL, code_options },
+			{ NULL, sample_read_options },
+			{ "Results", result_options },
+			{ "Raw files that need their program", program_options },
+			{ NULL, correlation_options },
+			{ 0 },
+		},
+};
+
+static bool is_stream(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+static struct pgokit_error *check_request(const struct text_list *files)
+{
+	bool stdin_is_free = !is_stream(given.commands);
+
+	if (!given.commands && !files->len)
+		return error_new(ERROR_USAGE, "no code given; add --compile-commands=FILE, files of "
+		                              "IR, or an instrumented binary");
+	if (!(given.least_percent >= 0 && given.least_percent <= 100))
+		return error_new(ERROR_USAGE, "--fail-under expects a percentage from 0 to 100");
+	if (is_stream(given.repair) || is_stream(given.html))
+		return error_new(ERROR_USAGE, "standard output is taken by the findings; name a file");
+	if (given.repair && given.html && strcmp(given.repair, given.html) == 0)
+		return error_new(ERROR_USAGE, "--repair and --html both name %s", given.html);
+	if (!files->len && option_is_given(code_options, "prepare"))
+		warning(&printed_warnings, "--prepare has no effect on compile commands");
+	if (given.as_json && option_is_given(result_options, "top"))
+		warning(&printed_warnings, "--top has no effect on JSON");
+	FOR_EACH(file, files)
+		stdin_is_free &= !is_stream(*file);
+	return profiles_check_given(stdin_is_free);
+}
+
+// Clang reads only one indexed file, so any other input is judged as it would be after a merge.
+static uint32_t find_indexed_version(const struct profiles *profiles)
+{
+	if (!profiles->counters || profiles->inputs.files.len != 1 ||
+	    profiles_peek_format(profiles->inputs.files.items[0].path) != PROFILE_INSTR_INDEXED)
+		return 0;
+	return instr_census_tally(&profiles->merged.census)->versions.oldest;
+}
+
+static bool is_plain_name(void *context, const struct name **name)
+{
+	(void)context;
+	return !str_contains(name_str(*name), ".__uniq.");
+}
+
+static bool has_unique_suffixes(const struct sample_profile *profile)
+{
+	FOR_EACH(function, &profile->functions)
+		if (!sample_visit_names(*function, is_plain_name, NULL))
+			return true;
+	return profile->flags & SAMPLE_UNIQUE_SUFFIXES;
+}
+
+static struct pgokit_error *examine_code(const struct profiles *profiles,
+                                         const struct text_list *files, struct code *out)
+{
+	AUTO(compile_commands_free) struct compile_commands commands = { 0 };
+	AUTO_FREE char *home = realpath(".", NULL);
+	const struct sample_profile *samples = profiles->samples;
+	struct pgokit_error *err;
+
+	if (!home)
+		return error_system(errno, "cannot tell the current directory");
+	const struct survey_request request = {
+		.commands = &commands,
+		.files = files,
+		.origin = { .prepare = option_is_given(code_options, "prepare"),
+		            .level = (enum ir_level)given.level,
+		            .with_probes = samples && (samples->flags & SAMPLE_PROBES) },
+		.survey = { .counters = profiles->counters,
+		            .samples = samples,
+		            .keeps_unique_suffixes = samples && has_unique_suffixes(samples),
+		            .home = home,
+		            .wants_marks = given.html != NULL },
+		.jobs = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
+	};
+	if ((given.commands && (err = compile_commands_read(given.commands, &commands))) ||
+	    (err = survey_all(&request, out)))
+		return err;
+	return out->units.len
+	               ? NULL
+	               : error_new(ERROR_USAGE, "%s: none of the commands compiles code with clang",
+	                           given.commands);
+}
+
+static struct pgokit_error *write_page(const struct profiles *profiles,
+                                       const struct findings *findings)
+{
+	AUTO(report_free) struct report report = { .title = str_from(profiles->title) };
+	AUTO(buffer_free) struct buffer page = { 0 };
+	const struct report_profile parts = { profiles->counters, profiles->samples,
+		                              profiles->memprof };
+	struct pgokit_error *err;
+
+	if ((err = report_add_profile(&report, parts)) ||
+	    (err = findings_fill_report(findings, &report)) ||
+	    (err = report_write_html(&report, &page)))
+		return err;
+	return output_write(given.html, &page);
+}
+
+static struct pgokit_error *print_findings(const struct findings *findings,
+                                           const struct repair *repair)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	if (given.as_json)
+		findings_write_json(findings, repair, &out);
+	else
+		findings_write_text(findings, repair, given.top, &out);
+	struct pgokit_error *err = buffer_error(&out);
+	return err ? err : output_write("-", &out);
+}
+
+static struct pgokit_error *conclude(struct profiles *profiles, struct findings *findings)
+{
+	AUTO(repair_free) struct repair repair = { .path = given.repair };
+	struct pgokit_error *err = given.html ? write_page(profiles, findings) : NULL;
+
+	if (err)
+		return err;
+	// The findings are worth having even if the repair fails.
+	struct pgokit_error *failure = NULL;
+	if (given.repair &&
+	    !(failure = repair_profile(findings, &profiles->merged, &printed_warnings, &repair)))
+		failure = output_write(given.repair, &repair.contents);
+	if (!(err = print_findings(findings, given.repair && !failure ? &repair : NULL)))
+		return failure;
+	error_free(failure);
+	return err;
+}
+
+static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(profiles_free) struct profiles profiles = { 0 };
+	AUTO(code_free) struct code code = { 0 };
+	AUTO(findings_free) struct findings findings = { .code = &code };
+	struct pgokit_error *err;
+
+	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
+	    (err = check_request(&line.operands)) ||
+	    (err = profiles_read(&printed_warnings, &profiles)))
+		return err;
+	if (!profiles.counters && !profiles.samples)
+		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s",
+		                 profiles.title,
+		                 profiles.memprof ? "it has no counts of code; see 'pgokit show'"
+		                                  : "the profile is empty");
+	findings.profile = (struct evidence){ profiles.counters, profiles.samples,
+		                              find_indexed_version(&profiles) };
+	if ((err = examine_code(&profiles, &line.operands, &code)) ||
+	    (err = findings_make(&findings)))
+		return err;
+	double percent = findings.total ? 100 * (double)findings.applied / (double)findings.total : 0;
+	// A double cannot tell the largest counts from their neighbours.
+	*is_too_little = findings.total && given.least_percent >= 100
+	                         ? findings.applied < findings.total
+	                         : percent < given.least_percent;
+	return conclude(&profiles, &findings);
+}
+
+struct pgokit_error *explain_command(int argc, char **argv)
+{
+	bool is_too_little = false;
+	struct pgokit_error *err = explain(argc, argv, &is_too_little);
+
+	if (err || !is_too_little)
+		return err;
+	report_error(error_new(ERROR_INVALID, "less than %g%% of the profile applies",
+	                       given.least_percent));
+	exit(STATUS_TOO_LITTLE);
+}

@@ -1,0 +1,270 @@
+// Finding the function that each name in the profile stands for, under that name or another.
+#include "apply/sample_names.h"
+#include "apply/source_paths.h"
+#include "explain/findings.h"
+#include "explain/symbols.h"
+
+enum {
+	// More names than this that differ only in path or hash are not compared, but ambiguous.
+	MAX_GROUP = 512,
+	// A profile is of another program if fewer than one in this many functions are in both.
+	FOREIGN_RATIO = 20,
+};
+
+// An unpaired name of the profile or of the code.
+struct entry {
+	uint64_t key;
+	size_t order;
+	struct subject *subject; // or else
+	const struct code_function *function;
+	struct symbol_parts parts;
+
+	size_t best_fit;
+	struct entry *best, *rival;
+};
+
+struct entries {
+	struct entry *items;
+	size_t len, capacity;
+};
+
+static void pair(struct findings *findings, struct subject *subject,
+                 const struct code_function *function, enum pairing pairing)
+{
+	const struct code *code = findings->code;
+
+	subject->pairing = pairing;
+	subject->function = function;
+	for (; function; function = code_next_namesake(code, function))
+		findings->is_profiled[function - code->functions.items] = true;
+}
+
+// A compiler that writes "PATH;SYMBOL" also looks for the "PATH:SYMBOL" of older ones.
+static bool pair_old_spelling(struct findings *findings, struct subject *subject)
+{
+	AUTO(buffer_free) struct buffer name = { 0 };
+	struct symbol_parts parts = symbol_split(name_str(subject->name));
+
+	if (!parts.path.len)
+		return true;
+	buffer_str(&name, parts.path);
+	buffer_char(&name, ';');
+	buffer_str(&name, parts.symbol);
+	uint64_t hash = name_hash(buffer_contents(&name));
+	if (!findings_subject(findings, hash) && code_find(findings->code, hash))
+		pair(findings, subject, code_find(findings->code, hash), PAIRING_EXACT);
+	return !name.failed;
+}
+
+// Samples of "f.llvm.7" and "f.part.0" are all of the source's one f, and can be added up.
+static void pair_clone(struct findings *findings, struct subject *subject)
+{
+	const struct code_function *function =
+		code_find(findings->code, name_hash(sample_plain_name(name_str(subject->name))));
+
+	if (function)
+		pair(findings, subject, function, PAIRING_ALIAS);
+}
+
+static bool is_main(const struct code_function *function)
+{
+	return str_equal(function->name, str_from("main"));
+}
+
+// A file that was not in the profiled program must not take the counts of another "util.c". Its
+// public functions tell, since each can be defined only once in a program.
+static bool *find_strangers(const struct findings *findings)
+{
+	const struct code *code = findings->code;
+	bool *is_stranger = mem_array(code->units.len, sizeof(bool));
+
+	for (int profiled = 0; is_stranger && findings->profile.counters && profiled < 2;
+	     profiled++)
+		FOR_EACH(function, &code->functions)
+			if (findings->is_profiled[function - code->functions.items] == profiled &&
+			    !function->is_shared && !is_main(function) &&
+			    !symbol_split(function->name).path.len &&
+			    !symbol_is_rust(function->name))
+				is_stranger[function->unit] = !profiled;
+	return is_stranger;
+}
+
+static struct str file_name(struct str path)
+{
+	size_t start = path.len;
+
+	while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+		start--;
+	return str_skip(path, start);
+}
+
+enum round {
+	SAME_FILE_NAME,
+	ANY_FILE,
+	C_NAMES, // -funique-internal-linkage-names mangles even those
+	ROUND_COUNT,
+};
+
+static bool add_entry(struct entries *entries, struct entry entry, struct str name,
+                      enum round round)
+{
+	AUTO(buffer_free) struct buffer key = { 0 };
+
+	entry.parts = symbol_split(name);
+	struct str symbol = entry.parts.symbol;
+	if (round == C_NAMES && str_contains(symbol, ".__uniq."))
+		symbol = sample_c_name(symbol);
+	symbol_stem(symbol, &key);
+	if (round == SAME_FILE_NAME && !symbol_is_rust(symbol))
+		buffer_str(&key, file_name(entry.parts.path));
+	entry.key = str_hash(buffer_contents(&key));
+	entry.order = entries->len;
+	return !key.failed && VECTOR_PUSH(entries, entry);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->order, b->order);
+}
+
+// Sorted by key; within one, the profile's come first.
+static bool list_unpaired(const struct findings *findings, const bool *is_stranger,
+                          enum round round, struct entries *out)
+{
+	const struct code *code = findings->code;
+
+	FOR_EACH(subject, &findings->subjects)
+		if (!subject->pairing && !add_entry(out, (struct entry){ .subject = subject },
+		                                    name_str(subject->name), round))
+			return false;
+	if (!out->len)
+		return true;
+	FOR_EACH(function, &code->functions)
+		if (!findings->is_profiled[function - code->functions.items] &&
+		    !is_stranger[function->unit] && !function->is_placeholder &&
+		    code_find(code, name_hash(function->name)) == function &&
+		    !add_entry(out, (struct entry){ .function = function }, function->name, round))
+			return false;
+	mem_sort(out->items, out->len, sizeof(*out->items), compare_entries);
+	return true;
+}
+
+static bool shares_hash(const struct subject *subject, const struct code_function *function)
+{
+	for (size_t i = 0; i < subject->record_count; i++)
+		if (subject->records[i].hash == function->hash)
+			return true;
+	return false;
+}
+
+// As in `apply`, the path counts first and the control flow second. 0 if they cannot be the same.
+static size_t measure_fit(const struct entry *old, const struct entry *new)
+{
+	if (!old->subject->record_count)
+		return 1;
+	bool has_no_path = symbol_is_rust(new->parts.symbol) ||
+	                   (!old->parts.path.len && !new->parts.path.len);
+	size_t tail = has_no_path ? 1 : source_paths_shared_tail(old->parts.path, new->parts.path);
+	return 2 * tail + shares_hash(old->subject, new->function);
+}
+
+static void offer(struct entry *entry, struct entry *other, size_t fit)
+{
+	if (fit > entry->best_fit) {
+		entry->best_fit = fit;
+		entry->best = other;
+		entry->rival = NULL;
+	} else if (fit && fit == entry->best_fit) {
+		entry->rival = other;
+	}
+}
+
+static void pair_best(struct findings *findings, const struct entry *old)
+{
+	const struct entry *new = old->best;
+
+	if (!new || new->best_fit > old->best_fit)
+		return;
+	if (old->rival)
+		old->subject->rival = old->rival->function->name;
+	else if (new->rival)
+		old->subject->rival =
+			name_str((new->best == old ? new->rival : new->best)->subject->name);
+	pair(findings, old->subject, new->function,
+	     old->rival || new->rival ? PAIRING_AMBIGUOUS : PAIRING_ALIAS);
+}
+
+static void pair_group(struct findings *findings, struct entry *first, struct entry *end)
+{
+	struct entry *middle = first;
+
+	while (middle != end && middle->subject)
+		middle++;
+	bool is_crowded = middle - first > MAX_GROUP && end - middle > MAX_GROUP;
+	for (struct entry *old = first; old != middle; old++) {
+		for (struct entry *new = middle; new != (is_crowded ? middle + 2 : end); new++) {
+			size_t fit = is_crowded ? 1 : measure_fit(old, new);
+			offer(old, new, fit);
+			offer(new, old, fit);
+		}
+	}
+	for (struct entry *old = first; old != middle; old++)
+		pair_best(findings, old);
+}
+
+static bool pair_aliases(struct findings *findings)
+{
+	AUTO_FREE bool *is_stranger = find_strangers(findings);
+	AUTO_FREE struct entries entries = { 0 };
+
+	for (enum round round = 0; round < ROUND_COUNT; round++) {
+		entries.len = 0;
+		if (!is_stranger || !list_unpaired(findings, is_stranger, round, &entries))
+			return false;
+		for (size_t first = 0, end = 0; first < entries.len; first = end) {
+			while (end < entries.len &&
+			       entries.items[end].key == entries.items[first].key)
+				end++;
+			pair_group(findings, entries.items + first, entries.items + end);
+		}
+	}
+	return true;
+}
+
+// Any two programs share main(), and the inline functions of their libraries.
+static bool is_other_program(const struct findings *findings)
+{
+	const struct code *code = findings->code;
+	size_t own = 0, common = 0, unknown = 0;
+
+	FOR_EACH(function, &code->functions) {
+		bool is_own = !function->is_shared && !is_main(function);
+		own += is_own;
+		common += is_own && findings->is_profiled[function - code->functions.items];
+	}
+	FOR_EACH(subject, &findings->subjects)
+		unknown += !subject->pairing;
+	return common * FOREIGN_RATIO < min_u64(own, unknown);
+}
+
+bool pair_subjects(struct findings *findings)
+{
+	if (!(findings->is_profiled = mem_array(findings->code->functions.len, sizeof(bool))))
+		return false;
+	FOR_EACH(subject, &findings->subjects) {
+		const struct code_function *function =
+			code_find(findings->code, subject->name->hash);
+		if (function)
+			pair(findings, subject, function, PAIRING_EXACT);
+		else if (findings->profile.samples)
+			pair_clone(findings, subject);
+		else if (!pair_old_spelling(findings, subject))
+			return false;
+	}
+	if (!pair_aliases(findings))
+		return false;
+	findings->is_other_program = is_other_program(findings);
+	return true;
+}

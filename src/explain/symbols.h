@@ -1,0 +1,16 @@
+// The parts of a function's name that differ from one build to the next.
+#pragma once
+
+#include "base/buffer.h"
+
+struct symbol_parts {
+	struct str path;   // of a static function's file, in an instrumentation profile; or empty
+	struct str symbol; // with its suffixes
+};
+
+struct symbol_parts symbol_split(struct str name);
+
+bool symbol_is_rust(struct str symbol);
+
+// Appends what is left without ".llvm." and ".__uniq." suffixes and Rust's hashes.
+void symbol_stem(struct str symbol, struct buffer *out);

@@ -1,0 +1,69 @@
+# REQUIRES: apply, llvm-22, elf
+# RUN: %python %s
+"""Instrumented binaries against profiles, with llvm-cov as the oracle."""
+
+import unittest
+
+from project import CLANG, CLANGXX, Project, causes, needs
+
+COVERAGE = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+HEADER = "inline int twice(int x) { if (x > 9) return 0; return 2 * x; }\n"
+
+
+class Binaries(Project):
+    def test_fresh(self):
+        for flags in COVERAGE, ["-fprofile-generate", "-s"]:
+            self.assert_fresh(self.train(*flags), "trainee")
+
+    @needs("clang-13")
+    def test_an_old_record_layout(self):
+        self.assert_fresh(self.train(*COVERAGE, compiler="clang-13"), "trainee")
+
+    def test_records_in_the_debug_information(self):
+        profile = self.train()
+        flags = ["-O2", "-g", "-fprofile-generate", "-mllvm", "-profile-correlate=debug-info"]
+        self.run_tool(CLANG, *flags, "main.c", "work.c")
+        self.assert_fresh(profile, "a.out")
+
+    def test_mismatched_data_and_placeholders(self):
+        self.save(HEADER, "twice.h")
+        body = '#include "twice.h"\nint check(int x) { return %s; }\n'
+        main = "int main() { return check(0); }\n"
+        self.save(body % "twice(x)" + main, "user.cpp")
+        profile = self.train(*COVERAGE, files=["user.cpp"], compiler=CLANGXX)
+        self.save(body % "x ? 1 : 0" + main, "user.cpp")
+        self.run_tool(CLANGXX, *COVERAGE, "user.cpp")
+
+        self.run_tool("llvm-cov-22", "report", "a.out", f"-instr-profile={profile}")
+        self.assertIn("2 functions have mismatched data", self.stderr)
+        found = self.findings(profile, "a.out")
+        self.assertEqual(
+            [(f["name"], f["file"], f["line"], f["placeholder"]) for f in found["mismatched"]],
+            [("_Z5checki", "user.cpp", 2, False), ("_Z5twicei", "twice.h", 1, True)],
+        )
+        self.assertEqual(causes(found), {"_Z5checki": "control-flow-changed"})
+        self.assertRegex(
+            self.explain(profile, "a.out"),
+            r"mismatched data \(1\):\n  check\(int\)  user.cpp:2\n\n"
+            r"Harmless .* \(1\):\n  twice\(int\)  twice.h:1\n",
+        )
+
+    def test_wrong_kind(self):
+        profile = self.train()
+        self.train(*COVERAGE)
+        self.assertEqual(causes(self.findings(profile, "trainee")), {None: "wrong-kind"})
+
+    def test_files_that_tell_nothing(self):
+        profile = self.train()
+        self.run_tool(CLANG, "main.c", "work.c")
+        self.run_tool(CLANG, "-fprofile-generate", "-c", "work.c")
+        for words, message in [
+            ([profile, "a.out"], "a.out: it is not instrumented"),
+            ([profile, "work.o"], "work.o: not a linked program"),
+            ([self.save("main:1:1\n 1: 1\n"), "trainee"], "only with an instrumentation"),
+        ]:
+            self.explain(*words, status=1)
+            self.assertIn(message, self.stderr)
+
+
+unittest.main()

@@ -1,0 +1,131 @@
+# REQUIRES: apply, llvm-22
+# RUN: %python %s
+"""The options of `explain`, compilation databases, and bad input."""
+
+import json
+import os
+import signal
+import subprocess
+import unittest
+
+from project import CLANG, Project
+
+NO_COUNTS = "main:0:0\n 1: 0\n"
+
+
+class Command(Project):
+    def database(self, *entries):
+        self.save(json.dumps(entries, indent="\t"), "build/compile_commands.json")
+        return "--compile-commands=build"
+
+    def refuses(self, message, *words):
+        self.assertEqual(self.explain(self.save(NO_COUNTS), *words, status=1), "")
+        self.assertIn(message, self.stderr)
+
+    def test_fail_under(self):
+        profile = self.train()
+        self.explain(profile, self.commands(), "--fail-under=100")
+        moved = self.commands(files=["main.c", "./work.c"])
+        percent = self.findings(profile, moved)["percent"]
+        self.explain(profile, moved, f"--fail-under={percent}")
+        text = self.explain(profile, moved, f"--fail-under={percent + 0.1}", status=2)
+        self.assertTrue(text.startswith(f"{percent}% of the profile applies"), text)
+        text = self.explain(self.save(NO_COUNTS), moved, "--fail-under=1", status=2)
+        self.assertIn("no counts", text)
+
+    def test_the_schema(self):
+        found = self.findings(self.train(), self.commands(files=["./work.c"]), "--repair=new")
+        self.assertEqual((found["version"], found["kind"]), (1, "instrumentation"))
+        self.assertEqual(
+            " ".join(found),
+            "version kind percent total applied unplaced losses unprofiled "
+            "implausible mismatched notes repair",
+        )
+        self.assertEqual(
+            " ".join(found["losses"][0]), "name demangled file line count cause detail fix"
+        )
+        self.assertEqual(" ".join(found["repair"]), "file percent total applied dropped changes")
+
+    def test_losses_are_ranked_and_cut_whatever_the_jobs(self):
+        gone = "".join(f"f{n}:{n}:0\n 1: {n}\n" for n in range(1, 13))
+        profile = self.save(gone + "work:22:0\n 1: 22\n")
+        text = self.explain(profile, self.commands(), "-j1")
+        self.assertEqual(text, self.explain(profile, self.commands(), "-j8"))
+        self.assertRegex(text, r"78.0%  function gone, in 12 functions\n\nLosses:\n +12.0%  f12\n")
+        self.assertRegex(text, r"%  f3\n.*\n.*\n  and 2 more")
+        self.assertIn("1.0%  f1\n", self.explain(profile, self.commands(), "--top=0"))
+
+    def test_names_stay_text(self):
+        name = 'a"\\\x1b[2J'
+        profile = self.save(f"{name}:5:0\n 1: 5\nwork:5:0\n 1: 5\n")
+        self.assertEqual(self.findings(profile, self.commands())["losses"][0]["name"], name)
+        self.assertIn('a"\\\\x1b[2J\n', self.explain(profile, self.commands()))
+
+    def test_a_database_is_followed_but_nothing_is_written(self):
+        profile = self.train()
+        self.edit("x % 3", 'x % sizeof(TEXT) * WHOLE')
+        self.save("-O2 -fprofile-use=absent.profdata", "flags")
+        side = "-MD -MF a.d -MJ a.json -save-temps -ftime-trace -fsave-optimization-record"
+        side += " --coverage -g -gsplit-dwarf -fstack-usage --serialize-diagnostics a.dia"
+        defines = r"""-DTEXT="\"a b\"" '-DWHOLE=(1 + 0)'"""
+        self.save("nop\n", "start.s")
+        commands = self.database(
+            *(
+                {"directory": "..", "file": file, "output": "a.o", "command": f"{words} -c {file}"}
+                for file, words in [
+                    ("main.c", f"{CLANG} @flags {side}"),
+                    ("work.c", f"{CLANG} @flags {defines} -o a.o"),
+                    ("start.s", CLANG),
+                    ("x.c", "gcc"),
+                    ("y.c", "gcc"),
+                ]
+            )
+        )
+        before = set(self.folder.rglob("*"))
+        text = self.explain(profile, commands, env={**os.environ, "TMPDIR": "build"})
+        self.assertRegex(text, r"^100.0% .*\n$")
+        self.assertRegex(self.stderr, r"^warning: gcc is not clang.*\n$")
+        self.assertEqual(set(self.folder.rglob("*")), before)
+
+    def test_a_signal_stops_the_compilers_and_tidies_up(self):
+        os.mkfifo(self.folder / "slow.h")
+        (self.folder / "scratch").mkdir()
+        self.edit("volatile", '#include "slow.h"\nvolatile')
+        with subprocess.Popen(
+            ["pgokit", "explain", "-p", self.save(NO_COUNTS), self.commands()],
+            cwd=self.folder,
+            env={**os.environ, "TMPDIR": "scratch"},
+        ) as child, open(self.folder / "slow.h", "wb", buffering=0) as header:
+            child.terminate()
+            self.assertEqual(child.wait(), -signal.SIGTERM)
+            self.assertRaises(BrokenPipeError, header.write, b"\n")
+        self.assertEqual(list((self.folder / "scratch").iterdir()), [])
+
+    def test_bad_databases(self):
+        entry = {"directory": "..", "file": "main.c"}
+        for entries, message in [
+            ([], "lists no compilations"),
+            ([entry], "compile_commands.json:2: the entry has neither"),
+            ([{"file": "a.c", "command": "cc"}], "missing required key 'directory'"),
+            ([{**entry, "command": "cc 'a"}], "a quote in the command is not closed"),
+            ([{**entry, "command": "cc", "directory": "no"}], "main.c: cannot enter"),
+            ([{**entry, "command": "./no-compiler"}], "cannot run ./no-compiler"),
+            ([{**entry, "command": f"{CLANG} -c absent.c"}], "absent.c"),
+            ([{**entry, "command": "gcc -c main.c"}], "none of the commands"),
+        ]:
+            self.refuses(message, self.database(*entries))
+        self.refuses("1.json:1: ", f"--compile-commands={self.save('[{]', '1.json')}")
+
+    def test_bad_requests(self):
+        self.refuses("no code given")
+        self.refuses("absent.ll", "absent.ll")
+        self.refuses("main.c:1:1", "main.c")
+        self.refuses("from 0 to 100", self.commands(), "--fail-under=101")
+        self.refuses("name a file", self.commands(), "--repair=-")
+        self.edit("return rounds;", "return rounds")
+        self.refuses("work.c:22:16: error: expected ';'", self.commands())
+        self.explain(self.save(""), self.commands(), status=1)
+        self.assertIn("nothing to explain", self.stderr)
+
+
+unittest.main()
