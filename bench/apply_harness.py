@@ -1,4 +1,4 @@
-"""What the benchmarks of `apply` and `cc` share, whatever the kind of profile."""
+"""What the benchmarks of `apply`, `cc` and `explain` share."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -174,10 +174,13 @@ class Bench(ABC):
             }
 
 
-PARTS = ("program", "cost", "scaling")
+# Each part is a method that yields rows, and makes this many runs for each repeat.
+PARTS = {"program": RACES, "cost": 1, "scaling": 1}
 
 
-def parse_arguments(description: str | None) -> argparse.Namespace:
+def parse_arguments(
+    description: str | None, parts: Mapping[str, int]
+) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -189,13 +192,17 @@ def parse_arguments(description: str | None) -> argparse.Namespace:
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
     for part in args.parts:
-        if part not in PARTS:
-            parser.error(f"unknown part {part}; choose from {', '.join(PARTS)}")
+        if part not in parts:
+            parser.error(f"unknown part {part}; choose from {', '.join(parts)}")
     return args
 
 
-def main(kind: type[Bench], description: str | None) -> int:
-    args = parse_arguments(description)
+def main(
+    kind: Callable[[Path, int], object],
+    description: str | None,
+    parts: Mapping[str, int] = PARTS,
+) -> int:
+    args = parse_arguments(description, parts)
     try:
         if not args.pgokit:
             run(ROOT / "scripts" / "build")
@@ -203,9 +210,9 @@ def main(kind: type[Bench], description: str | None) -> int:
         with tempfile.TemporaryDirectory(prefix="pgokit-bench-") as scratch:
             os.chdir(scratch)
             bench = kind(pgokit, args.repeats)
-            for part in args.parts or PARTS:
+            for part in args.parts or parts:
                 rows = list(getattr(bench, part)())
-                runs = args.repeats * (RACES if part == "program" else 1)
+                runs = args.repeats * parts[part]
                 print(f"\n{part}: median of {runs}, targets in parentheses\n")
                 print_table(rows)
     except (BenchError, OSError) as error:
