@@ -59,6 +59,8 @@ include(cmake/library.cmake)
 include(cmake/llvm.cmake)
 include(cmake/perf.cmake)
 
+include(cmake/install.cmake)
+
 if(PGOKIT_TESTS)
   add_subdirectory(tests/unit)
 endif()

@@ -26,10 +26,13 @@ if(NOT LLVM_LIBRARY OR NOT EXISTS "${llvm_headers}/llvm-c/Core.h")
   return()
 endif()
 
+# Through Debian's link, the program would get a run path into the development package.
+file(REAL_PATH "${LLVM_LIBRARY}" llvm_library)
+
 pgokit_sources(llvm_sources ir apply explain)
 add_library(pgokit-llvm STATIC ${llvm_sources})
 target_include_directories(pgokit-llvm SYSTEM PUBLIC "${llvm_headers}")
-target_link_libraries(pgokit-llvm PUBLIC pgokit-core pgokit-report "${LLVM_LIBRARY}"
+target_link_libraries(pgokit-llvm PUBLIC pgokit-core pgokit-report "${llvm_library}"
                       PRIVATE pgokit-warnings)
 
 pgokit_sources(apply_sources cli/apply)

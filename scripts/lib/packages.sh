@@ -8,7 +8,7 @@
 LLVM_RELEASE=22
 
 BUILD_PACKAGES=(
-	gcc libc6-dev cmake:cmake ninja-build:ninja
+	gcc libc6-dev cmake:cmake ninja-build:ninja python3:python3
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
 	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
 	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h
@@ -29,9 +29,11 @@ LINT_PACKAGES=(
 
 TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
-	python3:python3 python3-psutil g++ libdebuginfod1 linux-perf:perf
+	python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
+	# For the installed tree and its packages.
+	git:git dpkg-dev file pkgconf:pkg-config libbz2-dev groff-base:groff zsh:zsh
 	# The toolchains that tests compare against, each with its profile runtime.
 	clang-13 llvm-13 libclang-common-13-dev
 	clang-14 llvm-14 libclang-rt-14-dev

@@ -1,0 +1,85 @@
+"""Reads what a built pgokit prints for --help."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+# The help follows on the same line, or on the next if the names are long.
+OPTION = re.compile(r"  (?P<names>(?:-\S+, )?-[^\s=]+)(?:=(?P<value>\S+))?\s+(.+)\n")
+# What pgokit says of a command whose helper program was not built.
+LEFT_OUT = "which is built only with"
+
+
+@dataclass
+class Option:
+    names: list[str]
+    value: str | None
+    help: str
+
+    @property
+    def choices(self) -> list[str]:
+        return self.value.split("|") if self.value and "|" in self.value else []
+
+
+@dataclass
+class Help:
+    name: str
+    purpose: str
+    usage: list[str]
+    description: str
+    examples: list[str]
+    groups: dict[str, list[Option]]
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for group in self.groups.values() for option in group]
+
+
+@dataclass
+class Program:
+    version: str
+    help: Help
+    commands: list[Help]
+
+
+def parse_options(text: str) -> list[Option]:
+    if rest := OPTION.sub("", text):
+        raise ValueError(f"expected options in --help, found {rest!r}")
+    return [
+        Option(names.split(", "), value or None, help)
+        for names, value, help in OPTION.findall(text)
+    ]
+
+
+def parse(name: str, purpose: str, text: str) -> Help:
+    before, after = text.removeprefix("Usage:").split("\n\nExamples:\n")
+    usage, description = before.split("\n\n", 1)
+    examples, *groups = re.split(r"(?m)^\n(\S.*):\n", after)
+    return Help(
+        name,
+        purpose,
+        [line.strip() for line in usage.splitlines()],
+        description,
+        [line.removeprefix("  ") for line in examples.splitlines()],
+        dict(zip(groups[::2], map(parse_options, groups[1::2]))),
+    )
+
+
+def ask(*command: str) -> str:
+    """Return what the command prints, or nothing if it was left out of the build."""
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode and LEFT_OUT not in done.stderr:
+        raise RuntimeError(f"{' '.join(command)} failed: {done.stderr}")
+    return done.stdout
+
+
+def read_program(pgokit: str) -> Program:
+    overview = parse("pgokit", "", ask(pgokit, "--help"))
+    overview.description, listed = overview.description.split("\n\nCommands:\n")
+    overview.purpose = overview.description.splitlines()[0].rstrip(".")
+    commands = [
+        parse(name, purpose, text)
+        for name, purpose in (line.split(None, 1) for line in listed.splitlines())
+        if (text := ask(pgokit, name, "--help"))
+    ]
+    return Program(ask(pgokit, "--version").split()[1], overview, commands)
