@@ -171,7 +171,8 @@ static struct pgokit_error *receive_mark(struct code *code, struct cursor *in)
 		return err;
 	uint64_t key = mix_u64(mix_u64(str_hash(mark.file) + mark.line) ^ str_hash(mark.remark));
 	if (table_get_index(&code->marks_by_place, key, &index)) {
-		code->marks.items[index].count = max_u64(code->marks.items[index].count, mark.count);
+		code->marks.items[index].count =
+			max_u64(code->marks.items[index].count, mark.count);
 		return NULL;
 	}
 	return table_add_index(&code->marks_by_place, key, code->marks.len) &&

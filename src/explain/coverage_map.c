@@ -20,7 +20,8 @@ static struct pgokit_error *open_section(struct binary *binary, const char *name
 {
 	struct binary_section section = binary_find_section(binary, name);
 	struct str bytes = str_from("");
-	struct pgokit_error *err = section.size ? binary_read_section(binary, section, &bytes) : NULL;
+	struct pgokit_error *err =
+		section.size ? binary_read_section(binary, section, &bytes) : NULL;
 
 	*out = cursor_new(bytes, binary->path, name);
 	out->big_endian = binary->big_endian;
@@ -88,7 +89,7 @@ static struct pgokit_error *skip_numbers(struct cursor *in, uint64_t count)
 // A mapping lists its files, then expressions of two operands, then each file's regions. A region
 // starts with its counter and its line, and the first is the whole body.
 static struct pgokit_error *read_place(struct cursor in, const struct file_list *files,
-                                       struct mapped_function *out)
+                                       struct covered_function *out)
 {
 	uint64_t file_count, file, expressions, regions, line;
 	struct pgokit_error *err;
@@ -110,7 +111,7 @@ static struct pgokit_error *read_place(struct cursor in, const struct file_list 
 
 static struct pgokit_error *read_function(struct cursor *in, struct coverage_map *map)
 {
-	struct mapped_function function = { .directory = str_from(""), .file = str_from("") };
+	struct covered_function function = { .directory = str_from(""), .file = str_from("") };
 	struct pgokit_error *err;
 	struct cursor mapping;
 	uint64_t files;
@@ -144,7 +145,7 @@ struct pgokit_error *coverage_map_read(struct binary *binary, struct coverage_ma
 	return err;
 }
 
-const struct mapped_function *coverage_map_find(const struct coverage_map *map, uint64_t name_hash)
+const struct covered_function *coverage_map_find(const struct coverage_map *map, uint64_t name_hash)
 {
 	size_t index;
 

@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "binary/binary.h"
 
-struct mapped_function {
+struct covered_function {
 	uint64_t name_hash, hash;
 	struct str directory, file;
 	uint32_t line;
@@ -14,7 +14,7 @@ struct mapped_function {
 
 // All zeros is an empty one. It has one function of each name.
 struct coverage_map {
-	VECTOR(struct mapped_function) functions;
+	VECTOR(struct covered_function) functions;
 	struct table by_name, file_lists;
 	struct arena arena;
 };
@@ -23,6 +23,7 @@ struct coverage_map {
 struct pgokit_error *coverage_map_read(struct binary *binary, struct coverage_map *out);
 
 // NULL if absent.
-const struct mapped_function *coverage_map_find(const struct coverage_map *map, uint64_t name_hash);
+const struct covered_function *coverage_map_find(const struct coverage_map *map,
+                                                 uint64_t name_hash);
 
 void coverage_map_free(struct coverage_map *map);

@@ -118,9 +118,10 @@ static bool list_subjects(struct findings *findings)
 	for (size_t first = 0, end; first < profile->records.len; first = end) {
 		const struct instr_record *records = &profile->records.items[first];
 		end = instr_profile_name_end(profile, first);
-		if (!findings_add_subject(findings, (struct subject){ .name = records->name,
-		                                                      .records = records,
-		                                                      .record_count = end - first }))
+		if (!findings_add_subject(findings,
+		                          (struct subject){ .name = records->name,
+		                                            .records = records,
+		                                            .record_count = end - first }))
 			return false;
 	}
 	return true;

@@ -150,7 +150,8 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 			cause = CAUSE_OTHER_PROGRAM;
 		else if (has_probes && function->checksum && code->hash != function->checksum)
 			cause = CAUSE_CONTROL_FLOW;
-		else if (!has_probes && (!code->sites.len || (is_inlined && code->lacks_linkage_name)))
+		else if (!has_probes &&
+		         (!code->sites.len || (is_inlined && code->lacks_linkage_name)))
 			cause = CAUSE_NO_DEBUG_INFO;
 		else
 			taker = code;
@@ -231,8 +232,8 @@ static uint64_t judge_function(struct judge *judge, const struct sample_function
 	if (is_lost_whole(judge, function, is_inlined, &sum))
 		return sum;
 	FOR_EACH(line, &function->lines) {
-		uint64_t *sink =
-			find_sink(judge, subject, (struct code_site){ line->location, CODE_NO_CALL });
+		uint64_t *sink = find_sink(judge, subject,
+		                           (struct code_site){ line->location, CODE_NO_CALL });
 		add_count(sink ? sink : &subject->applied, line->count);
 		add_count(&judge->applied, sink ? 0 : line->count);
 		add_count(&sum, line->count);
@@ -273,7 +274,8 @@ static bool list_subjects(struct findings *findings)
 
 bool judge_samples(struct findings *findings)
 {
-	AUTO(judge_free) struct judge judge = { .findings = findings, .profile = findings->profile.samples };
+	AUTO(judge_free) struct judge judge = { .findings = findings,
+		                                .profile = findings->profile.samples };
 
 	if (!list_subjects(findings) || !pair_subjects(findings) ||
 	    (!(judge.profile->flags & SAMPLE_PROBES) && !align_subjects(&judge)))

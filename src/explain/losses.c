@@ -86,7 +86,8 @@ static const char *describe_alias(const struct subject *subject, enum cause caus
 	buffer_printf(detail, "the profile has %.*s, but the compiler looks for %.*s",
 	              STR_ARGS(name_str(subject->name)), STR_ARGS(subject->function->name));
 	if (symbol_is_rust(new.symbol))
-		return "keep the crate's version, features and -C metadata the same, or use --repair";
+		return "keep the crate's version, features and -C metadata the same, or use "
+		       "--repair";
 	if (str_contains(old.symbol, ".__uniq.") || str_contains(new.symbol, ".__uniq."))
 		return "use -funique-internal-linkage-names and the same source paths in both "
 		       "builds, or use --repair";
@@ -116,7 +117,8 @@ static const char *describe(const struct subject *subject, enum cause cause, str
 		return describe_alias(subject, cause, detail);
 	case CAUSE_SHIFTED:
 		describe_moves(subject, detail);
-		return subject->has_several_bodies ? PROFILE_AGAIN : "use --repair, or " PROFILE_AGAIN;
+		return subject->has_several_bodies ? PROFILE_AGAIN
+		                                   : "use --repair, or " PROFILE_AGAIN;
 	case CAUSE_NO_DEBUG_INFO:
 		return describe_missing_lines(subject, detail);
 	case CAUSE_WRONG_VERSION:
@@ -134,7 +136,8 @@ static const char *describe(const struct subject *subject, enum cause cause, str
 
 static bool add_loss(struct findings *findings, struct loss loss, const struct buffer *detail)
 {
-	return findings_keep(findings, detail, &loss.detail) && VECTOR_PUSH(&findings->losses, loss);
+	return findings_keep(findings, detail, &loss.detail) &&
+	       VECTOR_PUSH(&findings->losses, loss);
 }
 
 static bool add_subject(struct findings *findings, const struct subject *subject)
@@ -164,7 +167,8 @@ static bool add_refusal(struct findings *findings, enum code_refusal refusal, ui
 
 	buffer_printf(&detail, "%.*s %s", STR_ARGS(unit->path), refusals[refusal].detail);
 	if (is_too_new)
-		buffer_printf(&detail, ": it has version %" PRIu32 ", and clang %u reads up to %" PRIu32,
+		buffer_printf(&detail,
+		              ": it has version %" PRIu32 ", and clang %u reads up to %" PRIu32,
 		              findings->profile.indexed_version, unit->release,
 		              instr_release_version(unit->release));
 	return add_loss(findings,
@@ -178,10 +182,12 @@ static bool add_refusal(struct findings *findings, enum code_refusal refusal, ui
 static bool add_other_program(struct findings *findings)
 {
 	AUTO(buffer_free) struct buffer detail = { 0 };
-	struct loss loss = { .cause = CAUSE_OTHER_PROGRAM,
-		             .count = findings->total - findings->applied,
-		             .name = str_from(""),
-		             .fix = "check the profile's path, or give the code that it was made from" };
+	struct loss loss = {
+		.cause = CAUSE_OTHER_PROGRAM,
+		.count = findings->total - findings->applied,
+		.name = str_from(""),
+		.fix = "check the profile's path, or give the code that it was made from"
+	};
 	size_t known = 0;
 
 	FOR_EACH(subject, &findings->subjects)

@@ -164,8 +164,8 @@ static size_t measure_fit(const struct entry *old, const struct entry *new)
 {
 	if (!old->subject->record_count)
 		return 1;
-	bool has_no_path = symbol_is_rust(new->parts.symbol) ||
-	                   (!old->parts.path.len && !new->parts.path.len);
+	bool has_no_path =
+		symbol_is_rust(new->parts.symbol) || (!old->parts.path.len && !new->parts.path.len);
 	size_t tail = has_no_path ? 1 : source_paths_shared_tail(old->parts.path, new->parts.path);
 	return 2 * tail + shares_hash(old->subject, new->function);
 }
@@ -233,6 +233,24 @@ static bool pair_aliases(struct findings *findings)
 	return true;
 }
 
+// Without linkage names in the sampled build, a profiler calls _ZN4Cart3addEi just "add".
+static void find_unmangled(struct findings *findings)
+{
+	const struct code *code = findings->code;
+
+	FOR_EACH(function, &code->functions) {
+		struct str rest = function->name, word;
+		if (findings->is_profiled[function - code->functions.items] ||
+		    !str_starts_with(rest, "_Z"))
+			continue;
+		while (symbol_next_identifier(&rest, &word)) {
+			struct subject *subject = findings_subject(findings, name_hash(word));
+			if (subject && !subject->pairing)
+				subject->is_unmangled = true;
+		}
+	}
+}
+
 // Any two programs share main(), and the inline functions of their libraries.
 static bool is_other_program(const struct findings *findings)
 {
@@ -244,8 +262,10 @@ static bool is_other_program(const struct findings *findings)
 		own += is_own;
 		common += is_own && findings->is_profiled[function - code->functions.items];
 	}
-	FOR_EACH(subject, &findings->subjects)
+	FOR_EACH(subject, &findings->subjects) {
+		common += subject->is_unmangled;
 		unknown += !subject->pairing;
+	}
 	return common * FOREIGN_RATIO < min_u64(own, unknown);
 }
 
@@ -265,6 +285,8 @@ bool pair_subjects(struct findings *findings)
 	}
 	if (!pair_aliases(findings))
 		return false;
+	if (findings->profile.samples)
+		find_unmangled(findings);
 	findings->is_other_program = is_other_program(findings);
 	return true;
 }

@@ -106,9 +106,10 @@ static uint32_t cost_of(const struct aligner *aligner, const struct sampled_line
 		lacks_call |= is_anchor(aligner, site) && !has_call(aligner, site->callee, target);
 	}
 	lacks_call &= !has_call(aligner, CODE_ANY_CALLEE, target);
-	return (lacks_call ? COST_OF_NO_CALL : 0U) + (!has_code             ? COST_OF_NO_CODE
-	                                              : lacks_discriminator ? COST_OF_NO_DISCRIMINATOR
-	                                                                    : 0U);
+	return (lacks_call ? COST_OF_NO_CALL : 0U) + (!has_code ? COST_OF_NO_CODE
+	                                              : lacks_discriminator
+	                                                      ? COST_OF_NO_DISCRIMINATOR
+	                                                      : 0U);
 }
 
 static bool list_lines_and_calls(struct aligner *aligner, const struct code_sites *sampled)
@@ -217,9 +218,16 @@ static void choose_target(const struct aligner *aligner, struct sampled_line *li
 		line->target = is_sure ? (uint32_t)target : REALIGN_UNSURE;
 		least = cost;
 	}
-	FOR_EACH(site, &line->sites)
-		line->is_anchored |= line->target != REALIGN_UNSURE &&
-		                     has_call(aligner, site->callee, line->target);
+	if (line->target == REALIGN_UNSURE)
+		return;
+	bool has_anchor = false;
+	FOR_EACH(site, &line->sites) {
+		has_anchor |= is_anchor(aligner, site);
+		line->is_anchored |= has_call(aligner, site->callee, line->target);
+	}
+	// Two small edits side by side cost more than leaving a call beside its place.
+	if (has_anchor && !line->is_anchored && !has_call(aligner, CODE_ANY_CALLEE, line->target))
+		line->target = REALIGN_UNSURE;
 }
 
 // `*least` is the cost of the best alignment.
@@ -243,6 +251,24 @@ static bool choose_targets(struct aligner *aligner, uint32_t *least)
 	}
 	*least = after[0];
 	return true;
+}
+
+// A deleted call can fit a namesake far away. Its neighbours then stay in order without it.
+static void give_up_strays(struct aligner *aligner)
+{
+	struct sampled_line *last = NULL;
+	uint32_t before_last = 0;
+
+	FOR_EACH(line, &aligner->lines) {
+		if (line->target == REALIGN_UNSURE)
+			continue;
+		if (last && before_last < line->target &&
+		    (last->target > line->target || last->target < before_last))
+			last->target = REALIGN_UNSURE;
+		else if (last)
+			before_last = last->target;
+		last = line;
+	}
 }
 
 // Where code was deleted, its lines are pushed onto their neighbours. Only a call then tells which
@@ -274,6 +300,18 @@ static bool give_up_crossings(struct aligner *aligner)
 	return true;
 }
 
+static void give_up_rivals(struct aligner *aligner)
+{
+	uint8_t claims[REALIGN_LINE_LIMIT] = { 0 };
+
+	FOR_EACH(line, &aligner->lines)
+		if (line->target != REALIGN_UNSURE && claims[line->target] < 2)
+			claims[line->target]++;
+	FOR_EACH(line, &aligner->lines)
+		if (line->target != REALIGN_UNSURE && claims[line->target] > 1)
+			line->target = REALIGN_UNSURE;
+}
+
 bool realign(const struct code_sites *sampled, const struct code_sites *code, struct arena *arena,
              struct line_moves *out)
 {
@@ -291,9 +329,11 @@ bool realign(const struct code_sites *sampled, const struct code_sites *code, st
 		return false;
 	if (least == unmoved)
 		return true;
+	give_up_strays(&aligner);
 	if (!give_up_crossings(&aligner) ||
 	    !(out->items = arena_array(arena, aligner.lines.len, sizeof(*out->items))))
 		return false;
+	give_up_rivals(&aligner);
 	FOR_EACH(line, &aligner.lines)
 		if (line->target != line->number)
 			out->items[out->len++] = (struct line_move){ line->number, line->target };

@@ -28,7 +28,8 @@ static bool add_change(struct findings *findings, const struct subject *subject,
 		describe_rival(subject, &detail);
 	else
 		buffer_text(&detail, "its lines have moved, but several functions have this name");
-	return findings_keep(findings, &detail, &change.detail) && VECTOR_PUSH(&out->changes, change);
+	return findings_keep(findings, &detail, &change.detail) &&
+	       VECTOR_PUSH(&out->changes, change);
 }
 
 static bool plan_changes(struct findings *findings, struct renames *renames, struct repair *out)
@@ -202,7 +203,8 @@ static struct pgokit_error *judge_result(struct findings *findings, struct repai
 	uint32_t old_version = findings->profile.indexed_version;
 
 	if (after.profile.counters) // The version follows the magic number.
-		after.profile.indexed_version = load_u32(out->contents.data + sizeof(uint64_t), false);
+		after.profile.indexed_version =
+			load_u32(out->contents.data + sizeof(uint64_t), false);
 	struct pgokit_error *err = findings_make(&after);
 	out->total = after.total;
 	out->applied = after.applied;
@@ -210,7 +212,8 @@ static struct pgokit_error *judge_result(struct findings *findings, struct repai
 		return err;
 	buffer_printf(&detail, "from indexed version %" PRIu32 " to %" PRIu32, old_version,
 	              after.profile.indexed_version);
-	return findings_keep(findings, &detail, &change.detail) && VECTOR_PUSH(&out->changes, change)
+	return findings_keep(findings, &detail, &change.detail) &&
+	                       VECTOR_PUSH(&out->changes, change)
 	               ? NULL
 	               : error_no_memory();
 }
@@ -223,7 +226,8 @@ struct pgokit_error *repair_profile(struct findings *findings, struct merged_pro
 
 	if (findings->is_other_program)
 		return error_new(ERROR_USAGE,
-		                 "%s was not written: the profile is of another program", out->path);
+		                 "%s was not written: the profile is of another program",
+		                 out->path);
 	if (!plan_changes(findings, &renames, out))
 		return error_no_memory();
 	err = merged->is_sample ? repair_samples(findings, merged, &renames, warnings, out)

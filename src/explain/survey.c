@@ -3,8 +3,8 @@
 static struct str without_home(const struct survey *survey, struct str path)
 {
 	size_t len = strlen(survey->home);
-	bool is_below = str_starts_with(path, survey->home) && path.len > len + 1 &&
-	                path.data[len] == '/';
+	bool is_below =
+		str_starts_with(path, survey->home) && path.len > len + 1 && path.data[len] == '/';
 
 	return is_below ? str_skip(path, len + 1) : path;
 }

@@ -63,7 +63,7 @@ static struct pgokit_error *read_names(struct scan *scan)
 static struct pgokit_error *send_function(struct scan *scan, struct code_function function)
 {
 	uint64_t key = name_hash(function.name);
-	const struct mapped_function *mapped = coverage_map_find(&scan->map, key);
+	const struct covered_function *mapped = coverage_map_find(&scan->map, key);
 	struct static_name name;
 
 	if (mapped) {
@@ -83,14 +83,15 @@ static struct pgokit_error *send_probe(void *context, const struct counter_probe
 
 	if (!probe->is_complete || table_get(&scan->sent, name_hash(str_from(probe->name))))
 		return NULL;
-	return send_function(scan, (struct code_function){
-				  .name = str_from(probe->name),
-				  .file = probe->file ? survey_path(scan->survey, str_from(""),
-	                                                            str_from(probe->file))
-	                                              : str_from(""),
-				  .line = (uint32_t)probe->line,
-				  .hash = probe->hash,
-			  });
+	return send_function(scan,
+	                     (struct code_function){
+				     .name = str_from(probe->name),
+				     .file = probe->file ? survey_path(scan->survey, str_from(""),
+	                                                               str_from(probe->file))
+	                                                 : str_from(""),
+				     .line = (uint32_t)probe->line,
+				     .hash = probe->hash,
+			     });
 }
 
 static const struct name *name_at(const struct scan *scan, const uint8_t *record)
@@ -119,12 +120,13 @@ static struct pgokit_error *send_records(struct scan *scan, struct cursor in)
 	while (fit < ARRAY_LEN(sizes) && !has_record_size(scan, &in, sizes[fit]))
 		fit++;
 	if (fit == ARRAY_LEN(sizes))
-		return cursor_error(&in, "the function records are damaged, or of an unknown version");
+		return cursor_error(&in,
+		                    "the function records are damaged, or of an unknown version");
 	for (; !err && cursor_left(&in); in.next += sizes[fit])
 		err = send_function(scan, (struct code_function){
-					 .name = name_str(name_at(scan, in.next)),
-					 .hash = load_u64(in.next + 8, in.big_endian),
-				 });
+						  .name = name_str(name_at(scan, in.next)),
+						  .hash = load_u64(in.next + 8, in.big_endian),
+					  });
 	return err;
 }
 
@@ -136,11 +138,11 @@ static struct pgokit_error *send_placeholders(struct scan *scan)
 		if (!name || table_get(&scan->sent, mapped->name_hash))
 			continue;
 		struct pgokit_error *err = send_function(scan, (struct code_function){
-							      .name = name_str(name),
-							      .hash = mapped->hash,
-							      .is_shared = true,
-							      .is_placeholder = true,
-						      });
+								       .name = name_str(name),
+								       .hash = mapped->hash,
+								       .is_shared = true,
+								       .is_placeholder = true,
+							       });
 		if (err)
 			return err;
 	}
@@ -154,17 +156,19 @@ struct pgokit_error *survey_binary(struct survey *survey, const char *path)
 	struct cursor records;
 
 	if (!survey->counters)
-		return error_new(ERROR_USAGE,
-		                 "%s: a binary can be compared only with an instrumentation profile; "
-		                 "for samples, give --compile-commands or IR",
-		                 path);
+		return error_new(
+			ERROR_USAGE,
+			"%s: a binary can be compared only with an instrumentation profile; "
+			"for samples, give --compile-commands or IR",
+			path);
 	if ((err = binary_open(path, &scan.binary)))
 		return err;
 	if (!binary_find_section(scan.binary, "__llvm_prf_cnts").exists)
-		return error_new(ERROR_USAGE,
-		                 "%s: it is not instrumented; give the program that was built with "
-		                 "-fprofile-generate or -fprofile-instr-generate, or --compile-commands",
-		                 path);
+		return error_new(
+			ERROR_USAGE,
+			"%s: it is not instrumented; give the program that was built with "
+			"-fprofile-generate or -fprofile-instr-generate, or --compile-commands",
+			path);
 	if ((err = read_names(&scan)) || (err = coverage_map_read(scan.binary, &scan.map)) ||
 	    (err = read_section(&scan, "__llvm_prf_data", "__llvm_covdata", &records)))
 		return err;

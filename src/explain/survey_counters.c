@@ -119,5 +119,6 @@ struct pgokit_error *survey_counters(struct survey *survey, struct ir_module *ir
 	if ((origin.prepare && (err = ir_prepare_for_counters(ir, origin.level))) ||
 	    (err = survey_plain(survey, ir, path)))
 		return err;
-	return survey->wants_marks && !origin.unit.refusal ? survey_counter_marks(survey, ir) : NULL;
+	return survey->wants_marks && !origin.unit.refusal ? survey_counter_marks(survey, ir)
+	                                                   : NULL;
 }

@@ -52,7 +52,8 @@ struct pgokit_error *survey_counter_marks(struct survey *survey, struct ir_modul
 	return err;
 }
 
-static void mark_remark(void *context, enum remark_kind kind, struct ir_place place, struct str text)
+static void mark_remark(void *context, enum remark_kind kind, struct ir_place place,
+                        struct str text)
 {
 	struct survey *survey = context;
 
@@ -61,7 +62,7 @@ static void mark_remark(void *context, enum remark_kind kind, struct ir_place pl
 		               (struct code_mark){
 				       .file = survey_path(survey, place.directory, place.file),
 				       .remark = text,
-.is_missed = kind == REMARK_MISSED,
+				       .is_missed = kind == REMARK_MISSED,
 				       .line = place.line,
 			       });
 }

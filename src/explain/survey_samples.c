@@ -53,7 +53,8 @@ static void add_function(struct scan *scan, struct code_function function,
 		scan->failed = true;
 	} else if (subprogram && !(scan->survey->samples->flags & SAMPLE_PROBES)) {
 		// The prologue has no instructions yet, but will be on this line.
-		uint32_t line = ir_subprogram_body_line(scan->scopes.ir, subprogram) - function.line;
+		uint32_t line =
+			ir_subprogram_body_line(scan->scopes.ir, subprogram) - function.line;
 		add_site(scan, index, (struct code_site){ .at.line = line & SAMPLE_MAX_LINE });
 	}
 }
@@ -134,7 +135,8 @@ static struct pgokit_error *scan_checksums(struct scan *scan)
 		struct str name = profile_name(scan, entry->name);
 		if (!table_get_index(&scan->by_name, str_hash(name), &index)) {
 			index = scan->functions.len;
-			add_function(scan, (struct code_function){ .name = name, .is_shared = true },
+			add_function(scan,
+			             (struct code_function){ .name = name, .is_shared = true },
 			             NULL);
 		}
 		if (index < scan->functions.len)

@@ -50,3 +50,18 @@ void symbol_stem(struct str symbol, struct buffer *out)
 	else
 		buffer_str(out, stem);
 }
+
+bool symbol_next_identifier(struct str *rest, struct str *out)
+{
+	size_t at = 0, len = 0;
+
+	while (at < rest->len && !isdigit((unsigned char)rest->data[at]))
+		at++;
+	while (at < rest->len && len < rest->len && isdigit((unsigned char)rest->data[at]))
+		len = 10 * len + (size_t)(rest->data[at++] - '0');
+	if (at == rest->len || len > rest->len - at)
+		return false;
+	*out = (struct str){ rest->data + at, len };
+	*rest = str_skip(*rest, at + len);
+	return true;
+}

@@ -12,5 +12,8 @@ struct symbol_parts symbol_split(struct str name);
 
 bool symbol_is_rust(struct str symbol);
 
+// Takes the next identifier from the rest of a mangled C++ name. False if there is none.
+bool symbol_next_identifier(struct str *rest, struct str *out);
+
 // Appends what is left without ".llvm." and ".__uniq." suffixes and Rust's hashes.
 void symbol_stem(struct str symbol, struct buffer *out);

@@ -54,9 +54,9 @@ static bool add_mark(struct report *report, const struct code_mark *mark)
 	struct report_remark remark = { mark->line, mark->is_missed ? REPORT_MISSED : REPORT_PASSED,
 		                        mark->remark };
 
-	return mark->remark.len
-	               ? add_remark(report, mark->file, remark)
-	               : add_heat(report, mark->file, (struct report_heat){ mark->line, mark->count });
+	return mark->remark.len ? add_remark(report, mark->file, remark)
+	                        : add_heat(report, mark->file,
+	                                   (struct report_heat){ mark->line, mark->count });
 }
 
 static bool add_subject(const struct findings *findings, const struct subject *subject,

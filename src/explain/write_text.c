@@ -128,7 +128,8 @@ static void write_losses(const struct writer *writer)
 	if (findings->unplaced) {
 		buffer_text(out, "\nTo be expected:\n");
 		write_share(writer, findings->unplaced);
-		buffer_text(out, "samples that optimisation has left without a place in the source\n");
+		buffer_text(out,
+		            "samples that optimisation has left without a place in the source\n");
 	}
 }
 
@@ -138,8 +139,9 @@ static void write_gaps(const struct writer *writer)
 
 	if (findings->gaps.len)
 		buffer_printf(writer->out, "\nCode without a profile (%s):\n",
-		              findings->profile.samples ? "new, never run, or not in the profiled program"
-		                                        : "new, not instrumented, or not linked in");
+		              findings->profile.samples
+		                      ? "new, never run, or not in the profiled program"
+		                      : "new, not instrumented, or not linked in");
 	for (size_t i = 0; i < findings->gaps.len && is_shown(writer, i, findings->gaps.len); i++) {
 		const struct gap *gap = &findings->gaps.items[i];
 		buffer_text(writer->out, "  ");
@@ -207,7 +209,8 @@ static void write_repair(const struct writer *writer, const struct repair *repai
 	}
 	if (repair->dropped)
 		buffer_printf(writer->out,
-		              "  left out %" PRIu64 " samples, on the lines with no certain place\n",
+		              "  left out %" PRIu64
+		              " samples, on the lines with no certain place\n",
 		              repair->dropped);
 	write_verdict(writer, "repaired profile", repair->applied, repair->total);
 }

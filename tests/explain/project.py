@@ -92,7 +92,7 @@ class Project(ToolTest):
         listing = self.run_tool(
             "llvm-objdump-22", "-d", "--no-show-raw-insn", "-j.text", "sampled"
         )
-        code = re.findall(r"(?m)^ +(\w+):\s+(\w+)[ \t]*(?:0x(\w+) <[^+@]*>$)?", listing)
+        code = re.findall(r"(?m)^ +(\w+):\s+(\w+)[ \t]*(?:0x(\w+) <[\w.]+>$)?", listing)
         ranges = [f"{at}-{at}:100" for at, _, _ in code]
         calls = [f"{at}->{to}:100" for at, _, to in code if to]
         counts = self.save(

@@ -21,7 +21,13 @@ class Binaries(Project):
 
     def test_records_in_the_debug_information(self):
         profile = self.train()
-        flags = ["-O2", "-g", "-fprofile-generate", "-mllvm", "-profile-correlate=debug-info"]
+        flags = [
+            "-O2",
+            "-g",
+            "-fprofile-generate",
+            "-mllvm",
+            "-profile-correlate=debug-info",
+        ]
         self.run_tool(CLANG, *flags, "main.c", "work.c")
         self.assert_fresh(profile, "a.out")
 
@@ -38,7 +44,10 @@ class Binaries(Project):
         self.assertIn("2 functions have mismatched data", self.stderr)
         found = self.findings(profile, "a.out")
         self.assertEqual(
-            [(f["name"], f["file"], f["line"], f["placeholder"]) for f in found["mismatched"]],
+            [
+                (f["name"], f["file"], f["line"], f["placeholder"])
+                for f in found["mismatched"]
+            ],
             [("_Z5checki", "user.cpp", 2, False), ("_Z5twicei", "twice.h", 1, True)],
         )
         self.assertEqual(causes(found), {"_Z5checki": "control-flow-changed"})
@@ -51,7 +60,9 @@ class Binaries(Project):
     def test_wrong_kind(self):
         profile = self.train()
         self.train(*COVERAGE)
-        self.assertEqual(causes(self.findings(profile, "trainee")), {None: "wrong-kind"})
+        self.assertEqual(
+            causes(self.findings(profile, "trainee")), {None: "wrong-kind"}
+        )
 
     def test_files_that_tell_nothing(self):
         profile = self.train()
@@ -60,7 +71,10 @@ class Binaries(Project):
         for words, message in [
             ([profile, "a.out"], "a.out: it is not instrumented"),
             ([profile, "work.o"], "work.o: not a linked program"),
-            ([self.save("main:1:1\n 1: 1\n"), "trainee"], "only with an instrumentation"),
+            (
+                [self.save("main:1:1\n 1: 1\n"), "trainee"],
+                "only with an instrumentation",
+            ),
         ]:
             self.explain(*words, status=1)
             self.assertIn(message, self.stderr)

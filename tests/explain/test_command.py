@@ -9,6 +9,7 @@ import subprocess
 import unittest
 
 from project import CLANG, Project
+from reports import data_of
 
 NO_COUNTS = "main:0:0\n 1: 0\n"
 
@@ -34,7 +35,9 @@ class Command(Project):
         self.assertIn("no counts", text)
 
     def test_the_schema(self):
-        found = self.findings(self.train(), self.commands(files=["./work.c"]), "--repair=new")
+        found = self.findings(
+            self.train(), self.commands(files=["./work.c"]), "--repair=new"
+        )
         self.assertEqual((found["version"], found["kind"]), (1, "instrumentation"))
         self.assertEqual(
             " ".join(found),
@@ -42,36 +45,87 @@ class Command(Project):
             "implausible mismatched notes repair",
         )
         self.assertEqual(
-            " ".join(found["losses"][0]), "name demangled file line count cause detail fix"
+            " ".join(found["losses"][0]),
+            "name demangled file line count cause detail fix",
         )
-        self.assertEqual(" ".join(found["repair"]), "file percent total applied dropped changes")
+        self.assertEqual(
+            " ".join(found["repair"]), "file percent total applied dropped changes"
+        )
 
     def test_losses_are_ranked_and_cut_whatever_the_jobs(self):
         gone = "".join(f"f{n}:{n}:0\n 1: {n}\n" for n in range(1, 13))
         profile = self.save(gone + "work:22:0\n 1: 22\n")
         text = self.explain(profile, self.commands(), "-j1")
         self.assertEqual(text, self.explain(profile, self.commands(), "-j8"))
-        self.assertRegex(text, r"78.0%  function gone, in 12 functions\n\nLosses:\n +12.0%  f12\n")
+        self.assertRegex(
+            text, r"78.0%  function gone, in 12 functions\n\nLosses:\n +12.0%  f12\n"
+        )
         self.assertRegex(text, r"%  f3\n.*\n.*\n  and 2 more")
         self.assertIn("1.0%  f1\n", self.explain(profile, self.commands(), "--top=0"))
 
     def test_names_stay_text(self):
         name = 'a"\\\x1b[2J'
         profile = self.save(f"{name}:5:0\n 1: 5\nwork:5:0\n 1: 5\n")
-        self.assertEqual(self.findings(profile, self.commands())["losses"][0]["name"], name)
+        self.assertEqual(
+            self.findings(profile, self.commands())["losses"][0]["name"], name
+        )
         self.assertIn('a"\\\\x1b[2J\n', self.explain(profile, self.commands()))
+
+    def lines_in_report(self, profile):
+        self.explain(profile, self.commands(), "--html=report.html")
+        data = data_of(self.folder / "report.html")
+        texts = data["texts"]
+        ((_, text, counts, remarks),) = (
+            source for source in data["sources"] if texts[source[0]] == "work.c"
+        )
+        self.assertEqual(text, (self.folder / "work.c").read_text())
+        return dict(counts), {line: texts[words] for line, _, words in remarks}
+
+    def test_the_report_has_counts_and_losses_beside_the_source(self):
+        profile = self.train()
+        self.edit("sink += i;", "if (sink) sink += i;")
+        counts, remarks = self.lines_in_report(profile)
+        self.assertEqual(
+            [counts.get(n) for n in (4, 8, 16, 17)], [333, None, 1000, 500]
+        )
+        self.assertRegex(remarks[6], "^control flow changed")
+
+    def test_the_report_has_samples_and_remarks_beside_the_source(self):
+        profile = self.save("work:9000:1\n 3: 400 odd:400\n 6: tiny:8000\n  1: 8000\n")
+        counts, remarks = self.lines_in_report(profile)
+        self.assertEqual((counts[11], counts[17]), (8000, 400))
+        self.assertRegex(remarks[20], "^tiny inlined into work")
+
+    def test_no_result_replaces_an_input(self):
+        profile, code = self.train(), self.save(self.compiled(), "work.ll")
+        before = profile.read_bytes(), code.read_bytes()
+        for option in f"--html={profile.name}", "--html=./work.ll", "--repair=work.ll":
+            self.explain(profile, code, option, status=1)
+            self.assertIn("would replace the input", self.stderr)
+        for words in ["-o", profile], ["-o", "out", f"--remarks={code}"]:
+            self.fails("would replace the input", "apply", "-p", profile, code, *words)
+        self.assertEqual((profile.read_bytes(), code.read_bytes()), before)
 
     def test_a_database_is_followed_but_nothing_is_written(self):
         profile = self.train()
-        self.edit("x % 3", 'x % sizeof(TEXT) * WHOLE')
+        self.edit("x % 3", "x % sizeof(TEXT) * WHOLE")
         self.save("-O2 -fprofile-use=absent.profdata", "flags")
-        side = "-MD -MF a.d -MJ a.json -save-temps -ftime-trace -fsave-optimization-record"
-        side += " --coverage -g -gsplit-dwarf -fstack-usage --serialize-diagnostics a.dia"
+        side = (
+            "-MD -MF a.d -MJ a.json -save-temps -ftime-trace -fsave-optimization-record"
+        )
+        side += (
+            " --coverage -g -gsplit-dwarf -fstack-usage --serialize-diagnostics a.dia"
+        )
         defines = r"""-DTEXT="\"a b\"" '-DWHOLE=(1 + 0)'"""
         self.save("nop\n", "start.s")
         commands = self.database(
             *(
-                {"directory": "..", "file": file, "output": "a.o", "command": f"{words} -c {file}"}
+                {
+                    "directory": "..",
+                    "file": file,
+                    "output": "a.o",
+                    "command": f"{words} -c {file}",
+                }
                 for file, words in [
                     ("main.c", f"{CLANG} @flags {side}"),
                     ("work.c", f"{CLANG} @flags {defines} -o a.o"),

@@ -43,7 +43,12 @@ fn main() { std::hint::black_box(collatz(std::hint::black_box(27))); }
 
 class Counters(Project):
     def test_a_fresh_profile_at_each_level(self):
-        for flags in ["-O0"], ["-O1"], ["-O3", "-flto=thin", "-fuse-ld=lld-22"], ["-Os"]:
+        for flags in (
+            ["-O0"],
+            ["-O1"],
+            ["-O3", "-flto=thin", "-fuse-ld=lld-22"],
+            ["-Os"],
+        ):
             self.assert_fresh(self.train(*flags), self.commands(*flags))
 
     def test_options_that_move_the_counters(self):
@@ -78,7 +83,9 @@ class Counters(Project):
         )
         # 500 calls, with two rounds of the loop on average.
         self.assertEqual(loss["count"], 1500)
-        total = re.search(r"Total count: (\d+)", self.show(profile, "--detailed-summary"))
+        total = re.search(
+            r"Total count: (\d+)", self.show(profile, "--detailed-summary")
+        )
         self.assertEqual(found["total"], int(total[1]))
 
     def test_source_path_changed(self):
@@ -98,7 +105,9 @@ class Counters(Project):
     def test_a_renamed_file(self):
         profile = self.train()
         self.save(WORK, "labour.c")
-        self.explain(profile, self.commands(files=["main.c", "labour.c"]), "--repair=new")
+        self.explain(
+            profile, self.commands(files=["main.c", "labour.c"]), "--repair=new"
+        )
         self.assertEqual(self.counted("new", file="labour.c"), ALL)
 
     def test_call_targets_are_renamed_too(self):
@@ -108,7 +117,9 @@ class Counters(Project):
 
     def test_two_candidates_are_not_guessed_between(self):
         for folder in "a", "b":
-            text = WORK.replace("even", f"even_{folder}").replace("volatile", "static volatile")
+            text = WORK.replace("even", f"even_{folder}").replace(
+                "volatile", "static volatile"
+            )
             self.save(text.replace("work", f"work_{folder}"), f"{folder}/util.c")
         self.edit("work(int rounds)", "work_a(int), work_b(int)", "main.c")
         self.edit("work(1000 * argc)", "work_a(10) + work_b(1000)", "main.c")
@@ -119,7 +130,9 @@ class Counters(Project):
         moved = self.commands(files=["main.c", "src/a/util.c", "src/b/util.c"])
         self.explain(profile, moved, "--repair=new")
         self.assert_fresh("new", moved)
-        self.assertRegex(self.show("new", "--function=src/b/util.c;odd", "--counts"), r"\b333\b")
+        self.assertRegex(
+            self.show("new", "--function=src/b/util.c;odd", "--counts"), r"\b333\b"
+        )
 
         self.run_tool("mv", "src/a", "x")
         self.run_tool("mv", "src/b", "y")
@@ -136,7 +149,9 @@ class Counters(Project):
             (loss,) = self.findings(profile, commands, "--repair=new")["losses"]
             self.assertEqual(loss["cause"], "symbol-renamed")
             self.assertIn(unique, loss["fix"])
-            self.assertEqual(self.text("new"), self.text(self.train(*flags, files=files)))
+            self.assertEqual(
+                self.text("new"), self.text(self.train(*flags, files=files))
+            )
 
     @needs("clang-16")
     def test_across_releases(self):
@@ -200,7 +215,9 @@ class Counters(Project):
         profile = self.train()
         self.save("int f(int x) { return x; } int main() { while (f(0)); }", "other.c")
         commands = self.commands("-O0", files=["other.c"])
-        self.assertEqual(causes(self.findings(profile, commands)), {None: "another-program"})
+        self.assertEqual(
+            causes(self.findings(profile, commands)), {None: "another-program"}
+        )
         self.assertIn("0.0%", self.explain(profile, commands, "--repair=new", status=1))
         self.assertIn("new was not written", self.stderr)
         self.assertFalse((self.folder / "new").exists())
@@ -217,7 +234,9 @@ class Counters(Project):
         profile = self.train("-fprofile-instr-generate")
         self.assert_fresh(profile, self.commands("-fprofile-instr-use=absent"))
         self.save(self.compiled(), "work.ll")
-        self.assertEqual(causes(self.findings(profile, "work.ll")), {None: "wrong-kind"})
+        self.assertEqual(
+            causes(self.findings(profile, "work.ll")), {None: "wrong-kind"}
+        )
         self.edit("x % 3", "x % 3 && x")
         found = self.findings(profile, self.commands())
         self.assertEqual(causes(found), {"work.c:odd": "control-flow-changed"})
@@ -236,7 +255,9 @@ class Counters(Project):
 
     def test_implausible_counts(self):
         text = self.text(self.train())
-        damaged = re.sub(r"(?s)(even\n.*?Values:\n)\d+", rf"\g<1>{2**60}", text, count=1)
+        damaged = re.sub(
+            r"(?s)(even\n.*?Values:\n)\d+", rf"\g<1>{2**60}", text, count=1
+        )
         found = self.findings(self.save(damaged), self.commands())
         (item,) = found["implausible"]
         self.assertEqual((item["name"], item["count"]), ("even", 2**60))
@@ -244,7 +265,10 @@ class Counters(Project):
 
     def test_ir_files(self):
         profile = self.train()
-        for name, flags in ("front", ["-Xclang", "-disable-llvm-passes"]), ("counting", ["-fprofile-generate"]):
+        for name, flags in ("front", ["-Xclang", "-disable-llvm-passes"]), (
+            "counting",
+            ["-fprofile-generate"],
+        ):
             for file in "main", "work":
                 self.save(self.compiled(*flags, file=f"{file}.c"), f"{name}-{file}.ll")
         self.assert_fresh(profile, "--prepare=O2", "front-main.ll", "front-work.ll")

@@ -40,7 +40,9 @@ class Samples(Project):
         fresh = self.sample()
         self.assertEqual(self.text("new"), self.text(fresh))
         self.assertEqual(self.applied_by_clang("new"), self.applied_by_clang(fresh))
-        self.assertNotEqual(self.applied_by_clang(profile), self.applied_by_clang(fresh))
+        self.assertNotEqual(
+            self.applied_by_clang(profile), self.applied_by_clang(fresh)
+        )
 
     def test_a_function_that_moves_whole_loses_nothing(self):
         profile = self.sample()
@@ -53,19 +55,25 @@ class Samples(Project):
         self.edit("  sink += 2;\n}", "  sink += 2; }")
         found = self.findings(profile, self.commands(), "--repair=new")
         self.assertEqual(causes(found), {"tiny": "lines-shifted"})
-        self.assertEqual(self.text("new"), self.text(self.sample()))
+        # What is on line 0 is at an offset that depends on where the function starts.
+        new, fresh = (
+            re.sub(r" 65\d{3}:", "", self.text(p)) for p in ("new", self.sample())
+        )
+        self.assertEqual(new, fresh)
 
     def test_two_places_are_not_guessed_between(self):
         self.save("void g(void);\nvoid f(void) {\n\n\n  g();\n  g();\n}\n", "f.c")
         profile = self.save("f:100:0\n 1: 100 g:100\n")
-        repair = self.findings(profile, self.commands(files=["f.c"]), "--repair=new")["repair"]
+        repair = self.findings(profile, self.commands(files=["f.c"]), "--repair=new")[
+            "repair"
+        ]
         self.assertEqual(repair["dropped"], 100)
         self.assertEqual(repair["changes"][0]["detail"], "1 line has no certain place")
         self.assertEqual(self.text("new"), "f:100:0\n")
 
     def test_random_edits_put_no_call_on_another_line(self):
         """Line N of the original has the count N, so each can be followed."""
-        for seed in range(8):
+        for seed in range(40):
             rng = random.Random(seed)
             callees = [rng.choice([None, rng.randrange(60)]) for _ in range(200)]
             records = "".join(
@@ -84,37 +92,53 @@ class Samples(Project):
             profile = self.save(f"f:20100:1\n{records}")
             self.explain(profile, self.commands(files=["f.c"]), "--repair=new")
             moved = re.findall(r"(?m)^ (\d+): (\d+) g", self.text("new"))
-            right = [places.get(int(n)) == int(line) for line, n in moved if int(n) in places]
-            self.assertGreater(len(right), 0.9 * sum(1 for n in places if callees[n - 1]), seed)
+            right = [
+                places.get(int(n)) == int(line) for line, n in moved if int(n) in places
+            ]
+            self.assertGreater(
+                len(right), 0.9 * sum(1 for n in places if callees[n - 1]), seed
+            )
             self.assertTrue(all(right), seed)
 
     def test_unique_suffixes(self):
         profile = self.sample(UNIQUE)
-        self.assert_fresh(profile, self.commands(UNIQUE))
+        self.assert_fresh(profile, self.commands(UNIQUE, *SAMPLED))
         for flags, files in ([], ("main.c", "work.c")), ([UNIQUE], MOVED):
-            found = self.findings(profile, self.commands(*flags, files=files), "--repair=new")
+            found = self.findings(
+                profile, self.commands(*flags, files=files), "--repair=new"
+            )
             self.assertEqual(list(causes(found).values()), ["symbol-renamed"] * 2)
-            self.assertEqual(self.text("new"), self.text(self.sample(*flags, files=files)))
+            self.assertEqual(
+                self.text("new"), self.text(self.sample(*flags, files=files))
+            )
 
     def test_thin_lto_suffixes(self):
         fresh = self.sample()
         profile = self.save(fresh.read_text().replace("odd", "odd.llvm.123"))
         found = self.findings(profile, self.commands(), "--repair=new")
         self.assertEqual(causes(found), {"odd.llvm.123": "symbol-renamed"})
-        self.assertLess(len(self.applied_by_clang(profile)), len(self.applied_by_clang("new")))
+        self.assertLess(
+            len(self.applied_by_clang(profile)), len(self.applied_by_clang("new"))
+        )
         self.assertEqual(self.text("new"), self.text(fresh))
 
     def test_function_gone(self):
         profile = self.sample()
         self.edit("tiny", "small")
-        self.assertEqual(causes(self.findings(profile, self.commands())), {"tiny": "function-gone"})
+        self.assertEqual(
+            causes(self.findings(profile, self.commands())), {"tiny": "function-gone"}
+        )
 
     def test_no_debug_information(self):
         profile = self.sample()
         self.save(self.compiled("-Xclang", "-disable-llvm-passes"), "bare.ll")
-        self.assertEqual(causes(self.findings(profile, "bare.ll"))["work"], "no-debug-info")
+        self.assertEqual(
+            causes(self.findings(profile, "bare.ll"))["work"], "no-debug-info"
+        )
         self.edit("(noinline)) void", "(noinline, nodebug)) void")
-        self.assertEqual(causes(self.findings(profile, self.commands())), {"even": "no-debug-info"})
+        self.assertEqual(
+            causes(self.findings(profile, self.commands())), {"even": "no-debug-info"}
+        )
 
     def test_cxx_needs_linkage_names_in_both_builds(self):
         self.save(MAIN, "main.cpp")
@@ -130,23 +154,28 @@ class Samples(Project):
         )
         profile = self.sample(debug=["-gline-tables-only"], **CXX)
         found = self.findings(profile, self.commands(*SAMPLED, **CXX))
-        self.assertEqual(causes(found)["tiny"], "no-debug-info")
+        self.assertEqual(causes(found), {"work": "no-debug-info"})
 
     def test_probes(self):
         profile = self.sample(*PROBES)
         self.assertIn("CFGChecksum", profile.read_text())
         self.edit("int rounds) {\n", "int rounds) {\n\n\n")
         self.assert_fresh(profile, self.commands(*PROBES))
-        self.assertEqual(causes(self.findings(profile, self.commands())), {None: "wrong-kind"})
+        self.assertEqual(
+            causes(self.findings(profile, self.commands())), {None: "wrong-kind"}
+        )
         self.edit("sink += i;", "if (sink) sink += i;")
         found = self.findings(profile, self.commands(*PROBES))
         self.assertEqual(causes(found), {"even": "control-flow-changed"})
 
     def test_calling_contexts(self):
-        text = "[main:1 @ work]:90:1\n 3: 30 odd:30\n 5: 60 even:60\n[work:5 @ even]:7:1\n 1: 7\n"
+        text = "[main:1 @ work]:90:1\n 3: 30 odd:30\n 5: 60 even:60\n"
+        text += "[work:5 @ even]:7:1\n 1: 7\n"
         self.edit("int rounds) {\n", "int rounds) {\n\n")
         self.explain(self.save(text), self.commands(), "--repair=new")
-        shifted = text.replace(" 3:", " 4:").replace(" 5:", " 6:").replace(":5 @", ":6 @")
+        shifted = (
+            text.replace(" 3:", " 4:").replace(" 5:", " 6:").replace(":5 @", ":6 @")
+        )
         self.assertEqual(self.text("new"), self.text(self.save(shifted)))
 
     def test_wrong_kind(self):
@@ -155,9 +184,13 @@ class Samples(Project):
 
     def test_another_program(self):
         profile = self.sample()
-        self.save("int f(int x) { return x; }\nint main() {\n  return f(0);\n}\n", "other.c")
+        self.save(
+            "int f(int x) { return x; }\nint main() {\n  return f(0);\n}\n", "other.c"
+        )
         found = self.findings(profile, self.commands(files=["other.c"]))
-        self.assertEqual((causes(found), found["applied"]), ({None: "another-program"}, 0))
+        self.assertEqual(
+            (causes(found), found["applied"]), ({None: "another-program"}, 0)
+        )
 
     def test_a_file_without_samples(self):
         self.save("void idle(void) {}\n", "idle.c")
