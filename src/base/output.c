@@ -146,3 +146,23 @@ bool output_is_temporary(const char *path)
 {
 	return str_starts_with(str_from(path + folder_len(path)), TEMPORARY_PREFIX);
 }
+
+bool output_is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	if (!a || !b)
+		return false;
+	if (stat(a, &first) != 0 || stat(b, &second) != 0)
+		return strcmp(a, b) == 0;
+	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+struct pgokit_error *output_check_spares(const char *output, const char *input)
+{
+	if (!output || strcmp(output, "-") == 0 ||
+	    !output_is_same_file(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
+		return NULL;
+	return error_new(ERROR_USAGE, "%s: the output would replace the input", output);
+}

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/output.h"
 #include "cli/apply/commands.h"
 #include "cli/apply/job.h"
 #include "cli/apply/samples.h"
@@ -62,7 +63,7 @@ static struct pgokit_error *check_files(const struct text_list *operands)
 		return error_new(ERROR_USAGE, "no output given; add -o FILE, or -o - for stdout");
 	if (!given.as_text && strcmp(given.output, "-") == 0 && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "bitcode would garble the terminal; add -S for text");
-	if (given.remarks && strcmp(given.remarks, given.output) == 0)
+	if (output_is_same_file(given.remarks, given.output))
 		return error_new(ERROR_USAGE, "--remarks and -o both name %s", given.output);
 	return profiles_check_given(strcmp(operands->items[0], "-") != 0);
 }
@@ -76,7 +77,10 @@ struct pgokit_error *apply_command(int argc, char **argv)
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
 		return err;
 	if ((err = check_files(&line.operands)) ||
-	    (err = profiles_load(&printed_warnings, &profiles)))
+	    (err = profiles_load(&printed_warnings, &profiles)) ||
+	    (err = profiles_check_spared(&profiles, given.output)) ||
+	    (err = profiles_check_spared(&profiles, given.remarks)) ||
+	    (err = output_check_spares(given.remarks, line.operands.items[0])))
 		return err;
 	if (!profiles.samples)
 		options_warn_unused(remark_options, "without a sample profile");

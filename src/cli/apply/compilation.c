@@ -54,7 +54,7 @@ static bool back_end_step(const struct text_list *step, const struct profiles *p
 		return false;
 	// The only text that it could point into and quote is the bitcode.
 	return STEP_APPEND(out, "-fno-show-source-location", "-fno-caret-diagnostics",
-	              "-Wno-unknown-warning-option", "-x", "ir", "-");
+	                   "-Wno-unknown-warning-option", "-x", "ir", "-");
 }
 
 const struct warnings *compilation_warnings(const struct text_list *step)

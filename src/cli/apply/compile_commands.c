@@ -98,9 +98,10 @@ static void read_entry(struct reader *reader, struct compile_command *out)
 			if (entry.key == KEY_FILE)
 				out->file = keep(reader, str_from(""), text);
 			else if (entry.key == KEY_DIRECTORY)
-				out->directory = keep(
-					reader, str_starts_with(text, "/") ? str_from("") : reader->folder,
-					text);
+				out->directory = keep(reader,
+				                      str_starts_with(text, "/") ? str_from("")
+				                                                 : reader->folder,
+				                      text);
 		}
 	}
 	const struct text_list *words = arguments.len ? &arguments : &command;

@@ -73,22 +73,29 @@ static bool is_stream(const char *path)
 static struct pgokit_error *check_request(const struct text_list *files)
 {
 	bool stdin_is_free = !is_stream(given.commands);
+	struct pgokit_error *err;
 
 	if (!given.commands && !files->len)
-		return error_new(ERROR_USAGE, "no code given; add --compile-commands=FILE, files of "
-		                              "IR, or an instrumented binary");
+		return error_new(ERROR_USAGE,
+		                 "no code given; add --compile-commands=FILE, files of "
+		                 "IR, or an instrumented binary");
 	if (!(given.least_percent >= 0 && given.least_percent <= 100))
 		return error_new(ERROR_USAGE, "--fail-under expects a percentage from 0 to 100");
 	if (is_stream(given.repair) || is_stream(given.html))
-		return error_new(ERROR_USAGE, "standard output is taken by the findings; name a file");
-	if (given.repair && given.html && strcmp(given.repair, given.html) == 0)
+		return error_new(ERROR_USAGE,
+		                 "standard output is taken by the findings; name a file");
+	if (output_is_same_file(given.repair, given.html))
 		return error_new(ERROR_USAGE, "--repair and --html both name %s", given.html);
 	if (!files->len && option_is_given(code_options, "prepare"))
 		warning(&printed_warnings, "--prepare has no effect on compile commands");
 	if (given.as_json && option_is_given(result_options, "top"))
 		warning(&printed_warnings, "--top has no effect on JSON");
-	FOR_EACH(file, files)
+	FOR_EACH(file, files) {
+		if ((err = output_check_spares(given.html, *file)) ||
+		    (err = output_check_spares(given.repair, *file)))
+			return err;
 		stdin_is_free &= !is_stream(*file);
+	}
 	return profiles_check_given(stdin_is_free);
 }
 
@@ -204,7 +211,8 @@ static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
 	    (err = check_request(&line.operands)) ||
-	    (err = profiles_read(&printed_warnings, &profiles)))
+	    (err = profiles_read(&printed_warnings, &profiles)) ||
+	    (err = profiles_check_spared(&profiles, given.html)))
 		return err;
 	if (!profiles.counters && !profiles.samples)
 		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s",
@@ -216,7 +224,8 @@ static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 	if ((err = examine_code(&profiles, &line.operands, &code)) ||
 	    (err = findings_make(&findings)))
 		return err;
-	double percent = findings.total ? 100 * (double)findings.applied / (double)findings.total : 0;
+	double percent =
+		findings.total ? 100 * (double)findings.applied / (double)findings.total : 0;
 	// A double cannot tell the largest counts from their neighbours.
 	*is_too_little = findings.total && given.least_percent >= 100
 	                         ? findings.applied < findings.total

@@ -1,4 +1,5 @@
 #include "cli/apply/profiles.h"
+#include "base/output.h"
 
 #include <sys/stat.h>
 
@@ -128,17 +129,25 @@ struct pgokit_error *profiles_load(const struct warnings *warnings, struct profi
 	if (out->counters && (err = check_counters(out->counters, warnings)))
 		return err;
 	if (!out->counters && !out->samples && !out->accesses)
-		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to apply: %s",
-		                 paths.items[0],
-has_heap
-		                         ? "give a heap profile to clang, with -fmemory-profile-use"
-		                         : "the profile is empty");
+		return error_new(
+			ERROR_UNSUPPORTED, "%s: there is nothing to apply: %s", paths.items[0],
+			has_heap ? "give a heap profile to clang, with -fmemory-profile-use"
+				 : "the profile is empty");
 	if (has_heap && !out->accesses)
 		warning(warnings, "the heap profile is left out; give it to clang, with "
 		                  "-fmemory-profile-use");
 	if (!out->samples)
 		options_warn_unused(sample_read_options, "without a sample profile");
 	return NULL;
+}
+
+struct pgokit_error *profiles_check_spared(const struct profiles *profiles, const char *output)
+{
+	struct pgokit_error *err = NULL;
+
+	for (size_t i = 0; !err && i < profiles->inputs.files.len; i++)
+		err = output_check_spares(output, profiles->inputs.files.items[i].path);
+	return err;
 }
 
 void profiles_free(struct profiles *profiles)

@@ -30,4 +30,7 @@ struct pgokit_error *profiles_read(const struct warnings *warnings, struct profi
 // The same, but fails if there is nothing in them that can be applied.
 struct pgokit_error *profiles_load(const struct warnings *warnings, struct profiles *out);
 
+// Fails if `output`, which may be NULL, is one of their files.
+struct pgokit_error *profiles_check_spared(const struct profiles *profiles, const char *output);
+
 void profiles_free(struct profiles *profiles);

@@ -19,8 +19,8 @@ enum ir_level step_level(const struct text_list *step);
 bool step_append(struct text_list *list, const char *const *words, size_t len);
 
 #define STEP_APPEND(list, ...)                                                                     \
-	step_append(list, (const char *[]){ __VA_ARGS__ },                                              \
-	       sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
+	step_append(list, (const char *[]){ __VA_ARGS__ },                                         \
+	            sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *))
 
 // Removes each use of an option that takes `value_count` further words.
 void step_drop(struct text_list *list, const char *option, size_t value_count);

@@ -79,7 +79,8 @@ static struct pgokit_error *make_plan(const struct compile_command *command, con
 		if (!is_unwanted(*word, wish))
 			words.items[kept++] = *word;
 	words.len = kept;
-	return kept ? plan_make(&words, folder, out) : error_new(ERROR_INVALID, "no compiler is named");
+	return kept ? plan_make(&words, folder, out)
+	            : error_new(ERROR_INVALID, "no compiler is named");
 }
 
 static bool choose_stage(const struct survey *survey, struct survey_origin *origin,
@@ -164,7 +165,8 @@ struct pgokit_error *survey_compilation(struct survey *survey,
 	struct pgokit_error *err;
 
 	if (chdir(command->directory) != 0)
-		return error_system(errno, "%s: cannot enter %s", command->file, command->directory);
+		return error_system(errno, "%s: cannot enter %s", command->file,
+		                    command->directory);
 	if ((err = make_plan(command, folder, &wish, &plan)))
 		return error_prefix(err, "%s: ", command->file);
 	if (!plan.release) {
@@ -177,7 +179,8 @@ struct pgokit_error *survey_compilation(struct survey *survey,
 		err = compiler_failure(&plan.messages);
 	origin.unit.release = plan.release;
 	if (wish == (survey->counters ? WISH_SAMPLES : WISH_COUNTERS))
-		origin.unit.refusal = survey->counters ? REFUSAL_WANTS_SAMPLES : REFUSAL_WANTS_COUNTERS;
+		origin.unit.refusal =
+			survey->counters ? REFUSAL_WANTS_SAMPLES : REFUSAL_WANTS_COUNTERS;
 	FOR_EACH(step, &plan.steps)
 		if (!err && is_compilation(step))
 			err = survey_step(survey, step, origin, folder, warnings);

@@ -189,11 +189,13 @@ struct pgokit_error *survey_all(const struct survey_request *request, struct cod
 	AUTO_FREE char *folder = NULL;
 	struct pgokit_error *err;
 
-	if (!(run.tasks = mem_array(request->commands->len + request->files->len, sizeof(*run.tasks))))
+	if (!(run.tasks =
+	              mem_array(request->commands->len + request->files->len, sizeof(*run.tasks))))
 		return error_no_memory();
 	FOR_EACH(command, request->commands)
-		run.tasks[run.len++] =
-			(struct task){ .request = request, .command = command, .name = command->file };
+		run.tasks[run.len++] = (struct task){ .request = request,
+			                              .command = command,
+			                              .name = command->file };
 	FOR_EACH(file, request->files)
 		run.tasks[run.len++] = (struct task){ .request = request, .name = *file };
 

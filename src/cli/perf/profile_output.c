@@ -51,18 +51,6 @@ static struct pgokit_error *check_writable(const char *path)
 	return error_system(errno, "Could not write %s", path);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	if (!a || !b)
-		return false;
-	if (stat(a, &first) != 0 || stat(b, &second) != 0)
-		return strcmp(a, b) == 0;
-	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 struct pgokit_error *profile_output_check(const char *command, const char *recording,
                                           const char *fallback)
 {
@@ -80,7 +68,7 @@ struct pgokit_error *profile_output_check(const char *command, const char *recor
 		return error_new(ERROR_USAGE, "--list-cold-data needs --data-profile");
 	for (size_t i = 0; i < ARRAY_LEN(files); i++)
 		for (size_t j = 0; j < i && j < written; j++)
-			if (is_same_file(files[i], files[j]))
+			if (output_is_same_file(files[i], files[j]))
 				return error_new(ERROR_USAGE,
 				                 "%s is named twice; the program, the recording "
 				                 "and each profile need a file of their own",
