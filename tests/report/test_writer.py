@@ -3,18 +3,12 @@
 
 import json
 import os
-import re
 import sys
 import unittest
 from pathlib import Path
 
-from reports import COUNTERS, HOSTILE, SAMPLES, ReportTest, guid, record
+from reports import COUNTERS, HOSTILE, SAMPLES, ReportTest, data_of, guid, record
 from tool_test import INPUTS
-
-
-def data_of(page):
-    text = page.read_text(encoding="utf-8")
-    return json.loads(re.search(r'application/json">([^<]*)</script>', text)[1])
 
 
 def totals(data):

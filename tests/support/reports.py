@@ -1,6 +1,8 @@
 """Profiles whose reports the tests know by heart, and a case that makes pages."""
 
 import hashlib
+import json
+import re
 import sys
 
 from tool_test import ToolTest
@@ -8,6 +10,11 @@ from tool_test import ToolTest
 
 def guid(name):
     return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
+
+
+def data_of(page):
+    text = page.read_text(encoding="utf-8")
+    return json.loads(re.search(r'application/json">([^<]*)</script>', text)[1])
 
 
 def record(name, *counters, targets=None):
@@ -43,11 +50,11 @@ other:250:9
 
 # Markup, ways out of a script element or a string, and characters that mislead.
 HOSTILE = (
-    b"</script><script>window.ran=1</script><!--<script><img/src=x/onerror=ran=1>"
+    b"</script><script>ran=1</script><!--<script><img/src=x/onerror=ran=1>"
     b"&lt\"'\\${ran=1}REPORT_DATA\x02\xff\xe2\x80\xae\xc3\xa9"
 )
 HOSTILE_SHOWN = (
-    "</script><script>window.ran=1</script><!--<script><img/src=x/onerror=ran=1>"
+    "</script><script>ran=1</script><!--<script><img/src=x/onerror=ran=1>"
     "&lt\"'\\${ran=1}REPORT_DATA\\x02\\xFF\\u202Eé"
 )
 

@@ -47,7 +47,7 @@ function add(a, b) {
 
 const sum = (rows, key) => rows.reduce((total, row) => add(total, row[key]), 0);
 
-// Only all is 100%, and only none is 0%.
+// Rounded down, as `explain` prints it. Only all is 100%, and only none is 0%.
 function formatShare(part, whole) {
 	if (!part || !whole)
 		return "0%";
@@ -56,7 +56,8 @@ function formatShare(part, whole) {
 	const percent = 100 * fraction(part, whole);
 	if (percent < 0.1)
 		return "<0.1%";
-	return part < whole && percent > 99.9 ? ">99.9%" : `${percent.toFixed(1)}%`;
+	const tenths = BigInt(part) * 1000n / BigInt(whole);
+	return `${tenths / 10n}.${tenths % 10n}%`;
 }
 
 function segment(kind, part, whole) {
