@@ -1,5 +1,7 @@
 #include "binary/units.h"
 
+#include <gelf.h>
+
 #include "base/memory.h"
 
 struct pgokit_error *units_failure(const struct binary *binary)
@@ -12,6 +14,30 @@ struct pgokit_error *units_too_deep(const struct binary *binary)
 {
 	return error_new(ERROR_UNSUPPORTED, "%s: debug information nests more than %d deep",
 	                 binary->path, MAX_DEBUG_NESTING);
+}
+
+// libdw would read past the end of a table whose last string does not end.
+static struct pgokit_error *check_strings(const struct binary *binary, Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header)
+		                           ? elf_strptr(elf, names, header.sh_name)
+		                           : NULL;
+		if (!name || (!strstr(name, "debug_str") && !strstr(name, "debug_line_str")) ||
+		    strstr(name, "_offsets"))
+			continue;
+		const Elf_Data *data = elf_getdata(section, NULL);
+		if (data && data->d_buf && data->d_size && ((char *)data->d_buf)[data->d_size - 1])
+			return error_new(ERROR_INVALID,
+			                 "%s: damaged debug information: %s ends within a string",
+			                 binary->path, name);
+	}
+	return NULL;
 }
 
 static struct pgokit_error *open_dwarf(struct binary *binary)
@@ -33,8 +59,12 @@ static struct pgokit_error *open_dwarf(struct binary *binary)
 		if (section.exists && (err = binary_read_section(binary, section, &bytes)))
 			return err;
 	}
-	binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
-	return binary->dwarf ? NULL : units_failure(binary);
+	Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	if ((err = dwarf ? check_strings(binary, dwarf) : units_failure(binary)))
+		dwarf_end(dwarf);
+	else
+		binary->dwarf = dwarf;
+	return err;
 }
 
 static struct pgokit_error *missing_split_unit(const struct binary *binary, Dwarf_Die *skeleton)
@@ -63,21 +93,59 @@ struct pgokit_error *units_visit(struct binary *binary,
 			dwarf_get_units(binary->dwarf, handle, &handle, NULL, &type, &unit, &split);
 		if (status != 0)
 			return status < 0 ? units_failure(binary) : NULL;
-		if (type == DW_UT_compile)
+		// libdw reads this string itself, with the line table.
+		if (dwarf_hasattr(&unit, DW_AT_comp_dir) && !die_text(&unit, DW_AT_comp_dir))
+			err = error_new(
+				ERROR_INVALID,
+				"%s: damaged debug information: a unit's directory is unreadable",
+				binary->path);
+		else if (type == DW_UT_compile)
 			err = visit(context, &unit, &unit);
-		else if (type == DW_UT_skeleton && split.addr)
-			err = visit(context, &unit, &split);
-		else if (type == DW_UT_skeleton)
+		else if (type == DW_UT_skeleton && !split.addr)
 			err = missing_split_unit(binary, &unit);
+		else if (type == DW_UT_skeleton &&
+		         !(err = check_strings(binary, dwarf_cu_getdwarf(split.cu))))
+			err = visit(context, &unit, &split);
 	}
 	return err;
+}
+
+// libdw does not check that a string within an entry ends before the unit does.
+static bool ends_in_unit(const Dwarf_Attribute *value)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(value->cu);
+	Dwarf_Die unused;
+
+	for (unsigned char *at = value->valp; dwarf_die_addr_die(dwarf, at, &unused); at++)
+		if (!*at)
+			return true;
+	return false;
+}
+
+// Up to 0.188, libdw lets an index stand for the place just after the table of strings.
+static bool starts_in_table(const Dwarf_Attribute *value, const char *text)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(value->cu);
+	const char *table = dwarf_getstring(dwarf, 0, NULL);
+
+	return table && dwarf_getstring(dwarf, (Dwarf_Off)(text - table), NULL);
 }
 
 const char *die_text(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute value;
+	const char *text = dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
 
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
+	switch (text ? value.form : 0) {
+	case DW_FORM_string:
+		return ends_in_unit(&value) ? text : NULL;
+	case DW_FORM_strx:
+	case DW_FORM_strx1 ... DW_FORM_strx4:
+	case DW_FORM_GNU_str_index:
+		return starts_in_table(&value, text) ? text : NULL;
+	default:
+		return text;
+	}
 }
 
 const char *die_linkage_name(Dwarf_Die *die)
