@@ -44,7 +44,8 @@ struct remark remark_begin(const struct remarks *remarks, enum remark_kind kind,
 {
 	static const char *const tags[] = { "Passed", "Missed", "Analysis" };
 	struct ir_place place = ir_location_place(location);
-	struct remark remark = { kind == REMARK_ANALYSIS ? NULL : remarks->text, remarks->yaml, remarks, kind, place };
+	struct remark remark = { kind == REMARK_ANALYSIS ? NULL : remarks->text, remarks->yaml,
+		                 remarks, kind, place };
 
 	if (remark.text && remarks->take) {
 		remark.text->len = 0;
@@ -116,7 +117,8 @@ void remark_location(struct remark remark, const char *key, LLVMMetadataRef loca
 void remark_end(struct remark remark)
 {
 	if (remark.text && remark.sinks->take)
-		remark.sinks->take(remark.sinks->context, remark.kind, remark.place, buffer_contents(remark.text));
+		remark.sinks->take(remark.sinks->context, remark.kind, remark.place,
+		                   buffer_contents(remark.text));
 	else if (remark.text)
 		buffer_char(remark.text, '\n');
 	if (remark.yaml)

@@ -13,7 +13,8 @@ enum remark_kind {
 struct remarks {
 	struct buffer *text, *yaml;
 	// If set, this gets each message, and `text` only holds it meanwhile.
-	void (*take)(void *context, enum remark_kind kind, struct ir_place place, struct str message);
+	void (*take)(void *context, enum remark_kind kind, struct ir_place place,
+	             struct str message);
 	void *context;
 };
 

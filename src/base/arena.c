@@ -4,6 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+// AddressSanitizer sees only whole blocks, unless it is told which bytes are in use.
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 enum {
 	FIRST_BLOCK_SIZE = 4096
 };
@@ -29,8 +37,10 @@ void *arena_array(struct arena *arena, size_t len, size_t item_size)
 			return NULL;
 		block->older = arena->blocks;
 		block->size = block_size;
+		ASAN_POISON_MEMORY_REGION(block->bytes, block_size);
 		*arena = (struct arena){ .blocks = block };
 	}
+	ASAN_UNPOISON_MEMORY_REGION(block->bytes + arena->used, len * item_size);
 	arena->used += size;
 	return block->bytes + arena->used - size;
 }
@@ -65,6 +75,7 @@ void arena_reset(struct arena *arena)
 	if (arena->blocks) {
 		free_blocks(arena->blocks->older);
 		arena->blocks->older = NULL;
+		ASAN_POISON_MEMORY_REGION(arena->blocks->bytes, arena->used);
 	}
 	arena->used = 0;
 }

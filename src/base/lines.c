@@ -5,8 +5,6 @@
 
 #include "base/memory.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct lines lines_new(struct str text, const char *path)
 {
 	if (str_starts_with(text, BYTE_ORDER_MARK))

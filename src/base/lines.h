@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/str.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct lines {
 	struct str rest;
 	const char *path;

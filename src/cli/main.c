@@ -20,7 +20,8 @@ static const struct command {
 	{ "record", "Sample a program, and write a profile", run_record },
 	{ "convert", "Turn a perf.data file into a profile", run_convert },
 	{ "blocks", "Print the frequencies of machine blocks", run_blocks },
-	{ "explain", "Say how much of a profile applies, why not the rest, and repair it", run_explain },
+	{ "explain", "Say how much of a profile applies, why not the rest, and repair it",
+	  run_explain },
 };
 
 static struct pgokit_error *print_help(void)

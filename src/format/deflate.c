@@ -5,10 +5,28 @@
 
 #include "base/memory.h"
 
-// No deflate stream expands further than this.
 enum {
-	MAX_EXPANSION = 1032
+	POSSIBLE_EXPANSION = 1032, // No deflate stream expands further.
+	MAX_EXPANSION = 200,
+	ALWAYS_ALLOWED = 4 << 20,
 };
+
+static bool is_allowed(uint64_t packed_size, uint64_t plain_size)
+{
+	return plain_size <= ALWAYS_ALLOWED ||
+	       plain_size <= saturating_multiply(packed_size, MAX_EXPANSION);
+}
+
+struct pgokit_error *deflate_check_growth(const struct cursor *in, uint64_t packed_size,
+                                          uint64_t plain_size)
+{
+	if (is_allowed(packed_size, plain_size))
+		return NULL;
+	return cursor_error(in,
+	                    "%" PRIu64 " compressed bytes claim to hold %" PRIu64
+	                    "; the limit is %d MiB, or %d times their size",
+	                    packed_size, plain_size, ALWAYS_ALLOWED >> 20, MAX_EXPANSION);
+}
 
 struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
                                   struct buffer *out)
@@ -17,9 +35,11 @@ struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint6
 
 	if ((err = cursor_need(in, packed_size)))
 		return err;
-	if (plain_size / MAX_EXPANSION > packed_size || plain_size > UINT32_MAX)
+	if (plain_size / POSSIBLE_EXPANSION > packed_size || plain_size > UINT32_MAX)
 		return cursor_error(in, "%" PRIu64 " compressed bytes cannot hold %" PRIu64,
 		                    packed_size, plain_size);
+	if ((err = deflate_check_growth(in, packed_size, plain_size)))
+		return err;
 	char *plain = buffer_extend(out, (size_t)plain_size);
 	if (!plain)
 		return error_no_memory();
@@ -34,13 +54,20 @@ struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint6
 	return cursor_skip(in, packed_size);
 }
 
+static bool pack(struct str plain, int level, Bytef *packed, uLongf *size)
+{
+	*size = compressBound(plain.len);
+	return compress2(packed, size, (const Bytef *)plain.data, plain.len, level) == Z_OK;
+}
+
 void deflate_write(struct buffer *out, struct str plain)
 {
-	uLongf size = compressBound(plain.len);
-	AUTO_FREE Bytef *packed = malloc(size);
+	AUTO_FREE Bytef *packed = malloc(compressBound(plain.len));
+	uLongf size;
 
-	// Level 9 gives the bytes that LLVM writes.
-	if (!packed || compress2(packed, &size, (const Bytef *)plain.data, plain.len, 9) != Z_OK) {
+	// Level 9 gives the bytes that LLVM writes. What we would refuse to inflate is only stored.
+	if (!packed || !pack(plain, 9, packed, &size) ||
+	    (!is_allowed(size, plain.len) && !pack(plain, 0, packed, &size))) {
 		out->failed = true;
 		return;
 	}

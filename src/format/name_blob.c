@@ -2,8 +2,6 @@
 
 #include "format/deflate.h"
 
-#define NAME_SEPARATOR '\1'
-
 // Past this size the cache stops growing, so that memory does not follow the number of files.
 enum {
 	MAX_CACHE_SIZE = 64 << 20
@@ -73,19 +71,55 @@ static struct pgokit_error *split_names(struct str text, struct name_pool *pool,
 	return ok ? NULL : error_no_memory();
 }
 
+struct chunk {
+	struct str bytes; // with the two sizes
+	uint64_t plain_size, packed_size;
+	struct cursor body;
+};
+
+// Linkers pad between chunks.
+static bool has_chunk(struct cursor *in)
+{
+	while (cursor_left(in) && *in->next == 0)
+		in->next++;
+	return cursor_left(in) > 0;
+}
+
+static struct pgokit_error *take_chunk(struct cursor *in, struct chunk *out)
+{
+	const uint8_t *start = in->next;
+	struct pgokit_error *err;
+
+	if ((err = cursor_leb(in, &out->plain_size)) || (err = cursor_leb(in, &out->packed_size)))
+		return err;
+	err = cursor_slice(in, out->packed_size ? out->packed_size : out->plain_size, &out->body);
+	out->bytes = (struct str){ (const char *)start, (size_t)(in->next - start) };
+	return err;
+}
+
+static struct pgokit_error *check_growth(const struct cursor *blob)
+{
+	struct pgokit_error *err;
+	struct chunk chunk;
+	uint64_t total = 0;
+
+	for (struct cursor in = *blob; has_chunk(&in);) {
+		if ((err = take_chunk(&in, &chunk)))
+			return err;
+		total = saturating_add(total, chunk.plain_size);
+	}
+	return deflate_check_growth(blob, cursor_left(blob), total);
+}
+
 static struct pgokit_error *read_chunk(struct cursor *in, struct name_pool *pool,
                                        struct name_chunk_cache *cache, struct name_list *out)
 {
-	const char *start = (const char *)in->next;
-	uint64_t plain_size, packed_size;
-	struct pgokit_error *err;
-	struct cursor body;
+	struct chunk chunk;
+	struct pgokit_error *err = take_chunk(in, &chunk);
 
-	if ((err = cursor_leb(in, &plain_size)) || (err = cursor_leb(in, &packed_size)) ||
-	    (err = cursor_slice(in, packed_size ? packed_size : plain_size, &body)))
+	if (err)
 		return err;
-
-	struct str bytes = { start, (size_t)((const char *)in->next - start) };
+	struct str bytes = chunk.bytes;
 	uint64_t key = cache ? str_hash(bytes) : 0;
 	const struct cached_chunk *known = cache ? find_chunk(cache, pool, bytes, key) : NULL;
 	if (known) {
@@ -97,10 +131,11 @@ static struct pgokit_error *read_chunk(struct cursor *in, struct name_pool *pool
 	}
 
 	AUTO(buffer_free) struct buffer inflated = { 0 };
-	struct str text = { (const char *)body.next, cursor_left(&body) };
+	struct str text = { (const char *)chunk.body.next, cursor_left(&chunk.body) };
 	size_t first = out->len;
-	if (packed_size) {
-		if ((err = deflate_read(&body, packed_size, plain_size, &inflated)))
+	if (chunk.packed_size) {
+		if ((err = deflate_read(&chunk.body, chunk.packed_size, chunk.plain_size,
+		                        &inflated)))
 			return err;
 		text = buffer_contents(&inflated);
 	}
@@ -116,15 +151,11 @@ static struct pgokit_error *read_chunk(struct cursor *in, struct name_pool *pool
 struct pgokit_error *name_blob_read(struct cursor *in, struct name_pool *pool,
                                     struct name_chunk_cache *cache, struct name_list *out)
 {
-	struct pgokit_error *err;
+	struct pgokit_error *err = check_growth(in);
 
-	while (cursor_left(in)) {
-		if (*in->next == 0) // Linkers pad between chunks.
-			in->next++;
-		else if ((err = read_chunk(in, pool, cache, out)))
-			return err;
-	}
-	return NULL;
+	while (!err && has_chunk(in))
+		err = read_chunk(in, pool, cache, out);
+	return err;
 }
 
 void name_blob_write(struct buffer *out, const struct name_list *names, bool compress)

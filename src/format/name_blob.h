@@ -5,6 +5,8 @@
 #include "base/cursor.h"
 #include "format/names.h"
 
+#define NAME_SEPARATOR '\1'
+
 // Chunks decoded so far. There is one chunk for each object file, so programs that share code
 // share chunks, and those are inflated and hashed once. It uses the lock of its pool.
 struct name_chunk_cache {
@@ -18,7 +20,7 @@ struct name_chunk_cache {
 struct pgokit_error *name_blob_read(struct cursor *in, struct name_pool *pool,
                                     struct name_chunk_cache *cache, struct name_list *out);
 
-// Writes one chunk, or nothing for no names.
+// Writes one chunk, or nothing for no names. None may hold the separator.
 void name_blob_write(struct buffer *out, const struct name_list *names, bool compress);
 
 void name_chunk_cache_free(struct name_chunk_cache *cache);

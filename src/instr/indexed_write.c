@@ -169,6 +169,12 @@ struct pgokit_error *indexed_write(const struct instr_profile *profile,
 		profile->origin.flags | (options->memprof_layout.version ? INSTR_MEMPROF : 0);
 	struct pgokit_error *err;
 
+	FOR_EACH(name, &profile->vtable_names)
+		if (memchr((*name)->text, NAME_SEPARATOR, name_str(*name).len))
+			return error_new(ERROR_UNSUPPORTED,
+			                 "an indexed profile cannot hold the byte 1 in the vtable "
+			                 "name '%s'; leave out --keep-vtable-symbols",
+			                 (*name)->text);
 	buffer_u64(out, INDEXED_MAGIC);
 	buffer_u64(out, options->version | flags);
 	buffer_u64(out, has_summary ? 0 : max_function_count(profile));

@@ -139,10 +139,15 @@ static const struct instr_entry *choose(const struct finisher *finisher,
                                         const struct instr_entry *const *entries, size_t len)
 {
 	const struct instr_entry *best = entries[0];
+	unsigned __int128 highest = len > 1 ? standing(finisher, best) : 0;
 
-	for (size_t i = 1; i < len; i++)
-		if (standing(finisher, entries[i]) > standing(finisher, best))
+	for (size_t i = 1; i < len; i++) {
+		unsigned __int128 found = standing(finisher, entries[i]);
+		if (found > highest) {
 			best = entries[i];
+			highest = found;
+		}
+	}
 	for (size_t i = 0; i < len; i++)
 		if (entries[i] != best)
 			warn_of_mismatch(finisher, best, entries[i]);

@@ -290,7 +290,8 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 			return err;
 		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
 			return err;
-		claimed += shape->counters * raw_counter_size(header) + shape->bitmap_bytes;
+		// A counter of one byte takes eight in memory.
+		claimed += shape->counters * sizeof(uint64_t) + shape->bitmap_bytes;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
 		return err;

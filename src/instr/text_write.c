@@ -1,3 +1,4 @@
+#include "base/lines.h"
 #include "instr/text.h"
 
 static const char *const kind_titles[VALUE_KIND_COUNT] = {
@@ -119,7 +120,8 @@ static struct pgokit_error *check_name(const struct name *name)
 
 	text.len -= ends_in_zero(name);
 	if (text.len && strcspn(name->text, "\n") == text.len && str_trim(text).len == text.len &&
-	    text.data[0] != '#' && !str_to_u64(text, 10, &number))
+	    !strchr("#:", text.data[0]) && !str_starts_with(text, BYTE_ORDER_MARK) &&
+	    !str_to_u64(text, 10, &number))
 		return NULL;
 	return error_new(ERROR_UNSUPPORTED,
 	                 "the name '%s' would not read back from text; write an indexed profile",

@@ -170,14 +170,16 @@ struct ir_place ir_location_place(LLVMMetadataRef location)
 	if (!location)
 		return (struct ir_place){ 0 };
 	return (struct ir_place){ file_name(LLVMDILocationGetScope(location)),
-		                  ir_location_line(location), LLVMDILocationGetColumn(location), directory_name(LLVMDILocationGetScope(location)) };
+		                  ir_location_line(location), LLVMDILocationGetColumn(location),
+		                  directory_name(LLVMDILocationGetScope(location)) };
 }
 
 struct ir_place ir_subprogram_place(LLVMMetadataRef subprogram)
 {
 	if (!subprogram)
 		return (struct ir_place){ 0 };
-	return (struct ir_place){ file_name(subprogram), LLVMDISubprogramGetLine(subprogram), 0, directory_name(subprogram) };
+	return (struct ir_place){ file_name(subprogram), LLVMDISubprogramGetLine(subprogram), 0,
+		                  directory_name(subprogram) };
 }
 
 void ir_scopes_free(struct ir_scopes *scopes)

@@ -72,8 +72,9 @@ static struct pgokit_error *read_record(const struct ir_module *ir, LLVMValueRef
 	if (!LLVMIsAConstantStruct(value) || !read_field(value, 0, &name_hash) ||
 	    !read_field(value, 1, &record.hash) ||
 	    !(record.name = name_pool_find_hash(&out->names, name_hash)))
-		return error_new(ERROR_INVALID, "%s: %s is not a function record with a name in " NAMES,
-		                 ir->path, ir_name(variable).data);
+		return error_new(ERROR_INVALID,
+		                 "%s: %s is not a function record with a name in " NAMES, ir->path,
+		                 ir_name(variable).data);
 	buffer_printf(&counters_name, COUNTERS_PREFIX "%s%c",
 	              ir_name(variable).data + strlen(RECORD_PREFIX), '\0');
 	if (counters_name.failed)

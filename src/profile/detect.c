@@ -181,3 +181,23 @@ struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
 	}
 	return check_kind(file->path, *out, kind);
 }
+
+struct pgokit_error *profile_check_written_text(struct str text, enum profile_format format)
+{
+	enum profile_format found = PROFILE_EMPTY;
+	struct lines in = lines_new(text, "");
+	struct str first, second;
+
+	if (!lines_next(&in, &first))
+		return NULL;
+	lines_next(&in, &second);
+	text.len -= in.rest.len;
+	if (!detect_magic(text, &found) && !foreign_format(text)) {
+		error_free(detect_text(text, "", PROFILE_KIND_ANY, &found));
+		if (found == format)
+			return NULL;
+	}
+	return error_new(ERROR_UNSUPPORTED,
+	                 "text that starts with '%.*s' would not be recognised; leave out --text",
+	                 STR_ARGS(first));
+}

@@ -27,5 +27,8 @@ enum profile_kind {
 struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
                                     enum profile_format *out);
 
+// Text has no magic number, so the first name in it can make it pass for something else.
+struct pgokit_error *profile_check_written_text(struct str text, enum profile_format format);
+
 // "a raw instrumentation profile", and so on.
 const char *profile_format_phrase(enum profile_format format);

@@ -16,14 +16,17 @@ enum {
 static struct pgokit_error *write_text(const struct merged_profile *merged,
                                        const struct warnings *warnings, struct buffer *out)
 {
-	if (memprof_is_empty(&merged->memprof))
-		return instr_text_write(&merged->instr, warnings, out);
-	if (!merged->instr.records.len) {
+	bool has_memprof = !memprof_is_empty(&merged->memprof);
+
+	if (has_memprof && !merged->instr.records.len) {
 		memprof_yaml_write(&merged->memprof, warnings, out);
 		return buffer_error(out);
 	}
-	warning(warnings, "text cannot hold MemProf data beside counters, so that is left out");
-	return instr_text_write(&merged->instr, warnings, out);
+	if (has_memprof)
+		warning(warnings,
+		        "text cannot hold MemProf data beside counters, so that is left out");
+	struct pgokit_error *err = instr_text_write(&merged->instr, warnings, out);
+	return err ? err : profile_check_written_text(buffer_contents(out), PROFILE_INSTR_TEXT);
 }
 
 static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigned release,

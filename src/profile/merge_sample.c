@@ -74,5 +74,8 @@ struct pgokit_error *merged_write_samples(struct merged_profile *merged,
 		return err;
 	write.format = formats[output->format];
 	write.release = output->release;
-	return sample_write_limited(profile, &write, options->size_limit, warnings, out);
+	if ((err = sample_write_limited(profile, &write, options->size_limit, warnings, out)) ||
+	    output->format != OUTPUT_TEXT)
+		return err;
+	return profile_check_written_text(buffer_contents(out), PROFILE_SAMPLE);
 }

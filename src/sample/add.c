@@ -117,10 +117,22 @@ SPECIALIZED bool add_items(struct sample_profile *profile, const struct item_typ
 	add_items(profile, type, (void *)&(into)->items, &(into)->len, &(into)->capacity,          \
 	          (const char *)(from)->items, (from)->len, weight)
 
+// Leaves the sum of equal items in the first. Adding in pairs keeps that from growing `len` times.
+SPECIALIZED bool add_up(struct sample_profile *profile, const struct item_type *type, char *items,
+                        size_t len)
+{
+	for (size_t step = 1; step < len; step *= 2)
+		for (size_t i = 0; i + step < len; i += 2 * step)
+			if (!type->add(profile, items + i * type->size,
+			               items + (i + step) * type->size, 1))
+				return false;
+	return true;
+}
+
 SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct item_type *type,
                                  void *array, uint32_t *len)
 {
-	size_t size = type->size, sorted = 1, kept = 1;
+	size_t size = type->size, sorted = 1, kept = 0;
 	char *items = array;
 
 	while (sorted < *len &&
@@ -142,12 +154,13 @@ SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct it
 			memcpy(place, place - size, size);
 		memcpy(place, &moving, size);
 	}
-	for (size_t i = 1; i < *len; i++) {
-		char *last = items + (kept - 1) * size, *item = items + i * size;
-		if (type->compare(last, item))
-			memmove(items + kept++ * size, item, size);
-		else if (!type->add(profile, last, item, 1))
+	for (size_t first = 0, end; first < *len; first = end) {
+		char *run = items + first * size;
+		for (end = first + 1; end < *len && !type->compare(run, items + end * size);)
+			end++;
+		if (!add_up(profile, type, run, end - first))
 			return false;
+		memmove(items + kept++ * size, run, size);
 	}
 	*len = (uint32_t)kept;
 	return true;

@@ -213,11 +213,11 @@ static bool has_identity(const struct sample_function *function, uint64_t hash,
 }
 
 // A NULL `checksum` matches any.
-static struct sample_function *find_function(const struct sample_profile *profile, uint64_t hash,
-                                             struct sample_callers callers,
-                                             const uint64_t *checksum)
+static struct sample_function *find_by_key(const struct sample_profile *profile, uint64_t key,
+                                           uint64_t hash, struct sample_callers callers,
+                                           const uint64_t *checksum)
 {
-	struct table_search search = table_search(function_key(hash, callers));
+	struct table_search search = table_search(key);
 	struct sample_function *function;
 
 	while ((function = table_next(&profile->function_index, &search)))
@@ -227,13 +227,14 @@ static struct sample_function *find_function(const struct sample_profile *profil
 	return function;
 }
 
-static bool index_function(struct sample_profile *profile, const struct sample_function *function)
+// The first version of a function is indexed under the function's key. The others get keys of
+// their own, so that a search does not pass them all.
+static uint64_t version_key(uint64_t key, uint64_t checksum)
 {
-	return table_add(&profile->function_index,
-	                 function_key(function->name->hash, function->callers), function);
+	return key ^ (mix_u64(checksum) | 1);
 }
 
-static struct sample_function *create_function(struct sample_profile *profile,
+static struct sample_function *create_function(struct sample_profile *profile, uint64_t key,
                                                const struct name *name,
                                                struct sample_callers callers, uint64_t checksum)
 {
@@ -246,29 +247,35 @@ static struct sample_function *create_function(struct sample_profile *profile,
 		return NULL;
 	function->callers = callers.len ? callers : SAMPLE_NO_CALLERS;
 	function->checksum = checksum;
-	return index_function(profile, function) ? function : NULL;
+	return table_add(&profile->function_index, key, function) ? function : NULL;
 }
 
 struct sample_function *sample_find_function(const struct sample_profile *profile, uint64_t hash,
                                              struct sample_callers callers)
 {
-	return find_function(profile, hash, callers, NULL);
+	return find_by_key(profile, function_key(hash, callers), hash, callers, NULL);
 }
 
 struct sample_function *sample_get_function(struct sample_profile *profile, const struct name *name,
                                             struct sample_callers callers)
 {
-	struct sample_function *function = find_function(profile, name->hash, callers, NULL);
+	uint64_t key = function_key(name->hash, callers);
+	struct sample_function *function = find_by_key(profile, key, name->hash, callers, NULL);
 
-	return function ? function : create_function(profile, name, callers, 0);
+	return function ? function : create_function(profile, key, name, callers, 0);
 }
 
 struct sample_function *sample_get_version(struct sample_profile *profile, const struct name *name,
                                            struct sample_callers callers, uint64_t checksum)
 {
-	struct sample_function *function = find_function(profile, name->hash, callers, &checksum);
+	uint64_t key = function_key(name->hash, callers);
+	struct sample_function *function = find_by_key(profile, key, name->hash, callers, NULL);
 
-	return function ? function : create_function(profile, name, callers, checksum);
+	if (function && function->checksum != checksum) {
+		key = version_key(key, checksum);
+		function = find_by_key(profile, key, name->hash, callers, &checksum);
+	}
+	return function ? function : create_function(profile, key, name, callers, checksum);
 }
 
 void sample_profile_filter(struct sample_profile *profile,
@@ -282,8 +289,13 @@ void sample_profile_filter(struct sample_profile *profile,
 			profile->functions.items[kept++] = *function;
 	profile->functions.len = kept;
 	table_clear(&profile->function_index);
-	FOR_EACH(function, &profile->functions)
-		index_function(profile, *function); // Cannot fail: the table held them before.
+	FOR_EACH(function, &profile->functions) {
+		uint64_t hash = (*function)->name->hash;
+		uint64_t key = function_key(hash, (*function)->callers);
+		if (find_by_key(profile, key, hash, (*function)->callers, NULL))
+			key = version_key(key, (*function)->checksum);
+		table_add(&profile->function_index, key, *function); // It held them all before.
+	}
 }
 
 struct sample_function_list sample_profile_take_functions(struct sample_profile *profile)

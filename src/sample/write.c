@@ -181,9 +181,14 @@ static struct pgokit_error *make_plan(struct planner *p, const struct sample_pro
 		}
 		functions = &plan->rewritten.functions;
 	}
-	FOR_EACH(function, functions)
+	FOR_EACH(function, functions) {
+		if (!(plan->flags & SAMPLE_CONTEXTS) && (*function)->name->text[0] == '[')
+			return error_new(ERROR_UNSUPPORTED,
+			                 "the name '%s' would read back as a calling context",
+			                 (*function)->name->text);
 		if (!VECTOR_PUSH(&plan->functions, *function))
 			return error_no_memory();
+	}
 	sample_sort_functions(&plan->functions);
 	if (!sample_collect_names(&plan->functions, &plan->names))
 		return error_no_memory();

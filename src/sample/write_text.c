@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "base/lines.h"
 #include "sample/order.h"
 #include "sample/writers.h"
 
@@ -27,6 +28,11 @@ static bool is_plain(const struct name *name)
 static bool starts_like_count(const struct name *name)
 {
 	return isdigit((unsigned char)name->text[0]) && !sample_name_is_hash(name);
+}
+
+static bool fits_heading(const struct name *name)
+{
+	return !strchr("#!", name->text[0]) && !str_starts_with(name_str(name), BYTE_ORDER_MARK);
 }
 
 static void write_count(struct buffer *out, uint64_t count)
@@ -122,7 +128,7 @@ struct pgokit_error *sample_write_text(struct sample_plan *plan, struct buffer *
 			w.unfit = *name;
 	FOR_EACH(item, &plan->functions) {
 		const struct sample_function *function = *item;
-		if (!has_contexts && strchr("#![", function->name->text[0]))
+		if (!has_contexts && !fits_heading(function->name))
 			w.unfit = function->name;
 		buffer_text(out, has_contexts ? "[" : "");
 		sample_print_context(out, function);

@@ -4,17 +4,36 @@
 
 #include "base/input.h"
 #include "base/lines.h"
+#include "base/table.h"
 
 enum {
 	MAX_DEPTH = 32,
-	MAX_FILES = 10000
+	MAX_FILES = 10000,
+	MAX_REPEATED_SIZE = 4 << 20,
 };
 
 struct expansion {
 	struct arena *arena;
 	struct text_list *out;
 	unsigned files;
+	struct table seen; // the hashes of the files' texts
+	size_t repeated_size;
 };
+
+// Otherwise two small files could stand for gigabytes of arguments.
+static struct pgokit_error *limit_repetition(struct expansion *expansion, const char *path,
+                                             struct str text)
+{
+	uint64_t hash = str_hash(text);
+
+	if (!table_get(&expansion->seen, hash))
+		return table_add(&expansion->seen, hash, path) ? NULL : error_no_memory();
+	expansion->repeated_size += text.len;
+	if (expansion->repeated_size <= MAX_REPEATED_SIZE)
+		return NULL;
+	return error_new(ERROR_INVALID, "%s: response files repeat more than %d MiB of text", path,
+	                 MAX_REPEATED_SIZE >> 20);
+}
 
 static bool is_blank(char c)
 {
@@ -56,7 +75,8 @@ static struct pgokit_error *expand(struct expansion *expansion, const char *word
 		                 "and %d files",
 		                 path, MAX_DEPTH, MAX_FILES);
 	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, path)))
+	    (err = lines_check_encoding(text, path)) ||
+	    (err = limit_repetition(expansion, path, text)))
 		return err;
 	text = lines_new(text, path).rest;
 	char *next = arena_array(expansion->arena, text.len + 1, 1);
@@ -79,5 +99,9 @@ static struct pgokit_error *expand(struct expansion *expansion, const char *word
 struct pgokit_error *response_file_expand(const char *word, struct arena *arena,
                                           struct text_list *out)
 {
-	return expand(&(struct expansion){ arena, out, 0 }, word, 0);
+	struct expansion expansion = { .arena = arena, .out = out };
+	struct pgokit_error *err = expand(&expansion, word, 0);
+
+	table_free(&expansion.seen);
+	return err;
 }
