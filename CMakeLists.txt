@@ -3,6 +3,7 @@ project(pgokit VERSION 0.1.0 LANGUAGES C)
 
 option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PGOKIT_FUZZ "Build the targets in fuzz with libFuzzer (needs clang)" OFF)
 option(PGOKIT_ELF "Read executables, for raw MemProf files and correlation (needs elfutils)" ON)
 option(PGOKIT_WERROR "Treat warnings in the product as errors" OFF)
 
@@ -17,6 +18,10 @@ if(PGOKIT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(PGOKIT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # gcc expects a pointer to be non-null, so it takes each `if ((err = ...))` for a likely failure,
@@ -63,4 +68,7 @@ include(cmake/install.cmake)
 
 if(PGOKIT_TESTS)
   add_subdirectory(tests/unit)
+endif()
+if(PGOKIT_TESTS OR PGOKIT_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -1,0 +1,27 @@
+// perf.data, in the layout of a file or of a pipe, compressed or not.
+#include "perf/data_file.h"
+#include "support/harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct binary_segment code = { 0x1000, 0x1000, 0, 0x1000, true };
+	const struct binary program = { .path = "app",
+		                        .build_id = str_from("BUILD ID"),
+		                        .segments = { &code, 1 } };
+	AUTO(collector_free) struct collector collector = { .files.binary = &program };
+	const struct tally *tally = &collector.tally;
+	uint64_t hits = 0;
+
+	if (!succeeded(perf_data_read(as_file((struct str){ (const char *)data, size }),
+	                              &collector)) ||
+	    !succeeded(collector_finish(&collector, &ignored_warnings)))
+		return 0;
+	FOR_EACH(hit, &tally->hits) {
+		must_hold(hit->from - code.address < code.file_size, "samples are in the program");
+		hits += hit->count;
+	}
+	must_hold(hits == tally->samples_inside, "each sample is counted once");
+	FOR_EACH(run, &tally->runs)
+		must_hold(run->from <= run->to, "code runs forwards");
+	return 0;
+}
