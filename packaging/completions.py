@@ -9,29 +9,29 @@ BASH = """\
 # Completion for pgokit, made from its --help.
 
 _pgokit() {
-	local word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]} words=
+    local word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]} words=
 
-	# bash makes three words of --option=value.
-	if [[ $word == = ]]; then
-		word=
-	elif [[ $option == = ]]; then
-		option=${COMP_WORDS[COMP_CWORD - 2]}
-	fi
-	if ((COMP_CWORD == 1)); then
-		words=%(commands)s
-	elif [[ $word == -* ]]; then
-		case ${COMP_WORDS[1]} in
+    # bash makes three words of --option=value.
+    if [[ $word == = ]]; then
+        word=
+    elif [[ $option == = ]]; then
+        option=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+    if ((COMP_CWORD == 1)); then
+        words=%(commands)s
+    elif [[ $word == -* ]]; then
+        case ${COMP_WORDS[1]} in
 %(options)s
-		esac
-	else
-		case "${COMP_WORDS[1]} $option" in
+        esac
+    else
+        case "${COMP_WORDS[1]} $option" in
 %(choices)s
-		esac
-	fi
-	COMPREPLY=()
-	while IFS= read -r word; do
-		COMPREPLY+=("$word")
-	done < <(compgen -W "$words" -- "$word")
+        esac
+    fi
+    COMPREPLY=()
+    while IFS= read -r word; do
+        COMPREPLY+=("$word")
+    done < <(compgen -W "$words" -- "$word")
 }
 
 # When nothing matches, bash offers files.
@@ -43,11 +43,11 @@ ZSH = """\
 # Completion for pgokit, made from its --help.
 
 if ((CURRENT == 2)); then
-	local -a subcommands=(
+    local -a subcommands=(
 %(commands)s
-	)
-	_describe command subcommands
-	return
+    )
+    _describe command subcommands
+    return
 fi
 shift words
 ((CURRENT--))

@@ -57,7 +57,9 @@ def command_page(command: Help, version: str) -> str:
         if title != "Options":
             body += [".SS", text(title)]
         body += [line for option in options for line in entry(option)]
-    return page(f"pgokit-{command.name}", version, command, body, f"{bold('pgokit')}(1)")
+    return page(
+        f"pgokit-{command.name}", version, command, body, f"{bold('pgokit')}(1)"
+    )
 
 
 def main_page(program: Program) -> str:

@@ -1,6 +1,7 @@
 """Configure lit for the tests in this folder: lit --param build=DIR tests"""
 
 import atexit
+import importlib.util
 import os
 import re
 import shlex
@@ -109,8 +110,9 @@ if (BUILD / "bin" / "pgokit-apply").is_file():
     config.available_features.add("apply")
 if Path("/usr/share/duktape/duktape.c").is_file():
     config.available_features.add("duktape")
-if shutil.which("chromium"):
-    config.available_features.add("chromium")
+config.available_features.update(filter(shutil.which, ["abidiff", "chromium"]))
+if importlib.util.find_spec("distributed"):
+    config.available_features.add("dask")
 if is_configured("PGOKIT_SANITIZE"):
     config.available_features.add("sanitizers")
 if CORPUS.is_dir():

@@ -34,6 +34,8 @@ TEST_PACKAGES=(
 	chromium:chromium
 	# For the installed tree and its packages.
 	git:git dpkg-dev file pkgconf:pkg-config libbz2-dev groff-base:groff zsh:zsh
+	abigail-tools:abidiff python3-distributed
+	qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross
 	# The toolchains that tests compare against, each with its profile runtime.
 	clang-13 llvm-13 libclang-common-13-dev
 	clang-14 llvm-14 libclang-rt-14-dev
@@ -42,6 +44,8 @@ TEST_PACKAGES=(
 	clang-19 llvm-19 libclang-rt-19-dev
 	clang-22 llvm-22:llvm-profdata libclang-rt-22-dev
 )
+# Any rustc will do, and Debian's is large.
+command -v rustc >/dev/null || TEST_PACKAGES+=(rustc-web:rustc)
 
 is_debian_12() {
 	grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release

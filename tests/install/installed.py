@@ -35,7 +35,9 @@ class InstalledTest(ToolTest):
         drop_in = prefix / "libexec/pgokit/drop-in"
         self.assertEqual(os.listdir(drop_in), ["llvm-profdata"])
         self.assertEqual(os.listdir(prefix / "bin"), ["pgokit"])
-        version = self.run_tool("llvm-profdata", "--version", env=first_on_path(drop_in))
+        version = self.run_tool(
+            "llvm-profdata", "--version", env=first_on_path(drop_in)
+        )
         self.assertRegex(version, "^pgokit ")
         return profile
 

@@ -82,7 +82,10 @@ class FromGit(InstalledTest):
         samples = self.save("main:30:1\n 2.1: 20 g:20\n 3: f:10\n  1: 10\n")
         for inputs in (
             [samples, self.merge(samples)],
-            [INPUTS / "instr/clang22-temporal.profraw", INPUTS / "instr/clang14-ir.profraw"],
+            [
+                INPUTS / "instr/clang22-temporal.profraw",
+                INPUTS / "instr/clang14-ir.profraw",
+            ],
             [INPUTS / "memprof/small.yaml", self.merge(INPUTS / "memprof/small.yaml")],
         ):
             threaded = self.merge("-j4", *inputs * 20, tool=pgokit)

@@ -76,7 +76,9 @@ class Manuals(ToolTest):
 
     def bash(self, *words):
         script = self.share / "bash-completion/completions/pgokit"
-        return set(self.run_tool("bash", "-c", BASH, "-", script, "pgokit", *words).split())
+        return set(
+            self.run_tool("bash", "-c", BASH, "-", script, "pgokit", *words).split()
+        )
 
     def test_bash(self):
         self.assertEqual(self.bash(""), {*self.helps, "--help", "--version"})
