@@ -14,6 +14,8 @@
 #include "base/output.h"
 #include "cli/common/report.h"
 
+#define STATE_NAME CONSUME_OWN_PREFIX "consume"
+
 enum {
 	// Longer than a tick of file times, so that any change after this shows in them.
 	TICK_MS = 20,
@@ -34,6 +36,7 @@ struct consumer {
 struct round {
 	const char *lock_path; // set while `lock` is held
 	int lock;
+	bool is_unsettled; // the lock file may name a batch, and so must stay
 	struct stat total; // all zeros if there is none yet
 	struct consume_state state;
 	struct found_files files;
@@ -90,7 +93,8 @@ static struct pgokit_error *lock_folder(struct consumer *consumer)
 static void round_free(struct round *round)
 {
 	if (round->lock_path) {
-		unlink(round->lock_path);
+		if (!round->is_unsettled)
+			unlink(round->lock_path);
 		close(round->lock);
 	}
 	found_files_free(&round->files);
@@ -152,17 +156,21 @@ static struct pgokit_error *sync_total(const char *total)
 	return NULL;
 }
 
-// Ends the batch that the state file records, if there is one.
-static struct pgokit_error *finish_batch(const struct consumer *consumer)
+// Ends the batch that the folder's state file records, if there is one and `batch` is 0 or names
+// it.
+static struct pgokit_error *finish_batch(const struct consume_job *job, const char *folder,
+                                         uint64_t batch)
 {
-	const struct consume_job *job = consumer->job;
-	const char *state_path = consumer->state_path.data;
+	AUTO(buffer_free) struct buffer path = { 0 };
 	AUTO(found_files_free) struct found_files files = { 0 };
 	struct consume_state state;
 	struct pgokit_error *err;
 	uint64_t total = 0;
 
-	if ((err = consume_state_read(state_path, &state)) || !state.batch ||
+	buffer_printf(&path, "%s/" STATE_NAME "%c", folder, 0);
+	const char *state_path = path.data;
+	if ((err = buffer_error(&path)) || (err = consume_state_read(state_path, &state)) ||
+	    !state.batch || (batch && batch != state.batch) ||
 	    (err = hash_file(job->total, &total)))
 		return err;
 	// Files that change nothing give equal hashes, and count as added.
@@ -175,12 +183,29 @@ static struct pgokit_error *finish_batch(const struct consumer *consumer)
 			"give that total, or else delete this file, and with it the files "
 			"pgokit-taken-* if they were counted",
 			state_path, job->total);
-	if ((err = sync_total(job->total)) || (err = found_files_list(job->folder, &files)))
+	if ((err = sync_total(job->total)) || (err = found_files_list(folder, &files)))
 		return err;
 	FOR_EACH(file, &files)
 		if (path_is_taken(file->path, state.batch) && (err = delete_file(file->path)))
 			return err;
 	return delete_file(state_path);
+}
+
+// A killed consumer of any folder names its batch in the lock file. Only until the total changes
+// again do the hashes tell whether that was counted.
+static struct pgokit_error *finish_killed_batch(const struct consumer *consumer,
+                                                struct round *round)
+{
+	AUTO_FREE char *folder = NULL;
+	struct pgokit_error *err;
+	uint64_t batch;
+
+	round->is_unsettled = true;
+	if ((err = consume_claim_read(round->lock_path, &batch, &folder)) ||
+	    (batch && (err = finish_batch(consumer->job, folder, batch))))
+		return err;
+	round->is_unsettled = false;
+	return NULL;
 }
 
 static bool is_known_damaged(const struct consumer *consumer, const struct stat *status)
@@ -324,10 +349,12 @@ static struct pgokit_error *replace_total(const struct consumer *consumer, struc
 	round->state.new_total = str_hash(buffer_contents(&round->sum));
 	if ((err = buffer_error(&round->sum)) ||
 	    (err = hash_file(total, &round->state.old_total)) ||
+	    (err = consume_claim_write(round->lock, round->state.batch, consumer->job->folder)) ||
 	    (err = consume_state_write(consumer->state_path.data, &round->state)))
 		return err;
 	if ((err = output_write(total, &round->sum)))
 		unlink(consumer->state_path.data);
+	round->is_unsettled = !err;
 	return err;
 }
 
@@ -336,7 +363,8 @@ static struct pgokit_error *run_round(struct consumer *consumer, bool is_last)
 	AUTO(round_free) struct round round = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = lock_total(consumer, &round)) || (err = finish_batch(consumer)) ||
+	if ((err = lock_total(consumer, &round)) || (err = finish_killed_batch(consumer, &round)) ||
+	    (err = finish_batch(consumer->job, consumer->job->folder, 0)) ||
 	    (err = found_files_list(consumer->job->folder, &round.files)))
 		return err;
 	select_files(consumer, &round, is_last);
@@ -352,7 +380,9 @@ static struct pgokit_error *run_round(struct consumer *consumer, bool is_last)
 	if (!round.files.len && !round.total.st_mode && is_last)
 		warning(&printed_warnings, "%s: nothing to add, so %s was not created",
 		        consumer->job->folder, consumer->job->total);
-	return finish_batch(consumer);
+	if (!(err = finish_batch(consumer->job, consumer->job->folder, 0)))
+		round.is_unsettled = false;
+	return err;
 }
 
 static struct pgokit_error *name_files(struct consumer *consumer)
@@ -362,7 +392,7 @@ static struct pgokit_error *name_files(struct consumer *consumer)
 	const char *total = resolved ? resolved : job->total, *slash = strrchr(total, '/');
 	const char *name = slash ? slash + 1 : total;
 
-	buffer_printf(&consumer->state_path, "%s/" CONSUME_OWN_PREFIX "consume%c", job->folder, 0);
+	buffer_printf(&consumer->state_path, "%s/" STATE_NAME "%c", job->folder, 0);
 	buffer_printf(&consumer->lock_path, "%.*s" CONSUME_OWN_PREFIX "lock-%s%c",
 	              (int)(name - total), total, name, 0);
 	return consumer->state_path.failed || consumer->lock_path.failed ? error_no_memory() : NULL;

@@ -68,3 +68,9 @@ struct pgokit_error *consume_state_write(const char *path, const struct consume_
 
 // `batch` is 0 if there is no such file.
 struct pgokit_error *consume_state_read(const char *path, struct consume_state *out);
+
+// The lock file of a total names the batch that is on its way in, and that batch's folder.
+struct pgokit_error *consume_claim_write(int lock, uint64_t batch, const char *folder);
+
+// `*batch` is 0 if there is none. The caller frees `*folder`.
+struct pgokit_error *consume_claim_read(const char *path, uint64_t *batch, char **folder);

@@ -104,6 +104,15 @@ class Consuming(ConsumeTest):
         self.assertEqual((self.raw / "cut").read_bytes(), cut)
         self.assert_total(0)
 
+    def test_leaves_text_that_only_passes_for_a_profile(self):
+        self.save("# Notes\n", "raw/notes"), self.save("started 12:30:05\n", "raw/log")
+        self.consume()
+        self.assertFalse((self.folder / "total").exists())
+        self.add(0), self.save("f:10:1\n 1: 10\n", "raw/samples")
+        self.consume()
+        self.assertEqual(self.left(), ["log", "notes", "samples"])
+        self.assert_total(0)
+
     def test_leaves_files_that_are_open_or_mapped_for_writing(self):
         self.add(0)
         with open(self.add(2), "r+b") as file:
@@ -135,6 +144,7 @@ class Consuming(ConsumeTest):
             ("needs -o FILE", COMMAND[:-2]),
             ("takes no other inputs", [*COMMAND, file]),
             ("in a merge of its own", [*COMMAND, "-r", "names"]),
+            ("in a merge of its own", [*COMMAND, "--function=main"]),
             ("Could not open directory no", [*COMMAND[:3], "no", "-o", "total"]),
         ]:
             self.run_tool(*command, status=1)
@@ -216,6 +226,16 @@ class Killing(ConsumeTest):
     def test_again_while_recovering(self):
         self.kill_at_every_step(old_total=True, second_kill=lambda step: 2 + step % 6)
 
+    def test_when_another_consumer_adds_the_same_counts_first(self):
+        for step in itertools.count(1):
+            (self.folder / "total").unlink(missing_ok=True)
+            self.add(0), self.add(0, "other/0")
+            if self.survives(step):
+                return self.assertGreater(step, 10)
+            self.run_tool(*COMMAND[:3], "other", "-o", "total")
+            self.consume()
+            self.assert_total(0, 0)
+
     def test_a_file_that_changes_and_loses_its_name_is_kept(self):
         self.add(0), self.add(1), self.add(2, "new")
         race = {"RACED_FILE": "raw/1.profraw", "RACING_FILE": "new"}
@@ -254,6 +274,16 @@ class StoredState(ConsumeTest):
         self.save(state + "new c054d7000befea02\n", "raw/.pgokit-consume")
         self.consume()
         self.assert_total(0, 1)
+
+    def test_version_1_of_the_lock(self):
+        self.save("f\n1\n2\n1\n1\n", "total")
+        taken = self.add(0, "other/pgokit-taken-00000000000000ab-0")
+        head = "pgokit-consume 1\nbatch 00000000000000ab\n"
+        self.save(head + "old 0\nnew c054d7000befea02\n", "other/.pgokit-consume")
+        self.save(f"{head}{taken.parent}", ".pgokit-lock-total")
+        self.consume()
+        self.assertEqual(os.listdir(taken.parent), [])
+        self.assert_total(0)
 
 
 unittest.main()
