@@ -28,6 +28,7 @@ struct code_unit {
 	unsigned release; // of its compiler, or 0
 	enum code_refusal refusal;
 	bool is_binary;
+	bool has_probes;
 };
 
 // A site's `callee` is one of these, or the hash of a name.
@@ -59,6 +60,7 @@ struct code_function {
 	bool is_exempt;          // the source keeps it from being instrumented
 	bool is_placeholder;     // a binary has its coverage mapping, but not its code
 	bool lacks_linkage_name; // so it is not recognised once it is inlined
+	bool had_unique_suffix;  // which `name` may have lost
 
 	// Set on arrival.
 	size_t unit;

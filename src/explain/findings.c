@@ -12,6 +12,14 @@ struct subject *findings_subject(const struct findings *findings, uint64_t name_
 	               : NULL;
 }
 
+bool subject_is_realigned(const struct subject *subject)
+{
+	FOR_EACH(move, &subject->moves)
+		if (move->to != REALIGN_UNSURE)
+			return !subject->has_several_bodies;
+	return false;
+}
+
 bool findings_add_subject(struct findings *findings, struct subject subject)
 {
 	return table_add_index(&findings->subjects_by_name, subject.name->hash,

@@ -47,9 +47,10 @@ struct subject {
 	struct code_sites code_sites; // of all the functions of its name
 	struct line_moves moves;
 	bool has_several_bodies;
-	bool is_unmangled; // the profiled build knew it only by its plain name
-	uint64_t reached;  // the samples that depend on its lines, its inlinees' included
-	uint64_t missed;   // of those, the ones at places without such code
+	bool is_unmangled;         // the profiled build knew it only by its plain name
+	bool needs_discriminators; // which the profiled build did not have
+	uint64_t reached;          // the samples that depend on its lines, its inlinees' included
+	uint64_t missed;           // of those, the ones at places without such code
 };
 
 struct loss {
@@ -115,6 +116,9 @@ unsigned share_of(uint64_t count, uint64_t total);
 
 // NULL if the profile lacks that name.
 struct subject *findings_subject(const struct findings *findings, uint64_t name_hash);
+// Whether its lines have moved, and --repair can put at least one right.
+bool subject_is_realigned(const struct subject *subject);
+
 bool findings_add_subject(struct findings *findings, struct subject subject);
 
 // Copies the text into the findings' arena.

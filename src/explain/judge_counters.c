@@ -127,9 +127,24 @@ static bool list_subjects(struct findings *findings)
 	return true;
 }
 
+// A binary built with -fcs-profile-generate has the counters of the code after inlining.
+static bool counts_late(const struct findings *findings)
+{
+	const struct code *code = findings->code;
+
+	return (findings->profile.counters->origin.flags & INSTR_CONTEXT_SENSITIVE) &&
+	       code->functions.len &&
+	       (code->functions.items[0].hash & INSTR_HASH_CONTEXT_SENSITIVE);
+}
+
+static bool add_note(struct findings *findings, bool applies, const char *note)
+{
+	return !applies || VECTOR_PUSH(&findings->notes, str_from(note));
+}
+
 bool judge_counters(struct findings *findings)
 {
-	bool has_late_counts = false;
+	bool is_late = counts_late(findings), has_others = false;
 
 	if (!list_subjects(findings) || !pair_subjects(findings))
 		return false;
@@ -143,16 +158,20 @@ bool judge_counters(struct findings *findings)
 				if (!VECTOR_PUSH(&findings->implausible, largest))
 					return false;
 			} else if (instr_record_is_context_sensitive(findings->profile.counters,
-			                                             record)) {
-				has_late_counts = true;
+			                                             record) != is_late) {
+				has_others = true;
 			} else {
 				judge_record(findings, subject, record);
 			}
 		}
 	}
 	return list_mismatches(findings) &&
-	       (!has_late_counts ||
-	        VECTOR_PUSH(&findings->notes,
-	                    str_from("The context-sensitive counts belong to the code after "
-	                             "inlining, and are not judged.")));
+	       add_note(findings, !findings->profile.indexed_version,
+	                "Clang reads only one indexed file, so merge first; this is judged as if "
+	                "merged.") &&
+	       add_note(findings, has_others,
+	                is_late ? "Only the context-sensitive counts are judged, as the code has "
+	                          "those."
+	                        : "The context-sensitive counts belong to the code after inlining, "
+	                          "and are not judged.");
 }

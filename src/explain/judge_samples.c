@@ -14,6 +14,7 @@ struct judge {
 	const struct sample_profile *profile;
 	struct code_sites *sampled; // for each subject, the places of all its copies
 	uint64_t applied;           // within the current top-level function
+	bool has_discriminators;
 };
 
 static void judge_free(struct judge *judge)
@@ -104,6 +105,8 @@ static bool align_subjects(struct judge *judge)
 		if (subject->pairing != PAIRING_EXACT && subject->pairing != PAIRING_ALIAS)
 			continue;
 		code_sites_sort(sampled);
+		FOR_EACH(site, sampled)
+			judge->has_discriminators |= site->at.discriminator != 0;
 		if (!join_namesakes(findings, subject) ||
 		    !realign(sampled, &subject->code_sites, &findings->arena, &subject->moves))
 			return false;
@@ -166,6 +169,14 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 	return true;
 }
 
+static bool has_fit(struct code_sites sites, uint64_t callee)
+{
+	FOR_EACH(code, &sites)
+		if (!callee || code->callee == callee || code->callee == CODE_ANY_CALLEE)
+			return true;
+	return false;
+}
+
 // Where to add the samples at a place, or NULL if they apply.
 static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct code_site site)
 {
@@ -174,10 +185,14 @@ static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct 
 	site.at = base_of(judge, site.at);
 	if (line_moves_find(&subject->moves, site.at.line) != site.at.line)
 		return &subject->lost[CAUSE_SHIFTED];
-	struct code_sites there = code_sites_at(&subject->code_sites, site.at);
-	FOR_EACH(code, &there)
-		if (!site.callee || code->callee == site.callee || code->callee == CODE_ANY_CALLEE)
-			return NULL;
+	if (has_fit(code_sites_at(&subject->code_sites, site.at), site.callee))
+		return NULL;
+	if (has_fit(code_sites_on_line(&subject->code_sites, site.at.line), site.callee)) {
+		if (judge->findings->code->units.items[subject->function->unit].has_probes)
+			return &subject->lost[CAUSE_WRONG_KIND];
+		if ((subject->needs_discriminators = !judge->has_discriminators))
+			return &subject->lost[CAUSE_NO_DEBUG_INFO];
+	}
 	return site.at.line >= REALIGN_LINE_LIMIT ? &judge->findings->unplaced : &subject->missed;
 }
 

@@ -100,6 +100,11 @@ static const char *describe_missing_lines(const struct subject *subject, struct 
 		buffer_text(detail, "the profiled build had no linkage name for it");
 		return "profile a build made with -fdebug-info-for-profiling";
 	}
+	if (subject->needs_discriminators) {
+		buffer_text(detail, "the profiled build had no discriminators, which tell the "
+		                    "parts of a line apart");
+		return "profile a build made with -fdebug-info-for-profiling";
+	}
 	if (subject->function->lacks_linkage_name) {
 		buffer_text(detail, "without a linkage name, it is not recognised once inlined");
 		return "compile with -fdebug-info-for-profiling";
@@ -117,13 +122,17 @@ static const char *describe(const struct subject *subject, enum cause cause, str
 		return describe_alias(subject, cause, detail);
 	case CAUSE_SHIFTED:
 		describe_moves(subject, detail);
-		return subject->has_several_bodies ? PROFILE_AGAIN
-		                                   : "use --repair, or " PROFILE_AGAIN;
+		return subject_is_realigned(subject) ? "use --repair, or " PROFILE_AGAIN
+		                                     : PROFILE_AGAIN;
 	case CAUSE_NO_DEBUG_INFO:
 		return describe_missing_lines(subject, detail);
 	case CAUSE_WRONG_VERSION:
 		buffer_text(detail, "clang 22 changed how the front end hashes functions");
 		return "profile and merge with the release that will use the profile";
+	case CAUSE_WRONG_KIND:
+		buffer_text(detail,
+		            "its calls are known by their probes, but the profile counts lines");
+		return "use -fpseudo-probe-for-profiling in both builds, or in neither";
 	case CAUSE_GONE:
 		buffer_text(detail, "none of the code given defines it");
 		return "if it was removed or renamed, " PROFILE_AGAIN "; if not, give its file too";

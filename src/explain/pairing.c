@@ -18,6 +18,7 @@ struct entry {
 	struct subject *subject; // or else
 	const struct code_function *function;
 	struct symbol_parts parts;
+	const struct code_function *neighbour; // one from its file, if that is still in the build
 
 	size_t best_fit;
 	struct entry *best, *rival;
@@ -112,7 +113,8 @@ static bool add_entry(struct entries *entries, struct entry entry, struct str na
 
 	entry.parts = symbol_split(name);
 	struct str symbol = entry.parts.symbol;
-	if (round == C_NAMES && str_contains(symbol, ".__uniq."))
+	if (round == C_NAMES && (str_contains(symbol, ".__uniq.") ||
+	                         (entry.function && entry.function->had_unique_suffix)))
 		symbol = sample_c_name(symbol);
 	symbol_stem(symbol, &key);
 	if (round == SAME_FILE_NAME && !symbol_is_rust(symbol))
@@ -129,16 +131,36 @@ static int compare_entries(const void *left, const void *right)
 	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->order, b->order);
 }
 
+// The files of the build, as the names of static functions tell them.
+static bool list_origins(const struct code *code, struct table *out)
+{
+	FOR_EACH(function, &code->functions) {
+		struct str origin = symbol_origin(symbol_split(function->name));
+		uint64_t key =
+			str_hash(origin.len ? origin : code->units.items[function->unit].path);
+		if (!table_get(out, key) && !table_add(out, key, function))
+			return false;
+	}
+	return true;
+}
+
 // Sorted by key; within one, the profile's come first.
 static bool list_unpaired(const struct findings *findings, const bool *is_stranger,
-                          enum round round, struct entries *out)
+                          const struct table *origins, enum round round, struct entries *out)
 {
 	const struct code *code = findings->code;
 
-	FOR_EACH(subject, &findings->subjects)
-		if (!subject->pairing && !add_entry(out, (struct entry){ .subject = subject },
-		                                    name_str(subject->name), round))
+	FOR_EACH(subject, &findings->subjects) {
+		if (subject->pairing)
+			continue;
+		struct str origin = symbol_origin(symbol_split(name_str(subject->name)));
+		struct entry entry = { .subject = subject,
+			               .neighbour = origin.len
+			                                    ? table_get(origins, str_hash(origin))
+			                                    : NULL };
+		if (!add_entry(out, entry, name_str(subject->name), round))
 			return false;
+	}
 	if (!out->len)
 		return true;
 	FOR_EACH(function, &code->functions)
@@ -160,8 +182,17 @@ static bool shares_hash(const struct subject *subject, const struct code_functio
 }
 
 // As in `apply`, the path counts first and the control flow second. 0 if they cannot be the same.
-static size_t measure_fit(const struct entry *old, const struct entry *new)
+static size_t measure_fit(const struct entry *old, const struct entry *new, enum round round)
 {
+	struct str origin = symbol_origin(new->parts);
+
+	// With its file still there, a static function of the same name elsewhere is another one.
+	if (old->neighbour && old->neighbour->unit != new->function->unit && origin.len &&
+	    !str_equal(origin, symbol_origin(old->parts)) && !symbol_is_rust(new->parts.symbol))
+		return 0;
+	if (round == C_NAMES && str_starts_with(old->parts.symbol, "_Z") &&
+	    str_starts_with(new->parts.symbol, "_Z"))
+		return 0;
 	if (!old->subject->record_count)
 		return 1;
 	bool has_no_path =
@@ -196,7 +227,8 @@ static void pair_best(struct findings *findings, const struct entry *old)
 	     old->rival || new->rival ? PAIRING_AMBIGUOUS : PAIRING_ALIAS);
 }
 
-static void pair_group(struct findings *findings, struct entry *first, struct entry *end)
+static void pair_group(struct findings *findings, struct entry *first, struct entry *end,
+                       enum round round)
 {
 	struct entry *middle = first;
 
@@ -205,7 +237,7 @@ static void pair_group(struct findings *findings, struct entry *first, struct en
 	bool is_crowded = middle - first > MAX_GROUP && end - middle > MAX_GROUP;
 	for (struct entry *old = first; old != middle; old++) {
 		for (struct entry *new = middle; new != (is_crowded ? middle + 2 : end); new++) {
-			size_t fit = is_crowded ? 1 : measure_fit(old, new);
+			size_t fit = is_crowded ? 1 : measure_fit(old, new, round);
 			offer(old, new, fit);
 			offer(new, old, fit);
 		}
@@ -218,16 +250,19 @@ static bool pair_aliases(struct findings *findings)
 {
 	AUTO_FREE bool *is_stranger = find_strangers(findings);
 	AUTO_FREE struct entries entries = { 0 };
+	AUTO(table_free) struct table origins = { 0 };
 
+	if (!is_stranger || !list_origins(findings->code, &origins))
+		return false;
 	for (enum round round = 0; round < ROUND_COUNT; round++) {
 		entries.len = 0;
-		if (!is_stranger || !list_unpaired(findings, is_stranger, round, &entries))
+		if (!list_unpaired(findings, is_stranger, &origins, round, &entries))
 			return false;
 		for (size_t first = 0, end = 0; first < entries.len; first = end) {
 			while (end < entries.len &&
 			       entries.items[end].key == entries.items[first].key)
 				end++;
-			pair_group(findings, entries.items + first, entries.items + end);
+			pair_group(findings, entries.items + first, entries.items + end, round);
 		}
 	}
 	return true;

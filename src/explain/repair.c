@@ -9,11 +9,6 @@
 #include "profile/merge_output.h"
 #include "sample/add.h"
 
-static bool is_realigned(const struct subject *subject)
-{
-	return subject->moves.len && !subject->has_several_bodies;
-}
-
 static bool add_change(struct findings *findings, const struct subject *subject,
                        enum change_kind kind, struct repair *out)
 {
@@ -22,10 +17,10 @@ static bool add_change(struct findings *findings, const struct subject *subject,
 
 	if (kind == CHANGE_RENAMED)
 		buffer_str(&detail, subject->function->name);
-	else if (kind == CHANGE_REALIGNED)
-		describe_moves(subject, &detail);
 	else if (subject->pairing == PAIRING_AMBIGUOUS)
 		describe_rival(subject, &detail);
+	else if (!subject->has_several_bodies)
+		describe_moves(subject, &detail);
 	else
 		buffer_text(&detail, "its lines have moved, but several functions have this name");
 	return findings_keep(findings, &detail, &change.detail) &&
@@ -44,7 +39,8 @@ static bool plan_changes(struct findings *findings, struct renames *renames, str
 		}
 		if ((subject->moves.len || subject->pairing == PAIRING_AMBIGUOUS) &&
 		    !add_change(findings, subject,
-		                is_realigned(subject) ? CHANGE_REALIGNED : CHANGE_DECLINED, out))
+		                subject_is_realigned(subject) ? CHANGE_REALIGNED : CHANGE_DECLINED,
+		                out))
 			return false;
 	}
 	return true;
@@ -66,8 +62,9 @@ static bool move_location(const struct findings *findings, const struct name *fu
                           struct sample_location *location)
 {
 	const struct subject *subject = findings_subject(findings, function->hash);
-	uint32_t line = is_realigned(subject) ? line_moves_find(&subject->moves, location->line)
-	                                      : location->line;
+	uint32_t line = subject_is_realigned(subject)
+	                        ? line_moves_find(&subject->moves, location->line)
+	                        : location->line;
 
 	if (line != REALIGN_UNSURE)
 		location->line = line;
@@ -206,7 +203,7 @@ static struct pgokit_error *judge_result(struct findings *findings, struct repai
 		after.profile.indexed_version =
 			load_u32(out->contents.data + sizeof(uint64_t), false);
 	struct pgokit_error *err = findings_make(&after);
-	out->total = after.total;
+	out->total = saturating_add(after.total, out->dropped);
 	out->applied = after.applied;
 	if (err || !old_version || old_version == after.profile.indexed_version)
 		return err;

@@ -24,7 +24,7 @@ struct repair {
 	const char *path;
 	VECTOR(struct change) changes; // by kind, then by falling count
 	uint64_t dropped;              // samples on lines that have no certain place
-	uint64_t total, applied;       // of the new profile
+	uint64_t total, applied;       // of the new profile; the total includes what was dropped
 	struct buffer contents;
 };
 

@@ -111,15 +111,17 @@ static void list_definitions(struct scan *scan, struct str path)
 		struct str name = profile_name(scan, ir_name(function));
 		struct str described = subprogram ? ir_subprogram_name(ir, subprogram) : name;
 
-		add_function(scan,
-		             (struct code_function){
-				     .name = name,
-				     .file = path,
-				     .is_shared = ir_is_mergeable(function),
-				     .lacks_linkage_name = str_starts_with(name, "_Z") &&
-		                                           !str_starts_with(described, "_Z"),
-			     },
-		             subprogram);
+		add_function(
+			scan,
+			(struct code_function){
+				.name = name,
+				.file = path,
+				.is_shared = ir_is_mergeable(function),
+				.had_unique_suffix = str_contains(ir_name(function), ".__uniq."),
+				.lacks_linkage_name = str_starts_with(name, "_Z") &&
+		                                      !str_starts_with(described, "_Z"),
+			},
+			subprogram);
 	}
 }
 
@@ -176,7 +178,9 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 
 	if (err)
 		return err;
-	if (!origin.unit.refusal && (survey->samples->flags & SAMPLE_PROBES) && !ir_has_probes(ir))
+	origin.unit.has_probes = ir_has_probes(ir);
+	if (!origin.unit.refusal && (survey->samples->flags & SAMPLE_PROBES) &&
+	    !origin.unit.has_probes)
 		origin.unit.refusal = REFUSAL_NO_PROBES;
 	if ((err = scan_module(survey, ir, survey_begin_unit(survey, ir, origin.unit))))
 		return err;

@@ -17,6 +17,14 @@ struct symbol_parts symbol_split(struct str name)
 	return parts;
 }
 
+struct str symbol_origin(struct symbol_parts parts)
+{
+	struct str plain = sample_plain_name(parts.symbol);
+
+	return parts.path.len ? parts.path
+	                      : str_skip(plain, sample_without_unique_suffix(plain).len);
+}
+
 static bool has_rust_hash(struct str symbol)
 {
 	if (!str_starts_with(symbol, "_ZN") || symbol.len < RUST_HASH_LENGTH)

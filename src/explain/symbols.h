@@ -10,6 +10,9 @@ struct symbol_parts {
 
 struct symbol_parts symbol_split(struct str name);
 
+// What tells the file of a static function: its path, or else the number after ".__uniq.".
+struct str symbol_origin(struct symbol_parts parts);
+
 bool symbol_is_rust(struct str symbol);
 
 // Takes the next identifier from the rest of a mangled C++ name. False if there is none.

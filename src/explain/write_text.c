@@ -212,7 +212,7 @@ static void write_repair(const struct writer *writer, const struct repair *repai
 		              "  left out %" PRIu64
 		              " samples, on the lines with no certain place\n",
 		              repair->dropped);
-	write_verdict(writer, "repaired profile", repair->applied, repair->total);
+	write_verdict(writer, "profile now", repair->applied, repair->total);
 }
 
 void findings_write_text(const struct findings *findings, const struct repair *repair, size_t limit,

@@ -99,9 +99,11 @@ class Command(Project):
     def test_no_result_replaces_an_input(self):
         profile, code = self.train(), self.save(self.compiled(), "work.ll")
         before = profile.read_bytes(), code.read_bytes()
-        for option in f"--html={profile.name}", "--html=./work.ll", "--repair=work.ll":
-            self.explain(profile, code, option, status=1)
-            self.assertIn("would replace the input", self.stderr)
+        commands = self.commands()
+        for name in profile.name, "./work.ll", "main.c", commands.split("=")[1]:
+            for option in "--html", "--repair":
+                self.explain(profile, code, commands, f"{option}={name}", status=1)
+                self.assertIn("would replace the input", self.stderr)
         for words in ["-o", profile], ["-o", "out", f"--remarks={code}"]:
             self.fails("would replace the input", "apply", "-p", profile, code, *words)
         self.assertEqual((profile.read_bytes(), code.read_bytes()), before)
@@ -130,6 +132,7 @@ class Command(Project):
                     ("main.c", f"{CLANG} @flags {side}"),
                     ("work.c", f"{CLANG} @flags {defines} -o a.o"),
                     ("start.s", CLANG),
+                    ("fast.asm", "absent-assembler"),
                     ("x.c", "gcc"),
                     ("y.c", "gcc"),
                 ]

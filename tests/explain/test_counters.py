@@ -141,6 +141,50 @@ class Counters(Project):
         self.assertEqual([c["action"] for c in repair["changes"]], ["declined"] * 2)
         self.assertEqual(self.text("new"), self.text(profile))
 
+    def test_a_namesake_in_another_file_is_not_taken(self):
+        profile = self.train()
+        self.edit("odd", "uneven")
+        namesake = "static void odd(int x) { if (x) work(x); } void (*idle)(int) = odd;"
+        self.edit("int main", f"{namesake}\nint main", "main.c")
+        found = self.findings(profile, self.commands(), "--repair=new")
+        self.assertEqual(causes(found), {"work.c;odd": "function-gone"})
+        self.assertEqual(found["repair"]["changes"], [])
+
+    def test_precompiled_headers_need_not_exist(self):
+        profile = self.train()
+        self.save("enum { THREE = 3 };\n", "all.h")
+        self.edit("x % 3", "x % THREE")
+        as_cmake = [
+            "-Xclang",
+            "-include-pch",
+            "-Xclang",
+            "all.h.pch",
+            "-include",
+            "all.h",
+        ]
+        self.assert_fresh(profile, self.commands(*as_cmake))
+        self.run_tool(CLANG, "-O2", "all.h", "-o", "all.h.pch")
+        self.save("enum { THREE = 1 + 2 };\n", "all.h")
+        self.assert_fresh(profile, self.commands("-include", "all.h"))
+
+    def test_the_commands_of_the_instrumented_build(self):
+        flags = "-fprofile-generate", "-ftemporal-profile"
+        self.assert_fresh(self.train(*flags), self.commands(*flags))
+
+    def test_what_is_not_judged_as_it_is_gets_a_word(self):
+        profile = self.train()
+        self.assertEqual(self.findings(profile, self.commands())["notes"], [])
+        (note,) = self.findings(self.run_program("trainee"), self.commands())["notes"]
+        self.assertIn("merge first", note)
+        self.explain(profile, self.commands("-fprofile-remapping-file=/dev/null"))
+        self.assertIn("-fprofile-remapping-file is not followed", self.stderr)
+
+    def test_context_sensitive_counts(self):
+        early = self.train()
+        late = self.train(f"-fprofile-use={early}", "-fcs-profile-generate")
+        for code in self.commands(), "trainee":
+            self.assert_fresh(self.merge(early, late), code)
+
     def test_unique_suffixes(self):
         unique = "-funique-internal-linkage-names"
         profile = self.train(unique)

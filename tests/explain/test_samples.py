@@ -7,7 +7,7 @@ import random
 import re
 import unittest
 
-from project import CLANGXX, MAIN, SAMPLED, WORK, Project, causes
+from project import CLANGXX, MAIN, SAMPLED, WORK, Project, causes, needs
 
 MOVED = ("main.c", "./work.c")
 UNIQUE = "-funique-internal-linkage-names"
@@ -67,9 +67,58 @@ class Samples(Project):
         repair = self.findings(profile, self.commands(files=["f.c"]), "--repair=new")[
             "repair"
         ]
-        self.assertEqual(repair["dropped"], 100)
+        self.assertEqual(repair["changes"][0]["action"], "declined")
         self.assertEqual(repair["changes"][0]["detail"], "1 line has no certain place")
-        self.assertEqual(self.text("new"), "f:100:0\n")
+        self.assertEqual(self.text("new"), profile.read_text())
+
+    def test_what_a_repair_leaves_out_counts_as_lost(self):
+        body = "\n\n\n  h();\n  k();\n\n\n  g();\n  g();\n"
+        self.save(
+            "void g(void), h(void), k(void);\nvoid f(void) {" + body + "}\n", "f.c"
+        )
+        profile = self.save("f:100:0\n 1: 20 h:1\n 2: 20 k:1\n 3: 60 g:1\n")
+        found = self.findings(profile, self.commands(files=["f.c"]), "--repair=new")
+        self.assertEqual(
+            (found["repair"]["dropped"], found["repair"]["percent"]), (60, 40)
+        )
+        self.assertEqual(self.text("new"), "f:100:0\n 3: 20 h:1\n 4: 20 k:1\n")
+
+    def test_a_unique_suffix_that_is_new(self):
+        commands = self.commands(UNIQUE, *SAMPLED)
+        found = self.findings(self.sample(), commands, "--repair=new")
+        self.assertEqual(
+            causes(found), dict.fromkeys(["odd", "tiny"], "symbol-renamed")
+        )
+        self.assertEqual(
+            self.applied_by_clang("new", UNIQUE, *SAMPLED),
+            self.applied_by_clang(self.sample(UNIQUE), UNIQUE, *SAMPLED),
+        )
+
+    def test_a_namesake_in_another_file_is_not_taken(self):
+        profile = self.sample(UNIQUE)
+        self.edit("odd", "uneven")
+        self.save(
+            "static void odd(int x) {}\nvoid (*idle)(int) = odd;\n" + MAIN, "main.c"
+        )
+        found = self.findings(profile, self.commands(UNIQUE, *SAMPLED), "--repair=new")
+        self.assertEqual(list(causes(found).values()), ["function-gone"])
+        self.assertEqual(found["repair"]["changes"], [])
+
+    def test_calls_that_need_discriminators(self):
+        self.edit("    tiny(i);", "    if (sink) tiny(i);")
+        plain, whole = self.sample(debug=["-g"]), self.sample()
+        self.assertLess(
+            len(self.applied_by_clang(plain)), len(self.applied_by_clang(whole))
+        )
+        found = self.findings(plain, self.commands())
+        self.assertEqual(causes(found), {"work": "no-debug-info"})
+        found = self.findings(whole, self.commands(*PROBES))
+        self.assertEqual(causes(found)["work"], "wrong-kind")
+
+    @needs("clang-19")
+    def test_probes_of_another_release(self):
+        old = {"compiler": "clang-19"}
+        self.assert_fresh(self.sample(*PROBES, **old), self.commands(*PROBES, **old))
 
     def test_random_edits_put_no_call_on_another_line(self):
         """Line N of the original has the count N, so each can be followed."""

@@ -147,7 +147,7 @@ class Page(ReportTest):
         self.assertEqual(
             self.rows()[:3],
             [
-                ["string literal 0x000000000000004d", "", "hot", "92.8%", "900"],
+                ["string literal 0x000000000000004d", "", "hot", "92.7%", "900"],
                 ["größe", "größe.c:12", "hot", "7.2%", "70"],
                 ["idle_table", "", "cold", "0%", "0"],
             ],
@@ -217,6 +217,7 @@ class Page(ReportTest):
         self.open(self.judged_page("other"))
         self.assertLess(page_luminance(), 0.05)
         self.browser.prefer("light")
+        self.browser.wait_for(":root.light")
         self.assertGreater(page_luminance(), 0.8)
         self.press("t", "5")
         self.assertLess(page_luminance(), 0.05)

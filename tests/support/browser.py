@@ -114,7 +114,14 @@ class Browser:
     def prefer(self, scheme):
         feature = {"name": "prefers-color-scheme", "value": scheme}
         self.call("Emulation.setEmulatedMedia", features=[feature])
-        self.settle()
+
+    def wait_for(self, selector):
+        """For what follows from an event that may come some frames later."""
+        for _ in range(600):
+            if self.each(selector, "0"):
+                return
+            self.settle()
+        raise RuntimeError(f"nothing matches {selector}")
 
     def press(self, *keys):
         """Each is a character, or a name such as "Enter" or "Shift+Tab"."""

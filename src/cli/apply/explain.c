@@ -70,6 +70,28 @@ static bool is_stream(const char *path)
 	return path && strcmp(path, "-") == 0;
 }
 
+static struct pgokit_error *check_spared(const char *input)
+{
+	struct pgokit_error *err = output_check_spares(given.html, input);
+
+	return err ? err : output_check_spares(given.repair, input);
+}
+
+static struct pgokit_error *check_sources_spared(const struct compile_commands *commands)
+{
+	AUTO(buffer_free) struct buffer path = { 0 };
+	struct pgokit_error *err;
+
+	FOR_EACH(command, commands) {
+		path.len = 0;
+		buffer_printf(&path, "%s/%s%c", command->file[0] == '/' ? "" : command->directory,
+		              command->file, '\0');
+		if ((err = buffer_error(&path)) || (err = check_spared(path.data)))
+			return err;
+	}
+	return NULL;
+}
+
 static struct pgokit_error *check_request(const struct text_list *files)
 {
 	bool stdin_is_free = !is_stream(given.commands);
@@ -90,9 +112,10 @@ static struct pgokit_error *check_request(const struct text_list *files)
 		warning(&printed_warnings, "--prepare has no effect on compile commands");
 	if (given.as_json && option_is_given(result_options, "top"))
 		warning(&printed_warnings, "--top has no effect on JSON");
+	if (given.commands && (err = check_spared(given.commands)))
+		return err;
 	FOR_EACH(file, files) {
-		if ((err = output_check_spares(given.html, *file)) ||
-		    (err = output_check_spares(given.repair, *file)))
+		if ((err = check_spared(*file)))
 			return err;
 		stdin_is_free &= !is_stream(*file);
 	}
@@ -146,7 +169,7 @@ static struct pgokit_error *examine_code(const struct profiles *profiles,
 		.jobs = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
 	};
 	if ((given.commands && (err = compile_commands_read(given.commands, &commands))) ||
-	    (err = survey_all(&request, out)))
+	    (err = check_sources_spared(&commands)) || (err = survey_all(&request, out)))
 		return err;
 	return out->units.len
 	               ? NULL
@@ -212,7 +235,8 @@ static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
 	    (err = check_request(&line.operands)) ||
 	    (err = profiles_read(&printed_warnings, &profiles)) ||
-	    (err = profiles_check_spared(&profiles, given.html)))
+	    (err = profiles_check_spared(&profiles, given.html)) ||
+	    (err = profiles_check_spared(&profiles, given.repair)))
 		return err;
 	if (!profiles.counters && !profiles.samples)
 		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s",

@@ -27,6 +27,9 @@ static const struct {
 	{ "-fprofile-generate", WISH_NOTHING },
 	{ "-fprofile-instr-generate", WISH_NOTHING },
 	{ "-fcs-profile-generate", WISH_NOTHING },
+	{ "-fprofile-generate-cold-function-coverage", WISH_NOTHING },
+	{ "-fprofile-continuous", WISH_NOTHING },
+	{ "-ftemporal-profile", WISH_NOTHING },
 	{ "-fmemory-profile-use", WISH_NOTHING },
 	{ "-fcoverage-mapping", WISH_NOTHING },
 	{ "-fcoverage-mcdc", WISH_NOTHING },
@@ -91,7 +94,9 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
 	if (survey->samples) {
 		// Checksums of probes, like the hashes below, depend on the release.
 		origin->prepare = is_ours || !origin->with_probes;
-		if (!STEP_APPEND(step, "-fprofile-sample-use=/dev/null"))
+		// It makes the front end keep locations, as probes do; the passes could not read
+		// it.
+		if (origin->prepare && !STEP_APPEND(step, "-fprofile-sample-use=/dev/null"))
 			return false;
 	} else if (!(survey->counters->origin.flags & INSTR_IR)) {
 		return STEP_APPEND(step, "-fprofile-instrument=clang", "-disable-llvm-passes");
@@ -105,10 +110,33 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
 	return !origin->prepare || STEP_APPEND(step, "-disable-llvm-passes", "-emit-llvm-uselists");
 }
 
-static bool make_step(const struct survey *survey, const struct text_list *original,
-                      const char *output, struct survey_origin *origin, struct text_list *out)
+// A precompiled header may be missing or stale, so its source beside it is read instead.
+static bool undo_precompiling(struct arena *arena, struct text_list *step)
 {
-	if (!step_append(out, original->items, original->len))
+	size_t index = step_find(step, "-include-pch");
+	struct str source, suffix;
+
+	if (!index || index + 1 == step->len ||
+	    !str_split_last(str_from(step->items[index + 1]), '.', &source, &suffix))
+		return true;
+	char *header = arena_zeroed(arena, source.len + 1, 1);
+	if (!header)
+		return false;
+	memcpy(header, source.data, source.len);
+	if (step_find(step, header)) { // CMake names both.
+		step_drop(step, "-include-pch", 1);
+	} else if (access(header, R_OK) == 0) {
+		step->items[index] = "-include";
+		step->items[index + 1] = header;
+	}
+	return true;
+}
+
+static bool make_step(struct survey *survey, const struct text_list *original, const char *output,
+                      struct survey_origin *origin, struct text_list *out)
+{
+	if (!step_append(out, original->items, original->len) ||
+	    !undo_precompiling(&survey->arena, out))
 		return false;
 	out->items[step_action(out)] = "-emit-llvm-bc";
 	for (size_t i = 0; i < ARRAY_LEN(side_outputs); i++)
@@ -140,6 +168,9 @@ static struct pgokit_error *survey_step(struct survey *survey, const struct text
 
 	origin.unit.path = str_from(step_input(original));
 	origin.level = step_level(original);
+	if (step_find(original, "-fprofile-remapping-file="))
+		warning(warnings, "-fprofile-remapping-file is not followed, so the functions that "
+		                  "it renames count as gone");
 	origin.with_probes = step_find(original, "-fpseudo-probe-for-profiling") != 0;
 	buffer_printf(&bitcode, "%s/module.bc%c", folder, '\0');
 	if (bitcode.failed || !make_step(survey, original, bitcode.data, &origin, &step))
@@ -155,6 +186,14 @@ static struct pgokit_error *survey_step(struct survey *survey, const struct text
 	                        : survey_samples(survey, &ir, origin);
 }
 
+// Its assembler need not be installed.
+static bool is_assembly(const char *file)
+{
+	const char *suffix = strrchr(file, '.');
+
+	return suffix && (strcasecmp(suffix, ".s") == 0 || strcasecmp(suffix, ".asm") == 0);
+}
+
 struct pgokit_error *survey_compilation(struct survey *survey,
                                         const struct compile_command *command, const char *folder,
                                         const struct warnings *warnings)
@@ -164,6 +203,8 @@ struct pgokit_error *survey_compilation(struct survey *survey,
 	enum wish wish = WISH_NOTHING;
 	struct pgokit_error *err;
 
+	if (is_assembly(command->file))
+		return NULL;
 	if (chdir(command->directory) != 0)
 		return error_system(errno, "%s: cannot enter %s", command->file,
 		                    command->directory);

@@ -27,7 +27,7 @@ function tiles() {
 	const having = (rows, test) => rows.filter(test).length;
 	const figures = [
 		functions.length > 0 && [
-			[report.total, report.kind.unit],
+			[report.total, `${report.kind.unit} in function totals`],
 			[functions.length, "functions"],
 			[having(functions, (row) => row.total > 0), `with ${report.kind.unit}`],
 			[having(functions, (row) => row.isHot), `hot, at ${formatCount(report.hotThreshold)} or more`],
