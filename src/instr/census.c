@@ -48,11 +48,10 @@ static void keep_older(uint32_t *kept, uint32_t other)
 }
 
 void instr_census_add(struct instr_census *census, const struct instr_origin *origin,
-                      struct witness input)
+                      struct version_range versions, struct witness input)
 {
 	struct instr_tally *tally =
 		origin->has_records ? &census->with_records : &census->without_records;
-	struct version_range versions = instr_version_range(origin);
 
 	tally->inputs++;
 	tally->flags |= origin->flags;

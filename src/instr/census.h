@@ -31,7 +31,7 @@ struct instr_census {
 };
 
 void instr_census_add(struct instr_census *census, const struct instr_origin *origin,
-                      struct witness input);
+                      struct version_range versions, struct witness input);
 
 static inline const struct instr_tally *instr_census_tally(const struct instr_census *census)
 {

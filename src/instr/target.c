@@ -68,6 +68,16 @@ struct version_range instr_narrow_versions(const struct instr_profile *profile,
 	return range;
 }
 
+struct version_range instr_input_versions(const struct instr_profile *profile)
+{
+	struct version_range range = instr_version_range(&profile->origin);
+
+	if (range.newest == INDEXED_SHORT_HASHES - 1 && !(profile->origin.flags & INSTR_IR) &&
+	    weigh_hashes(profile) == NO_DIGESTS)
+		range.newest = INDEXED_SHORT_HASHES;
+	return range;
+}
+
 // Clang hashes functions and places their counters by the version of the profile that it reads.
 // Versions that agree on that share their newest one.
 static uint32_t hash_scheme(uint32_t version)

@@ -24,3 +24,7 @@ uint32_t instr_choose_version(const struct instr_profile *profile,
 void instr_fit_target(struct instr_profile *profile, const struct instr_census *census,
                       const struct instr_target *target, uint32_t version,
                       const struct warnings *warnings);
+
+// The versions that an input of a merge allows. An earlier merge of clang 22's short functions
+// could not tell them from clang 19's, and must not settle that for the other inputs.
+struct version_range instr_input_versions(const struct instr_profile *profile);

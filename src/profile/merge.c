@@ -35,6 +35,7 @@ struct merge {
 	pthread_mutex_t lock; // for the rest
 	struct witness formats[PROFILE_MEMPROF_YAML + 1];
 	VECTOR(size_t) truncated; // inputs to salvage once the names of all others are known
+	VECTOR(size_t) sample_inputs;
 	size_t done;
 };
 
@@ -51,6 +52,7 @@ static void merge_free(struct merge *merge)
 	sample_merger_free(&merge->samples);
 	notes_free(&merge->notes);
 	free(merge->truncated.items);
+	free(merge->sample_inputs.items);
 }
 
 static struct pgokit_error *add_counters(struct merge *merge, struct worker *worker,
@@ -113,11 +115,28 @@ static bool can_retry(const struct merge_input *input, const struct profile_file
 	       (file->input.is_regular || input->bytes.data);
 }
 
+static bool may_skip(const struct merge_options *options)
+{
+	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
+}
+
 // Whether samples go into the sum just as they are read, and a bad file ends the merge.
 static bool may_add_early(const struct merge_options *options)
 {
-	return options->failure_mode == FAIL_IF_ANY && !options->renames &&
+	return !may_skip(options) && !options->renames &&
 	       options->read.fs_pass == SAMPLE_FS_PASS_LAST;
+}
+
+// Notes of comments pass for an empty profile, and a log line like "started 12:30:05" for samples.
+static struct pgokit_error *check_has_substance(const struct profile_file *file, const char *path)
+{
+	bool has_lines =
+		file->format != PROFILE_EMPTY && (file->format != PROFILE_SAMPLE ||
+	                                          file->sample_origin.format != SAMPLE_FORMAT_TEXT);
+
+	FOR_EACH(function, &file->samples.functions)
+		has_lines |= (*function)->lines.len || (*function)->inlinees.len;
+	return has_lines ? NULL : error_new(ERROR_INVALID, "%s: it holds no counts", path);
 }
 
 static void merge_input(struct merge *merge, struct worker *worker, size_t position,
@@ -137,7 +156,11 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 			(struct sample_outlet){ &merge->samples, merge->inputs[position].weight };
 	err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
 	                         : profile_file_open(file, input.path);
-	if (!err && !(err = profile_file_read(file, salvage, &warnings)))
+	if (!err)
+		err = profile_file_read(file, salvage, &warnings);
+	if (!err && merge->options->input_errors)
+		err = check_has_substance(file, input.path);
+	if (!err)
 		err = add_file(merge, worker, input);
 	if (!err && file->format == PROFILE_EMPTY)
 		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
@@ -149,6 +172,8 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 	if (!err)
 		witness_keep_earlier(&merge->formats[file->format], input);
 	if ((err && err->code == ERROR_NO_MEMORY) ||
+	    (!err && file->format == PROFILE_SAMPLE && may_skip(merge->options) &&
+	     !VECTOR_PUSH(&merge->sample_inputs, position)) ||
 	    (retry && !VECTOR_PUSH(&merge->truncated, position)))
 		merge->out_of_memory = true;
 	if (!retry && merge->options->progress)
@@ -196,19 +221,44 @@ static struct pgokit_error *read_inputs(struct merge *merge)
 	return merge->out_of_memory ? error_no_memory() : NULL;
 }
 
+// With samples among other inputs, this is an error; or they are skipped, as by llvm-profdata.
+static struct pgokit_error *settle_kind(struct merge *merge)
+{
+	const struct merge_options *options = merge->options;
+	unsigned other = PROFILE_EMPTY + 1;
+
+	while (other < ARRAY_LEN(merge->formats) &&
+	       (other == PROFILE_SAMPLE || !merge->formats[other].path))
+		other++;
+	if (other == ARRAY_LEN(merge->formats) || !merge->formats[PROFILE_SAMPLE].path)
+		return NULL;
+	const char *rival = merge->formats[other].path,
+		   *kind = profile_format_phrase(PROFILE_SAMPLE);
+	if (!may_skip(options))
+		return error_new(ERROR_USAGE,
+		                 "cannot merge profiles of different kinds: %s is %s, and %s is %s",
+		                 merge->formats[PROFILE_SAMPLE].path, kind, rival,
+		                 profile_format_phrase(other));
+	FOR_EACH(position, &merge->sample_inputs) {
+		const char *path = merge->inputs[*position].path;
+		struct pgokit_error *err =
+			error_new(ERROR_INVALID, "%s: this is %s, but %s is %s", path, kind, rival,
+		                  profile_format_phrase(other));
+		if (options->input_errors)
+			options->input_errors[*position] = TAKE(err);
+		else
+			notes_add_failure(&merge->notes, *position, path, err);
+		error_free(err);
+	}
+	merge->formats[PROFILE_SAMPLE].path = NULL;
+	return NULL;
+}
+
 static struct pgokit_error *finish_samples(struct merge *merge, const struct warnings *warnings,
                                            struct merged_profile *out)
 {
 	struct pgokit_error *err;
 
-	for (unsigned format = PROFILE_EMPTY + 1; format < ARRAY_LEN(merge->formats); format++)
-		if (format != PROFILE_SAMPLE && merge->formats[format].path)
-			return error_new(
-				ERROR_USAGE,
-				"cannot merge profiles of different kinds: %s is %s, and %s is %s",
-				merge->formats[PROFILE_SAMPLE].path,
-				profile_format_phrase(PROFILE_SAMPLE), merge->formats[format].path,
-				profile_format_phrase(format));
 	if ((err = sample_merger_check(&merge->samples)))
 		return err;
 	out->samples = merge->samples.sum;
@@ -262,7 +312,7 @@ struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t inpu
 	merge.counters.traces.capacity = options->trace_capacity;
 	merge.counters.traces.max_length = options->max_trace_length;
 	if ((err = read_context_open(&merge.context, &options->read, &out->names)) ||
-	    (err = read_inputs(&merge)))
+	    (err = read_inputs(&merge)) || (err = settle_kind(&merge)))
 		return err;
 	if (merge.context.correlation)
 		correlation_report(merge.context.correlation, warnings);

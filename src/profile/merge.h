@@ -18,6 +18,7 @@ struct merge_options {
 	unsigned threads; // 0 to choose
 	enum failure_mode failure_mode;
 	// If set, each input that fails is skipped, and its error goes here for the caller to free.
+	// Text without counts then fails too, as it may be no profile at all.
 	struct pgokit_error **input_errors;
 	bool salvage, allow_mixed_kinds;
 	const struct renames *renames; // may be NULL

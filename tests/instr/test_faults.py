@@ -52,6 +52,13 @@ class Inputs(ToolTest):
         self.refused("cut-in-values", "--failure-mode=all", *bad)
         self.assertEqual(from_text(self.text("--failure-mode=warn", *bad)), {})
 
+    def test_a_log_that_passes_for_samples_can_be_skipped(self):
+        inputs = self.save("started 12:30:05\n", "log"), self.save(":ir\nf\n1\n1\n5\n")
+        self.refused("log is a sample profile", *inputs)
+        expected = self.text(inputs[1])
+        self.assertEqual(self.text("--failure-mode=all", *inputs), expected)
+        self.assertRegex(self.stderr, "(?s)log: this is a sample profile.*skipped 1 of")
+
     def test_salvage(self):
         found = self.text("--salvage", self.cut_in("values"))
         self.assertEqual(from_text(found), COUNTERS_ONLY)

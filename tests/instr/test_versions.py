@@ -57,6 +57,12 @@ class Versions(ToolTest):
         self.assertEqual(self.version("--for-llvm=22", "clang19-fe.profraw"), 12)
         self.assertIn("would not match these front-end hashes", self.stderr)
 
+    def test_a_stage_that_could_not_tell_the_release_leaves_it_open(self):
+        short = self.merge("--for-llvm=19", self.save(":fe\nshort\n24\n1\n1\n"))
+        self.assertEqual(self.version(short), 12)
+        self.assertEqual(self.version(short, "clang19-fe.profraw"), 12)
+        self.assertEqual(self.version(short, "clang22-fe.profraw"), 13)
+
     def test_info(self):
         for file, phrases in [
             (
