@@ -7,6 +7,8 @@
 #include "sample/readers.h"
 #include "sample/scan.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
 	PIECE_SIZE = 128 * 1024, // stays in the cache between being read and being parsed
 	MAX_WAITING = 16,
@@ -405,12 +407,37 @@ static inline struct pgokit_error *read_line(struct parser *p)
 	return read_located(p, indent, line.location, str_skip(p->line, start));
 }
 
+// Names may hold blanks, so a comment after one, or a no-break space, would become part of it.
+static struct pgokit_error *check_blanks(struct lines in)
+{
+	struct str line;
+
+	if (!in.rest.len || (!memchr(in.rest.data, '#', in.rest.len) &&
+	                     !memchr(in.rest.data, NO_BREAK_SPACE[0], in.rest.len)))
+		return NULL;
+	while (lines_next(&in, &line)) {
+		line = skip_blanks(lines_new(line, in.path).rest);
+		const char *fault =
+			str_starts_with(line, "#") ? NULL : sample_text_blank_fault(line);
+		if (fault)
+			return lines_error(&in, "%s", fault);
+	}
+	return NULL;
+}
+
+const char *sample_text_blank_fault(struct str text)
+{
+	if (str_contains(text, " #") || str_contains(text, "\t#"))
+		return "a comment needs a line of its own, since names may hold '#'";
+	return str_contains(text, NO_BREAK_SPACE) ? "the line has a no-break space; use a plain one"
+	                                          : NULL;
+}
+
 // Reads whole functions, and keeps no pointer into them.
 static struct pgokit_error *read_functions(struct parser *p, struct str text)
 {
-	struct pgokit_error *err = NULL;
-
 	p->in.rest = text;
+	struct pgokit_error *err = check_blanks(p->in);
 	while (!err && p->in.rest.len)
 		err = read_line(p);
 	return err || (close_functions(p, 0) && finish_waiting(p)) ? err : error_no_memory();

@@ -125,3 +125,6 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 
 struct pgokit_error *sample_read_gcov(struct cursor *in, struct sample_profile *profile,
                                       struct sample_origin *origin);
+
+// Why the blanks in a line or a name are ambiguous in the text format, or NULL.
+const char *sample_text_blank_fault(struct str text);

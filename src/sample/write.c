@@ -2,6 +2,7 @@
 #include "format/release.h"
 #include "sample/add.h"
 #include "sample/order.h"
+#include "sample/readers.h"
 #include "sample/summary.h"
 #include "sample/writers.h"
 
@@ -107,28 +108,47 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 	              "a split layout", "the usual one is written");
 }
 
-// Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
-static bool rewrite_contexts(struct sample_plan *plan, const struct sample_profile *profile)
+static struct pgokit_error *spell_context(struct sample_profile *profile,
+                                          const struct sample_function *function,
+                                          const struct name **out)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
+	AUTO_FREE struct sample_frames frames = { 0 };
+	struct sample_function parsed;
+	struct pgokit_error *err;
+
+	buffer_char(&text, '[');
+	sample_print_context(&text, function);
+	buffer_char(&text, ']');
+	if (text.failed || !(*out = sample_name(profile, buffer_contents(&text))))
+		return error_no_memory();
+	if ((err = sample_parse_context(profile, name_str(*out), &frames, &parsed)))
+		return err;
+	if (parsed.name && parsed.name->hash == function->name->hash &&
+	    parsed.callers.len == function->callers.len)
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+	                 "the context %s would not read back; write for LLVM %d or later",
+	                 (*out)->text, RELEASE_WITH_CONTEXT_TABLE);
+}
+
+// Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
+static struct pgokit_error *rewrite_contexts(struct sample_plan *plan,
+                                             const struct sample_profile *profile)
+{
+	struct pgokit_error *err;
 
 	FOR_EACH(function, &profile->functions) {
 		const struct name *name = (*function)->name;
-		if (plan->flags & SAMPLE_CONTEXTS) {
-			text.len = 0;
-			buffer_char(&text, '[');
-			sample_print_context(&text, *function);
-			buffer_char(&text, ']');
-			name = sample_name(&plan->rewritten, buffer_contents(&text));
-		}
-		if (!name || text.failed)
-			return false;
+		if ((plan->flags & SAMPLE_CONTEXTS) &&
+		    (err = spell_context(&plan->rewritten, *function, &name)))
+			return err;
 		struct sample_function *sum =
 			sample_get_function(&plan->rewritten, name, SAMPLE_NO_CALLERS);
 		if (!sum || !sample_add_function(&plan->rewritten, sum, *function, 1))
-			return false;
+			return error_no_memory();
 	}
-	return true;
+	return NULL;
 }
 
 static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts)
@@ -172,8 +192,8 @@ static struct pgokit_error *make_plan(struct planner *p, const struct sample_pro
 	                       plan->options.format == SAMPLE_FORMAT_EXTBINARY &&
 	                       plan->options.release < RELEASE_WITH_CONTEXT_TABLE;
 	if (spells_contexts || (profile->flags & ~plan->flags & SAMPLE_CONTEXTS)) {
-		if (!rewrite_contexts(plan, profile))
-			return error_no_memory();
+		if ((err = rewrite_contexts(plan, profile)))
+			return err;
 		if (!spells_contexts) {
 			plan->rewritten.flags = profile->flags & SAMPLE_PROBES;
 			if ((err = sample_profile_settle(&plan->rewritten, p->warnings)))

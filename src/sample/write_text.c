@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "sample/order.h"
+#include "sample/readers.h"
 #include "sample/writers.h"
 
 struct text_writer {
@@ -13,7 +14,8 @@ struct text_writer {
 // Whether the name reads back wherever it stands. The format has no way to quote one.
 static bool is_plain(const struct name *name)
 {
-	if (!name->len || str_trim(name_str(name)).len < name->len || strchr(name->text, '\n'))
+	if (!name->len || str_trim(name_str(name)).len < name->len || strchr(name->text, '\n') ||
+	    name->text[0] == '#' || sample_text_blank_fault(name_str(name)))
 		return false;
 	for (const char *at = name->text; (at = strchr(at, ':'));) {
 		size_t digits = strspn(++at, "0123456789");
@@ -32,7 +34,7 @@ static bool starts_like_count(const struct name *name)
 
 static bool fits_heading(const struct name *name)
 {
-	return !strchr("#!", name->text[0]) && !str_starts_with(name_str(name), BYTE_ORDER_MARK);
+	return name->text[0] != '!' && !str_starts_with(name_str(name), BYTE_ORDER_MARK);
 }
 
 static void write_count(struct buffer *out, uint64_t count)

@@ -33,6 +33,16 @@ def nested(depth):
 
 
 class Text(SampleTest):
+    def test_blanks_that_would_become_part_of_a_name(self):
+        for text, message in [
+            ("f:9:1\n 1: 5 g:3\xa0h:2\n", ":2: the line has a no-break space"),
+            ("# a #\nf:9:1\n 1: 5 a:5 # was b:3\n", ":3: a comment needs a line of"),
+            ("f:9:1\t# was f:20:2\n 1: 5\n", ":1: a comment needs a line of"),
+        ]:
+            self.refused(message, self.save(text))
+        lambdas = "f()::{lambda()#1}:9:1\n 1: 9\n"
+        self.assertEqual(self.text(self.save(lambdas)), lambdas)
+
     def test_spellings(self):
         for source in [
             "\ufeff" + CLEAN,
