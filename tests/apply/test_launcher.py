@@ -193,13 +193,17 @@ class Launcher(Workspace):
             theirs = self.call(CLANG, "-O2", "-c", "late.c", status=1).stderr
             self.assertEqual(ours, theirs)
 
-        # Standard input cannot be compiled again, and -w would hide the second error.
+        # Standard input cannot be compiled again.
         done = self.cc("-xc", "-c", "-", input=self.read("late.c"), status=1)
         self.assertRegex(done.stderr, "(?s)no_such_op.*-: clang could not generate")
         self.write("late.c", start + "void f(int n) { STEP(poor()) }")
         done = self.cc("-c", "late.c", "-Werror", status=1)
-        self.assertRegex(done.stderr, "^error: call to 'poor'.*\nerror: late.c: clang")
+        self.assertRegex(done.stderr, r"^late.c:5:\d+: error: call to 'poor'")
         self.assertFalse((self.folder / "late.o").exists())
+        pragma = '#pragma clang diagnostic ignored "-Wattribute-warning"\n'
+        self.write("late.c", pragma + self.read("late.c"))
+        self.cc("-c", "late.c", "-Werror")
+        self.assertTrue((self.folder / "late.o").exists())
 
     def test_a_promoted_size_survives_the_optimiser(self):
         self.write("fill.c", FILL)

@@ -117,35 +117,45 @@ static struct pgokit_error *apply(const struct text_list *step, const struct pro
 // Errors in bitcode have no place, but the source usually has the same ones without a profile.
 // Leaves `errors` empty if it has not, or cannot be read again.
 static struct pgokit_error *find_errors_in_source(const struct text_list *step, const char *folder,
-                                                  struct buffer *errors)
+                                                  struct buffer *errors, int *status)
 {
 	AUTO_FREE struct text_list plain = { 0 };
 	const char *source = step_input(step);
 	struct stat file;
-	int status = 0;
 
 	if (strcmp(source, "-") == 0 || stat(source, &file) != 0 || !S_ISREG(file.st_mode))
 		return NULL;
-	// The front end has given its warnings already.
-	if (!step_append(&plain, step->items, step->len) || !STEP_APPEND(&plain, "-w"))
+	// The front end has given its warnings already, but -w would also undo -Werror.
+	if (!step_append(&plain, step->items, step->len) ||
+	    (!step_find(step, "-Werror") && !step_find(step, "-Werror=") &&
+	     !STEP_APPEND(&plain, "-w")))
 		return error_no_memory();
 	step_drop(&plain, "-v", 0);
-	struct pgokit_error *err = process_ask(&plain, folder, errors, &status);
-	if (status != 1)
+	struct pgokit_error *err = process_ask(&plain, folder, errors, status);
+	if (*status != 1)
 		errors->len = 0;
 	return err;
 }
 
-static struct pgokit_error *generate_code(const struct text_list *step,
-                                          const struct text_list *back_end, const char *bitcode,
-                                          const char *folder, int *status)
+static struct pgokit_error *generate_code(const struct text_list *step, struct text_list *back_end,
+                                          const char *bitcode, const char *folder, int *status)
 {
 	AUTO(buffer_free) struct buffer messages = { 0 };
 	AUTO(buffer_free) struct buffer placed = { 0 };
 	struct pgokit_error *err = process_feed(back_end, bitcode, folder, &messages, status);
+	int plain_status = 1;
 
-	if (err || (*status == 1 && (err = find_errors_in_source(step, folder, &placed))))
+	if (err ||
+	    (*status == 1 && (err = find_errors_in_source(step, folder, &placed, &plain_status))))
 		return err;
+	// The source's pragmas, which silence warnings, are not in the bitcode.
+	if (plain_status == 0) {
+		step_drop(back_end, "-Werror", 0);
+		step_drop(back_end, "-Werror=", 0);
+		messages.len = 0;
+		if ((err = process_feed(back_end, bitcode, folder, &messages, status)))
+			return err;
+	}
 	struct str text = buffer_contents(placed.len ? &placed : &messages);
 	fwrite(text.data, 1, text.len, stderr);
 	if (*status == 1 && !placed.len)
