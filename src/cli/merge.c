@@ -5,20 +5,18 @@
 #include "cli/commands.h"
 #include "cli/common/inputs.h"
 #include "cli/common/report.h"
+#include "cli/common/target_release.h"
 #include "cli/consume.h"
 #include "cli/heap.h"
 #include "cli/merge_options.h"
 #include "cli/read_options.h"
-#include "format/release.h"
-
-#define RELEASE_VARIABLE "PGOKIT_FOR_LLVM"
 
 enum {
 	OUTPUT_GCC = -1
 };
 
 static struct {
-	const char *output, *release, *renames, *keep, *drop, *consumed;
+	const char *output, *renames, *keep, *drop, *consumed;
 	struct text_list lists, weighted;
 	int format, failure_mode;
 	uint64_t threads;
@@ -54,8 +52,6 @@ static struct option input_options[] = {
 static struct option output_options[] = {
 	{ "output", "o", "FILE", .text = &given.output,
 	  .help = "Replaced whole or not at all; - for stdout" },
-	{ "for-llvm", .argument = "N", .text = &given.release,
-	  .help = "Write for that release; also " RELEASE_VARIABLE },
 	{ "text", .choice = &given.format, .constant = OUTPUT_TEXT, .help = "Write text" },
 	{ "extbinary", .choice = &given.format, .constant = OUTPUT_DEFAULT,
 	  .help = "Write indexed, or extbinary samples (default)" },
@@ -85,6 +81,7 @@ static const struct command_syntax syntax = {
 			{ "Inputs", input_options },
 			{ NULL, kind_options },
 			{ "Output", output_options },
+			{ NULL, target_release_options },
 			{ "Instrumentation profiles", merge_instr_options },
 			{ NULL, merge_indexed_options },
 			{ NULL, merge_supplement_options },
@@ -99,25 +96,6 @@ static const struct command_syntax syntax = {
 };
 
 // "19" or, as --version of a compiler has it, "19.1.7".
-static struct pgokit_error *get_release(unsigned *out)
-{
-	const char *text = given.release ? given.release : getenv(RELEASE_VARIABLE);
-	struct str major, rest;
-	uint64_t release;
-
-	if (!text || (!given.release && !*text))
-		return NULL;
-	str_split(str_trim(str_from(text)), '.', &major, &rest);
-	if (!str_to_u64(major, 10, &release) || release < OLDEST_TARGET_RELEASE ||
-	    release > NEWEST_RELEASE)
-		return error_new(ERROR_USAGE,
-		                 "%s expects an LLVM release from %d to %d, found '%s'",
-		                 given.release ? "--for-llvm" : RELEASE_VARIABLE,
-		                 OLDEST_TARGET_RELEASE, NEWEST_RELEASE, text);
-	*out = (unsigned)release;
-	return NULL;
-}
-
 static struct pgokit_error *gather_inputs(const struct text_list *operands, struct input_list *out)
 {
 	struct pgokit_error *err;
@@ -219,10 +197,11 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
 		return error_new(ERROR_USAGE, "--consume needs -o FILE, the total to add to");
 	if (operands->len || given.lists.len || given.weighted.len || given.dump_inputs)
 		return error_new(ERROR_USAGE, "--consume takes no other inputs, and lists none");
-	if (given.renames ||
+	if (given.keep || given.drop || given.renames ||
 	    option_is_given(merge_supplement_options, "supplement-instr-with-sample"))
-		return error_new(ERROR_USAGE, "--consume would remap or supplement the total again "
-		                              "each time; do that in a merge of its own");
+		return error_new(ERROR_USAGE,
+		                 "--consume would filter, remap or supplement the total again "
+		                 "each time; do that in a merge of its own");
 	if (option_is_given(input_options, "failure-mode"))
 		warning(&printed_warnings, "--failure-mode has no effect with --consume, which "
 		                           "leaves bad files alone");
@@ -247,7 +226,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 	struct merge_job job = { .output = { (enum output_format)given.format, 0, given.keep,
 		                             given.drop },
 		                 .renames = given.renames ? &renames : NULL };
-	if ((err = get_release(&job.output.release)))
+	if ((err = target_release_get(&job.output.release)))
 		return err;
 	heap_prepare_for_merging();
 	if (given.consumed || given.watch)

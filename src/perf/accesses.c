@@ -15,32 +15,52 @@ static bool holds(struct binary_section section, uint64_t address)
 	return address - section.address < section.size;
 }
 
-static void add_up(const struct program *program, const struct code_counts *counts, uint64_t *sums)
+struct usage {
+	uint64_t count;
+	// A function that ran names it. A loop's array is often named only before the loop.
+	bool is_near;
+};
+
+static void add_up(const struct program *program, const struct code_counts *counts,
+                   struct usage *usages)
 {
 	struct binary_section got = binary_find_section(program->binary, ".got");
 
 	FOR_EACH(code, counts)
 		FOR_EACH(instruction, code) {
 			uint64_t address = instruction->data;
-			if (!instruction->count || !address)
+			if (!address)
 				continue;
 			const struct binary_symbol *variable = variable_at(
 				program, holds(got, address) ? program_pointer_at(program, address)
 							     : address);
 			if (variable) {
-				uint64_t *sum = &sums[variable - program->variables.items];
-				*sum = saturating_add(*sum, instruction->count);
+				struct usage *usage = &usages[variable - program->variables.items];
+				usage->count = saturating_add(usage->count, instruction->count);
+				usage->is_near = true;
 			}
 		}
 }
 
+// An alias has that of the first name for its address.
+static struct usage usage_of(const struct program *program, const struct usage *usages,
+                             const struct binary_symbol *variable)
+{
+	const struct binary_symbol *first = variable_at(program, variable->address);
+
+	return first ? usages[first - program->variables.items] : (struct usage){ 0 };
+}
+
 // Static variables can share a name, and that name is not cold if one of them is used.
-static bool list_cold(const struct program *program, struct memprof_profile *profile)
+static bool list_cold(const struct program *program, const struct usage *usages,
+                      struct memprof_profile *profile)
 {
 	AUTO(table_free) struct table used = { 0 };
 
-	FOR_EACH(access, &profile->accesses)
-		if (!table_add(&used, str_hash(access->symbol), access))
+	FOR_EACH(variable, &program->variables)
+		if (usage_of(program, usages, variable).is_near &&
+		    !table_add(&used, str_hash(memprof_symbol_name(str_from(variable->name))),
+		               variable))
 			return false;
 	FOR_EACH(variable, &program->variables) {
 		struct str name = memprof_symbol_name(str_from(variable->name));
@@ -54,22 +74,20 @@ static bool list_cold(const struct program *program, struct memprof_profile *pro
 struct pgokit_error *accesses_build(const struct program *program, const struct code_counts *counts,
                                     bool lists_cold, struct memprof_profile *profile)
 {
-	AUTO_FREE uint64_t *sums = mem_array(program->variables.len, sizeof(*sums));
+	AUTO_FREE struct usage *usages = mem_array(program->variables.len, sizeof(*usages));
 
-	if (!sums)
+	if (!usages)
 		return error_no_memory();
-	add_up(program, counts, sums);
+	add_up(program, counts, usages);
 	FOR_EACH(variable, &program->variables) {
-		// An alias has the count of the first name for its address.
-		const struct binary_symbol *first = variable_at(program, variable->address);
 		struct memprof_access access = {
 			.symbol = str_from(variable->name),
-			.count = first ? sums[first - program->variables.items] : 0
+			.count = usage_of(program, usages, variable).count
 		};
 		if (access.count && access.symbol.len && !memprof_add_access(profile, access))
 			return error_no_memory();
 	}
-	if (lists_cold && !list_cold(program, profile))
+	if (lists_cold && !list_cold(program, usages, profile))
 		return error_no_memory();
 	if (!memprof_has_data_accesses(profile))
 		return error_new(ERROR_INVALID,

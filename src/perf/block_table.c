@@ -11,7 +11,7 @@ struct row {
 	const char *function;
 	const struct mapped_block *block;
 	double frequency, measured;
-	uint64_t samples;
+	uint64_t count, samples;
 };
 
 static double ratio(uint64_t count, uint64_t entry_count)
@@ -31,11 +31,12 @@ static void measure(const struct code_counts *counts, const struct mapped_block 
 	     at && at < code->items + code->len && at->address - block->address < block->size; at++)
 		row->samples += at->samples;
 	// An empty block shares its address with the next, whose count need not be its own.
+	row->count = first && block->size ? first->count : 0;
 	if (home && block == entry)
 		row->measured = 1;
 	else if (home && block->size)
-		row->measured = ratio(first ? first->count : 0,
-		                      entry->size ? home->items[0].count : home->entries);
+		row->measured =
+			ratio(row->count, entry->size ? home->items[0].count : home->entries);
 }
 
 static void write_number(struct buffer *out, const char *before, double value, const char *unknown)
@@ -74,7 +75,7 @@ static void write_csv(const struct block_table *table, const struct row *row, st
 		write_number(out, ",", row->measured, "");
 	if (table->format == BLOCKS_LONG_CSV) {
 		if (table->measured)
-			buffer_printf(out, ",%" PRIu64, row->samples);
+			buffer_printf(out, ",%" PRIu64 ",%" PRIu64, row->count, row->samples);
 		buffer_printf(out, ",0x%" PRIx64 ",%" PRIu64 ",", block->address, block->size);
 		for (size_t i = 0; i < block->successor_count; i++) {
 			const struct block_successor *next =
@@ -97,7 +98,8 @@ static void write_json(const struct block_table *table, const struct mapped_func
 	write_number(out, ", \"frequency\": ", row->frequency, "null");
 	if (table->measured) {
 		write_number(out, ", \"measured\": ", row->measured, "null");
-		buffer_printf(out, ", \"samples\": %" PRIu64, row->samples);
+		buffer_printf(out, ", \"count\": %" PRIu64 ", \"samples\": %" PRIu64, row->count,
+		              row->samples);
 	}
 	buffer_printf(out, ", \"address\": %" PRIu64 ", \"size\": %" PRIu64 ", \"successors\": %s",
 	              block->address, block->size, function->has_successors ? "[" : "null");
@@ -121,8 +123,12 @@ static void write_function(const struct block_table *table, const struct mapped_
 	snprintf(address, sizeof(address), "0x%" PRIx64, function->address);
 	for (const struct mapped_block *block = entry; block < entry + function->block_count;
 	     block++) {
-		struct row row = { symbol ? symbol->name : address, block,
-			           ratio(block->frequency, entry->frequency), NAN, 0 };
+		struct row row = { symbol ? symbol->name : address,
+			           block,
+			           ratio(block->frequency, entry->frequency),
+			           NAN,
+			           0,
+			           0 };
 		if (table->measured)
 			measure(table->measured, entry, &row);
 		if (table->format == BLOCKS_JSON) {
@@ -140,7 +146,7 @@ void block_table_write(const struct block_table *table, struct buffer *out)
 
 	if (table->format == BLOCKS_LONG_CSV)
 		buffer_printf(out, "function,id,frequency,%saddress,size,successors\n",
-		              table->measured ? "measured,samples," : "");
+		              table->measured ? "measured,count,samples," : "");
 	buffer_text(out, table->format == BLOCKS_JSON ? "[" : "");
 	FOR_EACH(function, &table->map->functions)
 		if (function->has_frequencies || table->measured)

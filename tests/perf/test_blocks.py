@@ -210,9 +210,19 @@ class Measured(unittest.TestCase):
         rows = [row for row in self.measured(*ANALYSIS) if row["function"] == "work"]
         loop = max(rows, key=lambda row: row["frequency"])
         self.assertEqual(loop["measured"], 120)
+        self.assertEqual(loop["count"], 120 * rows[0]["count"])
+        self.assertGreater(loop["count"], 0)
         self.assertLess(loop["frequency"], 40)
         line = f"work,{loop['id']},{loop['frequency']:e},1.200000e+02\n"
         self.assertIn(line, blocks("--samples=perf.data", "app"))
+
+    def test_the_output_replaces_no_input(self):
+        self.measured(*ANALYSIS)
+        for name in "app", "perf.data":
+            before = Path(name).read_bytes()
+            words = "blocks", "--samples=perf.data", "app", "-o", name
+            self.assertIn("would replace", run("pgokit", *words, status=1).stderr)
+            self.assertEqual(Path(name).read_bytes(), before)
 
     def test_a_map_without_frequencies_is_enough(self):
         rows = self.measured("-fbasic-block-sections=labels", compiler="clang-15")

@@ -287,6 +287,7 @@ class DataProfile(unittest.TestCase):
         _, cold = self.accesses(APP, "--list-cold-data")
         self.assertIn("unused_total", cold)
         self.assertNotIn("hot_total", cold)
+        self.assertNotIn("nearby", cold)
 
 
 class OtherArchitectures(unittest.TestCase):

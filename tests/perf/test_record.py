@@ -1,6 +1,6 @@
 """Sampling processes that the tests start."""
 
-# REQUIRES: pgokit-perf, x86-64-linux, llvm-22, perf_event_open
+# REQUIRES: pgokit-perf, x86-64-linux, llvm-13, llvm-22, perf_event_open
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 
 import os
@@ -49,6 +49,17 @@ class Commands(unittest.TestCase):
             counts, report = record(*command)
             self.assertEqual(functions(counts), RAN, command)
             self.assertRegex(report, r"Samples: +[1-9]\d+ used of .* 0 lost")
+
+    def test_the_command_keeps_standard_output(self):
+        done = run("pgokit", "record", "-o", "-", "./app", status=1)
+        self.assertIn("name a file", done.stderr)
+
+    def test_for_an_old_compiler(self):
+        run("pgokit", "record", "--for-llvm=13", "-o", "old", "./app", "spin", 60)
+        run("pgokit", "record", "-o", "new", "./app", "spin", 60)
+        compile = ["clang-13", "-O2", *probe_flags(), "-c", INPUTS / "work.c"]
+        run(*compile, "-fprofile-sample-use=old")
+        run(*compile, "-fprofile-sample-use=new", status=1)
 
     def test_the_command_gets_its_words_unchanged(self):
         Path("words").write_text("expanded")

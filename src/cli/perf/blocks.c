@@ -122,7 +122,9 @@ struct pgokit_error *blocks_command(int argc, char **argv)
 		return err;
 	if (line.operands.len != 1)
 		return error_new(ERROR_USAGE, "name one file; see 'pgokit blocks --help'");
-	if ((err = object_input_open(line.operands.items[0], given.llc, &was_ir, &binary)) ||
+	if ((err = output_check_spares(given.output, line.operands.items[0])) ||
+	    (given.samples && (err = output_check_spares(given.output, given.samples))) ||
+	    (err = object_input_open(line.operands.items[0], given.llc, &was_ir, &binary)) ||
 	    (err = block_map_read(binary, &map)) || (err = check_map(&map, binary->path, was_ir)) ||
 	    (err = read_names(binary, &debug_file, &functions)) ||
 	    (given.samples && (err = measure(binary, &program, &counts))))

@@ -1,3 +1,4 @@
+#include "cli/common/target_release.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/profile_output.h"
 #include "perf/data_file.h"
@@ -10,6 +11,7 @@ static const struct command_syntax syntax = {
 		    "  pgokit convert perf.data --binary=app -o app.prof",
 	.groups = (const struct option_group[]){ { "Input", binary_options },
 	                                         { "Output", profile_output_options },
+	                                         { NULL, target_release_options },
 	                                         { 0 } },
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/output.h"
 #include "cli/common/report.h"
+#include "cli/common/target_release.h"
 #include "perf/accesses.h"
 #include "perf/quality.h"
 #include "perf/source_profile.h"
@@ -16,6 +17,7 @@
 static struct {
 	const char *binary, *debug_file, *output, *data_profile;
 	bool text, list_cold;
+	unsigned release;
 } given;
 
 struct option binary_options[] = {
@@ -73,7 +75,15 @@ struct pgokit_error *profile_output_check(const char *command, const char *recor
 				                 "%s is named twice; the program, the recording "
 				                 "and each profile need a file of their own",
 				                 files[i]);
-	return (err = check_writable(given.output)) ? err : check_writable(given.data_profile);
+	if ((err = target_release_get(&given.release)) || (err = check_writable(given.output)))
+		return err;
+	return check_writable(given.data_profile);
+}
+
+bool profile_output_takes_stdout(void)
+{
+	return strcmp(given.output, "-") == 0 ||
+	       (given.data_profile && strcmp(given.data_profile, "-") == 0);
 }
 
 struct pgokit_error *profile_output_open_program(struct program *program, const char *fallback)
@@ -98,7 +108,8 @@ static struct pgokit_error *write_samples(const struct program *program, struct 
 	AUTO(sample_profile_free) struct sample_profile profile = { .names = &names };
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	struct sample_write_options options = { .format = given.text ? SAMPLE_FORMAT_TEXT
-		                                                     : SAMPLE_FORMAT_EXTBINARY };
+		                                                     : SAMPLE_FORMAT_EXTBINARY,
+		                                .release = given.release };
 	struct pgokit_error *err;
 
 	if ((err = source_profile_build(program, counts, &printed_warnings, &profile)) ||
@@ -113,7 +124,8 @@ static struct pgokit_error *write_accesses(const struct program *program,
 	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	struct merged_profile merged = { .instr.names = &names };
-	struct output_options output = { .format = given.text ? OUTPUT_TEXT : OUTPUT_DEFAULT };
+	struct output_options output = { .format = given.text ? OUTPUT_TEXT : OUTPUT_DEFAULT,
+		                         .release = given.release };
 	struct pgokit_error *err =
 		accesses_build(program, counts, given.list_cold, &merged.memprof);
 

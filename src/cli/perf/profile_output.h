@@ -19,3 +19,6 @@ struct pgokit_error *profile_output_open_program(struct program *program, const 
 // Finishes the collector, writes the profiles, and prints the quality report.
 struct pgokit_error *profile_output_write(const struct program *program,
                                           struct collector *collector);
+
+// Call it after profile_output_check().
+bool profile_output_takes_stdout(void);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "cli/common/target_release.h"
 #include "cli/perf/child.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/profile_output.h"
@@ -50,6 +51,7 @@ static const struct command_syntax syntax = {
 	.groups = (const struct option_group[]){ { "Sampling", record_options },
 	                                         { "Input", binary_options },
 	                                         { "Output", profile_output_options },
+	                                         { NULL, target_release_options },
 	                                         { 0 } },
 	.stops_at_operand = true,
 };
@@ -121,6 +123,9 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 	if ((err = profile_output_check("record", session.perf_data, path)) ||
 	    (err = profile_output_open_program(&program, path)))
 		return err;
+	if (!pid && profile_output_takes_stdout())
+		return error_new(ERROR_USAGE,
+		                 "standard output is the command's; name a file for the profile");
 	collector.files.binary = program.binary;
 	if ((err = session_run(&session, &collector, status)))
 		return err;

@@ -1,9 +1,10 @@
 // Every call of work() takes the same way, and the tests know its counts.
 #include <string.h>
 
-volatile unsigned hot_total, rare_total, unused_total;
+volatile unsigned hot_total, rare_total, unused_total, nearby;
 unsigned squares[64];
-char text[300] = "the quick brown fox jumps over the lazy dog, and then does so once more", copy[300];
+char text[300] = "the quick brown fox jumps over the lazy dog, and then does so once more",
+     copy[300];
 volatile int limit = 120;
 
 static inline __attribute__((always_inline)) unsigned inner(unsigned x)
@@ -40,12 +41,18 @@ unsigned (*volatile handlers[])(unsigned) = { seldom, often, often, often };
 __attribute__((noinline)) unsigned choose(unsigned x)
 {
 	switch (x % 6) {
-	case 0: return hot_total;
-	case 1: return hot_total -= x / 2;
-	case 2: return hot_total += 7;
-	case 3: return rare_total ^ x;
-	case 4: return hot_total *= 3;
-	default: return limit;
+	case 0:
+		return hot_total;
+	case 1:
+		return hot_total -= x / 2;
+	case 2:
+		return hot_total += 7;
+	case 3:
+		return rare_total ^ x;
+	case 4:
+		return hot_total *= 3;
+	default:
+		return limit;
 	}
 }
 
@@ -57,7 +64,7 @@ __attribute__((noinline)) unsigned work(void)
 		sum += handlers[i % 4]((unsigned)i);
 		sum += choose((unsigned)i);
 		if (i > 1000)
-			sum += never(sum);
+			sum += never(sum + nearby);
 	}
 	return sum;
 }
