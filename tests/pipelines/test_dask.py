@@ -65,6 +65,11 @@ class Dask(ToolTest):
         self.assertGreater(len(tasks), 39)
         self.assert_one_merge("many runs")
 
+    def test_an_old_total_among_the_inputs(self):
+        self.drive(self.scheduler, "many runs")
+        self.drive(self.scheduler, ".")
+        self.assertRegex(self.stderr, "warning: .*total")
+
     def test_bad_inputs(self):
         self.save("old", "total")
         for name, text in enumerate(
