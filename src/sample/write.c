@@ -108,41 +108,48 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 	              "a split layout", "the usual one is written");
 }
 
-static struct pgokit_error *spell_context(struct sample_profile *profile,
+struct pgokit_error *sample_spell_context(struct sample_plan *plan,
                                           const struct sample_function *function,
-                                          const struct name **out)
+                                          struct buffer *out)
 {
-	AUTO(buffer_free) struct buffer text = { 0 };
 	AUTO_FREE struct sample_frames frames = { 0 };
 	struct sample_function parsed;
 	struct pgokit_error *err;
+	size_t start = out->len;
 
-	buffer_char(&text, '[');
-	sample_print_context(&text, function);
-	buffer_char(&text, ']');
-	if (text.failed || !(*out = sample_name(profile, buffer_contents(&text))))
+	buffer_char(out, '[');
+	sample_print_context(out, function);
+	buffer_char(out, ']');
+	if (out->failed)
 		return error_no_memory();
-	if ((err = sample_parse_context(profile, name_str(*out), &frames, &parsed)))
+	struct str text = str_skip(buffer_contents(out), start);
+	if ((err = sample_parse_context(&plan->rewritten, text, &frames, &parsed)))
 		return err;
 	if (parsed.name && parsed.name->hash == function->name->hash &&
 	    parsed.callers.len == function->callers.len)
 		return NULL;
-	return error_new(ERROR_UNSUPPORTED,
-	                 "the context %s would not read back; write for LLVM %d or later",
-	                 (*out)->text, RELEASE_WITH_CONTEXT_TABLE);
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"the context %.*s would not read back; use --extbinary, for LLVM %d or later",
+		STR_ARGS(text), RELEASE_WITH_CONTEXT_TABLE);
 }
 
 // Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
 static struct pgokit_error *rewrite_contexts(struct sample_plan *plan,
                                              const struct sample_profile *profile)
 {
+	AUTO(buffer_free) struct buffer text = { 0 };
 	struct pgokit_error *err;
 
 	FOR_EACH(function, &profile->functions) {
 		const struct name *name = (*function)->name;
-		if ((plan->flags & SAMPLE_CONTEXTS) &&
-		    (err = spell_context(&plan->rewritten, *function, &name)))
-			return err;
+		if (plan->flags & SAMPLE_CONTEXTS) {
+			text.len = 0;
+			if ((err = sample_spell_context(plan, *function, &text)))
+				return err;
+			if (!(name = sample_name(&plan->rewritten, buffer_contents(&text))))
+				return error_no_memory();
+		}
 		struct sample_function *sum =
 			sample_get_function(&plan->rewritten, name, SAMPLE_NO_CALLERS);
 		if (!sum || !sample_add_function(&plan->rewritten, sum, *function, 1))

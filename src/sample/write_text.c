@@ -124,17 +124,19 @@ struct pgokit_error *sample_write_text(struct sample_plan *plan, struct buffer *
 {
 	struct text_writer w = { plan, out, NULL };
 	bool has_contexts = plan->flags & SAMPLE_CONTEXTS;
+	struct pgokit_error *err;
 
 	FOR_EACH(name, &plan->names.list)
-		if (!is_plain(*name) || (has_contexts && strstr((*name)->text, " @ ")))
+		if (!is_plain(*name))
 			w.unfit = *name;
 	FOR_EACH(item, &plan->functions) {
 		const struct sample_function *function = *item;
 		if (!has_contexts && !fits_heading(function->name))
 			w.unfit = function->name;
-		buffer_text(out, has_contexts ? "[" : "");
-		sample_print_context(out, function);
-		buffer_text(out, has_contexts ? "]" : "");
+		if (!has_contexts)
+			buffer_str(out, name_str(function->name));
+		else if ((err = sample_spell_context(plan, function, out)))
+			return err;
 		write_count(out, function->total);
 		write_count(out, function->head);
 		buffer_char(out, '\n');

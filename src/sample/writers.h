@@ -40,3 +40,8 @@ void sample_encode_location(struct sample_location location, struct buffer *out)
 // All that follows the name or context.
 void sample_encode_body(struct sample_plan *plan, const struct sample_function *function,
                         struct buffer *out);
+
+// Appends "[main:3 @ f]". Fails if its names would make that read back as another context.
+struct pgokit_error *sample_spell_context(struct sample_plan *plan,
+                                          const struct sample_function *function,
+                                          struct buffer *out);
