@@ -41,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	show(&loaded.file.instr);
 	check_round_trip(bytes, &how);
 	// Traces and allocations are listed, not added up.
-	if (!(loaded.file.instr.origin.flags & INSTR_TEMPORAL) && memprof_is_empty(&loaded.file.memprof))
+	if (!(loaded.file.instr.origin.flags & INSTR_TEMPORAL) &&
+	    memprof_is_empty(&loaded.file.memprof))
 		check_weights(bytes, &how);
 	how.output.format = OUTPUT_TEXT;
 	check_round_trip(bytes, &how);

@@ -108,9 +108,18 @@ void check_readable(const struct buffer *written)
 	must_succeed(profile_read(&loaded, &ignored_warnings), "read what was written");
 }
 
+static bool has_allocations(const struct buffer *written)
+{
+	AUTO(profile_close) struct loaded_profile loaded = { 0 };
+
+	return succeeded(open_profile(buffer_contents(written), &loaded)) &&
+	       succeeded(profile_read(&loaded, &ignored_warnings)) &&
+	       loaded.file.memprof.allocations.len;
+}
+
 void check_round_trip(struct str bytes, const struct conversion *how)
 {
-	AUTO(buffer_free) struct buffer first = { 0 }, second = { 0 };
+	AUTO(buffer_free) struct buffer first = { 0 }, second = { 0 }, third = { 0 };
 	size_t earlier_warnings = warning_count;
 
 	if (!convert(bytes, how, &first) || !first.len)
@@ -118,8 +127,16 @@ void check_round_trip(struct str bytes, const struct conversion *how)
 	bool is_silent = warning_count == earlier_warnings;
 	const struct merge_input written = { "output", 1, buffer_contents(&first) };
 	must_succeed(merge(&written, 1, how, &second), "read what was written");
-	if (is_silent)
+	if (!is_silent)
+		return;
+	if (!has_allocations(&first)) {
 		must_equal(&first, &second, "round trip");
+		return;
+	}
+	// Their summary depends on the order of the functions, which the first writing changes.
+	const struct merge_input settled = { "output", 1, buffer_contents(&second) };
+	must_succeed(merge(&settled, 1, how, &third), "read what was written");
+	must_equal(&second, &third, "round trip");
 }
 
 void check_lossless(struct str bytes, const struct conversion *how)

@@ -118,16 +118,19 @@ struct pgokit_error *memprof_summarize(const struct memprof_profile *profile,
 	*out = (struct memprof_summary){ 0 };
 	if (!counted)
 		return error_no_memory();
-	// No context is hot: the compiler gives that hint only when asked to.
-	FOR_EACH(allocation, &profile->allocations) {
-		if (counted[allocation->stack])
-			continue;
-		counted[allocation->stack] = true;
-		bool is_cold = memprof_info_is_cold(&allocation->info);
-		uint64_t *max = is_cold ? &out->max_cold_size : &out->max_warm_size;
-		*max = max_u64(*max, allocation->info.values[MEMPROF_TOTAL_SIZE]);
-		out->cold_contexts += is_cold;
-		out->contexts++;
+	// As in LLVM, a stack's first record decides, and no context is hot: the compiler gives
+	// that hint only when asked to.
+	FOR_EACH(function, &profile->functions) {
+		FOR_EACH(allocation, &function->allocations) {
+			if (counted[allocation->stack])
+				continue;
+			counted[allocation->stack] = true;
+			bool is_cold = memprof_info_is_cold(&allocation->info);
+			uint64_t *max = is_cold ? &out->max_cold_size : &out->max_warm_size;
+			*max = max_u64(*max, allocation->info.values[MEMPROF_TOTAL_SIZE]);
+			out->cold_contexts += is_cold;
+			out->contexts++;
+		}
 	}
 	return NULL;
 }
