@@ -7,15 +7,15 @@ import os
 import random
 import shutil
 import statistics
-import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from harness import MB, ROOT, BenchError, Cost
 from harness import compile_program, print_table, run, say, verdict
+from races import race
 
 CLANG, OPT = "clang-22", "opt-22"
 DUKTAPE = Path(os.environ.get("DUKTAPE_DIR", "/usr/share/duktape")).absolute()
@@ -30,33 +30,6 @@ Row = dict[str, str]
 
 def against(ratio: float, limit: float, digits: int = 2) -> str:
     return f"{ratio:.{digits}f}x ({limit:g}x {verdict(ratio <= limit)})"
-
-
-def race(programs: Sequence[str], script: Path) -> dict[str, float]:
-    """Run the programs at once on one core, and return the user time of each."""
-    core = {max(os.sched_getaffinity(0))}
-    # A file's pages and a program's turn each sway its speed by a few percent, so
-    # every race has new copies in a new order.
-    copies = Path(tempfile.mkdtemp(dir="."))
-    order = random.sample(programs, len(programs))
-    paths = {name: shutil.copy(name, copies / str(n)) for n, name in enumerate(order)}
-    children = {
-        program: subprocess.Popen(
-            [paths[program], script],
-            stdout=subprocess.PIPE,
-            preexec_fn=lambda: os.sched_setaffinity(0, core),
-        )
-        for program in order
-    }
-    times, answers = {}, set()
-    for program, child in children.items():
-        assert child.stdout
-        answers.add(child.stdout.read())
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        times[program] = usage.ru_utime
-    if len(answers) != 1 or any(child.returncode for child in children.values()):
-        raise BenchError(f"the builds fail or disagree on {script}")
-    return times
 
 
 # Shapes of control flow. Each yields the successors of nodes 0 to last - 1.
