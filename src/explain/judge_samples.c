@@ -14,6 +14,7 @@ struct judge {
 	const struct sample_profile *profile;
 	struct code_sites *sampled; // for each subject, the places of all its copies
 	uint64_t applied;           // within the current top-level function
+	uint32_t prologue_line;     // of that function, in its file; 0 if unknown
 	bool has_discriminators;
 };
 
@@ -44,6 +45,27 @@ static uint64_t callee_of(const struct judge *judge, const struct name *name)
 	return subject->pairing == PAIRING_ALIAS ? name_hash(subject->function->name) : name->hash;
 }
 
+static void enter_top_level(struct judge *judge, const struct sample_function *function)
+{
+	const struct code_function *code = subject_of(judge, function->name)->function;
+
+	judge->applied = 0;
+	judge->prologue_line =
+		code && code->sites.len ? code->line + code->sites.items[0].at.line : 0;
+}
+
+// Where a function starts with an inlined call, LLVM can count the prologue to the callee, though
+// on the caller's line.
+static bool is_callers_prologue(const struct judge *judge, const struct subject *subject,
+                                struct sample_location at)
+{
+	const struct code_function *code = subject->function;
+
+	return code && judge->prologue_line &&
+	       at.line == ((judge->prologue_line - code->line) & SAMPLE_MAX_LINE) &&
+	       !code_sites_on_line(&code->sites, at.line).len;
+}
+
 static bool collect_places(struct judge *judge, const struct sample_function *function)
 {
 	const struct subject *subject = subject_of(judge, function->name);
@@ -51,6 +73,8 @@ static bool collect_places(struct judge *judge, const struct sample_function *fu
 
 	FOR_EACH(line, &function->lines) {
 		struct sample_location at = base_of(judge, line->location);
+		if (is_callers_prologue(judge, subject, at))
+			continue;
 		if (!VECTOR_PUSH(sites, (struct code_site){ at, CODE_NO_CALL }))
 			return false;
 		FOR_EACH(target, &line->targets)
@@ -97,9 +121,11 @@ static bool align_subjects(struct judge *judge)
 
 	if (!(judge->sampled = mem_array(findings->subjects.len, sizeof(*judge->sampled))))
 		return false;
-	FOR_EACH(function, &judge->profile->functions)
+	FOR_EACH(function, &judge->profile->functions) {
+		enter_top_level(judge, *function);
 		if (!collect_places(judge, *function))
 			return false;
+	}
 	FOR_EACH(subject, &findings->subjects) {
 		struct code_sites *sampled = &judge->sampled[subject - findings->subjects.items];
 		if (subject->pairing != PAIRING_EXACT && subject->pairing != PAIRING_ALIAS)
@@ -183,6 +209,8 @@ static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct 
 	if (judge->profile->flags & SAMPLE_PROBES)
 		return NULL;
 	site.at = base_of(judge, site.at);
+	if (!site.callee && is_callers_prologue(judge, subject, site.at))
+		return &judge->findings->unplaced;
 	if (line_moves_find(&subject->moves, site.at.line) != site.at.line)
 		return &subject->lost[CAUSE_SHIFTED];
 	if (has_fit(code_sites_at(&subject->code_sites, site.at), site.callee))
@@ -268,7 +296,7 @@ static bool judge_top_level(struct judge *judge, const struct sample_function *f
 
 	if (largest.count >= IMPLAUSIBLE_COUNT)
 		return VECTOR_PUSH(&judge->findings->implausible, largest);
-	judge->applied = 0;
+	enter_top_level(judge, function);
 	add_count(&subject->top_total, judge_function(judge, function, false));
 	add_count(&subject->top_applied, judge->applied);
 	return true;

@@ -140,7 +140,7 @@ static void write_gaps(const struct writer *writer)
 	if (findings->gaps.len)
 		buffer_printf(writer->out, "\nCode without a profile (%s):\n",
 		              findings->profile.samples
-		                      ? "new, never run, or not in the profiled program"
+		                      ? "new, hardly run, or not in the profiled program"
 		                      : "new, not instrumented, or not linked in");
 	for (size_t i = 0; i < findings->gaps.len && is_shown(writer, i, findings->gaps.len); i++) {
 		const struct gap *gap = &findings->gaps.items[i];

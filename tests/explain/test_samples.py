@@ -31,6 +31,18 @@ class Samples(Project):
         for form in profile, self.merge("--use-md5", profile):
             self.assert_fresh(form, self.commands("-fprofile-sample-use=absent"))
 
+    def test_a_prologue_that_is_counted_to_a_callee_is_no_shift(self):
+        source = "void g(void), h(void);\nstatic void inner(void) {\n"
+        source += "g();\nh();\nfor (volatile int i = 0; i < 9;)\ni++;\n}\n"
+        source += "void one(void) { inner(); }\nvoid two(void) { inner(); }\n"
+        self.save(source, "f.c")
+        profile = self.save(
+            "one:99:9\n 0: inner:99\n  1: 9 g:9\n  2: 9 h:9\n  6: 9\n"
+            "two:99:9\n 0: inner:99\n  1: 9 g:9\n  2: 9 h:9\n  7: 9\n"
+        )
+        found = self.findings(profile, self.commands(files=["f.c"]))
+        self.assertEqual((found["losses"], found["unplaced"]), ([], 18))
+
     def test_a_shift_is_found_and_undone(self):
         profile = self.sample()
         self.edit("int rounds) {\n", "int rounds) {\n  // one\n  // two\n  // three\n")
