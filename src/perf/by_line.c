@@ -85,6 +85,17 @@ static struct sample_function *descend(struct sample_profile *profile, struct in
 	return function;
 }
 
+// The compiler would never look up a call on line 0, which stands for several that it merged. So
+// its samples go to the callee's own record.
+static struct inline_stack without_merged_calls(struct inline_stack stack)
+{
+	for (size_t i = 1; i < stack.len; i++)
+		if (!stack.items[i].line && stack.items[i - 1].function_line &&
+		    *stack.items[i - 1].function)
+			stack.len = i;
+	return stack;
+}
+
 static struct pgokit_error *add_target(const struct program *program, const struct pair_count *call,
                                        struct sample_profile *profile, struct sample_line *line)
 {
@@ -162,7 +173,8 @@ struct pgokit_error *profile_add_by_line(const struct program *program,
 				sample_add_count(profile, &function->head, code->entries, 1);
 		}
 		code->is_described = true;
-		if ((err = add_instruction(program, counts, instruction, stack, profile)))
+		if ((err = add_instruction(program, counts, instruction,
+		                           without_merged_calls(stack), profile)))
 			return err;
 	}
 	return NULL;

@@ -195,6 +195,25 @@ class DebugInformation(unittest.TestCase):
         for _, inner in sites:
             self.assertRegex(inner, r"2\.\d+: inner")
 
+    def test_a_call_without_a_line_counts_for_the_callee(self):
+        source = (INPUTS / "work.c").read_text()
+        Path("merged.c").write_text(
+            source.replace("\treturn outer(", "#line 0\n\treturn outer(")
+        )
+        flags = ["-O2", "-Wl,--build-id", *LINES]
+        run("clang-22", *flags, "merged.c", driver(), "-o", "merged")
+        found = profile_of(Path("merged").resolve())
+        inlined = {
+            ("outer", *place[2:]): count
+            for place, count in self.expected.items()
+            if place[:2] == ("often", "2: outer")
+        }
+        self.assertEqual(
+            {place: n for place, n in found.items() if place[0] == "outer"},
+            {**inlined, ("outer", "head"): 0},
+        )
+        self.assertEqual({p for p in found if p[0] == "often" and len(p) > 2}, set())
+
     def test_every_form_of_dwarf_gives_one_profile(self):
         Path("extra.c").write_text("int extra(int x) { return x + 1; }")
         run("clang-22", "-gdwarf-4", "-c", "extra.c")
