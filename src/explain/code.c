@@ -104,19 +104,23 @@ static struct pgokit_error *receive_unit(struct code *code, struct cursor *in)
 }
 
 static bool is_copy(const struct code *code, const struct code_function *a,
-                    const struct code_function *b)
+                    const struct code_function *b, struct str b_sites)
 {
 	const struct code_unit *first = &code->units.items[a->unit];
 	const struct code_unit *second = &code->units.items[b->unit];
 
 	return a->is_shared && b->is_shared && !first->is_binary && !second->is_binary &&
 	       first->refusal == second->refusal && first->release == second->release &&
-	       a->hash == b->hash && a->sites.len == b->sites.len &&
+	       a->hash == b->hash &&
+	       str_equal((struct str){ (const char *)a->sites.items,
+	                               a->sites.len * sizeof(struct code_site) },
+	                 b_sites) &&
 	       a->lacks_linkage_name == b->lacks_linkage_name;
 }
 
 // A namesake goes in after the first, which keeps a name that every file has from taking long.
-static bool link_function(struct code *code, struct code_function *function, bool *is_new)
+static bool link_function(struct code *code, struct code_function *function, struct str sites,
+                          bool *is_new)
 {
 	uint64_t key = name_hash(function->name);
 	size_t index;
@@ -128,7 +132,7 @@ static bool link_function(struct code *code, struct code_function *function, boo
 	struct code_function *first = &code->functions.items[index];
 	for (const struct code_function *other = first; other && function->is_shared && *is_new;
 	     other = code_next_namesake(code, other))
-		*is_new = !is_copy(code, other, function);
+		*is_new = !is_copy(code, other, function, sites);
 	if (*is_new) {
 		function->next_namesake = first->next_namesake;
 		first->next_namesake = code->functions.len;
@@ -149,7 +153,7 @@ static struct pgokit_error *receive_function(struct code *code, struct cursor *i
 	    (err = cursor_bytes(in, function.sites.len * sizeof(struct code_site), &sites)))
 		return err;
 	function.unit = code->units.len - 1;
-	if (!link_function(code, &function, &is_new))
+	if (!link_function(code, &function, sites, &is_new))
 		return error_no_memory();
 	if (!is_new)
 		return NULL;

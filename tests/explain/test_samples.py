@@ -43,6 +43,17 @@ class Samples(Project):
         found = self.findings(profile, self.commands(files=["f.c"]))
         self.assertEqual((found["losses"], found["unplaced"]), ([], 18))
 
+    def test_every_copy_of_an_inline_function_counts(self):
+        # Only where the constructor is defined does the call lead to "_ZN1AC2Ev".
+        shared = "struct A { A(); };\ninline void f() {\nA a;\n}\n"
+        self.save(shared + "void g() { f(); }\n", "main.cpp")
+        self.save(
+            shared + "void h() { f(); }\nvolatile int n;\nA::A() { n++; }", "work.cpp"
+        )
+        profile = self.save("_Z1fv:99:9\n 1: _ZN1AC2Ev:99\n  0: 9\n")
+        found = self.findings(profile, self.commands(*SAMPLED, **CXX))
+        self.assertEqual((found["losses"], found["percent"]), ([], 100))
+
     def test_a_shift_is_found_and_undone(self):
         profile = self.sample()
         self.edit("int rounds) {\n", "int rounds) {\n  // one\n  // two\n  // three\n")
