@@ -8,11 +8,12 @@
 enum {
 	HEADER_WORDS = 4,      // before the offsets: magic, version, unused, hash type
 	ITEM_HEADER_SIZE = 26, // at most: the bucket's length, a hash and two sizes
+	COUNTERS_IN_BLOCK = 8192,
 };
 
 // A name that was not where the previous file had it.
 struct pending_name {
-	struct str text; // in `arena`
+	struct str text; // in the window
 	uint64_t hash, offset;
 	size_t item, first_record, end_record;
 };
@@ -23,15 +24,15 @@ struct reader {
 	uint64_t offsets[INDEXED_SECTION_COUNT];
 	struct name_list *recent;
 	VECTOR(struct pending_name) pending;
-	struct arena arena;
-	uint64_t *next_counter; // all records' counters are adjacent, so that they add in one loop
+	// The rest of a block. Adjacent records' counters add in one loop.
+	uint64_t *next_counter;
+	size_t counters_left;
 	struct instr_profile *out;
 };
 
 static void reader_free(struct reader *reader)
 {
 	free(reader->pending.items);
-	arena_free(&reader->arena);
 }
 
 // Views at least `len` bytes from `offset`, if the file has them.
@@ -101,8 +102,15 @@ static struct pgokit_error *read_counters(struct reader *reader, struct cursor *
 		return err;
 	if (!len || len > UINT32_MAX)
 		return cursor_error(in, "a function cannot have %zu counters", len);
+	if (len > reader->counters_left) {
+		reader->counters_left = (size_t)max_u64(len, COUNTERS_IN_BLOCK);
+		reader->next_counter = arena_array(&reader->out->arena, reader->counters_left, 8);
+		if (!reader->next_counter)
+			return error_no_memory();
+	}
 	record->counters = reader->next_counter;
 	reader->next_counter += len;
+	reader->counters_left -= len;
 	record->shape.counters = (uint32_t)len;
 	return cursor_u64s(in, record->counters, len);
 }
@@ -147,46 +155,13 @@ static struct pgokit_error *read_record(struct reader *reader, struct cursor *in
 	return value_data_read(in, &out->arena, &record->shape, &record->sites);
 }
 
-static struct pgokit_error *read_item(struct reader *reader, struct disk_table_reader *table,
-                                      size_t item)
-{
-	struct pending_name found = { .item = item, .first_record = reader->out->records.len };
-	struct cursor *in = &table->payload;
-	uint64_t key_size, data_size, end = reader->offsets[INDEXED_SECTION_TABLE];
-	struct pgokit_error *err;
-	struct cursor data;
-
-	if ((err = input_slide(reader->file, ITEM_HEADER_SIZE, end, in)) ||
-	    (err = disk_table_next(table, &found.hash)) || (err = cursor_u64(in, &key_size)) ||
-	    (err = cursor_u64(in, &data_size)) ||
-	    (err = input_slide(reader->file, saturating_add(key_size, data_size), end, in)) ||
-	    (err = cursor_bytes(in, key_size, &found.text)) ||
-	    (err = cursor_slice(in, data_size, &data)))
-		return err;
-	if (!key_size)
-		return cursor_error(&data, "a function has no name");
-	const struct name *name = item < reader->recent->len ? reader->recent->items[item] : NULL;
-	if (name && (name->hash != found.hash || !str_equal(name_str(name), found.text)))
-		name = NULL;
-	do {
-		if ((err = read_record(reader, &data, name)))
-			return err;
-	} while (cursor_left(&data));
-	if (name)
-		return NULL;
-	found.end_record = reader->out->records.len;
-	found.offset = cursor_offset(in) - data_size - key_size;
-	found.text.data = arena_copy(&reader->arena, found.text.data, found.text.len, 1);
-	return found.text.data && VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
-}
-
 // The caller holds the pool's lock. Threads that start on files of one program then hash each name
 // once between them.
 static struct pgokit_error *resolve_names(struct reader *reader)
 {
 	struct name_pool *pool = reader->out->names;
 
-	if (!table_reserve(&pool->by_hash, reader->pending.len))
+	if (!table_reserve(&pool->by_hash, reader->recent->len))
 		return error_no_memory();
 	FOR_EACH(pending, &reader->pending) {
 		const struct name *name = name_pool_find(pool, pending->text, pending->hash);
@@ -203,6 +178,59 @@ static struct pgokit_error *resolve_names(struct reader *reader)
 			reader->out->records.items[i].name = name;
 	}
 	return NULL;
+}
+
+static struct pgokit_error *flush_names(struct reader *reader)
+{
+	if (!reader->pending.len)
+		return NULL;
+	name_pool_lock(reader->out->names);
+	struct pgokit_error *err = resolve_names(reader);
+	name_pool_unlock(reader->out->names);
+	reader->pending.len = 0;
+	return err;
+}
+
+// Has the window hold `len` more bytes of the items.
+static inline struct pgokit_error *slide(struct reader *reader, uint64_t len, struct cursor *in)
+{
+	if (len <= cursor_left(in))
+		return NULL;
+	struct pgokit_error *err = flush_names(reader);
+	return err ? err
+	           : input_slide(reader->file, len, reader->offsets[INDEXED_SECTION_TABLE], in);
+}
+
+static struct pgokit_error *read_item(struct reader *reader, struct disk_table_reader *table,
+                                      size_t item)
+{
+	struct pending_name found = { .item = item, .first_record = reader->out->records.len };
+	struct cursor *in = &table->payload;
+	uint64_t key_size, data_size;
+	struct pgokit_error *err;
+	struct cursor data;
+
+	if ((err = slide(reader, ITEM_HEADER_SIZE, in)) ||
+	    (err = disk_table_next(table, &found.hash)) || (err = cursor_u64(in, &key_size)) ||
+	    (err = cursor_u64(in, &data_size)) ||
+	    (err = slide(reader, saturating_add(key_size, data_size), in)) ||
+	    (err = cursor_bytes(in, key_size, &found.text)) ||
+	    (err = cursor_slice(in, data_size, &data)))
+		return err;
+	if (!key_size)
+		return cursor_error(&data, "a function has no name");
+	const struct name *name = item < reader->recent->len ? reader->recent->items[item] : NULL;
+	if (name && (name->hash != found.hash || !str_equal(name_str(name), found.text)))
+		name = NULL;
+	do {
+		if ((err = read_record(reader, &data, name)))
+			return err;
+	} while (cursor_left(&data));
+	if (name)
+		return NULL;
+	found.end_record = reader->out->records.len;
+	found.offset = cursor_offset(in) - data_size - key_size;
+	return VECTOR_PUSH(&reader->pending, found) ? NULL : error_no_memory();
 }
 
 static void prefetch_name(const struct name_list *names, size_t item)
@@ -235,15 +263,13 @@ static struct pgokit_error *open_table(const struct reader *reader, uint64_t sta
 
 static struct pgokit_error *read_records(struct reader *reader, uint64_t start)
 {
-	uint64_t end = reader->offsets[INDEXED_SECTION_TABLE];
 	struct disk_table_reader table = { 0 };
 	struct pgokit_error *err;
 
 	if ((err = open_table(reader, start, &table)))
 		return err;
 	size_t item_count = (size_t)table.items_left;
-	reader->next_counter = arena_array(&reader->out->arena, (size_t)(end - start), 1);
-	if (!reader->next_counter || !VECTOR_RESERVE(&reader->out->records, item_count))
+	if (!VECTOR_RESERVE(&reader->out->records, item_count))
 		return error_no_memory();
 	while (reader->recent->len < item_count)
 		if (!VECTOR_PUSH(reader->recent, NULL))
@@ -253,13 +279,9 @@ static struct pgokit_error *read_records(struct reader *reader, uint64_t start)
 		if ((err = read_item(reader, &table, item)))
 			return err;
 	}
-	if ((err = input_slide(reader->file, UINT64_MAX, end, &table.payload)) ||
-	    (err = disk_table_check_end(&table)))
-		return err;
-	name_pool_lock(reader->out->names);
-	err = resolve_names(reader);
-	name_pool_unlock(reader->out->names);
-	return err;
+	// This also resolves the last names.
+	err = slide(reader, UINT64_MAX, &table.payload);
+	return err ? err : disk_table_check_end(&table);
 }
 
 // A section that starts with its size in bytes. One that is absent comes out empty.

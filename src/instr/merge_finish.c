@@ -1,6 +1,7 @@
 // From sums to sorted records: every choice that a merge makes is made here, once.
 #include <inttypes.h>
 
+#include "format/name_sort.h"
 #include "instr/merge.h"
 
 struct finisher {
@@ -74,8 +75,8 @@ static bool make_sites(struct finisher *finisher)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct instr_entry *a = *(const struct instr_entry *const *)left;
-	const struct instr_entry *b = *(const struct instr_entry *const *)right;
+	const struct instr_entry *a = ((const struct named_item *)left)->item;
+	const struct instr_entry *b = ((const struct named_item *)right)->item;
 
 	if (a->name != b->name)
 		return name_compare(a->name, b->name);
@@ -91,6 +92,20 @@ static int compare_entries(const void *left, const void *right)
 		if (a->shape.sites[kind] != b->shape.sites[kind])
 			return COMPARE(b->shape.sites[kind], a->shape.sites[kind]);
 	return 0;
+}
+
+static bool sort_entries(const struct instr_entry **entries, size_t len)
+{
+	AUTO_FREE struct named_item *named = mem_array(len, sizeof(*named));
+
+	if (!named)
+		return false;
+	for (size_t i = 0; i < len; i++)
+		named[i] = (struct named_item){ .name = entries[i]->name, .item = entries[i] };
+	name_sort(named, len, compare_entries);
+	for (size_t i = 0; i < len; i++)
+		entries[i] = named[i].item;
+	return true;
 }
 
 // Measured counts outrank a pseudo count, unless they are all 0.
@@ -200,8 +215,7 @@ static bool add_records(struct finisher *finisher, struct instr_catalog *catalog
 	const struct instr_entry **entries = catalog->entries.items;
 	size_t len = catalog->entries.len;
 
-	mem_sort((void *)entries, len, sizeof(*entries), compare_entries);
-	if (!VECTOR_RESERVE(&finisher->out->records, len))
+	if (!sort_entries(entries, len) || !VECTOR_RESERVE(&finisher->out->records, len))
 		return false;
 	for (size_t first = 0, end = 0; first < len; first = end) {
 		while (end < len && entries[end]->name == entries[first]->name &&
