@@ -123,9 +123,12 @@ struct pgokit_error *cursor_u64s(struct cursor *in, uint64_t *values, size_t len
 static inline struct pgokit_error *cursor_slice(struct cursor *in, uint64_t size,
                                                 struct cursor *out)
 {
-	*out = *in;
+	const uint8_t *first = in->next;
 	struct pgokit_error *err = cursor_skip(in, size);
-	out->end = in->next;
+
+	// Field by field: a wide copy would wait for the store to `next` that has just been made.
+	*out = (struct cursor){ in->start, first,       in->next,      in->start_offset,
+		                in->path,  in->section, in->big_endian };
 	return err;
 }
 

@@ -75,6 +75,14 @@ static void write_bucket(const struct chains *chains, size_t first,
 	}
 }
 
+static void prefetch_bucket(const struct chains *chains, size_t bucket, bool is_near,
+                            const struct disk_table_items *items)
+{
+	if (items->prefetch && bucket < chains->bucket_count)
+		for (size_t item = chains->heads[bucket]; item; item = chains->next[item])
+			items->prefetch(items->context, item - 1, is_near);
+}
+
 uint64_t disk_table_write(const struct disk_table_items *items, struct buffer *out)
 {
 	AUTO_FREE size_t *next = mem_array(items->len + 1, sizeof(*next));
@@ -89,6 +97,8 @@ uint64_t disk_table_write(const struct disk_table_items *items, struct buffer *o
 	// From here on, a head is the offset of its bucket.
 	for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
 		size_t first = heads[bucket];
+		prefetch_bucket(&chains, bucket + 16, false, items);
+		prefetch_bucket(&chains, bucket + 8, true, items);
 		if (first) {
 			heads[bucket] = out->len;
 			write_bucket(&chains, first, items, out);

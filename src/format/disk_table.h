@@ -10,6 +10,9 @@ struct disk_table_items {
 	// Writes what follows an item's hash: its sizes, key and data.
 	void (*write)(const void *context, size_t index, struct buffer *out);
 	const void *context;
+	// Unless NULL, is told of most items twice, a while and then shortly before they are
+	// written.
+	void (*prefetch)(const void *context, size_t index, bool is_near);
 };
 
 // Lays the table out as LLVM does, and returns the offset of the bucket array.

@@ -89,15 +89,33 @@ static void write_item(const void *context, size_t item, struct buffer *out)
 	buffer_patch_u64(out, size_offset, out->len - start);
 }
 
+// Items are written in the order of their hashes, which is random.
+static void prefetch_item(const void *context, size_t item, bool is_near)
+{
+	const struct writer *writer = context;
+	const struct instr_record *record =
+		writer->profile->records.items + writer->first_records[item];
+
+	if (is_near) {
+		__builtin_prefetch(record->name);
+		__builtin_prefetch((const char *)record->name + 64);
+		__builtin_prefetch(record->counters);
+		__builtin_prefetch(record->sites);
+	} else {
+		__builtin_prefetch(record);
+		__builtin_prefetch(record + 1);
+	}
+}
+
 static uint64_t write_table(const struct instr_profile *profile, uint32_t version,
                             struct buffer *out)
 {
 	AUTO_FREE size_t *first_records = mem_array(profile->records.len + 1, sizeof(size_t));
 	AUTO_FREE uint64_t *hashes = mem_array(profile->records.len, sizeof(uint64_t));
 	const struct writer writer = { profile, version, first_records };
-	struct disk_table_items items = { .hashes = hashes,
-		                          .write = write_item,
-		                          .context = &writer };
+	struct disk_table_items items = {
+		.hashes = hashes, .write = write_item, .context = &writer, .prefetch = prefetch_item
+	};
 
 	if (!first_records || !hashes) {
 		out->failed = true;

@@ -210,6 +210,18 @@ static bool add_record(struct finisher *finisher, const struct instr_entry *entr
 	return VECTOR_PUSH(&finisher->out->records, record);
 }
 
+// In the order of their names, the entries and their sums lie all over memory.
+static void prefetch_entries(const struct finisher *finisher, const struct instr_entry **entries,
+                             size_t len)
+{
+	if (len <= 16)
+		return;
+	__builtin_prefetch(entries[16]);
+	__builtin_prefetch(&entries[16]->at.sites);
+	__builtin_prefetch(finisher->sums->counters.items + entries[8]->at.counters);
+	__builtin_prefetch(finisher->sites + entries[8]->at.sites);
+}
+
 static bool add_records(struct finisher *finisher, struct instr_catalog *catalog)
 {
 	const struct instr_entry **entries = catalog->entries.items;
@@ -218,6 +230,7 @@ static bool add_records(struct finisher *finisher, struct instr_catalog *catalog
 	if (!sort_entries(entries, len) || !VECTOR_RESERVE(&finisher->out->records, len))
 		return false;
 	for (size_t first = 0, end = 0; first < len; first = end) {
+		prefetch_entries(finisher, entries + first, len - first);
 		while (end < len && entries[end]->name == entries[first]->name &&
 		       entries[end]->hash == entries[first]->hash)
 			end++;

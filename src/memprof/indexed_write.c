@@ -193,7 +193,7 @@ static bool write_records(const struct writer *writer, size_t *header, struct bu
 {
 	size_t len = writer->profile->functions.len;
 	AUTO_FREE uint64_t *guids = mem_array(len, sizeof(*guids));
-	struct disk_table_items items = { guids, len, write_record_item, writer };
+	struct disk_table_items items = { guids, len, write_record_item, writer, NULL };
 
 	if (!guids)
 		return false;
@@ -206,9 +206,10 @@ static bool write_records(const struct writer *writer, size_t *header, struct bu
 static bool write_hashed(const struct writer *writer, size_t header, struct buffer *out)
 {
 	AUTO_FREE uint64_t *ids = mem_array(writer->frames.len, sizeof(*ids));
-	struct disk_table_items frames = { ids, writer->frames.len, write_frame_item, writer };
+	struct disk_table_items frames = { ids, writer->frames.len, write_frame_item, writer,
+		                           NULL };
 	struct disk_table_items stacks = { writer->used_stacks.items, writer->used_stacks.len,
-		                           write_stack_item, writer };
+		                           write_stack_item, writer, NULL };
 
 	if (!ids || !write_records(writer, &header, out))
 		return false;
