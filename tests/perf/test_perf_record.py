@@ -9,7 +9,7 @@ import unittest
 from programs import build, probe_flags, refusal, run
 
 PERF = "perf record -q --no-buildid-cache --no-bpf-event -F 4000 -e cpu-clock:u".split()
-TWO_AT_ONCE = ["sh", "-c", "./app thread 60 >/dev/null & ./app fork 60; wait"]
+TWO_AT_ONCE = ["sh", "-c", "./app thread 200 >/dev/null & ./app fork 200; wait"]
 
 
 class PerfRecord(unittest.TestCase):
@@ -34,7 +34,7 @@ class PerfRecord(unittest.TestCase):
             self.check()
 
     def test_a_rebuilt_program_is_refused(self):
-        run(*PERF, "-o", "old.data", build("rebuilt", *probe_flags()), "spin", 50)
+        run(*PERF, "-o", "old.data", build("rebuilt", *probe_flags()), "spin", 200)
         build("rebuilt", *probe_flags(), "-O1")
         self.assertIn(
             "build ID mismatch", refusal("convert", "old.data", "--binary=rebuilt")

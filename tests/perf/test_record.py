@@ -17,6 +17,9 @@ from recordings import read_traces
 RAN = {"work", "often", "seldom", "choose"}
 RECORD = ["pgokit", "record", "--text", "-o", "out.prof"]
 TRACE_OFTEN = "--trace-overhead=50"
+# seldom() gets about 4% of the timer's samples. Half a second at this rate gives it
+# about 100, so chance alone cannot leave it out.
+SAMPLE_OFTEN = "--frequency=4999"
 
 
 def record(*arguments, before=(), **options):
@@ -42,11 +45,11 @@ def setUpModule():
 class Commands(unittest.TestCase):
     def test_threads_forks_and_execs_are_followed(self):
         for command in (
-            ["./app", "thread", 150],
-            ["./app", "fork", 150],
-            ["--binary=app", "--", "sh", "-c", "./app spin 80 & ./app spin 80; wait"],
+            ["./app", "thread", 500],
+            ["./app", "fork", 500],
+            ["--binary=app", "sh", "-c", "./app spin 250 & ./app spin 250; wait"],
         ):
-            counts, report = record(*command)
+            counts, report = record(SAMPLE_OFTEN, *command)
             self.assertEqual(functions(counts), RAN, command)
             self.assertRegex(report, r"Samples: +[1-9]\d+ used of .* 0 lost")
 
@@ -55,15 +58,15 @@ class Commands(unittest.TestCase):
         self.assertIn("name a file", done.stderr)
 
     def test_for_an_old_compiler(self):
-        run("pgokit", "record", "--for-llvm=13", "-o", "old", "./app", "spin", 60)
-        run("pgokit", "record", "-o", "new", "./app", "spin", 60)
+        run("pgokit", "record", "--for-llvm=13", "-o", "old", "./app", "spin", 200)
+        run("pgokit", "record", "-o", "new", "./app", "spin", 200)
         compile = ["clang-13", "-O2", *probe_flags(), "-c", INPUTS / "work.c"]
         run(*compile, "-fprofile-sample-use=old")
         run(*compile, "-fprofile-sample-use=new", status=1)
 
     def test_the_command_gets_its_words_unchanged(self):
         Path("words").write_text("expanded")
-        script = ["sh", "-c", './app spin 30; printf "%s\\n" "$@"', "sh"]
+        script = ["sh", "-c", './app spin 200; printf "%s\\n" "$@"', "sh"]
         for count in 4, 20:
             words = ["--", "@words", "-o", "a b"] * (count // 4)
             done = run(*RECORD, "--binary=app", "--", *script, *words)
@@ -75,8 +78,9 @@ class Commands(unittest.TestCase):
 
     def test_the_exit_status_is_passed_on(self):
         for ending, status in ("exit 7", 7), ("kill -KILL $$", 137):
-            script = f"./app spin 50; {ending}"
-            counts, _ = record("--binary=app", "sh", "-c", script, status=status)
+            script = f"./app spin 200; {ending}"
+            command = [SAMPLE_OFTEN, "--binary=app", "sh", "-c", script]
+            counts, _ = record(*command, status=status)
             self.assertIn("work", functions(counts))
         self.assertIn("cannot run", run(*RECORD, "./absent", status=127).stderr)
         run(*RECORD, "--binary=app", INPUTS / "work.c", status=126)
@@ -127,7 +131,7 @@ class Commands(unittest.TestCase):
 class RunningProcesses(unittest.TestCase):
     def test_for_a_while(self):
         service = start(self, "./app", "thread", "20000")
-        counts, _ = record(f"--pid={service.pid}", "--duration=0.5")
+        counts, _ = record(SAMPLE_OFTEN, f"--pid={service.pid}", "--duration=1")
         self.assertIn("work", functions(counts))
         self.assertIsNone(service.poll())
 
@@ -186,12 +190,13 @@ class Traces(unittest.TestCase):
     def test_without_ptrace_the_timer_serves(self):
         # LeakSanitizer needs ptrace too.
         before = ["env", "LSAN_OPTIONS=detect_leaks=0", "./refuse", "ptrace"]
-        counts, report = record(TRACE_OFTEN, "./app", "spin", 150, before=before)
+        options = [TRACE_OFTEN, SAMPLE_OFTEN]
+        counts, report = record(*options, "./app", "spin", 500, before=before)
         self.assertEqual(functions(counts), RAN)
         if "estimated from time" not in report:
             self.skipTest("this machine has branch records")
         self.assertIn("took no branch traces", report)
-        _, report = record("--trace-overhead=0", "./app", "spin", 50, before=before)
+        _, report = record("--trace-overhead=0", "./app", "spin", 200, before=before)
         self.assertNotIn("ptrace", report)
 
 
