@@ -1,6 +1,8 @@
 // Errors are values: a function that can fail returns NULL or an error that the caller owns.
 #pragma once
 
+#include <stdbool.h>
+
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum error_code {
@@ -14,6 +16,7 @@ enum error_code {
 
 struct pgokit_error {
 	enum error_code code;
+	int errnum; // the errno value behind it, or 0
 	const char *message;
 };
 
@@ -28,6 +31,22 @@ __attribute__((returns_nonnull));
 
 // Consumes `err` and puts text before its message. NULL stays NULL.
 struct pgokit_error *error_prefix(struct pgokit_error *err, const char *format, ...) PRINTF_LIKE(2);
+
+// The same, with the text after its message.
+struct pgokit_error *error_suffix(struct pgokit_error *err, const char *format, ...) PRINTF_LIKE(2);
+
+struct pgokit_error *error_copy(const struct pgokit_error *err) __attribute__((returns_nonnull));
+
+// Whether an errno value means that descriptors or memory ran out, which says nothing about the
+// file that was being read.
+bool errno_is_shortage(int errnum);
+
+// Libraries such as elfutils report a shortage as a bad file, but leave the cause in errno. Clear
+// errno before the work, and pass its result here to get an error with that cause. NULL stays NULL.
+struct pgokit_error *error_blame_shortage(struct pgokit_error *err);
+
+// Whether an errno value means that the disk, or the user's quota on it, is full.
+bool errno_is_full_disk(int errnum);
 
 void error_free(struct pgokit_error *err);
 

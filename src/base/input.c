@@ -16,7 +16,7 @@ enum {
 	WINDOW_SIZE = 96 * 1024,
 };
 
-static void close_file(struct input *in)
+void input_close(struct input *in)
 {
 	if (in->is_open)
 		close(in->fd);
@@ -81,7 +81,7 @@ struct pgokit_error *input_open(struct input *in, const char *path)
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct stat status;
 
-	close_file(in);
+	input_close(in);
 	in->path = path;
 	in->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 	                  : open(path, O_RDONLY | O_CLOEXEC);
@@ -97,7 +97,7 @@ struct pgokit_error *input_open(struct input *in, const char *path)
 
 struct pgokit_error *input_open_bytes(struct input *in, const char *path, struct str bytes)
 {
-	close_file(in);
+	input_close(in);
 	in->path = path;
 	in->size = bytes.len;
 	buffer_str(&in->head, bytes);
@@ -163,7 +163,7 @@ struct pgokit_error *input_window(struct input *in, uint64_t offset, uint64_t le
 
 void input_free(struct input *in)
 {
-	close_file(in);
+	input_close(in);
 	buffer_free(&in->head);
 	buffer_free(&in->window);
 }

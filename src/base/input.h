@@ -43,4 +43,7 @@ static inline struct pgokit_error *input_slide(struct input *in, uint64_t len, u
 	return len <= cursor_left(at) ? NULL : input_window(in, cursor_offset(at), len, end, at);
 }
 
+// Gives up the descriptor and the contents, and keeps the memory for the next file.
+void input_close(struct input *in);
+
 void input_free(struct input *in);

@@ -1,5 +1,6 @@
 #include "profile/correlation.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "format/yaml_writer.h"
@@ -51,10 +52,19 @@ static struct pgokit_error *look_up(struct correlation *correlation, struct str 
 			return error_no_memory();
 		found = &correlation->lookups.items[correlation->lookups.len - 1];
 		buffer_str(&found->build_id, build_id);
+		errno = 0;
 		found->err = open_by_id(&correlation->options, build_id, &found->program);
+		found->err = error_blame_shortage(found->err);
+	}
+	// A shortage is not remembered, as the next try may succeed.
+	if (found->err && errno_is_shortage(found->err->errnum)) {
+		correlation->lookups.len--;
+		buffer_free(&found->build_id);
+		correlated_program_close(&found->program);
+		return found->err;
 	}
 	*out = &found->program;
-	return found->err ? error_new(found->err->code, "%s", found->err->message) : NULL;
+	return found->err ? error_copy(found->err) : NULL;
 }
 
 // Another build's records would give every count to the wrong place.

@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "base/pool.h"
@@ -20,6 +21,12 @@ struct worker {
 	struct memprof_profile memprof;
 };
 
+// Places in the list of inputs.
+struct positions {
+	size_t *items;
+	size_t len, capacity;
+};
+
 struct merge {
 	const struct merge_input *inputs;
 	size_t input_count;
@@ -30,12 +37,17 @@ struct merge {
 	struct instr_merger counters;
 	struct sample_merger samples;
 	struct notes notes;
-	atomic_bool out_of_memory;
 
-	pthread_mutex_t lock; // for the rest
+	// The pass under way.
+	struct positions pending;
+	unsigned threads;
+	enum raw_salvage salvage;
+
+	pthread_mutex_t lock;                 // for the rest
+	_Atomic(struct pgokit_error *) fatal; // ends the merge; may be read without the lock
 	struct witness formats[PROFILE_MEMPROF_YAML + 1];
-	VECTOR(size_t) truncated; // inputs to salvage once the names of all others are known
-	VECTOR(size_t) sample_inputs;
+	struct positions postponed, truncated; // to be read again; see `enum remedy`
+	struct positions sample_inputs;
 	size_t done;
 };
 
@@ -51,6 +63,8 @@ static void merge_free(struct merge *merge)
 	instr_merger_free(&merge->counters);
 	sample_merger_free(&merge->samples);
 	notes_free(&merge->notes);
+	free(merge->pending.items);
+	free(merge->postponed.items);
 	free(merge->truncated.items);
 	free(merge->sample_inputs.items);
 }
@@ -107,14 +121,6 @@ static void note_warning(void *context, const char *message)
 	notes_add_warning(input->notes, input->position, message);
 }
 
-// A stream cannot be read again.
-static bool can_retry(const struct merge_input *input, const struct profile_file *file,
-                      const struct pgokit_error *err)
-{
-	return err->code == ERROR_TRUNCATED && file->format == PROFILE_INSTR_RAW &&
-	       (file->input.is_regular || input->bytes.data);
-}
-
 static bool may_skip(const struct merge_options *options)
 {
 	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
@@ -139,8 +145,8 @@ static struct pgokit_error *check_has_substance(const struct profile_file *file,
 	return has_lines ? NULL : error_new(ERROR_INVALID, "%s: it holds no counts", path);
 }
 
-static void merge_input(struct merge *merge, struct worker *worker, size_t position,
-                        enum raw_salvage salvage)
+static struct pgokit_error *read_and_add(struct merge *merge, struct worker *worker,
+                                         size_t position)
 {
 	const struct merge_input *source = &merge->inputs[position];
 	const struct witness input = { source->path, position };
@@ -149,55 +155,115 @@ static void merge_input(struct merge *merge, struct worker *worker, size_t posit
 	struct profile_file *file = &worker->file;
 	struct pgokit_error *err;
 
-	if (merge->out_of_memory)
-		return;
 	if (may_add_early(merge->options))
-		file->sample_outlet =
-			(struct sample_outlet){ &merge->samples, merge->inputs[position].weight };
+		file->sample_outlet = (struct sample_outlet){ &merge->samples, source->weight };
 	err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
 	                         : profile_file_open(file, input.path);
-	if (!err)
-		err = profile_file_read(file, salvage, &warnings);
-	if (!err && merge->options->input_errors)
-		err = check_has_substance(file, input.path);
-	if (!err)
-		err = add_file(merge, worker, input);
-	if (!err && file->format == PROFILE_EMPTY)
+	if (err || (err = profile_file_read(file, merge->salvage, &warnings)) ||
+	    (merge->options->input_errors && (err = check_has_substance(file, input.path))) ||
+	    (err = add_file(merge, worker, input)))
+		return err;
+	if (file->format == PROFILE_EMPTY)
 		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
-	bool retry = err && salvage == RAW_SALVAGE_WITH_OWN_NAMES && can_retry(source, file, err);
-	if (err && !retry && !merge->options->input_errors)
-		notes_add_failure(&merge->notes, position, input.path, err);
+	return NULL;
+}
+
+// What becomes of an input that failed.
+enum remedy {
+	REMEDY_NONE,          // it is bad, and the failure mode decides
+	REMEDY_FEWER_THREADS, // it is read again, when fewer files are open at once
+	REMEDY_OTHER_NAMES,   // it is salvaged, once the names of all other inputs are known
+	REMEDY_STOP,          // the merge fails in every failure mode
+};
+
+static enum remedy choose_remedy(const struct merge *merge, const struct merge_input *input,
+                                 const struct profile_file *file, const struct pgokit_error *err)
+{
+	// A stream cannot be read twice, and samples may have gone into the sum already.
+	bool can_repeat = !file->input.is_open && !input->bytes.data;
+
+	can_repeat |=
+		file->format == PROFILE_INSTR_RAW && (file->input.is_regular || input->bytes.data);
+	if (err->code == ERROR_NO_MEMORY)
+		return REMEDY_STOP;
+	if (errno_is_shortage(err->errnum))
+		return can_repeat && merge->threads > 1 ? REMEDY_FEWER_THREADS : REMEDY_STOP;
+	if (err->code == ERROR_TRUNCATED && merge->salvage == RAW_SALVAGE_WITH_OWN_NAMES &&
+	    can_repeat)
+		return REMEDY_OTHER_NAMES;
+	return REMEDY_NONE;
+}
+
+// The caller holds the lock.
+static bool record_success(struct merge *merge, const struct profile_file *file, size_t position)
+{
+	const struct witness input = { merge->inputs[position].path, position };
+
+	witness_keep_earlier(&merge->formats[file->format], input);
+	return file->format != PROFILE_SAMPLE || !may_skip(merge->options) ||
+	       VECTOR_PUSH(&merge->sample_inputs, position);
+}
+
+// The caller holds the lock.
+static void stop(struct merge *merge, struct pgokit_error *cause)
+{
+	if (merge->fatal)
+		error_free(cause);
+	else
+		merge->fatal = cause;
+}
+
+static void merge_input(void *context, unsigned worker_index, size_t job)
+{
+	struct merge *merge = context;
+	struct worker *worker = &merge->workers[worker_index];
+	size_t position = merge->pending.items[job];
+	const struct merge_input *input = &merge->inputs[position];
+
+	if (merge->fatal)
+		return;
+	errno = 0;
+	struct pgokit_error *err = error_blame_shortage(read_and_add(merge, worker, position));
+	enum remedy remedy = err ? choose_remedy(merge, input, &worker->file, err) : REMEDY_NONE;
+	input_close(&worker->file.input);
+	if (err && remedy == REMEDY_NONE && merge->options->input_errors)
+		merge->options->input_errors[position] = error_copy(err);
+	else if (err && remedy == REMEDY_NONE)
+		notes_add_failure(&merge->notes, position, input->path, err);
 
 	pthread_mutex_lock(&merge->lock);
-	if (!err)
-		witness_keep_earlier(&merge->formats[file->format], input);
-	if ((err && err->code == ERROR_NO_MEMORY) ||
-	    (!err && file->format == PROFILE_SAMPLE && may_skip(merge->options) &&
-	     !VECTOR_PUSH(&merge->sample_inputs, position)) ||
-	    (retry && !VECTOR_PUSH(&merge->truncated, position)))
-		merge->out_of_memory = true;
-	if (!retry && merge->options->progress)
+	if (remedy == REMEDY_STOP)
+		stop(merge, TAKE(err));
+	else if ((!err && !record_success(merge, &worker->file, position)) ||
+	         (remedy == REMEDY_FEWER_THREADS && !VECTOR_PUSH(&merge->postponed, position)) ||
+	         (remedy == REMEDY_OTHER_NAMES && !VECTOR_PUSH(&merge->truncated, position)))
+		stop(merge, error_no_memory());
+	if (remedy == REMEDY_NONE && merge->options->progress)
 		merge->options->progress(++merge->done, merge->input_count);
 	pthread_mutex_unlock(&merge->lock);
-	if (!retry && merge->options->input_errors)
-		merge->options->input_errors[position] = TAKE(err);
 	error_free(err);
 }
 
-static void first_pass(void *context, unsigned worker, size_t job)
+// Empties `from`, and keeps the memory of the old list there.
+static void make_pending(struct merge *merge, struct positions *from)
 {
-	struct merge *merge = context;
+	struct positions spare = merge->pending;
 
-	merge_input(merge, &merge->workers[worker], job,
-	            merge->options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES : RAW_SALVAGE_NOTHING);
+	merge->pending = *from;
+	*from = spare;
+	from->len = 0;
 }
 
-static void second_pass(void *context, unsigned worker, size_t job)
+// Each thread has a file open. If descriptors run out, half as many threads read what is left.
+static void read_pending(struct merge *merge, enum raw_salvage salvage)
 {
-	struct merge *merge = context;
-
-	merge_input(merge, &merge->workers[worker], merge->truncated.items[job],
-	            RAW_SALVAGE_WITH_ANY_NAMES);
+	merge->salvage = salvage;
+	while (merge->pending.len && !merge->fatal) {
+		pool_run(merge->threads, merge->pending.len, merge_input, merge);
+		if (merge->postponed.len)
+			merge->threads /= 2;
+		make_pending(merge, &merge->postponed);
+	}
 }
 
 static struct pgokit_error *read_inputs(struct merge *merge)
@@ -206,19 +272,23 @@ static struct pgokit_error *read_inputs(struct merge *merge)
 
 	threads = threads ? min_u64(threads, MAX_THREADS)
 	                  : min_u64(pool_processor_count(), MAX_DEFAULT_THREADS);
-	threads = max_u64(1, min_u64(threads, merge->input_count));
-	if (!(merge->workers = mem_array((size_t)threads, sizeof(struct worker))))
+	merge->threads = (unsigned)max_u64(1, min_u64(threads, merge->input_count));
+	if (!(merge->workers = mem_array(merge->threads, sizeof(struct worker))) ||
+	    !VECTOR_RESERVE(&merge->pending, merge->input_count))
 		return error_no_memory();
-	for (; merge->worker_count < threads; merge->worker_count++)
+	for (; merge->worker_count < merge->threads; merge->worker_count++)
 		merge->workers[merge->worker_count].file = profile_file_new(&merge->context);
-	pool_run(merge->worker_count, merge->input_count, first_pass, merge);
-	if (merge->truncated.len)
-		pool_run(merge->worker_count, merge->truncated.len, second_pass, merge);
+	for (; merge->pending.len < merge->input_count; merge->pending.len++)
+		merge->pending.items[merge->pending.len] = merge->pending.len;
+	read_pending(merge,
+	             merge->options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES : RAW_SALVAGE_NOTHING);
+	make_pending(merge, &merge->truncated);
+	read_pending(merge, RAW_SALVAGE_WITH_ANY_NAMES);
 	// Freed now, this memory serves to build the result.
 	for (unsigned i = 0; i < merge->worker_count; i++)
 		profile_file_free(&merge->workers[i].file);
 	raw_cache_free(&merge->context.layouts);
-	return merge->out_of_memory ? error_no_memory() : NULL;
+	return merge->fatal;
 }
 
 // With samples among other inputs, this is an error; or they are skipped, as by llvm-profdata.

@@ -42,7 +42,7 @@ struct merged_profile {
 };
 
 // The result and the warnings are the same for any number of threads. An input that fails adds
-// nothing at all.
+// nothing at all. A shortage of descriptors or memory is never a reason to skip one.
 struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t input_count,
                                    const struct merge_options *options,
                                    const struct warnings *warnings, struct merged_profile *out);

@@ -77,6 +77,8 @@ static struct pgokit_error *walk_entry(struct walk *walk, const struct entry *en
 	    (!walk->output_name || strcmp(base_name(entry->path), walk->output_name) != 0))
 		return add_file(walk->list, entry->path, walk->weight);
 	if (stat(entry->path, &found.status) != 0) {
+		if (errno_is_shortage(errno))
+			return error_system(errno, "Could not open file %s", entry->path);
 		warning(&printed_warnings, "%s: left out: %s", entry->path, strerror(errno));
 		return NULL;
 	}
