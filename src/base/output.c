@@ -5,18 +5,23 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
-#define TEMPORARY_PREFIX ".pgokit-tmp-"
+#define ACCESS_LIST "system.posix_acl_access"
 
 enum {
 	MAX_LINKS = 40
 };
 
-// The functions here return 0 or an errno value.
+static const struct str unfinished_mark = { "\0pgokit\0", 8 };
+
+// The functions that return an int give 0 or an errno value.
 static int write_all(int fd, struct str bytes)
 {
 	while (bytes.len) {
@@ -64,7 +69,7 @@ static int follow_links(const char *path, char target[PATH_MAX])
 static int create_beside(const char *target, char temporary[PATH_MAX], int *fd)
 {
 	for (unsigned attempt = 0;; attempt++) {
-		if (snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%ld-%u",
+		if (snprintf(temporary, PATH_MAX, "%.*s" OUTPUT_TEMPORARY_PREFIX "%ld-%u",
 		             (int)folder_len(target), target, (long)getpid(), attempt) >= PATH_MAX)
 			return ENAMETOOLONG;
 		// Not mkstemp(): the umask must decide a new file's permissions.
@@ -76,17 +81,69 @@ static int create_beside(const char *target, char temporary[PATH_MAX], int *fd)
 	}
 }
 
+// With an access control list, the group's bits of the mode mean something else. So the new file
+// must have the old one's list, or like it have none.
+static bool copy_access_list(const char *target, int fd)
+{
+	AUTO_FREE char *list = malloc(XATTR_SIZE_MAX);
+	ssize_t size = list ? getxattr(target, ACCESS_LIST, list, XATTR_SIZE_MAX) : -1;
+
+	if (size >= 0)
+		return fsetxattr(fd, ACCESS_LIST, list, (size_t)size, 0) == 0;
+	if (errno == ENODATA)
+		return fremovexattr(fd, ACCESS_LIST) == 0 || errno == ENODATA;
+	return errno == ENOTSUP || errno == ENOSYS;
+}
+
+// Some file systems refuse or ignore these calls and give all files one owner and mode, so only the
+// outcome counts.
+static bool copy_access(const char *target, const struct stat *old, int fd)
+{
+	struct stat now;
+
+	if (!copy_access_list(target, fd))
+		return false;
+	fchmod(fd, old->st_mode & ALLPERMS);
+	// Changing the owner clears the set-user-ID and set-group-ID bits.
+	if (fchown(fd, old->st_uid, old->st_gid) == 0 && (old->st_mode & (S_ISUID | S_ISGID)))
+		fchmod(fd, old->st_mode & ALLPERMS);
+	return fstat(fd, &now) == 0 && now.st_uid == old->st_uid && now.st_gid == old->st_gid &&
+	       now.st_mode == old->st_mode;
+}
+
+// The folder around a bind-mounted file may be on a disk with no room for a copy, so it is not
+// tried.
+static bool is_mount_point(const char *path)
+{
+#ifdef STATX_ATTR_MOUNT_ROOT
+	struct statx status;
+
+	return statx(AT_FDCWD, path, 0, 0, &status) == 0 &&
+	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+#else
+	(void)path;
+	return false; // The rename will tell.
+#endif
+}
+
+// A folder that is read-only or sticky, or a file that is a mount point.
+static bool forbids_renaming(int failure)
+{
+	return failure == EACCES || failure == EPERM || failure == EROFS || failure == EBUSY ||
+	       failure == EXDEV;
+}
+
 static int replace(const char *path, const struct stat *old, struct str bytes)
 {
 	char target[PATH_MAX], temporary[PATH_MAX];
 	int failure, fd = -1;
 
+	if (old && is_mount_point(path))
+		return EBUSY;
 	if ((failure = follow_links(path, target)) ||
 	    (failure = create_beside(target, temporary, &fd)))
 		return failure;
-	if (old)
-		fchmod(fd, old->st_mode & 0777); // Some file systems have no permissions to keep.
-	failure = write_all(fd, bytes);
+	failure = old && !copy_access(target, old, fd) ? EPERM : write_all(fd, bytes);
 	// Without this, a power cut could leave an empty file in the place of the old one.
 	if (!failure && old && fsync(fd) != 0)
 		failure = errno;
@@ -98,8 +155,44 @@ static int replace(const char *path, const struct stat *old, struct str bytes)
 	return failure;
 }
 
-// An interruption waits until the temporary file is gone.
-static int replace_uninterrupted(const char *path, const struct stat *old, struct str bytes)
+// Finds out before the old contents are touched whether the new ones fit.
+static int reserve_room(int fd, size_t size)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+		return EFBIG;
+	if (size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) != 0 &&
+	    errno_is_full_disk(errno))
+		return errno;
+	return 0;
+}
+
+static int write_durably(int fd, size_t offset, struct str bytes)
+{
+	int failure = lseek(fd, (off_t)offset, SEEK_SET) < 0 ? errno : write_all(fd, bytes);
+
+	return !failure && fsync(fd) != 0 ? errno : failure;
+}
+
+// The mark goes in first and the true first bytes last. A write so short is never torn.
+static int overwrite(int fd, struct str bytes)
+{
+	const struct str head = { bytes.data, (size_t)min_u64(bytes.len, unfinished_mark.len) };
+	int failure;
+
+	if ((failure = reserve_room(fd, bytes.len)) ||
+	    (failure = write_durably(fd, 0, unfinished_mark)))
+		return failure;
+	if (ftruncate(fd, (off_t)bytes.len) != 0)
+		return errno;
+	if ((failure = write_durably(fd, head.len, str_skip(bytes, head.len))))
+		return failure;
+	return write_durably(fd, 0, head);
+}
+
+// An interruption waits until the file is whole, and no temporary one is left.
+static sigset_t hold_interruptions(void)
 {
 	sigset_t held, previous;
 
@@ -108,43 +201,79 @@ static int replace_uninterrupted(const char *path, const struct stat *old, struc
 	sigaddset(&held, SIGINT);
 	sigaddset(&held, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &held, &previous);
-	int failure = replace(path, old, bytes);
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	return failure;
+	return previous;
 }
 
-static int write_file(const char *path, struct str bytes)
+static void release_interruptions(const sigset_t *previous)
 {
-	struct stat old;
+	pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
 
-	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-		return write_all(STDOUT_FILENO, bytes);
-	if (stat(path, &old) != 0)
-		return replace_uninterrupted(path, NULL, bytes);
-	// A descriptor's name stands for the open file, which renaming would not reach.
-	bool is_descriptor = str_starts_with(str_from(path), "/dev/fd/") ||
-	                     str_starts_with(str_from(path), "/proc/") ||
-	                     strcmp(path, "/dev/stderr") == 0;
-	if (S_ISREG(old.st_mode) && !is_descriptor)
-		return access(path, W_OK) == 0 ? replace_uninterrupted(path, &old, bytes) : errno;
-	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	return fd < 0 ? errno : close_after(fd, write_all(fd, bytes));
+static struct pgokit_error *write_error(int failure, const char *path)
+{
+	return failure ? error_system(failure, "Could not write %s", path) : NULL;
+}
+
+struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is_replaced)
+{
+	AUTO(release_interruptions) sigset_t previous = hold_interruptions();
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
+
+	*is_replaced = false;
+	if (exists && access(path, W_OK) != 0)
+		return write_error(errno, path);
+	int failure = replace(path, exists ? &old : NULL, bytes);
+	*is_replaced = !failure;
+	return exists && forbids_renaming(failure) ? NULL : write_error(failure, path);
+}
+
+struct pgokit_error *output_overwrite(const char *path, struct str bytes)
+{
+	AUTO(release_interruptions) sigset_t previous = hold_interruptions();
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return write_error(fd < 0 ? errno : close_after(fd, overwrite(fd, bytes)), path);
+}
+
+bool output_is_unfinished(struct str contents)
+{
+	return contents.len >= unfinished_mark.len &&
+	       memcmp(contents.data, unfinished_mark.data, unfinished_mark.len) == 0;
+}
+
+// A descriptor's name stands for the open file, which renaming would not reach.
+static bool is_written_directly(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 &&
+	       (!S_ISREG(status.st_mode) || str_starts_with(str_from(path), "/dev/fd/") ||
+	        str_starts_with(str_from(path), "/proc/") || strcmp(path, "/dev/stderr") == 0);
 }
 
 struct pgokit_error *output_write(const char *path, const struct buffer *contents)
 {
+	const struct str bytes = buffer_contents(contents);
+	bool is_replaced;
+
 	if (contents->failed)
 		return error_no_memory();
-	int failure = write_file(path, buffer_contents(contents));
-	if (!failure)
-		return NULL;
-	return error_system(failure, "Could not write %s",
-	                    strcmp(path, "-") == 0 ? "to standard output" : path);
+	if (strcmp(path, "-") == 0)
+		return write_error(write_all(STDOUT_FILENO, bytes), "to standard output");
+	if (strcmp(path, "/dev/stdout") == 0)
+		return write_error(write_all(STDOUT_FILENO, bytes), path);
+	if (is_written_directly(path)) {
+		int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+		return write_error(fd < 0 ? errno : close_after(fd, write_all(fd, bytes)), path);
+	}
+	struct pgokit_error *err = output_replace(path, bytes, &is_replaced);
+	return err || is_replaced ? err : output_overwrite(path, bytes);
 }
 
 bool output_is_temporary(const char *path)
 {
-	return str_starts_with(str_from(path + folder_len(path)), TEMPORARY_PREFIX);
+	return str_starts_with(str_from(path + folder_len(path)), OUTPUT_TEMPORARY_PREFIX);
 }
 
 bool output_is_same_file(const char *a, const char *b)

@@ -3,9 +3,21 @@
 
 #include "base/buffer.h"
 
-// Replaces `path` atomically, or fails and leaves it alone. A link is followed, and an existing
-// file keeps its permissions. "-" (standard output), devices and pipes are written directly.
+// Writes `path` by output_replace() if that can be done, and by output_overwrite() if not. "-"
+// (standard output), devices and pipes are written directly.
 struct pgokit_error *output_write(const char *path, const struct buffer *contents);
+
+// Replaces or creates a regular file atomically, by renaming a new one over it. A link is followed.
+// An existing file keeps its owner, group, mode and access control list. If a rename cannot work or
+// would lose those, `*is_replaced` is false. Then, as after an error, the file is as it was.
+struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is_replaced);
+
+// Writes an existing regular file in place. Until it is whole it starts with a mark that no reader
+// accepts, so that a kill cannot leave a plausible mixture of old and new bytes.
+struct pgokit_error *output_overwrite(const char *path, struct str bytes);
+
+// Whether a file's contents start with that mark.
+bool output_is_unfinished(struct str contents);
 
 // Whether both name one regular file, or one that is yet to be written. Either may be NULL.
 bool output_is_same_file(const char *a, const char *b);
@@ -13,5 +25,7 @@ bool output_is_same_file(const char *a, const char *b);
 // Fails if writing `output`, which may be NULL, would destroy `input`.
 struct pgokit_error *output_check_spares(const char *output, const char *input);
 
-// Whether `path` is named like the temporary file that output_write() leaves when killed.
+// Starts the name of the temporary file that output_replace() leaves when killed.
+#define OUTPUT_TEMPORARY_PREFIX ".pgokit-tmp-"
+
 bool output_is_temporary(const char *path);

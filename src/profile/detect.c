@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/lines.h"
+#include "base/output.h"
 #include "instr/indexed.h"
 #include "instr/raw_header.h"
 #include "memprof/raw.h"
@@ -170,6 +171,12 @@ struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
 	if (!detect_magic(bytes, out)) {
 		if (is_cut_magic(bytes))
 			return error_truncated(file->path, "header", 0, 8, bytes.len);
+		if (output_is_unfinished(bytes))
+			return error_new(
+				ERROR_INVALID,
+				"%s: pgokit was stopped while it wrote this file in place; "
+				"run that command again",
+				file->path);
 		if (foreign_format(bytes))
 			return error_new(ERROR_INVALID, "%s: not a profile: it is %s", file->path,
 			                 foreign_format(bytes));
