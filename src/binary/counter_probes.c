@@ -1,9 +1,11 @@
-// A probe is a variable inside a function, with LLVM's annotations for children.
+// A probe is a variable inside a function, with LLVM's annotations for children. A function's MC/DC
+// bitmap is another such variable beside it.
 #include "binary/counter_probes.h"
 
 #include "binary/units.h"
 
 #define COUNTERS_PREFIX "__profc_"
+#define BITMAP_PREFIX "__profbm_"
 
 enum {
 	TAG_LLVM_ANNOTATION = 0x6000
@@ -11,7 +13,7 @@ enum {
 
 struct search {
 	struct binary *binary;
-	bool wants_files;
+	bool wants_files, has_bitmaps;
 	struct pgokit_error *(*visit)(void *context, const struct counter_probe *probe);
 	void *context;
 	Dwarf_Die *unit;
@@ -55,60 +57,106 @@ static const char *declaring_file(const struct search *search, Dwarf_Die *functi
 	return file;
 }
 
-static struct pgokit_error *read_probe(const struct search *search, Dwarf_Die *function,
-                                       Dwarf_Die *variable)
+// What a variable says about itself.
+struct description {
+	const char *name;
+	uint64_t address, hash, counters, bitmap_bits;
+	bool has_address, has_hash, has_counters;
+};
+
+static struct pgokit_error *read_description(const struct search *search, Dwarf_Die *variable,
+                                             struct description *out)
 {
-	const char *symbol = die_linkage_name(function);
-	struct counter_probe probe = { .linkage_name =
-		                               symbol ? symbol : die_text(function, DW_AT_name) };
-	bool has_hash = false, has_counters = false;
 	Dwarf_Die note;
 	int status;
 
+	*out = (struct description){ 0 };
+	out->has_address = read_address(variable, &out->address);
 	for (status = dwarf_child(variable, &note); !status;
 	     status = dwarf_siblingof(&note, &note)) {
 		const char *key = die_text(&note, DW_AT_name);
 		if (dwarf_tag(&note) != TAG_LLVM_ANNOTATION || !key)
 			continue;
 		if (strcmp(key, "Function Name") == 0)
-			probe.name = die_text(&note, DW_AT_const_value);
+			out->name = die_text(&note, DW_AT_const_value);
 		else if (strcmp(key, "CFG Hash") == 0)
-			has_hash = die_number(&note, DW_AT_const_value, &probe.hash);
+			out->has_hash = die_number(&note, DW_AT_const_value, &out->hash);
 		else if (strcmp(key, "Num Counters") == 0)
-			has_counters = die_number(&note, DW_AT_const_value, &probe.counters);
+			out->has_counters = die_number(&note, DW_AT_const_value, &out->counters);
+		else if (strcmp(key, "Num BitmapBits") == 0)
+			die_number(&note, DW_AT_const_value, &out->bitmap_bits);
 	}
-	if (status < 0)
-		return units_failure(search->binary);
-	probe.is_complete =
-		read_address(variable, &probe.address) && probe.name && has_hash && has_counters;
+	return status < 0 ? units_failure(search->binary) : NULL;
+}
+
+static bool is_annotated_variable(Dwarf_Die *die, const char *prefix)
+{
+	if (dwarf_tag(die) != DW_TAG_variable || dwarf_haschildren(die) <= 0)
+		return false;
+
+	const char *name = die_text(die, DW_AT_name);
+	return name && str_starts_with(str_from(name), prefix);
+}
+
+static struct pgokit_error *read_probe(const struct search *search, Dwarf_Die *function,
+                                       Dwarf_Die *variable, const struct description *bitmap)
+{
+	const char *symbol = die_linkage_name(function);
+	struct description counters;
+	struct pgokit_error *err;
+
+	if ((err = read_description(search, variable, &counters)))
+		return err;
+	struct counter_probe probe = {
+		.name = counters.name,
+		.linkage_name = symbol ? symbol : die_text(function, DW_AT_name),
+		.hash = counters.hash,
+		.address = counters.address,
+		.counters = counters.counters,
+		.is_complete = counters.has_address && counters.name && counters.has_hash &&
+		               counters.has_counters,
+	};
+	if (bitmap->has_address && bitmap->name && probe.name &&
+	    strcmp(bitmap->name, probe.name) == 0) {
+		probe.bitmap_address = bitmap->address;
+		probe.bitmap_bits = bitmap->bitmap_bits;
+	}
 	die_number(function, DW_AT_decl_line, &probe.line);
 	if (search->wants_files)
 		probe.file = declaring_file(search, function);
 	return search->visit(search->context, &probe);
 }
 
-static bool is_probe(Dwarf_Die *parent, Dwarf_Die *die)
+// Leaves `out` alone if the function has no bitmap.
+static struct pgokit_error *find_bitmap(const struct search *search, Dwarf_Die *function,
+                                        struct description *out)
 {
-	if (dwarf_tag(parent) != DW_TAG_subprogram || dwarf_tag(die) != DW_TAG_variable ||
-	    dwarf_haschildren(die) <= 0)
-		return false;
+	Dwarf_Die die;
+	int status;
 
-	const char *name = die_text(die, DW_AT_name);
-	return name && str_starts_with(str_from(name), COUNTERS_PREFIX);
+	for (status = dwarf_child(function, &die); !status; status = dwarf_siblingof(&die, &die))
+		if (is_annotated_variable(&die, BITMAP_PREFIX))
+			return read_description(search, &die, out);
+	return status < 0 ? units_failure(search->binary) : NULL;
 }
 
 static struct pgokit_error *search_children(const struct search *search, Dwarf_Die *parent,
                                             unsigned depth)
 {
+	bool is_function = dwarf_tag(parent) == DW_TAG_subprogram;
+	struct description bitmap = { 0 };
 	struct pgokit_error *err;
 	Dwarf_Die die;
 	int status;
 
 	if (depth > MAX_DEBUG_NESTING)
 		return units_too_deep(search->binary);
+	if (is_function && search->has_bitmaps && (err = find_bitmap(search, parent, &bitmap)))
+		return err;
 	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die))
-		if ((err = is_probe(parent, &die) ? read_probe(search, parent, &die)
-		                                  : search_children(search, &die, depth + 1)))
+		if ((err = is_function && is_annotated_variable(&die, COUNTERS_PREFIX)
+		                   ? read_probe(search, parent, &die, &bitmap)
+		                   : search_children(search, &die, depth + 1)))
 			return err;
 	return status < 0 ? units_failure(search->binary) : NULL;
 }
@@ -126,7 +174,8 @@ binary_visit_probes(struct binary *binary, bool wants_files,
                     struct pgokit_error *(*visit)(void *context, const struct counter_probe *probe),
                     void *context)
 {
-	struct search search = { binary, wants_files, visit, context, NULL };
+	bool has_bitmaps = binary_find_section(binary, BITMAPS_SECTION).size > 0;
+	struct search search = { binary, wants_files, has_bitmaps, visit, context, NULL };
 
 	return units_visit(binary, search_unit, &search);
 }

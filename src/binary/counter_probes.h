@@ -3,6 +3,8 @@
 
 #include "binary/binary.h"
 
+#define BITMAPS_SECTION "__llvm_prf_bits"
+
 // The texts last as long as the binary, and are NULL where the debug information has none.
 struct counter_probe {
 	const char *name; // as profiles know the function
@@ -10,6 +12,8 @@ struct counter_probe {
 	uint64_t line;
 	uint64_t hash, address, counters;
 	bool is_complete; // the name and those three numbers are there
+	uint64_t bitmap_address,
+		bitmap_bits; // of the MC/DC bitmap, which clang describes from 23 on
 };
 
 // Visits the probes in file order, and stops at the first error. Finding files takes time.

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #define COUNTERS_SECTION "__llvm_prf_cnts"
-#define BITMAPS_SECTION "__llvm_prf_bits"
 #define RECORDS_SECTION "__llvm_covdata"
 #define NAMES_SECTION "__llvm_covnames"
 
@@ -49,9 +48,44 @@ static struct pgokit_error *add_probe(void *context, const struct counter_probe 
 	return NULL;
 }
 
-static struct pgokit_error *read_probes(struct correlated_program *program, bool wants_files)
+// 0 if the function has no bitmap, or one that is not in the section.
+static uint32_t bitmap_bytes(const struct correlated_program *program,
+                             const struct counter_probe *probe)
+{
+	uint64_t offset = probe->bitmap_address - program->bitmaps.address;
+	uint64_t size = probe->bitmap_bits / 8 + (probe->bitmap_bits % 8 != 0);
+
+	return offset < program->bitmaps.size && size <= program->bitmaps.size - offset
+	               ? (uint32_t)min_u64(size, UINT32_MAX)
+	               : 0;
+}
+
+static struct pgokit_error *warn_of_undescribed_bitmaps(struct correlated_program *program)
 {
 	const struct warnings held = { hold_warning, program };
+	AUTO(table_free) struct table seen = { 0 };
+	uint64_t described = 0;
+	size_t earlier;
+
+	FOR_EACH(probe, &program->probes) {
+		if (!bitmap_bytes(program, probe) ||
+		    table_get_index(&seen, probe->bitmap_address, &earlier))
+			continue;
+		if (!table_add_index(&seen, probe->bitmap_address, 0))
+			return error_no_memory();
+		described += bitmap_bytes(program, probe);
+	}
+	if (described < program->bitmaps.size)
+		warning(&held,
+		        "%s: MC/DC bitmaps are left out: the debug information describes %" PRIu64
+		        " of their %" PRIu64
+		        " bytes; before clang 23, only binary correlation finds them",
+		        program->binary->path, described, program->bitmaps.size);
+	return NULL;
+}
+
+static struct pgokit_error *read_probes(struct correlated_program *program, bool wants_files)
+{
 	struct pgokit_error *err;
 
 	if ((err = binary_visit_probes(program->binary, wants_files, add_probe, program)))
@@ -62,10 +96,7 @@ static struct pgokit_error *read_probes(struct correlated_program *program, bool
 			"%s: the debug information describes no counters; build it with -g "
 			"-mllvm -profile-correlate=debug-info",
 			program->binary->path);
-	if (program->bitmaps.size)
-		warning(&held, "%s: MC/DC bitmaps are left out: only binary correlation finds them",
-		        program->binary->path);
-	return NULL;
+	return warn_of_undescribed_bitmaps(program);
 }
 
 static struct pgokit_error *read_sections(struct correlated_program *program)
@@ -135,6 +166,8 @@ static struct pgokit_error *list_probes(struct listing *listing, struct name_poo
 			.hash = probe->hash,
 			.counters_at = probe->address - listing->program->counters.address,
 			.counters = (uint32_t)min_u64(probe->counters, UINT32_MAX),
+			.bitmap_at = probe->bitmap_address - listing->program->bitmaps.address,
+			.bitmap_bytes = bitmap_bytes(listing->program, probe),
 		};
 		if (!add_function(listing, function))
 			return error_no_memory();
