@@ -306,6 +306,7 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 
 	if ((err = report_input_open(path, given.output, options, &loaded)))
 		return err;
+	file->shows_corrupt_counts = true;
 	if (file->format != PROFILE_MEMPROF_RAW && (err = profile_read(&loaded, &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,

@@ -1,5 +1,7 @@
 #include "instr/census.h"
 
+#include <stdio.h>
+
 #include "instr/indexed.h"
 
 enum trait_index {
@@ -22,37 +24,38 @@ static const struct trait {
 	[LOOP_ENTRIES] = { INSTR_LOOP_ENTRIES, "does not", "always counts loop entries" },
 };
 
-struct version_range instr_version_range(const struct instr_origin *origin)
-{
-	static const struct version_range by_raw_version[] = {
-		[1] = { 2, 2 },  [4] = { 5, 5 },   [5] = { 5, 7 },    [7] = { 7, 7 },
-		[8] = { 7, 10 }, [9] = { 11, 11 }, [10] = { 12, 13 }, [11] = { 14, 14 },
-	};
-
-	if (origin->format != INSTR_FORMAT_RAW) {
-		// Version 1 differs from 2 only in holding one record for each name.
-		uint32_t version = origin->version == 1 ? INDEXED_RECORD_LISTS : origin->version;
-		return (struct version_range){ version, version };
-	}
-	if (origin->version == 4 && origin->value_kinds < 2) // Memop sizes came with LLVM 5.
-		return (struct version_range){ 4, 4 };
-	if (origin->version == 8 && (origin->flags & INSTR_TEMPORAL))
-		return (struct version_range){ INDEXED_TRACES, INDEXED_TRACES };
-	return by_raw_version[origin->version];
-}
-
 static void keep_older(uint32_t *kept, uint32_t other)
 {
 	if (other && (!*kept || other < *kept))
 		*kept = other;
 }
 
-void instr_census_add(struct instr_census *census, const struct instr_origin *origin,
-                      struct version_range versions, struct witness input)
+// An earlier merge of clang 22's short functions could not tell them from clang 19's, and must not
+// settle that for the other inputs.
+static struct version_range possible_versions(const struct instr_origin *origin,
+                                              const struct instr_needs *needs)
 {
+	struct version_range range = instr_version_range(origin);
+
+	if (range.newest == INDEXED_SHORT_HASHES - 1 && !(origin->flags & INSTR_IR) &&
+	    !instr_needs_has_digests(needs))
+		range.newest = INDEXED_SHORT_HASHES;
+	return range;
+}
+
+void instr_census_add(struct instr_census *census, const struct instr_origin *origin,
+                      const struct instr_needs *needs, struct witness input)
+{
+	const struct version_range versions = possible_versions(origin, needs);
 	struct instr_tally *tally =
 		origin->has_records ? &census->with_records : &census->without_records;
 
+	if (origin->has_records)
+		instr_toolchains_add(&census->toolchains, origin, needs, input);
+	if (origin->lacks_values) {
+		witness_keep_earlier(&census->without_values, input);
+		census->dumps_without_values++;
+	}
 	tally->inputs++;
 	tally->flags |= origin->flags;
 	keep_older(&tally->versions.oldest, versions.oldest);
@@ -94,8 +97,31 @@ struct pgokit_error *instr_census_check(const struct instr_census *census, bool 
 		warning(warnings, "%s %s, and %s %s; a compiler will misread the counters of one",
 		        with, traits[i].with, without, traits[i].without);
 	}
+	const struct witness *bitmaps = census->toolchains.bitmaps;
+	if (bitmaps[BITMAPS_BY_MASK].path && bitmaps[BITMAPS_BY_PATH].path)
+		warning(warnings,
+		        "%s has the MC/DC bitmaps of LLVM 18, and %s those of a later release; no "
+		        "profile can hold both, so merge them apart for MC/DC",
+		        bitmaps[BITMAPS_BY_MASK].path, bitmaps[BITMAPS_BY_PATH].path);
+	if (census->without_values.path)
+		instr_warn_of_missing_values(census->without_values.path,
+		                             census->dumps_without_values, warnings);
 	if (census->gpu_uniformity.path)
 		warning(warnings, "%s: GPU uniformity data is left out: pgokit does not merge it",
 		        census->gpu_uniformity.path);
 	return NULL;
+}
+
+void instr_warn_of_missing_values(const char *path, size_t dumps, const struct warnings *warnings)
+{
+	char others[64] = "";
+
+	if (dumps > 1)
+		snprintf(others, sizeof(others), " (the first of %zu such dumps)", dumps);
+	warning(warnings,
+	        "%s: no value data%s, as is usual in continuous mode (%%c) and with the buffer "
+	        "API; "
+	        "if the program was killed while it wrote the file instead, the counters are whole "
+	        "and are kept, as by --salvage, but whatever followed them is lost",
+	        path, others);
 }

@@ -1,7 +1,6 @@
 #include "instr/merge.h"
 
 #include "instr/raw_plan.h"
-#include "instr/target.h"
 
 static bool add_binary_id(struct instr_merger *merger, struct str id)
 {
@@ -80,10 +79,10 @@ struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_
 	if (!VECTOR_RESERVE(&adder->recent, profile->records.len))
 		return error_no_memory();
 	size_t missing = check_recent(adder, profile);
-	struct version_range versions = instr_input_versions(profile);
+	const struct instr_needs needs = instr_profile_needs(profile);
 
 	pthread_mutex_lock(&merger->lock);
-	instr_census_add(&merger->census, &profile->origin, versions, input);
+	instr_census_add(&merger->census, &profile->origin, &needs, input);
 	bool ok = (!missing || find_entries(&merger->catalog, adder, profile)) &&
 	          add_extras(merger, profile) &&
 	          trace_sample_add(&merger->traces, profile, weight, input.position);
@@ -109,7 +108,7 @@ struct pgokit_error *instr_merger_add_raw(struct instr_merger *merger, struct in
 	bool ok = trace_sample_add(&merger->traces, &adder->trace, weight, input.position);
 	FOR_EACH(dump, &reader->dumps) {
 		struct instr_origin origin = raw_dump_origin(dump);
-		instr_census_add(&merger->census, &origin, instr_version_range(&origin), input);
+		instr_census_add(&merger->census, &origin, &dump->layout->needs, input);
 		if (ok && !dump->layout->plan)
 			ok = add_extras(merger, &dump->layout->shared) &&
 			     raw_plan_make(dump->layout, &merger->catalog);

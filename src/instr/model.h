@@ -85,6 +85,7 @@ struct instr_origin {
 	bool has_records, has_binary_ids;
 	bool has_gpu_uniformity; // which the model does not hold
 	// The rest is for raw files.
+	bool lacks_values; // it has value sites, but no value data at all
 	bool big_endian;
 	uint8_t pointer_size, value_kinds;
 	uint32_t dumps;

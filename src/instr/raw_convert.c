@@ -17,6 +17,7 @@ struct instr_origin raw_dump_origin(const struct raw_dump *dump)
 		.has_records = dump->layout->function_count > 0,
 		.has_binary_ids = dump->layout->shared.binary_ids.len > 0,
 		.has_gpu_uniformity = header->sizes[RAW_UNIFORM_COUNTERS] > 0,
+		.lacks_values = dump->lacks_values,
 		.big_endian = header->big_endian,
 		.pointer_size = header->pointer_size,
 		.value_kinds = header->value_kinds,
@@ -102,6 +103,7 @@ struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
 		out->origin.has_records |= origin.has_records;
 		out->origin.has_binary_ids |= origin.has_binary_ids;
 		out->origin.has_gpu_uniformity |= origin.has_gpu_uniformity;
+		out->origin.lacks_values |= origin.lacks_values;
 		if (!add_dump(reader, dump, out))
 			return error_no_memory();
 	}

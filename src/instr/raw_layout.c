@@ -171,6 +171,19 @@ static struct pgokit_error *place_function(const struct decoder *decoder,
 	                   header->sizes[RAW_BITMAP]);
 }
 
+// Versions 9 and 10 have records of one size, and differ only in which of two words holds the size
+// of the bitmap. So a record of the other version would pass for one without a bitmap.
+static bool has_misplaced_bitmap(const struct raw_header *header, const uint8_t *record)
+{
+	const uint8_t *size = record + header->fields.bitmap_size;
+
+	return (header->version == 9 || header->version == 10) && !(header->flags & INSTR_IR) &&
+	       header->sizes[RAW_BITMAP] &&
+	       raw_load_pointer(header, record + header->fields.bitmap) &&
+	       !load_u32(size, header->big_endian) &&
+	       load_u32(header->version == 9 ? size + 4 : size - 4, header->big_endian);
+}
+
 static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_function *out)
 {
 	const struct raw_header *header = decoder->header;
@@ -191,6 +204,10 @@ static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_fu
 	                   : find_name(decoder, load_u64(record, header->big_endian), &stated.name);
 	if (err || (err = place_function(decoder, &stated, out)))
 		return err;
+	if (has_misplaced_bitmap(header, record))
+		return cursor_error(&decoder->records,
+		                    "the size of the MC/DC bitmap of %s is misplaced",
+		                    stated.name->text);
 	for (size_t kind = 0; kind < header->value_kinds; kind++)
 		out->shape.sites[kind] =
 			load_u16(record + fields->site_counts + 2 * kind, header->big_endian);
@@ -265,6 +282,16 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 	                                               : error_no_memory();
 }
 
+// The runtime copies the records as the linker gathered them, and each compiler lays them out for
+// its own raw version. One foreign object is enough to make the rest unreadable.
+static struct pgokit_error *suggest_mixed_releases(struct pgokit_error *err)
+{
+	return error_suffix(err,
+	                    "; unless the file is damaged, the program links objects or a "
+	                    "profile runtime from different LLVM releases, and must be rebuilt "
+	                    "with one");
+}
+
 static struct pgokit_error *decode_functions(struct decoder *decoder)
 {
 	const struct raw_header *header = decoder->header;
@@ -280,16 +307,18 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 	if (!layout->functions)
 		return error_no_memory();
 	for (uint32_t i = 0; i < layout->function_count; i++) {
-		const struct instr_shape *shape = &layout->functions[i].shape;
+		struct raw_function *function = &layout->functions[i];
+		const struct instr_shape *shape = &function->shape;
 		err = i < header->record_count
-		              ? decode_record(decoder, &layout->functions[i])
+		              ? suggest_mixed_releases(decode_record(decoder, function))
 		              : place_function(decoder,
 		                               &decoder->externals.items[i - header->record_count],
-		                               &layout->functions[i]);
-		if (err)
+		                               function);
+		if (err || (instr_shape_site_count(shape) && (err = add_sites(decoder, i))))
 			return err;
-		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
-			return err;
+		layout->has_unaligned_counters |= function->counters_at % 8 != 0;
+		instr_needs_add(&layout->needs, header->flags, function->name, function->hash,
+		                shape);
 		// A counter of one byte takes eight in memory.
 		claimed += shape->counters * sizeof(uint64_t) + shape->bitmap_bytes;
 	}

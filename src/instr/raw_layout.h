@@ -6,6 +6,7 @@
 
 #include "format/name_blob.h"
 #include "instr/kernels.h"
+#include "instr/needs.h"
 #include "instr/raw_header.h"
 
 struct raw_function {
@@ -32,6 +33,8 @@ struct raw_layout {
 	struct buffer idle_values; // the value data of a run that reached no site
 	size_t site_count;
 	bool has_call_sites;
+	bool has_unaligned_counters; // as on Windows
+	struct instr_needs needs;
 	struct table by_address; // function names, by address in that first dump
 	size_t borrowed_names;   // how many names were missing from the dump itself
 

@@ -15,6 +15,7 @@ static void release_dumps(struct raw_reader *reader)
 		raw_cache_release(reader->cache, dump->layout);
 	reader->dumps.len = 0;
 	reader->values.len = 0;
+	reader->has_value_data = false;
 	arena_reset(&reader->arena);
 }
 
@@ -90,43 +91,18 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 	return add_dump(reader, file, header, layout);
 }
 
-// Whether the error is one to salvage, in which case it moves to `lost`.
-static bool take_truncation(struct pgokit_error *err, enum raw_salvage salvage, struct losses *lost)
+// Moves a truncation to `lost` if it is to be salvaged, and says so in the error if it could be.
+static struct pgokit_error *take_truncation(struct pgokit_error *err, enum raw_salvage salvage,
+                                            const char *what_is_kept, struct losses *lost)
 {
-	if (!err || err->code != ERROR_TRUNCATED || salvage == RAW_SALVAGE_NOTHING)
-		return false;
+	if (!err || err->code != ERROR_TRUNCATED)
+		return err;
+	if (salvage == RAW_SALVAGE_NOTHING)
+		return error_suffix(err,
+		                    "; a kill or a full disk may have cut it short, and merge "
+		                    "--salvage keeps %s",
+		                    what_is_kept);
 	lost->cause = err;
-	return true;
-}
-
-static struct pgokit_error *read_dump(struct raw_reader *reader, struct input *file,
-                                      enum raw_salvage salvage, uint64_t *offset,
-                                      struct losses *lost)
-{
-	struct raw_placement placement;
-	struct raw_header header;
-	struct raw_layout *layout;
-	struct pgokit_error *err;
-	size_t done;
-
-	if ((err = raw_header_read(file, *offset, &header)) ||
-	    (err = raw_header_check_sections(&header, file, RAW_COUNTERS))) {
-		lost->last_dump = reader->dumps.len && take_truncation(err, salvage, lost);
-		return lost->last_dump ? NULL : err;
-	}
-	if ((err = raw_header_check_sections(&header, file, RAW_SECTION_COUNT - 1)))
-		return take_truncation(err, salvage, lost)
-		               ? salvage_dump(reader, file, &header, salvage, lost)
-		               : err;
-	if ((err = raw_cache_acquire(reader->cache, file, &header, &layout, &placement)) ||
-	    (err = add_dump(reader, file, &header, layout)))
-		return err;
-	*offset = header.values_offset;
-	err = raw_read_values(reader, file, &header, placement,
-	                      &reader->dumps.items[reader->dumps.len - 1], offset, &done);
-	if (!take_truncation(err, salvage, lost))
-		return err;
-	lost->value_profiles = layout->with_sites.len - done;
 	return NULL;
 }
 
@@ -144,6 +120,91 @@ static struct pgokit_error *skip_zeros(struct input *file, uint64_t *offset)
 				return NULL;
 	}
 	return NULL;
+}
+
+// Moves `*offset` from the end of a dump's sections to whatever follows: its value data, another
+// dump, or the end of the file.
+static struct pgokit_error *find_value_data(struct input *file, uint64_t *offset, bool *is_found)
+{
+	struct pgokit_error *err;
+	struct str next;
+
+	if ((err = skip_zeros(file, offset)) ||
+	    (err = input_view(file, *offset, (size_t)min_u64(8, file->size - *offset), &next)))
+		return err;
+	*is_found = next.len && !raw_has_magic(next);
+	return NULL;
+}
+
+// Continuous mode and the buffer API write no value data, and nothing else marks their dumps. But
+// all the dumps of a file are written in one mode, so after one with value data, none means a cut.
+// So do zeros up to the end, which a file system leaves after a crash.
+static struct pgokit_error *is_written_without_values(const struct raw_reader *reader,
+                                                      struct input *file, uint64_t offset,
+                                                      bool *out)
+{
+	const uint64_t start = offset;
+	struct pgokit_error *err;
+	bool has_values;
+
+	*out = false;
+	if ((err = find_value_data(file, &offset, &has_values)) || has_values ||
+	    (offset == file->size && offset != start))
+		return err;
+	*out = offset < file->size || !reader->has_value_data;
+	return NULL;
+}
+
+static struct pgokit_error *read_values(struct raw_reader *reader, struct input *file,
+                                        const struct raw_header *header,
+                                        struct raw_placement placement, enum raw_salvage salvage,
+                                        uint64_t *offset, struct losses *lost)
+{
+	struct raw_dump *dump = &reader->dumps.items[reader->dumps.len - 1];
+	size_t expected = dump->layout->with_sites.len, done;
+	struct pgokit_error *err;
+
+	*offset = header->values_offset;
+	if (!expected)
+		return NULL;
+	if ((err = is_written_without_values(reader, file, *offset, &dump->lacks_values)) ||
+	    dump->lacks_values)
+		return err;
+	reader->has_value_data = true;
+	err = raw_read_values(reader, file, header, placement, dump, offset, &done);
+	lost->value_profiles = expected - done;
+	return take_truncation(err, salvage, "its counters", lost);
+}
+
+static struct pgokit_error *read_dump(struct raw_reader *reader, struct input *file,
+                                      enum raw_salvage salvage, uint64_t *offset,
+                                      struct losses *lost)
+{
+	struct raw_placement placement;
+	struct raw_header header;
+	struct raw_layout *layout;
+	struct pgokit_error *err;
+
+	if ((err = raw_header_read(file, *offset, &header)) ||
+	    (err = raw_header_check_sections(&header, file, RAW_COUNTERS))) {
+		lost->last_dump = true;
+		return reader->dumps.len
+		               ? take_truncation(err, salvage, "the dumps before this one", lost)
+		               : err;
+	}
+	if ((err = raw_header_check_sections(&header, file, RAW_SECTION_COUNT - 1))) {
+		bool has_names =
+			raw_section_present(&header, file, RAW_NAMES) == header.sizes[RAW_NAMES];
+		err = take_truncation(err, salvage,
+		                      has_names ? "its counters"
+		                                : "its counters if another input has their names",
+		                      lost);
+		return err ? err : salvage_dump(reader, file, &header, salvage, lost);
+	}
+	if ((err = raw_cache_acquire(reader->cache, file, &header, &layout, &placement)) ||
+	    (err = add_dump(reader, file, &header, layout)))
+		return err;
+	return read_values(reader, file, &header, placement, salvage, offset, lost);
 }
 
 static void report_salvage(const struct raw_reader *reader, const struct losses *lost,
@@ -185,6 +246,23 @@ struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *fi
 		report_salvage(reader, &lost, warnings);
 	error_free(lost.cause);
 	return err;
+}
+
+struct pgokit_error *raw_may_be_continuous(struct input *file, bool *out)
+{
+	bool has_values = !raw_has_magic(buffer_contents(&file->head));
+	struct raw_header header;
+	struct pgokit_error *err;
+
+	for (uint64_t offset = 0; !has_values && offset < file->size;) {
+		if ((err = raw_header_read(file, offset, &header)))
+			return err;
+		offset = min_u64(header.values_offset, file->size);
+		if ((err = find_value_data(file, &offset, &has_values)))
+			return err;
+	}
+	*out = !has_values;
+	return NULL;
 }
 
 void raw_reader_free(struct raw_reader *reader)

@@ -10,6 +10,7 @@ struct raw_dump {
 
 	const uint8_t *bitmap;
 	size_t first_value, value_count; // in the reader's `values`
+	bool lacks_values;               // it has value sites, but no value data at all
 };
 
 enum raw_salvage {
@@ -24,13 +25,21 @@ struct raw_reader {
 	VECTOR(struct raw_dump) dumps;
 	VECTOR(struct sparse_copy) counters; // for each dump, and perhaps more
 	struct listed_values values;         // with addresses turned into name hashes
+	bool has_value_data;                 // in some dump of this file
 	struct arena arena;
 	struct table addresses;
 };
 
-// Checks the whole file. What salvaging kept and lost is reported as a warning.
+// Checks the structure of the whole file. What salvaging kept and lost is reported as a warning.
 struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *file,
                                      enum raw_salvage salvage, const struct warnings *warnings);
+
+// Fails if what was read has a count that no run can have reached.
+struct pgokit_error *raw_reader_check_counts(const struct raw_reader *reader, const char *path);
+
+// Whether a program may still be counting in this file through a mapping, as in continuous mode.
+// That is ruled out for other formats, and for a raw file with value data.
+struct pgokit_error *raw_may_be_continuous(struct input *file, bool *out);
 
 void raw_reader_free(struct raw_reader *reader);
 

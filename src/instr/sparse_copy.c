@@ -9,6 +9,15 @@ enum {
 	PREFETCH_DISTANCE = 8,
 };
 
+static uint64_t or_words(const char *bytes, size_t size)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i + 8 <= size; i += 8)
+		bits |= load_u64(bytes + i, HOST_IS_BIG_ENDIAN);
+	return bits;
+}
+
 struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *file, uint64_t offset,
                                       size_t size)
 {
@@ -17,6 +26,7 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 	struct str chunk;
 
 	copy->size = size;
+	copy->word_bits = 0;
 	copy->live.len = copy->blocks.len = 0;
 	if (!VECTOR_RESERVE(&copy->live, size / BLOCK + 1))
 		return error_no_memory();
@@ -27,6 +37,7 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 		uint32_t *found = copy->live.items + copy->live.len;
 		size_t whole = chunk.len / BLOCK,
 		       count = kernels->find_live(chunk.data, whole, found);
+		size_t first = copy->blocks.len;
 		char *packed = buffer_extend(&copy->blocks, count * BLOCK);
 		if (!packed && count)
 			return error_no_memory();
@@ -39,6 +50,8 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 			found[count++] = (uint32_t)(done / BLOCK + whole);
 		}
 		copy->live.len += count;
+		struct str added = str_skip(buffer_contents(&copy->blocks), first);
+		copy->word_bits |= or_words(added.data, added.len);
 	}
 	return buffer_error(&copy->blocks);
 }

@@ -9,7 +9,8 @@
 
 // All zeros is an empty one.
 struct sparse_copy {
-	size_t size; // of the range
+	size_t size;        // of the range
+	uint64_t word_bits; // all its whole 8-byte words, ORed together
 	struct buffer blocks;
 	VECTOR(uint32_t) live; // the numbers of those blocks, rising; see KERNEL_BLOCK_SIZE
 };

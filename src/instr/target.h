@@ -9,13 +9,12 @@ struct instr_target {
 	unsigned memprof_release; // the first that reads the MemProf section; 0 if there is none
 };
 
-// The version that a release from OLDEST_TARGET_RELEASE on writes.
-uint32_t instr_release_version(unsigned release);
-
 // Narrows the versions that a front-end profile's header allows by what its hashes show.
 struct version_range instr_narrow_versions(const struct instr_profile *profile,
                                            struct version_range range);
 
+// With no target, this is the lowest version that loses no counts and in which no input's compiler
+// would misread its own data.
 uint32_t instr_choose_version(const struct instr_profile *profile,
                               const struct instr_census *census, const struct instr_target *target,
                               const struct warnings *warnings);
@@ -24,7 +23,3 @@ uint32_t instr_choose_version(const struct instr_profile *profile,
 void instr_fit_target(struct instr_profile *profile, const struct instr_census *census,
                       const struct instr_target *target, uint32_t version,
                       const struct warnings *warnings);
-
-// The versions that an input of a merge allows. An earlier merge of clang 22's short functions
-// could not tell them from clang 19's, and must not settle that for the other inputs.
-struct version_range instr_input_versions(const struct instr_profile *profile);

@@ -2,40 +2,18 @@
 
 #include <inttypes.h>
 
-#include "format/release.h"
 #include "instr/indexed.h"
 #include "instr/target.h"
 
-// Releases are numbered in tenths, for the sake of 3.7 and its like.
-struct releases {
-	unsigned first, last;
-};
-
-// Who writes each indexed version.
-static const struct releases indexed_writers[INDEXED_NEWEST + 1] = {
-	[1] = { 35, 35 },    [2] = { 36, 37 },    [3] = { 38, 38 },    [4] = { 39, 50 },
-	[5] = { 60, 100 },   [6] = { 110, 110 },  [7] = { 120, 140 },  [8] = { 150, 150 },
-	[9] = { 160, 160 },  [10] = { 170, 170 }, [11] = { 180, 180 }, [12] = { 190, 210 },
-	[13] = { 220, 220 }, [14] = { 230, 230 },
-};
-
-static const struct releases raw_writers[] = {
-	[1] = { 35, 37 },   [4] = { 39, 90 },   [5] = { 100, 120 },  [7] = { 130, 130 },
-	[8] = { 140, 170 }, [9] = { 180, 180 }, [10] = { 190, 220 }, [11] = { 230, 230 },
-};
-
-static void write_release(struct buffer *out, const char *before, unsigned release)
+static struct releases indexed_writers(uint32_t version)
 {
-	buffer_printf(out, "%s%u", before, release / 10);
-	if (release % 10)
-		buffer_printf(out, ".%u", release % 10);
+	return instr_writers(INSTR_FORMAT_INDEXED, version);
 }
 
 static void write_makers(struct buffer *out, struct releases releases, const char *ending)
 {
-	write_release(out, "  Made by:  LLVM ", releases.first);
-	if (releases.last != releases.first)
-		write_release(out, " to ", releases.last);
+	buffer_text(out, "  Made by:  ");
+	releases_write(out, releases);
 	buffer_printf(out, "%s\n", ending);
 }
 
@@ -98,9 +76,9 @@ static void write_users(const struct instr_origin *origin, unsigned first, struc
 	bool is_ir = origin->flags & INSTR_IR;
 
 	buffer_text(out, origin->format == INSTR_FORMAT_INDEXED
-	                         ? "  Use with:"
-	                         : "  Use with: pgokit merge first, and then");
-	write_release(out, " LLVM ", first);
+	                         ? "  Use with: "
+	                         : "  Use with: pgokit merge first, and then ");
+	releases_write(out, (struct releases){ first, first });
 	buffer_printf(out, " or later: %s\n",
 	              is_ir ? "clang -fprofile-use=FILE, rustc -Cprofile-use=FILE"
 	                    : "clang -fprofile-instr-use=FILE, swiftc -profile-use=FILE, llvm-cov "
@@ -123,7 +101,7 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 	if ((err = raw_header_read(&loaded->file.input, 0, &header)))
 		return err;
 	write_raw_heading(&header, out);
-	struct releases makers = raw_writers[header.version];
+	struct releases makers = instr_writers(INSTR_FORMAT_RAW, header.version);
 	if (!header.record_count && header.sizes[RAW_COUNTERS]) {
 		buffer_char(out, '\n');
 		write_kind(&(struct instr_origin){ .flags = header.flags }, out);
@@ -146,7 +124,7 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 	struct version_range versions =
 		instr_narrow_versions(profile, instr_version_range(&profile->origin));
 	write_makers(out, makers, "");
-	write_users(&profile->origin, indexed_writers[versions.oldest].first, out);
+	write_users(&profile->origin, indexed_writers(versions.oldest).first, out);
 	return NULL;
 }
 
@@ -166,7 +144,7 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 		                                       "19 or later", "21 or later" };
 	const struct instr_origin *origin = &file->instr.origin;
 	bool has_memprof = origin->flags & INSTR_MEMPROF;
-	struct releases makers = indexed_writers[origin->version];
+	struct releases makers = indexed_writers(origin->version);
 
 	buffer_printf(out, ", version %" PRIu32, origin->version);
 	if (has_memprof)
@@ -199,11 +177,9 @@ static void describe_text(const struct instr_profile *profile, struct buffer *ou
 	buffer_char(out, '\n');
 	write_counters(profile, out);
 	buffer_text(out, "  Made by:  any release\n");
-	write_users(&profile->origin,
-	            indexed_writers[instr_choose_version(profile, &census,
-	                                                 &(struct instr_target){ 0 }, NULL)]
-	                    .first,
-	            out);
+	uint32_t version =
+		instr_choose_version(profile, &census, &(struct instr_target){ 0 }, NULL);
+	write_users(&profile->origin, indexed_writers(version).first, out);
 }
 
 static void describe_samples(const struct profile_file *file, struct buffer *out)

@@ -1,5 +1,6 @@
 #include "profile/file.h"
 
+#include "instr/census.h"
 #include "instr/indexed.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
@@ -63,6 +64,19 @@ struct pgokit_error *profile_file_open_bytes(struct profile_file *file, const ch
 	return start_file(file, input_open_bytes(&file->input, path, bytes));
 }
 
+static struct pgokit_error *read_raw(struct profile_file *file, enum raw_salvage salvage,
+                                     const struct warnings *warnings)
+{
+	struct pgokit_error *err = raw_reader_read(&file->raw, &file->input, salvage, warnings);
+
+	if (err || !(err = raw_reader_check_counts(&file->raw, file->input.path)) ||
+	    err->code != ERROR_INVALID || !file->shows_corrupt_counts)
+		return err;
+	warning(warnings, "%s", err->message);
+	error_free(err);
+	return NULL;
+}
+
 static struct pgokit_error *read_indexed(struct profile_file *file)
 {
 	const struct instr_origin *origin = &file->instr.origin;
@@ -110,7 +124,7 @@ struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salva
 	struct str bytes;
 
 	if (file->format == PROFILE_INSTR_RAW)
-		return raw_reader_read(&file->raw, &file->input, salvage, warnings);
+		return read_raw(file, salvage, warnings);
 	if (file->format == PROFILE_INSTR_INDEXED)
 		return read_indexed(file);
 	if (file->format == PROFILE_SAMPLE)
@@ -160,8 +174,12 @@ struct pgokit_error *profile_read(struct loaded_profile *profile, const struct w
 		correlation_report(profile->context.correlation, warnings);
 	if (err)
 		return err;
-	if (file->format == PROFILE_INSTR_RAW)
-		return raw_reader_to_profile(&file->raw, &file->instr);
+	if (file->format == PROFILE_INSTR_RAW) {
+		if (!(err = raw_reader_to_profile(&file->raw, &file->instr)) &&
+		    file->instr.origin.lacks_values)
+			instr_warn_of_missing_values(file->input.path, 1, warnings);
+		return err;
+	}
 	if (file->format == PROFILE_SAMPLE)
 		return sample_profile_settle(&file->samples, warnings);
 	return memprof_finish(&file->memprof);

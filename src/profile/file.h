@@ -37,6 +37,9 @@ struct profile_file {
 	struct read_context *context;
 	struct input input;
 	enum profile_format format;
+	// If set before reading, an impossible raw count is only a warning, so that it can be
+	// looked at.
+	bool shows_corrupt_counts;
 
 	struct raw_reader raw;
 	struct instr_profile instr;     // for a raw file, only after raw_reader_to_profile()

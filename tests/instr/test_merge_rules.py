@@ -65,9 +65,13 @@ class MergeRules(ToolTest):
         expected = single(MAX_COUNT, 3, 6, 9, MAX_COUNT)
         self.assertEqual(self.merged(run, run, run), expected)
         self.assertIn("warning: f: counter overflow", self.stderr)
-        self.assertEqual(self.merged_raw(*[RawWriter().dump(run)] * 3), expected)
+
+    def test_raw_counts_saturate(self):
+        dump = RawWriter().dump(single(2**56, 1, 2, 3, 2**56 - 5))
+        expected = single(MAX_COUNT, 300, 600, 900, MAX_COUNT)
+        self.assertEqual(self.merged_raw(*[dump] * 300), expected)
         self.assertIn("warning: f: counter overflow", self.stderr)
-        weighted = f"--weighted-input=3,{self.save(RawWriter().dump(run))}"
+        weighted = f"--weighted-input=300,{self.save(dump)}"
         self.assertEqual(from_text(self.text(weighted)), expected)
 
     def test_the_summary_saturates(self):

@@ -1,0 +1,41 @@
+#include "instr/needs.h"
+
+// Clang's hash of a short function is just its statements, as 6-bit codes from 1 to about 30.
+static bool is_digest(uint64_t hash)
+{
+	if (hash < UINT64_C(1) << 40) // Too unlikely for one.
+		return false;
+	for (; hash; hash >>= 6)
+		if ((hash & 63) == 0 || (hash & 63) > 32)
+			return true;
+	return false;
+}
+
+// Instrumenting for coverage makes rustc use this mangling.
+static bool is_rust_symbol(const struct name *name)
+{
+	return name->text[0] == '_' && name->text[1] == 'R';
+}
+
+void instr_needs_add(struct instr_needs *needs, uint64_t flags, const struct name *name,
+                     uint64_t hash, const struct instr_shape *shape)
+{
+	needs->has_bitmaps |= shape->bitmap_bytes > 0;
+	if (flags & INSTR_IR)
+		return;
+	needs->fingerprint += hash;
+	if (hash >> 60)
+		needs->has_long_digest = true;
+	else if (is_digest(hash))
+		++*(is_rust_symbol(name) ? &needs->short_rust_digests : &needs->short_digests);
+}
+
+struct instr_needs instr_profile_needs(const struct instr_profile *profile)
+{
+	struct instr_needs needs = { 0 };
+
+	FOR_EACH(record, &profile->records)
+		instr_needs_add(&needs, profile->origin.flags, record->name, record->hash,
+		                &record->shape);
+	return needs;
+}
