@@ -55,7 +55,7 @@ target_link_libraries(pgokit-cli PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
 include(cmake/report.cmake)
 
-pgokit_sources(cli_sources cli)
+pgokit_sources(cli_sources consume cli)
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-report pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)

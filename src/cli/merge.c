@@ -20,7 +20,7 @@ static struct {
 	struct text_list lists, weighted;
 	int format, failure_mode;
 	uint64_t threads;
-	bool dump_inputs, watch;
+	bool dump_inputs, watch, assume_finished;
 } given = { .output = "-" };
 
 static const struct option_choice failure_modes[] = {
@@ -38,6 +38,8 @@ static struct option input_options[] = {
 	{ "consume", .argument = "DIR", .text = &given.consumed,
 	  .help = "Add its files to the output, and delete them" },
 	{ "watch", .flag = &given.watch, .help = "Keep consuming until interrupted" },
+	{ "assume-finished", .flag = &given.assume_finished,
+	  .help = "Consume files whose writers cannot be seen" },
 	{ "failure-mode", .choice = &given.failure_mode, .choices = failure_modes,
 	  .help = "Fail if any input is bad, if all are, or never" },
 	{ "remapping-file", "r", "FILE", .text = &given.renames,
@@ -51,7 +53,7 @@ static struct option input_options[] = {
 
 static struct option output_options[] = {
 	{ "output", "o", "FILE", .text = &given.output,
-	  .help = "Replaced whole or not at all; - for stdout" },
+	  .help = "Written once it is complete; - for stdout" },
 	{ "text", .choice = &given.format, .constant = OUTPUT_TEXT, .help = "Write text" },
 	{ "extbinary", .choice = &given.format, .constant = OUTPUT_DEFAULT,
 	  .help = "Write indexed, or extbinary samples (default)" },
@@ -192,7 +194,8 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
                                                struct merge_job *job)
 {
 	if (!given.consumed)
-		return error_new(ERROR_USAGE, "--watch needs --consume");
+		return error_new(ERROR_USAGE, "%s needs --consume",
+		                 given.watch ? "--watch" : "--assume-finished");
 	if (strcmp(given.output, "-") == 0)
 		return error_new(ERROR_USAGE, "--consume needs -o FILE, the total to add to");
 	if (operands->len || given.lists.len || given.weighted.len || given.dump_inputs)
@@ -205,8 +208,13 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
 	if (option_is_given(input_options, "failure-mode"))
 		warning(&printed_warnings, "--failure-mode has no effect with --consume, which "
 		                           "leaves bad files alone");
-	return consume(
-		&(struct consume_job){ given.consumed, given.output, given.watch, merge, job });
+	const struct consume_options options = { .folder = given.consumed,
+		                                 .total = given.output,
+		                                 .assume_finished = given.assume_finished,
+		                                 .merge = merge,
+		                                 .context = job,
+		                                 .warnings = &printed_warnings };
+	return run_consumer(&options, given.watch);
 }
 
 struct pgokit_error *run_merge(int argc, char **argv)
@@ -229,7 +237,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 	if ((err = target_release_get(&job.output.release)))
 		return err;
 	heap_prepare_for_merging();
-	if (given.consumed || given.watch)
+	if (given.consumed || given.watch || given.assume_finished)
 		return merge_by_consuming(&line.operands, &job);
 	inputs.output = given.output;
 	if ((err = gather_inputs(&line.operands, &inputs)))

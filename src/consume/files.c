@@ -1,15 +1,46 @@
+#include "consume/files.h"
+
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/consume.h"
+#include "base/buffer.h"
+#include "consume/locks.h"
 
 #define TAKEN_PREFIX "pgokit-taken-"
 #define SPARE_PREFIX "pgokit-later-"
+
+enum {
+	BATCH_DIGITS = 16
+};
+
+static uint64_t batch_after(const char *name, const char *prefix)
+{
+	size_t skipped = strlen(prefix);
+	uint64_t batch;
+
+	return str_starts_with(str_from(name), prefix) && strlen(name) >= skipped + BATCH_DIGITS &&
+	                       str_to_u64((struct str){ name + skipped, BATCH_DIGITS }, 16, &batch)
+	               ? batch
+	               : 0;
+}
+
+// The batch whose spilled sum the link leads to, or 0. Such links are absolute.
+static uint64_t read_spill_link(const char *path, char target[PATH_MAX])
+{
+	ssize_t len = readlink(path, target, PATH_MAX - 1);
+
+	if (len <= 0 || target[0] != '/')
+		return 0;
+	target[len] = '\0';
+	return batch_after(found_name(target), SPILLED_SUM_PREFIX);
+}
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
 {
@@ -25,12 +56,20 @@ static struct pgokit_error *add_entry(const FTSENT *entry, struct found_files *o
 		               ? NULL
 		               : error_system(entry->fts_errno, "Could not read %s",
 		                              entry->fts_path);
+	if (entry->fts_level > 1 && strcmp(entry->fts_name, FOLDER_LOCK_NAME) == 0)
+		return folder_lock_check_free(entry->fts_path);
 	if (str_starts_with(str_from(entry->fts_name), CONSUME_OWN_PREFIX))
 		return NULL;
 	struct found_file file = {
 		.path = arena_copy(&out->arena, entry->fts_path, strlen(entry->fts_path) + 1, 1),
 		.status = *entry->fts_statp,
 	};
+	char target[PATH_MAX];
+	struct stat sum;
+	if (S_ISLNK(file.status.st_mode) &&
+	    (file.spilled_batch = read_spill_link(entry->fts_path, target)) &&
+	    stat(target, &sum) == 0)
+		file.status = sum;
 	return file.path && VECTOR_PUSH(out, file) ? NULL : error_no_memory();
 }
 
@@ -41,6 +80,7 @@ struct pgokit_error *found_files_list(const char *folder, struct found_files *ou
 	struct pgokit_error *err = NULL;
 	const FTSENT *entry;
 
+	found_files_free(out);
 	while (walk && !err && (errno = 0, entry = fts_read(walk)))
 		err = add_entry(entry, out);
 	if (!err && errno)
@@ -64,38 +104,13 @@ bool file_is_unchanged(const struct stat *before, const struct stat *after)
 	       before->st_mtim.tv_nsec == after->st_mtim.tv_nsec;
 }
 
-// Linux grants a read lease only on a file that nobody has open or mapped for writing.
-enum writers file_writers(const char *path)
-{
-	enum writers writers = WRITERS_UNKNOWN;
-#ifdef F_SETLEASE
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return writers;
-	if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
-		writers = WRITERS_NONE;
-	else if (errno == EAGAIN)
-		writers = WRITERS_SOME;
-	close(fd);
-#else
-	(void)path;
-#endif
-	return writers;
-}
-
-static const char *base_name(const char *path)
-{
-	return strrchr(path, '/') + 1;
-}
-
 struct pgokit_error *found_file_take(struct found_files *files, struct found_file *file,
                                      uint64_t batch)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
 
 	buffer_printf(&name, "%.*s" TAKEN_PREFIX "%016" PRIx64 "-%td%c",
-	              (int)(base_name(file->path) - file->path), file->path, batch,
+	              (int)(found_name(file->path) - file->path), file->path, batch,
 	              file - files->items, 0);
 	const char *path = name.failed ? NULL : arena_copy(&files->arena, name.data, name.len, 1);
 	if (!path)
@@ -107,12 +122,9 @@ struct pgokit_error *found_file_take(struct found_files *files, struct found_fil
 	return NULL;
 }
 
-bool path_is_taken(const char *path, uint64_t batch)
+uint64_t path_taken_batch(const char *path)
 {
-	char prefix[sizeof(TAKEN_PREFIX) + 16];
-
-	snprintf(prefix, sizeof(prefix), TAKEN_PREFIX "%016" PRIx64, batch);
-	return str_starts_with(str_from(base_name(path)), prefix);
+	return batch_after(found_name(path), TAKEN_PREFIX);
 }
 
 struct pgokit_error *found_file_give_back(struct found_file *file)
@@ -121,16 +133,49 @@ struct pgokit_error *found_file_give_back(struct found_file *file)
 
 	if (!taken)
 		return NULL;
-#ifdef RENAME_NOREPLACE
 	if (renameat2(AT_FDCWD, taken, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)
 		return NULL;
-#endif
 	AUTO_FREE char *spare = strdup(taken);
 	if (!spare)
 		return error_no_memory();
 	static_assert(sizeof(SPARE_PREFIX) == sizeof(TAKEN_PREFIX), "one overwrites the other");
-	memcpy(spare + (base_name(taken) - taken), SPARE_PREFIX, sizeof(SPARE_PREFIX) - 1);
+	memcpy(spare + (found_name(taken) - taken), SPARE_PREFIX, sizeof(SPARE_PREFIX) - 1);
 	return rename(taken, spare) == 0 || errno == ENOENT
 	               ? NULL
 	               : error_system(errno, "Could not rename %s", taken);
+}
+
+// The sum goes first, as nothing would lead to it once the link is gone.
+struct pgokit_error *found_file_delete(const struct found_file *file)
+{
+	const char *path = found_file_path(file);
+	char sum[PATH_MAX];
+
+	if (file->spilled_batch && read_spill_link(path, sum) && unlink(sum) != 0 &&
+	    errno != ENOENT)
+		return error_system(errno, "Could not delete %s", sum);
+	return unlink(path) == 0 ? NULL : error_system(errno, "Could not delete %s", path);
+}
+
+static bool sync_one(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	int failure = fsync(fd) == 0 ? 0 : errno;
+	close(fd);
+	errno = failure;
+	return !failure;
+}
+
+struct pgokit_error *sync_file(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+
+	if (!copy)
+		return error_no_memory();
+	return sync_one(path) && sync_one(dirname(copy))
+	               ? NULL
+	               : error_system(errno, "Could not write %s", path);
 }

@@ -1,0 +1,368 @@
+// A round chooses the files that are ready, merges them with the total, takes them by renaming, and
+// commits them as a batch.
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "consume/batch.h"
+#include "consume/consume.h"
+#include "consume/spill.h"
+#include "consume/writers.h"
+
+enum {
+	// Longer than a tick of file times, so that any change after this shows in them.
+	TICK_MS = 20,
+	// How long a file must rest where its writers cannot be seen.
+	REST_MS = 2000,
+	// How long a file waits after a system call failed on it.
+	RETRY_SECONDS = 5,
+};
+
+// A file that could not be merged. It was reported, and is not read again until it changes.
+struct failed_file {
+	struct stat status;
+	time_t retry_at; // or until then, if it is not 0
+};
+
+struct consumer {
+	const struct consume_options *options;
+	struct total_paths total;
+	struct folder_lock lock;
+	struct lease_support leases;
+	VECTOR(struct failed_file) failed;
+	struct table failed_by_inode;
+	struct table told_doubts; // by the hash of the text
+};
+
+struct round {
+	bool is_last;
+	struct lock_file lock;
+	struct stat total; // all zeros if there is none yet
+	uint64_t batch;
+	struct found_files files;
+	struct buffer sum;
+	struct pgokit_error *no_room; // why some files could not be taken
+	bool was_spilled;
+};
+
+static void round_free(struct round *round)
+{
+	lock_file_release(&round->lock);
+	found_files_free(&round->files);
+	buffer_free(&round->sum);
+	error_free(round->no_room);
+}
+
+static void sleep_ms(long duration)
+{
+	struct timespec left = { duration / 1000, duration % 1000 * 1000000 };
+
+	while (nanosleep(&left, &left) != 0 && errno == EINTR)
+		continue;
+}
+
+static struct pgokit_error *stat_total(const char *total, struct stat *out)
+{
+	if (stat(total, out) != 0)
+		return errno == ENOENT ? NULL : error_system(errno, "Could not open %s", total);
+	return S_ISREG(out->st_mode)
+	               ? NULL
+	               : error_new(ERROR_USAGE, "%s: the total must be a regular file", total);
+}
+
+static struct failed_file *find_failed(const struct consumer *consumer, const struct stat *status)
+{
+	struct table_search search = table_search(status->st_ino);
+
+	for (size_t i; table_next_index(&consumer->failed_by_inode, &search, &i);)
+		if (file_is_unchanged(&consumer->failed.items[i].status, status))
+			return &consumer->failed.items[i];
+	return NULL;
+}
+
+static bool is_candidate(const struct consumer *consumer, const struct round *round,
+                         const struct found_file *file)
+{
+	const struct failed_file *failed = find_failed(consumer, &file->status);
+
+	if (file_is_unchanged(&file->status, &round->total))
+		return false;
+	if (failed)
+		return failed->retry_at && (round->is_last || time(NULL) >= failed->retry_at);
+	if (S_ISREG(file->status.st_mode) && file->status.st_size)
+		return true;
+	if (round->is_last)
+		warning(consumer->options->warnings, "%s: left alone: %s", file->path,
+		        S_ISREG(file->status.st_mode) ? "empty" : "not a regular file");
+	return false;
+}
+
+static bool is_finished(const struct consumer *consumer, const struct found_file *file)
+{
+	return file->writers <=
+	       (consumer->options->assume_finished ? WRITERS_POSSIBLE : WRITERS_UNLIKELY);
+}
+
+static void warn_of_writers(const struct consumer *consumer, const struct found_file *file)
+{
+	warning(consumer->options->warnings, "%s: left alone: %s", file->path,
+	        file->doubt ? file->doubt : "still being written");
+}
+
+// A writer will finish, but a doubt may last while the disk fills up, so it is told at once.
+static bool is_new_doubt(struct consumer *consumer, const char *doubt)
+{
+	uint64_t key = str_hash(str_from(doubt));
+	size_t unused;
+
+	return !table_get_index(&consumer->told_doubts, key, &unused) &&
+	       table_add_index(&consumer->told_doubts, key, 0);
+}
+
+// Keeps the files that are ready, and waits until a further change to them would show.
+static struct pgokit_error *select_files(struct consumer *consumer, struct round *round)
+{
+	struct found_files *files = &round->files;
+	struct pgokit_error *err;
+	long wait = TICK_MS;
+	size_t kept = 0;
+
+	FOR_EACH(file, files)
+		if (is_candidate(consumer, round, file))
+			files->items[kept++] = *file;
+	files->len = kept;
+	if ((err = find_writers(files, &consumer->leases)))
+		return err;
+	kept = 0;
+	FOR_EACH(file, files) {
+		if (!is_finished(consumer, file)) {
+			if (round->is_last || (file->doubt && is_new_doubt(consumer, file->doubt)))
+				warn_of_writers(consumer, file);
+			continue;
+		}
+		if (file->writers != WRITERS_NONE &&
+		    time(NULL) - file->status.st_mtime <= REST_MS / 1000)
+			wait = REST_MS;
+		files->items[kept++] = *file;
+	}
+	if ((files->len = kept))
+		sleep_ms(wait);
+	return NULL;
+}
+
+static struct pgokit_error *remember_failure(struct consumer *consumer,
+                                             const struct found_file *file,
+                                             const struct pgokit_error *cause)
+{
+	struct failed_file *known = find_failed(consumer, &file->status);
+	const struct failed_file failed = { file->status, cause->code == ERROR_SYSTEM
+		                                                  ? time(NULL) + RETRY_SECONDS
+		                                                  : 0 };
+
+	if (!known || !failed.retry_at)
+		warning(consumer->options->warnings, "%s; left alone", cause->message);
+	if (known)
+		*known = failed;
+	else if (!VECTOR_PUSH(&consumer->failed, failed) ||
+	         !table_add_index(&consumer->failed_by_inode, file->status.st_ino,
+	                          consumer->failed.len - 1))
+		return error_no_memory();
+	return NULL;
+}
+
+// Gives back the files that have one of `errors`.
+static struct pgokit_error *drop_failed(struct consumer *consumer, struct found_files *files,
+                                        struct pgokit_error **errors)
+{
+	struct pgokit_error *err;
+	size_t kept = 0;
+
+	FOR_EACH(file, files) {
+		const struct pgokit_error *cause = errors[file - files->items];
+		if (!cause)
+			files->items[kept++] = *file;
+		else if ((err = remember_failure(consumer, file, cause)) ||
+		         (err = found_file_give_back(file)))
+			return err;
+	}
+	files->len = kept;
+	return NULL;
+}
+
+// Sets the round's sum. Fails if the total is bad.
+static struct pgokit_error *merge_files(struct consumer *consumer, struct round *round,
+                                        bool with_total)
+{
+	const struct consume_options *options = consumer->options;
+	size_t first = with_total && round->total.st_size > 0, count = first + round->files.len;
+	AUTO_FREE struct merge_input *inputs = mem_array(count, sizeof(*inputs));
+	AUTO_FREE struct pgokit_error **errors = mem_array(count, sizeof(*errors));
+
+	if (!inputs || !errors)
+		return error_no_memory();
+	for (size_t i = 0; i < count; i++)
+		inputs[i] = (struct merge_input){
+			.path = i < first ? options->total
+			                  : found_file_path(&round->files.items[i - first]),
+			.weight = 1,
+		};
+	round->sum.len = 0;
+	struct pgokit_error *err =
+		options->merge(options->context, inputs, count, errors, &round->sum);
+	if (!err && first)
+		err = TAKE(errors[0]);
+	if (!err && !(err = buffer_error(&round->sum)))
+		err = drop_failed(consumer, &round->files, errors + first);
+	for (size_t i = 0; i < count; i++)
+		error_free(errors[i]);
+	return err;
+}
+
+// On a full disk a new name may not fit in the folder. Such a file waits for the next round.
+static struct pgokit_error *take_files(struct round *round)
+{
+	bool needs_rest = false;
+
+	FOR_EACH(file, &round->files) {
+		if (file->taken_path)
+			continue;
+		struct pgokit_error *err = found_file_take(&round->files, file, round->batch);
+		if (err && !errno_is_full_disk(err->errnum))
+			return err;
+		if (err) {
+			error_free(round->no_room);
+			round->no_room = err;
+		}
+		needs_rest |= file->writers != WRITERS_NONE;
+	}
+	// A program that we cannot see may have opened its file just before we renamed it.
+	if (needs_rest)
+		sleep_ms(REST_MS);
+	return NULL;
+}
+
+// Drops the files that changed since they were listed, which a later round will find.
+static struct pgokit_error *drop_changed(struct consumer *consumer, struct found_files *files)
+{
+	struct pgokit_error *err;
+	size_t kept = 0;
+
+	if ((err = find_writers(files, &consumer->leases)))
+		return err;
+	FOR_EACH(file, files) {
+		struct stat now;
+		if (!file->taken_path)
+			continue;
+		if (is_finished(consumer, file) && stat(file->taken_path, &now) == 0 &&
+		    file_is_unchanged(&file->status, &now)) {
+			files->items[kept++] = *file;
+			continue;
+		}
+		warn_of_writers(consumer, file);
+		if ((err = found_file_give_back(file)))
+			return err;
+	}
+	files->len = kept;
+	return NULL;
+}
+
+// Merges again without the files that changed meanwhile, until the sum holds just those taken.
+static struct pgokit_error *merge_and_take(struct consumer *consumer, struct round *round)
+{
+	struct pgokit_error *err;
+
+	for (size_t merged = 0; round->files.len && round->files.len != merged;) {
+		if ((err = merge_files(consumer, round, true)))
+			return err;
+		merged = round->files.len;
+		if ((err = take_files(round)) || (err = drop_changed(consumer, &round->files)))
+			return err;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *commit_or_spill(struct consumer *consumer, struct round *round)
+{
+	const struct consume_options *options = consumer->options;
+	struct pgokit_error *err =
+		batch_commit(options->folder, &consumer->total, &round->lock, &round->files,
+	                     round->batch, buffer_contents(&round->sum));
+
+	if (!err || !errno_is_full_disk(err->errnum) || round->lock.must_stay ||
+	    !spill_would_help(options->folder, consumer->total.folder, &round->files,
+	                      round->sum.len))
+		return err;
+	struct pgokit_error *failure = merge_files(consumer, round, false);
+	if (!failure && !round->files.len)
+		return err;
+	error_free(err);
+	return failure ? failure
+	               : spill(options->folder, &round->files, round->batch, &round->sum,
+	                       options->warnings, &round->was_spilled);
+}
+
+static struct pgokit_error *run_round(struct consumer *consumer, struct round *round)
+{
+	const struct consume_options *options = consumer->options;
+	struct pgokit_error *err;
+
+	if ((err = lock_total(consumer->total.lock, options->total, &round->lock)) ||
+	    (err = stat_total(options->total, &round->total)) ||
+	    (err = batch_recover(options->folder, &consumer->total, &round->lock, &round->files)) ||
+	    // Recovering may have written the total.
+	    (err = stat_total(options->total, &round->total)) ||
+	    (err = select_files(consumer, round)))
+		return err;
+	while (!round->batch)
+		if (getentropy(&round->batch, sizeof(round->batch)) != 0)
+			return error_system(errno, "Could not name a batch");
+	if (!(err = merge_and_take(consumer, round)))
+		err = round->files.len ? commit_or_spill(consumer, round) : TAKE(round->no_room);
+	// Files that may have been counted are known only by the names that they were taken under.
+	if (err && !round->lock.must_stay && !round->was_spilled)
+		FOR_EACH(file, &round->files)
+			error_free(found_file_give_back(file));
+	if (!err && !round->files.len && !round->total.st_mode && round->is_last)
+		warning(options->warnings, "%s: nothing to add, so %s was not created",
+		        options->folder, options->total);
+	return err;
+}
+
+// A round that met a full disk and freed some of it leaves work for another.
+struct pgokit_error *consumer_run(struct consumer *consumer, bool is_last)
+{
+	for (;;) {
+		AUTO(round_free) struct round round = { .is_last = is_last };
+		struct pgokit_error *err = run_round(consumer, &round);
+		if (err || !(round.was_spilled || round.no_room))
+			return err;
+	}
+}
+
+struct pgokit_error *consumer_open(const struct consume_options *options, struct consumer **out)
+{
+	AUTO(consumer_close) struct consumer *consumer = mem_array(1, sizeof(*consumer));
+	struct pgokit_error *err;
+
+	if (!consumer)
+		return error_no_memory();
+	consumer->options = options;
+	if ((err = total_paths_make(options->total, &consumer->total)) ||
+	    (err = lock_folder(options->folder, options->warnings, &consumer->lock)))
+		return err;
+	*out = TAKE(consumer);
+	return NULL;
+}
+
+void consumer_close(struct consumer **consumer)
+{
+	AUTO_FREE struct consumer *closed = TAKE(*consumer);
+
+	if (!closed)
+		return;
+	total_paths_free(&closed->total);
+	folder_lock_release(&closed->lock);
+	free(closed->failed.items);
+	table_free(&closed->failed_by_inode);
+	table_free(&closed->told_doubts);
+}

@@ -1,0 +1,31 @@
+// The record of a batch on its way into the total.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct consume_state {
+	uint64_t batch;
+	uint64_t old_total, new_total; // hashes of its bytes
+};
+
+struct pgokit_error *consume_state_write(const char *path, const struct consume_state *state);
+
+// `batch` is 0 if there is no such file.
+struct pgokit_error *consume_state_read(const char *path, struct consume_state *out);
+
+// On a full disk, the state is appended to the name of one of the batch's files. A rename needs
+// neither a block nor an inode.
+struct pgokit_error *consume_state_write_in_name(const char *taken_path,
+                                                 const struct consume_state *state);
+
+// `batch` is 0 if the name holds no state.
+struct pgokit_error *consume_state_read_name(const char *path, struct consume_state *out);
+struct pgokit_error *consume_state_remove_from_name(const char *path);
+
+// The lock file of a total names the batch that is on its way in, and that batch's folder.
+struct pgokit_error *consume_claim_write(int lock, uint64_t batch, const char *folder);
+
+// `*batch` is 0 if there is none. The caller frees `*folder`.
+struct pgokit_error *consume_claim_read(const char *path, uint64_t *batch, char **folder);
