@@ -11,6 +11,8 @@ enum {
 	SAMPLE_MAGIC_EXTBINARY = 0x04,
 	SAMPLE_MAGIC_BINARY = 0xff,
 	SAMPLE_VERSION = 103,
+	// LLVM 23 gives extbinary files this number on request. Nothing else in them differs.
+	SAMPLE_NEWEST_EXTBINARY_VERSION = 104,
 };
 
 enum sample_section_type {

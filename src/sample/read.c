@@ -51,6 +51,20 @@ static void decoder_free(struct sample_decoder *d)
 	free(d->frames.items);
 }
 
+static struct pgokit_error *check_version(const struct sample_origin *origin, const char *path)
+{
+	bool is_extbinary = origin->format == SAMPLE_FORMAT_EXTBINARY;
+
+	if (origin->version == SAMPLE_VERSION ||
+	    (is_extbinary && origin->version == SAMPLE_NEWEST_EXTBINARY_VERSION))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+	                 "%s: unsupported %s sample profile version %" PRIu64
+	                 "; pgokit reads version %d, and extbinary version %d",
+	                 path, sample_format_name(origin->format), origin->version, SAMPLE_VERSION,
+	                 SAMPLE_NEWEST_EXTBINARY_VERSION);
+}
+
 static struct pgokit_error *read_bytes(struct str bytes, const char *path,
                                        struct sample_outlet outlet, struct sample_profile *profile,
                                        struct sample_origin *origin)
@@ -67,12 +81,9 @@ static struct pgokit_error *read_bytes(struct str bytes, const char *path,
 		return sample_read_text(bytes, path, profile);
 	if (origin->format == SAMPLE_FORMAT_GCOV)
 		return sample_read_gcov(&in, profile, origin);
-	if ((err = cursor_leb(&in, &magic)) || (err = cursor_leb(&in, &origin->version)))
+	if ((err = cursor_leb(&in, &magic)) || (err = cursor_leb(&in, &origin->version)) ||
+	    (err = check_version(origin, path)))
 		return err;
-	if (origin->version != SAMPLE_VERSION)
-		return error_new(ERROR_UNSUPPORTED,
-		                 "%s: sample profile version %" PRIu64 " is not supported, only %d",
-		                 path, origin->version, SAMPLE_VERSION);
 	AUTO(decoder_free) struct sample_decoder d = { .profile = profile,
 		                                       .origin = origin,
 		                                       .outlet = outlet };

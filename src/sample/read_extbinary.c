@@ -232,9 +232,14 @@ static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor
 		d->origin->unknown_sections++;
 		return NULL;
 	}
-	if (section->flags & ~(reader->known_flags | SECTION_COMPRESSED | SECTION_FLAT))
-		return error_new(ERROR_UNSUPPORTED, "%s: %s: unknown section flags in %#" PRIx64,
-		                 in.path, reader->name, section->flags);
+	// LLVM changes a section's layout by a flag alone, without a new version.
+	uint64_t unknown =
+		section->flags & ~(reader->known_flags | SECTION_COMPRESSED | SECTION_FLAT);
+	if (unknown)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: %s: unknown section flags %#" PRIx64
+		                 ", which may stand for a layout that pgokit does not read",
+		                 in.path, reader->name, unknown);
 	if (section->flags & SECTION_COMPRESSED) {
 		if ((err = cursor_leb(&in, &plain_size)) || (err = cursor_leb(&in, &packed_size)) ||
 		    (err = deflate_read(&in, packed_size, plain_size, &plain)))
