@@ -39,8 +39,12 @@ enum sample_section_type {
 #define NAMES_MD5 (UINT64_C(1) << 32)
 #define NAMES_FIXED_MD5 (UINT64_C(2) << 32)
 #define NAMES_UNIQUE_SUFFIXES (UINT64_C(4) << 32)
+#define NAMES_INDEXED (UINT64_C(8) << 32)
+
+#define SYMBOLS_MD5 (UINT64_C(1) << 32)
 
 #define OFFSETS_ORDERED (UINT64_C(1) << 32)
+#define OFFSETS_INDEXED (UINT64_C(2) << 32)
 
 #define METADATA_CHECKSUMS (UINT64_C(1) << 32)
 #define METADATA_ATTRIBUTES (UINT64_C(2) << 32)

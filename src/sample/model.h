@@ -111,7 +111,9 @@ struct sample_profile {
 	bool saturated;          // a sum did not fit in 64 bits
 	// In order of creation. It may be reordered, but only the calls below add and remove.
 	struct sample_function_list functions;
-	struct name_list symbols; // all that the program has, sampled or not; sorted and unique
+	// All that the program has, sampled or not; sorted by text and unique. Some may be known
+	// only by hash, so see symbol_list.h for searching it.
+	struct name_list symbols;
 
 	struct table function_index;
 	struct table name_cache;

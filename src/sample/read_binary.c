@@ -82,16 +82,13 @@ static struct pgokit_error *decode_spelled_names(struct sample_decoder *d, struc
 	return sample_name_queue_flush(&queue, d->profile) ? NULL : error_no_memory();
 }
 
-struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
-                                         enum sample_name_encoding encoding)
+struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
+                                                 enum sample_name_encoding encoding, size_t len)
 {
 	bool is_fixed = encoding == SAMPLE_NAMES_FIXED_HASH;
 	struct pgokit_error *err;
 	uint64_t hash;
-	size_t len;
 
-	if ((err = sample_decode_count(in, is_fixed ? sizeof(uint64_t) : 1, &len)))
-		return err;
 	if (!VECTOR_RESERVE(&d->names, len))
 		return error_no_memory();
 	d->names.len = len;
@@ -104,6 +101,15 @@ struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor
 			return error_no_memory();
 	}
 	return NULL;
+}
+
+struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
+                                         enum sample_name_encoding encoding)
+{
+	size_t len, least_size = encoding == SAMPLE_NAMES_FIXED_HASH ? sizeof(uint64_t) : 1;
+	struct pgokit_error *err = sample_decode_count(in, least_size, &len);
+
+	return err ? err : sample_decode_counted_names(d, in, encoding, len);
 }
 
 static struct pgokit_error *decode_context(const struct sample_decoder *d, struct cursor *in,

@@ -30,23 +30,55 @@ static struct pgokit_error *read_summary(struct sample_decoder *d, struct cursor
 	return sample_decode_summary(d, in);
 }
 
+// Three counts come first, and then three runs of hashes: top-level functions, those that a split
+// layout sets apart as flat, and all other names. Each run is a search tree in breadth-first
+// (Eytzinger) order. Indexes count through all three, so that order does not matter here.
+static struct pgokit_error *read_indexed_names(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err;
+	size_t others;
+
+	if ((err = sample_decode_count(in, sizeof(uint64_t), &d->nested_names)) ||
+	    (err = sample_decode_count(in, sizeof(uint64_t), &d->flat_names)) ||
+	    (err = sample_decode_count(in, sizeof(uint64_t), &others)))
+		return err;
+	size_t len = d->nested_names + d->flat_names + others;
+	if ((err = cursor_need_items(in, len, sizeof(uint64_t))))
+		return err;
+	return sample_decode_counted_names(d, in, SAMPLE_NAMES_FIXED_HASH, len);
+}
+
 static struct pgokit_error *read_names(struct sample_decoder *d, struct cursor *in, uint64_t flags)
 {
+	if ((flags & NAMES_INDEXED) && !(flags & NAMES_MD5))
+		return cursor_error(in, "the table is marked as indexed, but not as MD5");
 	if (!(flags & (NAMES_MD5 | NAMES_FIXED_MD5)))
 		return sample_decode_names(d, in, SAMPLE_NAMES_TEXT);
 	if (flags & NAMES_UNIQUE_SUFFIXES)
 		d->profile->flags |= SAMPLE_UNIQUE_SUFFIXES;
+	if (flags & NAMES_INDEXED)
+		return read_indexed_names(d, in);
 	return sample_decode_names(
 		d, in, flags & NAMES_FIXED_MD5 ? SAMPLE_NAMES_FIXED_HASH : SAMPLE_NAMES_LEB_HASH);
+}
+
+static struct pgokit_error *decode_hash(struct sample_profile *profile, struct cursor *in,
+                                        const struct name **out)
+{
+	uint64_t hash;
+	struct pgokit_error *err = cursor_u64(in, &hash);
+
+	return err || (*out = sample_name_from_hash(profile, hash)) ? err : error_no_memory();
 }
 
 static struct pgokit_error *read_symbols(struct sample_decoder *d, struct cursor *in,
                                          uint64_t flags)
 {
-	(void)flags;
 	while (cursor_left(in)) {
 		const struct name *name;
-		struct pgokit_error *err = sample_decode_string(d->profile, in, &name);
+		struct pgokit_error *err = flags & SYMBOLS_MD5
+		                                   ? decode_hash(d->profile, in, &name)
+		                                   : sample_decode_string(d->profile, in, &name);
 		if (err)
 			return err;
 		if (!VECTOR_PUSH(&d->profile->symbols, name))
@@ -180,7 +212,11 @@ static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor
 	uint64_t offset;
 	size_t len;
 
-	(void)flags;
+	// An indexed table is only a 32-bit offset for each name in one run of the name table.
+	if (flags & OFFSETS_INDEXED) {
+		len = flags & SECTION_FLAT ? d->flat_names : d->nested_names;
+		return cursor_skip(in, len * sizeof(uint32_t));
+	}
 	if ((err = sample_decode_count(in, 2, &len)))
 		return err;
 	while (len--)
@@ -201,10 +237,11 @@ static const struct section_reader {
 	  SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED |
 	          SUMMARY_VTABLES,
 	  1, read_summary },
-	{ SECTION_NAMES, NAMED("name table"), NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES,
-	  1, read_names },
-	{ SECTION_SYMBOLS, NAMED("symbol list"), 0, 1, read_symbols },
-	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED, 2, read_offsets },
+	{ SECTION_NAMES, NAMED("name table"),
+	  NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED, 1, read_names },
+	{ SECTION_SYMBOLS, NAMED("symbol list"), SYMBOLS_MD5, 1, read_symbols },
+	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED | OFFSETS_INDEXED, 2,
+	  read_offsets },
 	{ SECTION_METADATA, NAMED("function metadata"), METADATA_CHECKSUMS | METADATA_ATTRIBUTES, 1,
 	  read_metadata },
 	{ SECTION_CONTEXTS, NAMED("context table"), 0, 1, read_contexts },

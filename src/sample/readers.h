@@ -41,6 +41,7 @@ struct sample_decoder {
 	struct sample_origin *origin;
 	struct sample_outlet outlet;
 	struct name_list names;
+	size_t nested_names, flat_names;        // the first two runs of an indexed table
 	bool spells_contexts;                   // some name starts with a bracket
 	VECTOR(struct sample_callers) contexts; // each ends with the function itself
 	struct sample_frames frames;
@@ -62,6 +63,9 @@ static inline struct pgokit_error *sample_decode_number(struct cursor *in, uint6
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
                                          enum sample_name_encoding encoding);
+// The same without the count, which the caller has checked against the bytes left.
+struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
+                                                 enum sample_name_encoding encoding, size_t len);
 struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
                                           const struct name **out);
 

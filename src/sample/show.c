@@ -194,6 +194,7 @@ static void print_section_flags(const struct sample_section *section, struct buf
 	} flags[] = {
 		{ SECTION_INVALID, SECTION_COMPRESSED, 0, "compressed" },
 		{ SECTION_INVALID, SECTION_FLAT, 0, "flat" },
+		{ SECTION_NAMES, NAMES_INDEXED, 0, "eytzinger" },
 		{ SECTION_NAMES, NAMES_FIXED_MD5, 0, "fixlenmd5" },
 		{ SECTION_NAMES, NAMES_MD5, NAMES_FIXED_MD5, "md5" },
 		{ SECTION_NAMES, NAMES_UNIQUE_SUFFIXES, 0, "uniq" },
@@ -202,6 +203,8 @@ static void print_section_flags(const struct sample_section *section, struct buf
 		{ SECTION_SUMMARY, SUMMARY_PREINLINED, 0, "preInlined" },
 		{ SECTION_SUMMARY, SUMMARY_FS_DISCRIMINATORS, 0, "fs-discriminator" },
 		{ SECTION_OFFSETS, OFFSETS_ORDERED, 0, "ordered" },
+		{ SECTION_OFFSETS, OFFSETS_INDEXED, 0, "eytzinger" },
+		{ SECTION_SYMBOLS, SYMBOLS_MD5, 0, "md5" },
 		{ SECTION_METADATA, METADATA_CHECKSUMS, 0, "probe" },
 		{ SECTION_METADATA, METADATA_ATTRIBUTES, 0, "attr" },
 	};

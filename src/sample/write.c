@@ -4,17 +4,20 @@
 #include "sample/order.h"
 #include "sample/readers.h"
 #include "sample/summary.h"
+#include "sample/symbol_list.h"
 #include "sample/writers.h"
 
 struct planner {
 	struct sample_plan *plan;
 	const struct warnings *warnings;
 	bool has_vtables, has_attributes, has_inlinee_metadata;
+	bool keeps_symbols;
 };
 
 static void plan_free(struct sample_plan *plan)
 {
 	free((void *)plan->functions.items);
+	free((void *)plan->symbols.items);
 	sample_name_set_free(&plan->names);
 	summary_free(&plan->summary);
 	sample_profile_free(&plan->rewritten);
@@ -80,8 +83,8 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 		if (!keeps(p, profile->flags & flags[i].flag, flags[i].in_text, flags[i].since,
 		           flags[i].what, flags[i].outcome))
 			plan->flags &= ~(uint32_t)flags[i].flag;
-	if (keeps(p, profile->symbols.len > 0, false, 0, "a symbol list", "it is left out"))
-		plan->symbols = &profile->symbols;
+	p->keeps_symbols =
+		keeps(p, profile->symbols.len > 0, false, 0, "a symbol list", "it is left out");
 	bool wants_vtables = p->has_vtables || options->vtables == SAMPLE_VTABLES_ALWAYS;
 	plan->vtables = keeps(p, wants_vtables && options->vtables != SAMPLE_VTABLES_NEVER, true,
 	                      RELEASE_WITH_VTABLES, "vtable counts", left_out);
@@ -186,6 +189,23 @@ static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts
 	return NULL;
 }
 
+// Every release takes a symbol list for plain names, even one that is marked as holding hashes.
+static struct pgokit_error *choose_symbols(struct planner *p, const struct sample_profile *profile)
+{
+	struct sample_plan *plan = p->plan;
+	size_t nameless;
+
+	if (!sample_spell_symbols(profile, &plan->names, &plan->symbols, &nameless))
+		return error_no_memory();
+	if (nameless)
+		warning(p->warnings,
+		        "%zu of %zu listed symbols are known only by their MD5, which LLVM %u "
+		        "cannot "
+		        "read; they are left out, unless --prof-sym-list gives their names",
+		        nameless, nameless + plan->symbols.len, plan->options.release);
+	return NULL;
+}
+
 static struct pgokit_error *make_plan(struct planner *p, const struct sample_profile *profile)
 {
 	struct sample_plan *plan = p->plan;
@@ -220,6 +240,8 @@ static struct pgokit_error *make_plan(struct planner *p, const struct sample_pro
 	if (!sample_collect_names(&plan->functions, &plan->names))
 		return error_no_memory();
 	sample_name_set_sort(&plan->names);
+	if (p->keeps_symbols && (err = choose_symbols(p, profile)))
+		return err;
 	if (plan->options.format != SAMPLE_FORMAT_TEXT &&
 	    (err = sample_summarize(profile, &plan->summary)))
 		return err;
@@ -230,10 +252,8 @@ struct pgokit_error *sample_write(const struct sample_profile *profile,
                                   const struct sample_write_options *options,
                                   const struct warnings *warnings, struct buffer *out)
 {
-	static const struct name_list no_symbols;
 	AUTO(plan_free) struct sample_plan plan = {
 		.options = *options,
-		.symbols = &no_symbols,
 		.rewritten.names = profile->names,
 	};
 	struct planner planner = { .plan = &plan, .warnings = warnings };

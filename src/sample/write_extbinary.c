@@ -226,7 +226,7 @@ static uint64_t write_section(struct writer *w, const struct slot *slot)
 	case SECTION_METADATA:
 		return write_metadata(w);
 	default:
-		sample_encode_strings(w->plan->symbols, &w->section);
+		sample_encode_strings(&w->plan->symbols, &w->section);
 		return 0;
 	}
 }

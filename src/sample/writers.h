@@ -20,7 +20,7 @@ struct sample_plan {
 	bool vtables, attributes, inlinee_metadata;
 	struct sample_function_list functions; // in the order of output
 	struct sample_name_set names;          // sorted
-	const struct name_list *symbols;
+	struct name_list symbols;              // sorted, and all spelled out
 	struct summary summary;
 	struct sample_profile rewritten; // holds functions that had to change
 	struct arena scratch;
