@@ -117,6 +117,12 @@ static struct pgokit_error *read_functions(struct sample_decoder *d, struct curs
                                            uint64_t flags)
 {
 	(void)flags;
+	// LLVM's split layout leaves out the table that functions with contexts refer to. Their
+	// indexes would pass for those of names.
+	if ((d->profile->flags & SAMPLE_CONTEXTS) && !d->contexts.len && !d->spells_contexts &&
+	    count_sections(d, SECTION_FUNCTIONS) > 1)
+		return cursor_error(in, "the table of calling contexts is missing; llvm-profdata "
+		                        "loses it with --split-layout");
 	return sample_decode_functions(d, in);
 }
 

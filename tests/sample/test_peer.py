@@ -44,6 +44,11 @@ class Peer(SampleTest):
                     ours,
                 )
 
+    def test_contexts_that_the_peer_loses(self):
+        path = self.save("[main]:9:1\n 1: 9\n[main:1 @ f]:5:2\n 1: 5\n")
+        split = self.merge("--extbinary", "--split-layout", path, tool=PEER)
+        self.refused("the table of calling contexts is missing", split)
+
     def test_bytes(self):
         source = generate(random.Random(1)).replace(".__uniq.", ".")
         path, symbols = self.save(source), self.save("b\n a \n\nb\n")
