@@ -6,6 +6,7 @@
 #include "ir/probes.h"
 #include "ir/value_records.h"
 #include "ir/values.h"
+#include "sample/symbol_list.h"
 
 #define KEEP(matcher, vector)                                                                      \
 	arena_copy(&(matcher)->matches->arena, (vector).items, (vector).len,                       \
@@ -207,24 +208,17 @@ static void count_samples(struct sample_match *match, const struct sample_functi
 		count_samples(match, inlinee->function);
 }
 
-static int compare_with_name(const void *text, const void *name)
-{
-	return str_compare(*(const struct str *)text, name_str(*(const struct name *const *)name));
-}
-
 // A symbol that the profile lists but never mentions was in the program, and never sampled.
 static bool never_ran(const struct sample_matcher *matcher, const struct sample_unit *unit)
 {
-	const struct name_list *symbols = &matcher->profile->symbols;
 	struct str name = ir_name(unit->match->function);
 	size_t at;
 
 	if (ir_has_note(unit->match->function, "profile-sample-accurate"))
 		return true;
-	return symbols->len && !unit->owner->is_mentioned &&
+	return matcher->profile->symbols.len && !unit->owner->is_mentioned &&
 	       !table_get_index(&matcher->names.index, unit->key, &at) &&
-	       bsearch(&name, (const void *)symbols->items, symbols->len, sizeof(*symbols->items),
-	               compare_with_name);
+	       sample_lists_symbol(matcher->profile, name);
 }
 
 bool sample_weigh(struct sample_matcher *matcher, struct sample_unit *unit)

@@ -197,6 +197,14 @@ class Names(Sampled):
             [entries(ir, name) for name in ("f", "idle", "new")], [10, 0, None]
         )
 
+    def test_a_symbol_may_be_listed_by_its_hash(self):
+        self.run_on(two_arms("f") + two_arms("idle"), f"f:20:10\n{arms(7, 3)}")
+        # The peer copies the number, which pgokit then reads as a hash.
+        symbols = self.write("symbols", f"{guid('idle') % 2**64}\n")
+        options = "--sample", "--extbinary", f"--prof-sym-list={symbols}"
+        self.call("llvm-profdata-22", "merge", *options, "in.prof", "-o", "listed")
+        self.assertEqual(entries(self.apply("listed", "in.ll").stdout, "idle"), 0)
+
 
 class Records(Sampled):
     def test_call_targets(self):
