@@ -19,7 +19,8 @@ enum {
 	MAX_LINKS = 40
 };
 
-static const struct str unfinished_mark = { "\0pgokit\0", 8 };
+// One byte, so that writing it cannot be torn.
+static const struct str unfinished_mark = { "\0", 1 };
 
 // The functions that return an int give 0 or an errno value.
 static int write_all(int fd, struct str bytes)
@@ -175,7 +176,7 @@ static int write_durably(int fd, size_t offset, struct str bytes)
 	return !failure && fsync(fd) != 0 ? errno : failure;
 }
 
-// The mark goes in first and the true first bytes last. A write so short is never torn.
+// The mark goes in first, and the true first byte last.
 static int overwrite(int fd, struct str bytes)
 {
 	const struct str head = { bytes.data, (size_t)min_u64(bytes.len, unfinished_mark.len) };
@@ -238,8 +239,7 @@ struct pgokit_error *output_overwrite(const char *path, struct str bytes)
 
 bool output_is_unfinished(struct str contents)
 {
-	return contents.len >= unfinished_mark.len &&
-	       memcmp(contents.data, unfinished_mark.data, unfinished_mark.len) == 0;
+	return contents.len && contents.data[0] == unfinished_mark.data[0];
 }
 
 // A descriptor's name stands for the open file, which renaming would not reach.

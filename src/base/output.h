@@ -12,11 +12,11 @@ struct pgokit_error *output_write(const char *path, const struct buffer *content
 // would lose those, `*is_replaced` is false. Then, as after an error, the file is as it was.
 struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is_replaced);
 
-// Writes an existing regular file in place. Until it is whole it starts with a mark that no reader
-// accepts, so that a kill cannot leave a plausible mixture of old and new bytes.
+// Writes an existing regular file in place. Until it is whole it starts with a zero byte, which no
+// format does, so that a kill cannot leave a plausible mixture of old and new bytes.
 struct pgokit_error *output_overwrite(const char *path, struct str bytes);
 
-// Whether a file's contents start with that mark.
+// Whether a file's contents start so.
 bool output_is_unfinished(struct str contents);
 
 // Whether both name one regular file, or one that is yet to be written. Either may be NULL.

@@ -114,8 +114,11 @@ static struct pgokit_error *detect_text(struct str text, const char *path, enum 
 	                   !text.data[2] != !text.data[3];
 	if (err && !may_be_text) {
 		error_free(err);
-		return error_new(ERROR_INVALID, "%s: unrecognized profile format (bad magic)",
-		                 path);
+		return error_new(
+			ERROR_INVALID, "%s: unrecognized profile format (bad magic)%s", path,
+			output_is_unfinished(text) ? "; if pgokit was stopped while it wrote this "
+		                                     "file, run that command again"
+						   : "");
 	}
 	if (err)
 		return err;
@@ -171,12 +174,6 @@ struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
 	if (!detect_magic(bytes, out)) {
 		if (is_cut_magic(bytes))
 			return error_truncated(file->path, "header", 0, 8, bytes.len);
-		if (output_is_unfinished(bytes))
-			return error_new(
-				ERROR_INVALID,
-				"%s: pgokit was stopped while it wrote this file in place; "
-				"run that command again",
-				file->path);
 		if (foreign_format(bytes))
 			return error_new(ERROR_INVALID, "%s: not a profile: it is %s", file->path,
 			                 foreign_format(bytes));
