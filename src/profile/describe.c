@@ -4,6 +4,7 @@
 
 #include "instr/indexed.h"
 #include "instr/target.h"
+#include "sample/layout.h"
 
 static struct releases indexed_writers(uint32_t version)
 {
@@ -182,21 +183,50 @@ static void describe_text(const struct instr_profile *profile, struct buffer *ou
 	write_users(&profile->origin, indexed_writers(version).first, out);
 }
 
-static void describe_samples(const struct profile_file *file, struct buffer *out)
+static bool has_md5_tables(const struct sample_origin *origin)
 {
-	static const char *const makers[] = {
+	FOR_EACH(section, &origin->sections)
+		if ((section->type == SECTION_NAMES && (section->flags & NAMES_INDEXED)) ||
+		    (section->type == SECTION_SYMBOLS && (section->flags & SYMBOLS_MD5)))
+			return true;
+	return false;
+}
+
+// `readers` is empty if any clang will do.
+static void find_sample_releases(const struct sample_origin *origin, const char **makers,
+                                 const char **readers)
+{
+	static const char *const by_format[] = {
 		[SAMPLE_FORMAT_EXTBINARY] = "LLVM 10 or later",
 		[SAMPLE_FORMAT_BINARY] = "any release",
 		[SAMPLE_FORMAT_TEXT] = "any release",
 		[SAMPLE_FORMAT_COMPACT] = "LLVM 7 to 16",
 		[SAMPLE_FORMAT_GCOV] = "AutoFDO's tools for GCC",
 	};
+
+	*makers = by_format[origin->format];
+	*readers = "";
+	if (origin->format == SAMPLE_FORMAT_COMPACT) {
+		*readers = "LLVM 7 to 16, or a later one after pgokit merge: ";
+	} else if (has_md5_tables(origin)) {
+		*makers = "an LLVM after 23";
+		*readers = "that LLVM, or an earlier one after pgokit merge: ";
+	} else if (origin->format == SAMPLE_FORMAT_EXTBINARY && origin->version != SAMPLE_VERSION) {
+		*makers = "LLVM 23 or later";
+		*readers = "LLVM 23 or later, or an earlier one after pgokit merge: ";
+	}
+}
+
+static void describe_samples(const struct profile_file *file, struct buffer *out)
+{
 	static const char *const marks[] = { "calling contexts", "pseudo-probes", "pre-inlined",
 		                             "flow-sensitive discriminators", "partial" };
 	const struct sample_profile *profile = &file->samples;
 	enum sample_format format = file->sample_origin.format;
+	const char *makers, *readers;
 	uint64_t total = 0;
 
+	find_sample_releases(&file->sample_origin, &makers, &readers);
 	buffer_printf(out, ", %s\n  Kind:     samples", sample_format_name(format));
 	for (size_t bit = 0; bit < ARRAY_LEN(marks); bit++)
 		if (profile->flags >> bit & 1)
@@ -208,10 +238,7 @@ static void describe_samples(const struct profile_file *file, struct buffer *out
 	write_any(out, total, "sample");
 	write_any(out, profile->symbols.len, "listed symbol");
 	buffer_printf(out, "\n  Made by:  %s\n  Use with: %sclang -fprofile-sample-use=FILE %s\n",
-	              makers[format],
-	              format == SAMPLE_FORMAT_COMPACT
-	                      ? "LLVM 7 to 16, or a later one after pgokit merge: "
-	                      : "",
+	              makers, readers,
 	              profile->flags & SAMPLE_PROBES ? "-fpseudo-probe-for-profiling"
 	                                             : "-gline-tables-only");
 }

@@ -103,6 +103,15 @@ class Versions(LayoutTest):
         self.assertEqual(self.stderr, "")
         self.assertEqual(self.merge(newer).read_bytes()[:10], numbers(ext.MAGIC, 103))
 
+    def test_info_names_the_readers(self):
+        for sections, version, readers in [
+            (plain(), 103, "Use with: clang"),
+            (plain(), 104, "Use with: LLVM 23 or later, or an earlier one after"),
+            (indexed(), 103, "Made by:  an LLVM after 23"),
+        ]:
+            file = self.file(sections, version)
+            self.assertIn(readers, self.run_tool("pgokit", "info", file))
+
     def test_others_are_refused(self):
         known = "; pgokit reads version 103, and extbinary version 104"
         for version in (102, 105, 2**32 + 103):
