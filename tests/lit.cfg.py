@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -47,6 +48,17 @@ def is_configured(name, value="on|1|true|yes"):
     cache = BUILD / "CMakeCache.txt"
     pattern = rf"(?im)^{name}:\w+=({value})$"
     return cache.is_file() and re.search(pattern, cache.read_text())
+
+
+def can_mount(*mount):
+    """Whether we are root, and may mount that in a mount namespace of our own."""
+    if os.geteuid() != 0 or not all(map(shutil.which, ["unshare", "setpriv"])):
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        for name in "abcd":
+            os.mkdir(Path(folder, name))
+        command = ["unshare", "-mpf", "--mount-proc", "mount", *mount, "none", "d"]
+        return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
 def alias_awkward_folders(folders):
@@ -111,6 +123,12 @@ if (BUILD / "bin" / "pgokit-apply").is_file():
 if Path("/usr/share/duktape/duktape.c").is_file():
     config.available_features.add("duktape")
 config.available_features.update(filter(shutil.which, ["abidiff", "chromium"]))
+if 23 in releases_of("clang"):
+    config.available_features.add("clang-23")
+if can_mount("-t", "tmpfs"):
+    config.available_features.add("mounts")
+if can_mount("-t", "overlay", "-o", "lowerdir=a:b"):
+    config.available_features.add("overlayfs")
 if importlib.util.find_spec("distributed"):
     config.available_features.add("dask")
 if is_configured("PGOKIT_SANITIZE"):

@@ -71,7 +71,7 @@ static const struct command_syntax syntax = {
 	.usage = "merge [OPTION...] -o OUTPUT FILE|DIRECTORY...",
 	.summary = "Adds up profiles from any LLVM release. Unless --for-llvm says otherwise, the "
 		   "output\n"
-		   "suits the toolchain that made the inputs.",
+		   "suits the toolchains that made the inputs.",
 	.examples = "  pgokit merge -o app.profdata profiles/\n"
 		    "  pgokit merge --sparse --failure-mode=all --salvage -f runs.txt -o "
 		    "tests.profdata\n"

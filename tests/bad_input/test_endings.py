@@ -2,15 +2,16 @@
 """A merge that cannot go on ends cleanly, and leaves the old output."""
 
 import itertools
+import errno
 import os
+import resource
 import signal
 import subprocess
 import unittest
 
-from counters import single, to_text
+from counters import from_text, single, to_text, total
 from limited import MIB, SANITIZED, LimitedTest, limits
 from raw_writer import RawWriter
-from tool_test import INPUTS
 
 COUNTERS = {
     key: record
@@ -66,13 +67,36 @@ class Endings(LimitedTest):
     def test_an_input_without_end(self):
         self.refused_at_once("out of memory", "/dev/zero")
 
+    def test_few_descriptors_mean_fewer_threads(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (6, 6))
+
+        for file in self.large_inputs()[::3]:
+            arguments = "-j64", "--failure-mode=all", *[file] * 100
+            expected = self.merge(*arguments).read_bytes()
+            self.assertEqual(self.try_merge(*arguments, preexec_fn=limit), 0)
+            self.assertEqual(self.stderr, "")
+            self.assertTrue(self.output.read_bytes() == expected)
+
+    def test_a_shortage_is_no_reason_to_skip(self):
+        files = [self.save(RawWriter().dump(single(n)), f"{n}.profraw") for n in (1, 2)]
+        for cause in errno.EMFILE, errno.ENFILE, errno.ENOMEM:
+            for threads, failures, status in (2, 1, 0), (1, 1, 1), (2, 100, 1):
+                env = self.preloading(
+                    "inject-faults", OPEN_ERROR=cause, OPEN_FAILURES=failures
+                )
+                arguments = f"-j{threads}", "--text", "--failure-mode=warn", *files
+                self.assertEqual(self.try_merge(*arguments, env=env), status)
+                if status:
+                    self.assertIn(os.strerror(cause), self.stderr)
+                else:
+                    found = from_text(self.output.read_text())
+                    self.assertEqual(found, total([single(1), single(2)]))
+
     def test_a_file_that_shrinks_before_any_read(self):
-        shrinker = self.folder / "shrinker.so"
-        source = INPUTS.parent / "support" / "shrink-file.c"
-        self.run_tool("gcc", "-shared", "-fPIC", "-o", shrinker, source)
         for file in self.large_inputs():
             whole, expected = file.read_bytes(), self.merge(file).read_bytes()
-            env = os.environ | {"LD_PRELOAD": str(shrinker), "SHRINK_FILE": str(file)}
+            env = self.preloading("shrink-file", SHRINK_FILE=file)
             failures = 0
             for read in itertools.count(1):
                 file.write_bytes(whole)

@@ -78,6 +78,81 @@ class Inputs(ToolTest):
         self.assertEqual(from_text(self.text("--salvage", file)), RUN)
         self.assertIn("lost all of dump 2", self.stderr)
 
+    def test_errors_mention_salvage_only_where_it_helps(self):
+        whole = WRITER.dump(RUN)
+        helped = 0
+        for size in range(8, 2 * len(whole), 4):
+            cut = self.save((whole * 2)[:size], "cut")
+            plain, salvaging = (
+                subprocess.run(
+                    ["pgokit", "merge", "--text", *options, cut, self.whole],
+                    capture_output=True,
+                    text=True,
+                )
+                for options in ([], ["--salvage"])
+            )
+            if plain.returncode:
+                helps = salvaging.returncode == 0
+                self.assertEqual("--salvage" in plain.stderr, helps, plain.stderr)
+                helped += helps
+        self.assertGreater(helped, 50)
+
+    def test_dumps_without_value_data(self):
+        bare, whole = WRITER.dump_without_values(RUN), WRITER.dump(RUN)
+        for contents, runs in [
+            (bare, [COUNTERS_ONLY]),
+            (bare + bytes(4096) + bare, [COUNTERS_ONLY] * 2),
+            (bare + whole, [COUNTERS_ONLY, RUN]),
+        ]:
+            file = self.save(contents, "bare")
+            self.assertEqual(from_text(self.text(file, file)), total(runs * 2))
+            self.assertRegex(
+                self.stderr, r"\Awarning: .*bare: no value data.*continuous.*killed.*\n\Z"
+            )
+        self.assertIn("Total functions: 2\n", self.show(self.save(bare)))
+        self.assertIn("no value data", self.stderr)
+        for cut in whole + bare, bare + bytes(40):
+            self.refused("value data", self.save(cut))
+
+    def test_impossible_counts_are_damage(self):
+        most = 2**56
+        for writer in WRITER, RawWriter(8, ">", 4):
+            for place, make in [
+                ("counter 9 of g", lambda n: single(*[0] * 9, n, name="g")),
+                ("counter 0 of g", lambda n: single(n, *[0] * 40, name="g")),
+                (
+                    "value site 1 of g",
+                    lambda n: single(1, name="g", sites={CALLS: [{}, {"f": n}]}),
+                ),
+            ]:
+                first = single(1, sites={CALLS: [{"g": 1}]})
+                largest = first | make(most)
+                good = self.save(writer.dump(largest))
+                self.assertEqual(from_text(self.text(good)), largest)
+                for count in most + 1, 2**63, 2**64 - 1:
+                    bad = self.save(writer.dump(first | make(count)), "bad")
+                    self.refused(f"{place} has {count}", "--salvage", good, bad)
+                    self.assertIn("bad: excessively large", self.stderr)
+                found = self.text("--failure-mode=all", "-j1", bad, good)
+                self.assertEqual(from_text(found), largest)
+
+    def test_an_impossible_count_can_be_inspected(self):
+        bad = self.save(WRITER.dump(single(2**60, 7)))
+        self.fails("counter 0 of f", "info", bad)
+        self.fails("counter 0 of f", "overlap", self.whole, bad)
+        self.assertIn(f"Maximum function count: {2**60}\n", self.show(bad))
+        self.assertRegex(self.stderr, "warning: .*counter 0 of f")
+
+    def test_an_impossible_count_between_two_words(self):
+        # On Windows, counters need not start at a multiple of 8.
+        parts = WRITER.sections(single(0, 0))
+        record = bytearray(parts["records"])
+        record[16] += 3
+        record[48] = 1
+        counters = bytes(3) + WRITER.pack("Q", 2**60) + bytes(5)
+        parts |= {"records": bytes(record), "counters": counters}
+        self.refused(f"of f has {2**60}", self.save(b"".join(parts.values())))
+
     def test_empty_inputs_are_reported(self):
         empty = self.save("", "empty.profraw")
         self.assertEqual(from_text(self.text(empty, self.whole)), RUN)

@@ -1,50 +1,16 @@
 # RUN: %python %s
 """merge --consume counts each file exactly once, whatever happens to it."""
 
+import errno
 import itertools
 import mmap
 import os
 import shutil
 import signal
-import subprocess
-import time
 import unittest
 
-from counters import from_text, single, total
-from raw_writer import RawWriter
-from tool_test import INPUTS, ToolTest
-
-WRITER = RawWriter()
-# Each has a digit of its own in the sum.
-RUNS = [single(10**digit, 1) for digit in range(5)]
-COMMAND = ["pgokit", "merge", "--consume", "raw", "-o", "total"]
-
-
-class ConsumeTest(ToolTest):
-    def setUp(self):
-        super().setUp()
-        self.raw = self.folder / "raw"
-        self.raw.mkdir()
-
-    def add(self, index, name=None):
-        return self.save(WRITER.dump(RUNS[index]), name or f"raw/{index}.profraw")
-
-    def consume(self, *options, **how):
-        self.run_tool(*COMMAND, *options, **how)
-
-    def assert_total(self, *indexes):
-        expected = total([RUNS[index] for index in indexes])
-        self.assertEqual(from_text(self.text("total")), expected)
-
-    def left(self):
-        return sorted(path.name for path in self.raw.rglob("*") if not path.is_dir())
-
-    def wait_until_gone(self, path):
-        for _ in range(2000):
-            if not path.exists():
-                return
-            time.sleep(0.05)
-        self.fail(f"{path} was not consumed")
+from consuming import COMMAND, RUNS, WRITER, ConsumeTest
+from counters import CALLS, from_text, single, total
 
 
 class Consuming(ConsumeTest):
@@ -104,6 +70,22 @@ class Consuming(ConsumeTest):
         self.assertEqual((self.raw / "cut").read_bytes(), cut)
         self.assert_total(0)
 
+    def test_leaves_a_file_with_an_impossible_count(self):
+        self.add(0)
+        bad = WRITER.dump(single(2**60, 1))
+        self.save(bad, "raw/bad")
+        self.consume("--salvage")
+        self.assertRegex(self.stderr, "raw/bad: excessively large.* of f .*; left alone")
+        self.assertEqual((self.raw / "bad").read_bytes(), bad)
+        self.assert_total(0)
+
+    def test_takes_files_without_value_data(self):
+        run = single(3, 4, sites={CALLS: [{}]})
+        self.save(WRITER.dump_without_values(run), "raw/continuous")
+        self.consume()
+        self.assertEqual(self.left(), [])
+        self.assertEqual(from_text(self.text("total")), run)
+
     def test_leaves_text_that_only_passes_for_a_profile(self):
         self.save("# Notes\n", "raw/notes"), self.save("started 12:30:05\n", "raw/log")
         self.consume()
@@ -141,6 +123,7 @@ class Consuming(ConsumeTest):
         file = self.add(0)
         for message, command in [
             ("--watch needs --consume", ["pgokit", "merge", "--watch", file]),
+            ("finished needs --consume", ["pgokit", "merge", "--assume-finished"]),
             ("needs -o FILE", COMMAND[:-2]),
             ("takes no other inputs", [*COMMAND, file]),
             ("in a merge of its own", [*COMMAND, "-r", "names"]),
@@ -153,14 +136,6 @@ class Consuming(ConsumeTest):
 
 
 class Concurrency(ConsumeTest):
-    def start(self, *command):
-        process = subprocess.Popen(
-            command, cwd=self.folder, stderr=subprocess.PIPE, text=True
-        )
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
     def test_watching_keeps_others_out_and_ends_with_a_last_round(self):
         first = self.add(0)
         self.save("nonsense", "raw/deep/bad")
@@ -177,6 +152,36 @@ class Concurrency(ConsumeTest):
         self.assertEqual(self.left(), ["bad"])
         self.assert_total(0, 1, 2)
 
+    def test_watching_outlives_an_outage(self):
+        first = self.add(0)
+        (out := self.folder / "out").mkdir()
+        watcher = self.start(*COMMAND[:-1], "out/total", "--watch")
+        self.wait_until_gone(first)
+        # A round that overlapped the rename would fail too, so wait for a whole one.
+        self.wait_until_gone(self.add(1))
+        self.wait_until_gone(out / ".pgokit-lock-total")
+        out.rename(self.folder / "away")
+        self.assertRegex(watcher.stderr.readline(), "No such file.*; trying again")
+        last = self.add(2)
+        (self.folder / "away").rename(out)
+        self.wait_until_gone(last)
+        watcher.terminate()
+        self.assertEqual(watcher.wait(), 0)
+        self.assertIn("consuming works again", watcher.stderr.read())
+        self.assertEqual(from_text(self.text("out/total")), total(RUNS[:3]))
+
+    def test_watching_ends_at_once_on_a_wrong_path(self):
+        self.run_tool(*COMMAND[:-1], "no/total", "--watch", status=1, timeout=60)
+        self.assertIn("Could not lock no/total", self.stderr)
+
+    def test_a_file_that_could_not_be_read_is_tried_again(self):
+        file = self.add(0)
+        env = self.preloading("inject-faults", READ_ERROR=errno.EIO, READ_FAILURES=1)
+        watcher = self.start(*COMMAND, "--watch", env=env)
+        self.assertIn("Input/output error; left alone", watcher.stderr.readline())
+        self.wait_until_gone(file)
+        self.assert_total(0)
+
     def test_consumers_of_several_folders_share_a_total(self):
         for index in range(5):
             self.add(index, f"raw/{index}/run")
@@ -188,18 +193,6 @@ class Concurrency(ConsumeTest):
 
 
 class Killing(ConsumeTest):
-    def setUp(self):
-        super().setUp()
-        self.killer = self.folder / "killer.so"
-        source = INPUTS.parent / "support" / "kill-at-step.c"
-        self.run_tool("gcc", "-shared", "-fPIC", "-o", self.killer, source)
-
-    def survives(self, step):
-        env = os.environ | {"LD_PRELOAD": str(self.killer), "KILL_AT_STEP": str(step)}
-        status = subprocess.run(COMMAND, cwd=self.folder, env=env).returncode
-        self.assertIn(status, (0, -signal.SIGKILL))
-        return status == 0
-
     def kill_at_every_step(self, old_total, second_kill):
         for step in itertools.count(1):
             (self.folder / "total").unlink(missing_ok=True)
@@ -239,7 +232,7 @@ class Killing(ConsumeTest):
     def test_a_file_that_changes_and_loses_its_name_is_kept(self):
         self.add(0), self.add(1), self.add(2, "new")
         race = {"RACED_FILE": "raw/1.profraw", "RACING_FILE": "new"}
-        self.consume(env=os.environ | race | {"LD_PRELOAD": str(self.killer)})
+        self.consume(env=self.preloading("kill-at-step", **race))
         self.assert_total(0)
         self.consume()
         self.assert_total(0, 1, 2)
@@ -273,6 +266,34 @@ class StoredState(ConsumeTest):
         state = "pgokit-consume 1\nbatch 00000000000000ab\nold 0000000000000000\n"
         self.save(state + "new c054d7000befea02\n", "raw/.pgokit-consume")
         self.consume()
+        self.assert_total(0, 1)
+
+    def test_version_1_in_a_name(self):
+        self.save("f\n1\n2\n1\n1\n", "total")
+        counted = "ab-0.state-1-0000000000000000-c054d7000befea02"
+        uncounted = "cd-0.state-1-c054d7000befea02-0123456789abcdef"
+        for index, name in [(0, counted), (0, "ab-1"), (1, uncounted), (2, "cd-1")]:
+            self.add(index, f"raw/pgokit-taken-00000000000000{name}")
+        self.consume()
+        self.assertEqual(self.left(), [])
+        self.assert_total(0, 1, 2)
+
+    def test_a_newer_version_in_a_name_is_refused(self):
+        self.add(0, "raw/pgokit-taken-00000000000000ab-0.state-2-0-1")
+        self.consume(status=1)
+        self.assertIn("a newer pgokit left this state", self.stderr)
+
+    def test_version_1_of_a_spilled_sum(self):
+        spilled = self.add(0, "spare/pgokit-spilled-1-00000000000000ab")
+        (self.raw / "pgokit-sum-00000000000000ab").symlink_to(spilled)
+        self.add(0, "raw/pgokit-taken-00000000000000ab-0"), self.add(1)
+        spilled.parent.rename(self.folder / "away")
+        self.consume(status=1)
+        self.assertIn("their sum cannot be found", self.stderr)
+        self.assertEqual(len(self.left()), 3)
+        (self.folder / "away").rename(spilled.parent)
+        self.consume()
+        self.assertEqual((self.left(), os.listdir(spilled.parent)), ([], []))
         self.assert_total(0, 1)
 
     def test_version_1_of_the_lock(self):

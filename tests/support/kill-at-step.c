@@ -66,6 +66,18 @@ int rename(const char *old, const char *new)
 	return result;
 }
 
+int ftruncate64(int fd, off64_t length)
+{
+	step();
+	return REAL(ftruncate64)(fd, length);
+}
+
+int symlink(const char *from, const char *to)
+{
+	step();
+	return REAL(symlink)(from, to);
+}
+
 int unlink(const char *name)
 {
 	step();

@@ -115,6 +115,10 @@ class RawWriter:
     def dump(self, profile, **placement):
         return b"".join(self.sections(profile, **placement).values())
 
+    def dump_without_values(self, profile):
+        """Return a dump as continuous mode writes it."""
+        return b"".join((self.sections(profile) | {"values": b""}).values())
+
     def cut_in(self, section, profile):
         """Return a dump that ends in the middle of that section."""
         data = b""

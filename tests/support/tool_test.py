@@ -1,5 +1,6 @@
 """A test case with a scratch folder and ways to run pgokit and its peers."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -42,6 +43,15 @@ class ToolTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, f"{command}\n{done.stderr}")
         self.stderr = done.stderr
         return done.stdout
+
+    def preloading(self, name, **settings):
+        """Return an environment that preloads the C file of that name in this folder."""
+        library = self.folder / f".{name}.so"
+        if not library.exists():
+            source = Path(__file__).parent / f"{name}.c"
+            self.run_tool("gcc", "-shared", "-fPIC", "-o", library, source)
+        variables = {name: str(value) for name, value in settings.items()}
+        return os.environ | variables | {"LD_PRELOAD": str(library)}
 
     def merge(self, *arguments, tool="pgokit", **options):
         output = self.path()

@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "base/output.h"
 #include "cli/common/report.h"
+#include "consume/locks.h"
 
 // A directory and those that led to it, to notice a link that leads back.
 struct folder {
@@ -115,7 +116,8 @@ static struct pgokit_error *walk_folder(struct walk *walk, const char *path,
 	AUTO(close_folder) DIR *stream = opendir(path);
 	while (stream && (errno = 0, found = readdir(stream))) {
 		const char *name = found->d_name;
-		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || output_is_temporary(name))
+		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+		    output_is_temporary(name) || strcmp(name, FOLDER_LOCK_NAME) == 0)
 			continue;
 		struct entry entry = { join(&walk->list->arena, str_from(path), name),
 			               found->d_type == DT_REG };

@@ -1,0 +1,33 @@
+"""For tests that run as root in a mount namespace of their own."""
+
+import shutil
+import tempfile
+
+USER, GROUP, OTHER_USER = 1234, 77, 4321
+
+# Those users cannot enter the temporary folder that lit provides.
+tempfile.tempdir = "/tmp"
+
+
+class Mounts:
+    """Mix into a ToolTest."""
+
+    def mount(self, where, *arguments):
+        path = self.folder / where
+        if not path.exists():
+            path.mkdir(parents=True)
+        self.run_tool("mount", *arguments, path)
+        self.addCleanup(self.run_tool, "umount", "--lazy", path)
+        return path
+
+    def mount_disk(self, where, options):
+        return self.mount(where, "-t", "tmpfs", "-o", options, "tmpfs")
+
+    def as_user(self, *command):
+        """Return the pgokit command for USER, who may not be able to reach the build."""
+        self.folder.chmod(0o777)
+        copy = self.folder / ".pgokit"
+        if not copy.exists():
+            shutil.copy(shutil.which(command[0]), copy)
+        identity = f"--reuid={USER}", f"--regid={GROUP}", "--clear-groups"
+        return ["setpriv", *identity, copy, *command[1:]]
