@@ -163,12 +163,13 @@ enum pgokit_write_flag {
 
 struct pgokit_write_opts {
 	size_t size;
-	uint32_t llvm_release; /* from 11; by default the oldest that made an input */
+	uint32_t llvm_release; /* from 11; by default the oldest that serves all inputs */
 	uint32_t flags;        /* a sum of enum pgokit_write_flag */
 };
 
 /* Both read and add up all the inputs, each time that they are called. The bytes are the same for
- * any number of threads. A file is replaced whole or not at all. Release `*data` with free(). */
+ * any number of threads. A file is replaced whole or not at all, unless it must be written in place
+ * to keep its owner or because it cannot be renamed over. Release `*data` with free(). */
 PGOKIT_API struct pgokit_error *pgokit_merger_write_file(const struct pgokit_merger *merger,
                                                          const struct pgokit_write_opts *opts,
                                                          const char *path);
