@@ -199,14 +199,14 @@ struct pgokit_error *batch_recover(const char *folder, const struct total_paths 
 {
 	AUTO_FREE char *claimed_folder = NULL;
 	struct pgokit_error *err;
-	uint64_t batch;
+	uint64_t batch = 0;
 
 	lock->must_stay = true;
-	if ((err = consume_claim_read(lock->path, &batch, &claimed_folder)) ||
+	if ((lock->path && (err = consume_claim_read(lock->path, &batch, &claimed_folder))) ||
 	    (batch && (err = settle(claimed_folder, total, batch, out))))
 		return err;
 	lock->must_stay = false;
-	return (err = settle(folder, total, 0, out)) ? err : spill_settle(out);
+	return (err = settle(folder, total, 0, out)) ? err : spill_recover(folder, out);
 }
 
 static struct pgokit_error *write_state(const struct batch_paths *paths,

@@ -15,7 +15,8 @@ struct pgokit_error *total_paths_make(const char *total, struct total_paths *out
 void total_paths_free(struct total_paths *paths);
 
 // Finishes or undoes whatever an earlier round left: in the folder that the total's lock file
-// names, and in `folder`. Then lists the files of `folder`.
+// names, and in `folder`. Then lists the files of `folder`. If the lock is not held, there must be
+// no lock file.
 struct pgokit_error *batch_recover(const char *folder, const struct total_paths *total,
                                    struct lock_file *lock, struct found_files *out);
 

@@ -36,12 +36,14 @@ struct consumer {
 
 struct round {
 	bool is_last;
+	// Without the lock, because its file did not fit on the disk, the round can only spill.
 	struct lock_file lock;
 	struct stat total; // all zeros if there is none yet
 	uint64_t batch;
 	struct found_files files;
 	struct buffer sum;
-	struct pgokit_error *no_room; // why some files could not be taken
+	uint64_t gain;                // from deleting all the files that are ready
+	struct pgokit_error *no_room; // why the total could not be locked, or some files not taken
 	bool was_spilled;
 };
 
@@ -272,7 +274,7 @@ static struct pgokit_error *merge_and_take(struct consumer *consumer, struct rou
 	struct pgokit_error *err;
 
 	for (size_t merged = 0; round->files.len && round->files.len != merged;) {
-		if ((err = merge_files(consumer, round, true)))
+		if ((err = merge_files(consumer, round, round->lock.path != NULL)))
 			return err;
 		merged = round->files.len;
 		if ((err = take_files(round)) || (err = drop_changed(consumer, &round->files)))
@@ -281,43 +283,68 @@ static struct pgokit_error *merge_and_take(struct consumer *consumer, struct rou
 	return NULL;
 }
 
-static struct pgokit_error *commit_or_spill(struct consumer *consumer, struct round *round)
+// `failure` is why the total could not be written.
+static struct pgokit_error *spill_if_full(struct consumer *consumer, struct round *round,
+                                          struct pgokit_error *failure)
 {
 	const struct consume_options *options = consumer->options;
-	struct pgokit_error *err =
-		batch_commit(options->folder, &consumer->total, &round->lock, &round->files,
-	                     round->batch, buffer_contents(&round->sum));
+	bool holds_total = round->lock.path != NULL;
+	uint64_t size = round->sum.len + (holds_total ? 0 : (uint64_t)round->total.st_size);
+	struct pgokit_error *err = NULL;
 
-	if (!err || !errno_is_full_disk(err->errnum) || round->lock.must_stay ||
-	    !spill_would_help(options->folder, consumer->total.folder, &round->files,
-	                      round->sum.len))
+	if (!failure || !errno_is_full_disk(failure->errnum) || round->lock.must_stay ||
+	    !spill_would_help(options->folder, consumer->total.folder, round->gain, size))
+		return failure;
+	if ((!holds_total || !(err = merge_files(consumer, round, false))) &&
+	    !spill_gain(&round->files))
+		return failure;
+	error_free(failure);
+	return err ? err
+	           : spill(options->folder, &round->files, round->batch, &round->sum,
+	                   options->warnings, &round->was_spilled);
+}
+
+static struct pgokit_error *commit_files(struct consumer *consumer, struct round *round)
+{
+	if (!round->files.len || !round->lock.path)
+		return spill_if_full(consumer, round, TAKE(round->no_room));
+	return spill_if_full(consumer, round,
+	                     batch_commit(consumer->options->folder, &consumer->total, &round->lock,
+	                                  &round->files, round->batch,
+	                                  buffer_contents(&round->sum)));
+}
+
+static struct pgokit_error *lock_and_recover(struct consumer *consumer, struct round *round)
+{
+	const struct consume_options *options = consumer->options;
+	struct pgokit_error *err = lock_total(consumer->total.lock, options->total, &round->lock);
+
+	error_free(TAKE(round->no_room));
+	if (err && errno_is_full_disk(err->errnum))
+		round->no_room = TAKE(err);
+	if (err || (err = stat_total(options->total, &round->total)) ||
+	    (err = batch_recover(options->folder, &consumer->total, &round->lock, &round->files)))
 		return err;
-	struct pgokit_error *failure = merge_files(consumer, round, false);
-	if (!failure && !round->files.len)
-		return err;
-	error_free(err);
-	return failure ? failure
-	               : spill(options->folder, &round->files, round->batch, &round->sum,
-	                       options->warnings, &round->was_spilled);
+	// Recovering may have written the total.
+	return stat_total(options->total, &round->total);
 }
 
 static struct pgokit_error *run_round(struct consumer *consumer, struct round *round)
 {
 	const struct consume_options *options = consumer->options;
-	struct pgokit_error *err;
+	struct pgokit_error *err = lock_and_recover(consumer, round);
 
-	if ((err = lock_total(consumer->total.lock, options->total, &round->lock)) ||
-	    (err = stat_total(options->total, &round->total)) ||
-	    (err = batch_recover(options->folder, &consumer->total, &round->lock, &round->files)) ||
-	    // Recovering may have written the total.
-	    (err = stat_total(options->total, &round->total)) ||
-	    (err = select_files(consumer, round)))
+	// Recovering may have made room for the lock.
+	if (!err && round->no_room)
+		err = lock_and_recover(consumer, round);
+	if (err || (err = select_files(consumer, round)))
 		return err;
+	round->gain = spill_gain(&round->files);
 	while (!round->batch)
 		if (getentropy(&round->batch, sizeof(round->batch)) != 0)
 			return error_system(errno, "Could not name a batch");
 	if (!(err = merge_and_take(consumer, round)))
-		err = round->files.len ? commit_or_spill(consumer, round) : TAKE(round->no_room);
+		err = commit_files(consumer, round);
 	// Files that may have been counted are known only by the names that they were taken under.
 	if (err && !round->lock.must_stay && !round->was_spilled)
 		FOR_EACH(file, &round->files)

@@ -114,11 +114,10 @@ static struct pgokit_error *detect_text(struct str text, const char *path, enum 
 	                   !text.data[2] != !text.data[3];
 	if (err && !may_be_text) {
 		error_free(err);
-		return error_new(
-			ERROR_INVALID, "%s: unrecognized profile format (bad magic)%s", path,
-			output_is_unfinished(text) ? "; if pgokit was stopped while it wrote this "
-		                                     "file, run that command again"
-						   : "");
+		err = error_new(ERROR_INVALID, "%s: unrecognized profile format (bad magic)", path);
+		if (output_is_unfinished(text))
+			err = error_suffix(err, "; if pgokit was stopped while it wrote this file, "
+			                        "run that command again");
 	}
 	if (err)
 		return err;

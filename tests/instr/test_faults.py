@@ -106,9 +106,8 @@ class Inputs(ToolTest):
         ]:
             file = self.save(contents, "bare")
             self.assertEqual(from_text(self.text(file, file)), total(runs * 2))
-            self.assertRegex(
-                self.stderr, r"\Awarning: .*bare: no value data.*continuous.*killed.*\n\Z"
-            )
+            once = r"\Awarning: .*bare: no value data.*continuous.*killed.*\n\Z"
+            self.assertRegex(self.stderr, once)
         self.assertIn("Total functions: 2\n", self.show(self.save(bare)))
         self.assertIn("no value data", self.stderr)
         for cut in whole + bare, bare + bytes(40):

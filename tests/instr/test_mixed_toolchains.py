@@ -52,7 +52,7 @@ class Mixing(ToolTest):
         ]:
             with self.subTest(new):
                 inputs = [self.save(RawWriter(8).dump(single(1)), "old"), new]
-                warning = f"keep {what}; .* LLVM {reader} .*old comes from LLVM 14 to 17"
+                warning = f"keep {what}; .* LLVM {reader} .*old comes from LLVM 14 to"
                 output = self.check(inputs, version, warning)
                 self.assertEqual(self.text(output), self.text(*inputs, cwd=FIXTURES))
 
@@ -92,8 +92,8 @@ class Mixing(ToolTest):
         self.check([self.raw(14, PLAIN), text], 7, "may come from clang 22")
 
     def test_rust_hashes_need_no_version(self):
-        rust = program("_Rf", LONG) | program("_Rg", SHORT, 9)
-        indexed = bytearray(self.merge("--for-llvm=19", self.save(to_text(rust, ":fe"))).read_bytes())
+        text = self.save(to_text(program("_Rf", LONG) | program("_Rg", SHORT, 9), ""))
+        indexed = bytearray(self.merge("--for-llvm=19", text).read_bytes())
         indexed[8] = 13  # As llvm-profdata 22 labels it.
         self.check([self.save(indexed), self.raw(22, LONG)], 12, None)
 

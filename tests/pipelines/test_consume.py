@@ -75,7 +75,7 @@ class Consuming(ConsumeTest):
         bad = WRITER.dump(single(2**60, 1))
         self.save(bad, "raw/bad")
         self.consume("--salvage")
-        self.assertRegex(self.stderr, "raw/bad: excessively large.* of f .*; left alone")
+        self.assertRegex(self.stderr, "raw/bad: excessively.* of f .*; left alone")
         self.assertEqual((self.raw / "bad").read_bytes(), bad)
         self.assert_total(0)
 

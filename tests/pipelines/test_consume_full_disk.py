@@ -73,6 +73,10 @@ class FullDisk(Mounts, ConsumeTest):
         self.mount_disk("raw", "size=32k")
         self.assert_survives_kills(ON_THE_SAME_DISK, 40)
 
+    def test_out_of_inodes_with_the_total_on_the_same_disk(self):
+        self.mount_disk("raw", "nr_inodes=10")
+        self.assert_survives_kills(ON_THE_SAME_DISK, 40)
+
     def test_a_state_in_a_name_keeps_another_total_out(self):
         self.mount_disk("raw", "size=24k")
         runs = self.fill(0)

@@ -24,7 +24,7 @@ class Mounts:
         return self.mount(where, "-t", "tmpfs", "-o", options, "tmpfs")
 
     def as_user(self, *command):
-        """Return the pgokit command for USER, who may not be able to reach the build."""
+        """Return the pgokit command for USER, who may be unable to reach the build."""
         self.folder.chmod(0o777)
         copy = self.folder / ".pgokit"
         if not copy.exists():

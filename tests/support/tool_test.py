@@ -45,7 +45,7 @@ class ToolTest(unittest.TestCase):
         return done.stdout
 
     def preloading(self, name, **settings):
-        """Return an environment that preloads the C file of that name in this folder."""
+        """Return an environment that preloads the C file of that name beside this."""
         library = self.folder / f".{name}.so"
         if not library.exists():
             source = Path(__file__).parent / f"{name}.c"
