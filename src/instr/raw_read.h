@@ -38,7 +38,8 @@ struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *fi
 struct pgokit_error *raw_reader_check_counts(const struct raw_reader *reader, const char *path);
 
 // Whether a program may still be counting in this file through a mapping, as in continuous mode.
-// That is ruled out for other formats, and for a raw file with value data.
+// That is ruled out for other formats. It is taken as ruled out for a raw file with value data,
+// which only a run in another mode writes.
 struct pgokit_error *raw_may_be_continuous(struct input *file, bool *out);
 
 void raw_reader_free(struct raw_reader *reader);

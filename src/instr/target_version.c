@@ -76,7 +76,7 @@ static struct requirement find_data_requirement(const struct choice *choice, uin
 		{ flags & INSTR_TEMPORAL, { INDEXED_TRACES, "temporal traces" } },
 		{ has_pseudo_counts, { INDEXED_PSEUDO_COUNTS, "functions marked as hot or warm" } },
 		{ flags & (INSTR_BYTE_COVERAGE | INSTR_ENTRY_ONLY | INSTR_ENTRY_FIRST),
-		  { INDEXED_COUNTER_MODES, "the meaning of the counters" } },
+		  { INDEXED_COUNTER_MODES, "byte coverage or entry-first counters" } },
 		{ flags & INSTR_CONTEXT_SENSITIVE,
 		  { INDEXED_CONTEXT_SENSITIVE, "context-sensitive counters" } },
 		{ has_values, { INDEXED_VALUES, "value profiles" } },
@@ -97,16 +97,6 @@ static uint32_t hash_scheme(uint32_t version)
 		return INDEXED_NEWEST;
 	return version >= INDEXED_STABLE_HASHES ? INDEXED_SHORT_HASHES - 1
 	                                        : (uint32_t)max_u64(version, 4);
-}
-
-static void warn_of_unmatched_hashes(const struct choice *choice, uint32_t made_for,
-                                     uint32_t version)
-{
-	warning(choice->warnings,
-	        "these front-end hashes were made for indexed version %" PRIu32
-	        "; in version %" PRIu32
-	        ", clang will take some functions for changed, though llvm-cov will not",
-	        made_for, version);
 }
 
 // Where the inputs were hashed in several ways, the newest way counts: only that toolchain's
@@ -140,7 +130,11 @@ static uint32_t keep_hashes_valid(const struct choice *choice, uint32_t version)
 		return hash_scheme(hashed_for.newest);
 	}
 	if (hash_scheme(version) < hash_scheme(hashed_for.oldest))
-		warn_of_unmatched_hashes(choice, hashed_for.oldest, version);
+		warning(choice->warnings,
+		        "these front-end hashes were made for indexed version %" PRIu32
+		        "; in version %" PRIu32
+		        ", clang will take some functions for changed, though llvm-cov will not",
+		        hashed_for.oldest, version);
 	else if (hash_scheme(version) > hash_scheme(choice->oldest.newest) &&
 	         choice->sum.has_long_digest)
 		warning(choice->warnings,
@@ -215,7 +209,12 @@ static uint32_t choose_for_inputs(const struct choice *choice, const struct inst
 		usual = (uint32_t)max_u64(max_u64(usual, USUAL_VERSION), choice->data.version);
 	uint32_t version = (uint32_t)max_u64(usual, choice->data.version);
 	if (hashes->required.value > version && is_bound_to_mask_bitmaps(choice, target))
-		warn_of_unmatched_hashes(choice, hashes->required.value, version);
+		warning(choice->warnings,
+		        "the MC/DC bitmaps of %s need indexed version %d, in which clang will not "
+		        "match "
+		        "the front-end hashes of %s; merge them apart",
+		        choice->toolchains->bitmaps[BITMAPS_BY_MASK].path, INDEXED_BITMAPS,
+		        hashes->required.input.path);
 	else
 		version = (uint32_t)max_u64(version, hashes->required.value);
 	if (version > usual)

@@ -41,10 +41,15 @@ static void add_hashes(struct instr_toolchains *toolchains, struct version_range
                        const struct instr_needs *needs, struct witness input)
 {
 	bool is_text = !versions.oldest;
-	bool is_in_question = is_text || versions.oldest == INDEXED_SHORT_HASHES - 1;
+	// An earlier merge may have given version 13 to an older clang's short digests, by the same
+	// guess. Beside long digests, it had better reasons.
+	bool is_proven = versions.oldest > INDEXED_SHORT_HASHES ||
+	                 (versions.oldest == INDEXED_SHORT_HASHES && needs->has_long_digest);
+	bool is_in_question =
+		is_text || (versions.oldest >= INDEXED_SHORT_HASHES - 1 && !is_proven);
 
 	keep_leader(&toolchains->proven_hashes,
-	            versions.oldest >= INDEXED_SHORT_HASHES && needs->short_digests
+	            is_proven && needs->short_digests
 	                    ? INDEXED_SHORT_HASHES
 	                    : (uint32_t)min_u64(versions.oldest, INDEXED_STABLE_HASHES),
 	            input);
@@ -53,7 +58,7 @@ static void add_hashes(struct instr_toolchains *toolchains, struct version_range
 	if (needs->has_long_digest || (!is_text && versions.newest < INDEXED_SHORT_HASHES))
 		toolchains->older_programs |= UINT64_C(1) << table_home(needs->fingerprint) % 64;
 	else
-		keep_leader(is_text ? &toolchains->short_in_text : &toolchains->short_in_raw,
+		keep_leader(is_text ? &toolchains->short_in_text : &toolchains->short_in_binary,
 		            needs->short_digests, input);
 }
 
@@ -101,7 +106,7 @@ struct hash_needs instr_toolchains_hash_needs(const struct instr_toolchains *too
 	bool has_older_format = toolchains->oldest.path &&
 	                        toolchains->oldest_makers.last < FIRST_SHORT_HASHES_RELEASE;
 
-	weigh_short_digests(toolchains, &toolchains->short_in_raw, has_older_programs, &needs);
+	weigh_short_digests(toolchains, &toolchains->short_in_binary, has_older_programs, &needs);
 	weigh_short_digests(toolchains, &toolchains->short_in_text,
 	                    has_older_programs || has_older_format, &needs);
 	return needs;

@@ -33,9 +33,9 @@ struct instr_toolchains {
 	// The lowest version in which clang matches the front-end hashes of an input, where its
 	// header proves that.
 	struct leading_input proven_hashes;
-	// Raw version 10 and text may come from clang 22 or an older one. Of those that have only
-	// short digests, these have the most.
-	struct leading_input short_in_raw, short_in_text;
+	// Raw version 10, indexed version 13 and text may come from clang 22 or an older one. Of
+	// those that have only short digests, these have the most.
+	struct leading_input short_in_binary, short_in_text;
 	// A bit for each program, by its fingerprint, that has a long digest in raw version 10,
 	// indexed version 12 or text.
 	uint64_t older_programs;

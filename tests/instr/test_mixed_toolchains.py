@@ -88,6 +88,9 @@ class Mixing(ToolTest):
         programs = [self.raw(19, LONG + 4096 * n) for n in range(16)]
         self.assertEqual(self.merge(*programs, self.raw(19, SHORT)).read_bytes()[8], 12)
         self.assertEqual(self.stderr, "")
+        guessed = self.merge(self.raw(19, SHORT))
+        self.assertEqual(guessed.read_bytes()[8], 13)
+        self.check([guessed, self.raw(19, LONG)], 12, "may come from clang 22")
         text = self.save(to_text(program("f", SHORT), ":fe"))
         self.check([self.raw(14, PLAIN), text], 7, "may come from clang 22")
 
@@ -120,7 +123,7 @@ class Mixing(ToolTest):
 
     def test_old_bitmaps_and_new_hashes_cannot_both_be_served(self):
         inputs = [self.raw(18, PLAIN, bitmap=[5]), self.raw(22, SHORT)]
-        self.check(inputs, 11, "hashes were made for indexed version 13")
+        self.check(inputs, 11, "clang18 need indexed version 11.*hashes of .*clang22")
         self.check(inputs, 13, "will misread the MC/DC", "--for-llvm=22")
 
     def test_text_does_not_tell_the_layout_of_its_bitmaps(self):
