@@ -67,11 +67,30 @@ static int follow_links(const char *path, char target[PATH_MAX])
 	return ELOOP;
 }
 
-static int create_beside(const char *target, char temporary[PATH_MAX], int *fd)
+static bool name_locked_temporary(const char *target, char temporary[PATH_MAX])
+{
+	return snprintf(temporary, PATH_MAX, "%.*s" OUTPUT_TEMPORARY_PREFIX "%s",
+	                (int)folder_len(target), target, target + folder_len(target)) < PATH_MAX;
+}
+
+void output_delete_leftover(const char *path)
+{
+	char target[PATH_MAX], temporary[PATH_MAX];
+
+	if (follow_links(path, target) == 0 && name_locked_temporary(target, temporary) &&
+	    access(temporary, F_OK) == 0)
+		unlink(temporary);
+}
+
+static int create_beside(const char *target, enum output_sharing sharing, char temporary[PATH_MAX],
+                         int *fd)
 {
 	for (unsigned attempt = 0;; attempt++) {
 		if (snprintf(temporary, PATH_MAX, "%.*s" OUTPUT_TEMPORARY_PREFIX "%ld-%u",
 		             (int)folder_len(target), target, (long)getpid(), attempt) >= PATH_MAX)
+			return ENAMETOOLONG;
+		if (sharing == OUTPUT_LOCKED && attempt == 0 &&
+		    !name_locked_temporary(target, temporary))
 			return ENAMETOOLONG;
 		// Not mkstemp(): the umask must decide a new file's permissions.
 		*fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -112,9 +131,7 @@ static bool copy_access(const char *target, const struct stat *old, int fd)
 	       now.st_mode == old->st_mode;
 }
 
-// The folder around a bind-mounted file may be on a disk with no room for a copy, so it is not
-// tried.
-static bool is_mount_point(const char *path)
+bool output_is_mount_point(const char *path)
 {
 #ifdef STATX_ATTR_MOUNT_ROOT
 	struct statx status;
@@ -134,15 +151,17 @@ static bool forbids_renaming(int failure)
 	       failure == EXDEV;
 }
 
-static int replace(const char *path, const struct stat *old, struct str bytes)
+static int replace(const char *path, enum output_sharing sharing, const struct stat *old,
+                   struct str bytes)
 {
 	char target[PATH_MAX], temporary[PATH_MAX];
 	int failure, fd = -1;
 
-	if (old && is_mount_point(path))
+	// The folder around a bind-mounted file may be on a disk with no room for a copy.
+	if (old && output_is_mount_point(path))
 		return EBUSY;
 	if ((failure = follow_links(path, target)) ||
-	    (failure = create_beside(target, temporary, &fd)))
+	    (failure = create_beside(target, sharing, temporary, &fd)))
 		return failure;
 	failure = old && !copy_access(target, old, fd) ? EPERM : write_all(fd, bytes);
 	// Without this, a power cut could leave an empty file in the place of the old one.
@@ -215,7 +234,8 @@ static struct pgokit_error *write_error(int failure, const char *path)
 	return failure ? error_system(failure, "Could not write %s", path) : NULL;
 }
 
-struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is_replaced)
+struct pgokit_error *output_replace(const char *path, enum output_sharing sharing, struct str bytes,
+                                    bool *is_replaced)
 {
 	AUTO(release_interruptions) sigset_t previous = hold_interruptions();
 	struct stat old;
@@ -224,7 +244,7 @@ struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is
 	*is_replaced = false;
 	if (exists && access(path, W_OK) != 0)
 		return write_error(errno, path);
-	int failure = replace(path, exists ? &old : NULL, bytes);
+	int failure = replace(path, sharing, exists ? &old : NULL, bytes);
 	*is_replaced = !failure;
 	return exists && forbids_renaming(failure) ? NULL : write_error(failure, path);
 }
@@ -267,7 +287,7 @@ struct pgokit_error *output_write(const char *path, const struct buffer *content
 		int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 		return write_error(fd < 0 ? errno : close_after(fd, write_all(fd, bytes)), path);
 	}
-	struct pgokit_error *err = output_replace(path, bytes, &is_replaced);
+	struct pgokit_error *err = output_replace(path, OUTPUT_UNLOCKED, bytes, &is_replaced);
 	return err || is_replaced ? err : output_overwrite(path, bytes);
 }
 

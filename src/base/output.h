@@ -7,10 +7,22 @@
 // (standard output), devices and pipes are written directly.
 struct pgokit_error *output_write(const char *path, const struct buffer *contents);
 
+enum output_sharing {
+	OUTPUT_UNLOCKED,
+	// The caller keeps other writers out, so the temporary file can have a fixed name, and
+	// output_delete_leftover() can find it after a kill.
+	OUTPUT_LOCKED,
+};
+
 // Replaces or creates a regular file atomically, by renaming a new one over it. A link is followed.
 // An existing file keeps its owner, group, mode and access control list. If a rename cannot work or
 // would lose those, `*is_replaced` is false. Then, as after an error, the file is as it was.
-struct pgokit_error *output_replace(const char *path, struct str bytes, bool *is_replaced);
+struct pgokit_error *output_replace(const char *path, enum output_sharing sharing, struct str bytes,
+                                    bool *is_replaced);
+void output_delete_leftover(const char *path);
+
+// Whether the file is bind-mounted. False if the kernel is too old to tell.
+bool output_is_mount_point(const char *path);
 
 // Writes an existing regular file in place. Until it is whole it starts with a zero byte, which no
 // format does, so that a kill cannot leave a plausible mixture of old and new bytes.

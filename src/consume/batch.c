@@ -3,6 +3,7 @@
 #include "consume/batch.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ void total_paths_free(struct total_paths *paths)
 
 // The places that one folder's batches use.
 struct batch_paths {
-	const char *folder, *total;
+	const char *folder, *total, *total_folder;
 	char *state;
 	// A total that is written in place has a whole copy in one of these meanwhile. The folder
 	// comes first: in a container it is likelier to be a volume that lasts.
@@ -63,6 +64,7 @@ static struct pgokit_error *batch_paths_make(const char *folder, const struct to
 {
 	*out = (struct batch_paths){ folder,
 		                     total->given,
+		                     total->folder,
 		                     join(folder, "/", STATE_NAME),
 		                     { join(folder, "/", COPY_NAME), total->copy } };
 	return out->state && out->copies[0] ? NULL : error_no_memory();
@@ -118,27 +120,56 @@ static struct pgokit_error *sync_total(const char *total)
 	return path ? sync_file(path) : error_system(errno, "Could not write %s", total);
 }
 
-// Deletes the batch if it was counted, and then its state. `carrier` is the file whose name holds
-// the state, or NULL if the state file does.
-static struct pgokit_error *settle_state(const struct batch_paths *paths,
-                                         const struct found_files *files,
-                                         const struct consume_state *state,
-                                         const struct found_file *carrier)
+// A verdict is an empty file beside the total, whose name says whether a batch was counted. It is
+// left for a killed consumer whose folder the next one cannot reach. NULL when memory runs out.
+static char *name_verdict(const char *total_folder, uint64_t batch, bool is_counted)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s-1-%016" PRIx64, is_counted ? "counted" : "uncounted",
+	         batch);
+	return join(total_folder, CONSUME_OWN_PREFIX, name);
+}
+
+// `*verdict` is the path of the one that decided it, or NULL if the hashes did.
+static struct pgokit_error *find_outcome(const struct batch_paths *paths,
+                                         const struct consume_state *state, const char *state_path,
+                                         bool *is_counted, char **verdict)
 {
 	struct pgokit_error *err;
 	uint64_t total;
 
+	for (int counted = 0; counted < 2; counted++) {
+		if (!(*verdict = name_verdict(paths->total_folder, state->batch, counted)))
+			return error_no_memory();
+		*is_counted = counted;
+		if (access(*verdict, F_OK) == 0)
+			return NULL;
+		free(TAKE(*verdict));
+	}
 	if ((err = hash_total(paths, state->new_total, &total)))
 		return err;
-	if (total != state->new_total && total != state->old_total)
-		return error_new(
-			ERROR_INVALID,
-			"%s: an interrupted run was adding to a total that is not %s as it is now\n"
-			"give that total, or else delete this file, and with it the files "
-			"pgokit-taken-* if they were counted",
-			carrier ? carrier->path : paths->state, paths->total);
 	// Files that change nothing give equal hashes, and count as added.
-	bool is_counted = total == state->new_total;
+	*is_counted = total == state->new_total;
+	if (*is_counted || total == state->old_total)
+		return NULL;
+	return error_new(
+		ERROR_INVALID,
+		"%s: an interrupted run was adding to a total that is not %s as it is now\n"
+		"give that total, or else delete this file, and with it the files "
+		"pgokit-taken-* if they were counted",
+		state_path, paths->total);
+}
+
+// Deletes the batch if it was counted, and then its state. `carrier` is the file whose name holds
+// the state, or NULL if the state file does.
+static struct pgokit_error *delete_settled(const struct batch_paths *paths,
+                                           const struct found_files *files,
+                                           const struct consume_state *state,
+                                           const struct found_file *carrier, bool is_counted)
+{
+	struct pgokit_error *err;
+
 	if (is_counted && (err = sync_total(paths->total)))
 		return err;
 	for (size_t i = 0; i < ARRAY_LEN(paths->copies); i++)
@@ -173,40 +204,77 @@ static struct pgokit_error *find_state(const struct batch_paths *paths,
 }
 
 // Settles `batch`, or every batch if that is 0. In that case `files` ends as the folder's list.
-static struct pgokit_error *settle(const char *folder, const struct total_paths *total,
-                                   uint64_t batch, struct found_files *files)
+// `has_state`, unless NULL, is set if there was anything to settle.
+static struct pgokit_error *settle(const struct batch_paths *paths, uint64_t batch,
+                                   struct found_files *files, bool *has_state)
 {
-	AUTO(batch_paths_free) struct batch_paths paths = { 0 };
 	const struct found_file *carrier;
 	struct consume_state state;
 	struct pgokit_error *err;
+	bool is_counted;
 
-	if ((err = batch_paths_make(folder, total, &paths)))
-		return err;
 	do {
-		if ((err = found_files_list(folder, files)) ||
-		    (err = find_state(&paths, files, batch, &state, &carrier)) || !state.batch ||
-		    (err = settle_state(&paths, files, &state, carrier)))
+		AUTO_FREE char *verdict = NULL;
+		if ((err = found_files_list(paths->folder, files)) ||
+		    (err = find_state(paths, files, batch, &state, &carrier)) || !state.batch ||
+		    (err = find_outcome(paths, &state, carrier ? carrier->path : paths->state,
+		                        &is_counted, &verdict)) ||
+		    (err = delete_settled(paths, files, &state, carrier, is_counted)) ||
+		    (verdict && (err = delete_file(verdict))))
 			return err;
+		if (has_state)
+			*has_state = true;
 	} while (!batch);
 	return NULL;
 }
 
 // A killed consumer of any folder names its batch in the lock file. Only until the total changes
-// again do the hashes tell whether that was counted.
+// again do the hashes tell whether that was counted, so it is settled now, or gets a verdict.
+static struct pgokit_error *settle_claim(const struct total_paths *total, const char *lock_path)
+{
+	AUTO(consume_claim_free) struct consume_claim claim = { 0 };
+	AUTO(batch_paths_free) struct batch_paths paths = { 0 };
+	AUTO(found_files_free) struct found_files files = { 0 };
+	const struct consume_state *state = &claim.state;
+	struct pgokit_error *err;
+	bool has_state = false;
+	uint64_t hash;
+
+	if ((err = consume_claim_read(lock_path, &claim)) || !state->batch ||
+	    (err = batch_paths_make(claim.folder, total, &paths)) ||
+	    (err = settle(&paths, state->batch, &files, &has_state)) || has_state ||
+	    !consume_claim_is_out_of_reach(&claim) ||
+	    (err = hash_total(&paths, state->new_total, &hash)))
+		return err;
+	// Something else has written the total, which the killed consumer will find out for itself.
+	if (hash != state->new_total && hash != state->old_total)
+		return NULL;
+	AUTO_FREE char *verdict =
+		name_verdict(total->folder, state->batch, hash == state->new_total);
+	if (!verdict)
+		return error_no_memory();
+	return (err = write_own_file(verdict, str_from(""))) ? err : sync_file(verdict);
+}
+
 struct pgokit_error *batch_recover(const char *folder, const struct total_paths *total,
                                    struct lock_file *lock, struct found_files *out)
 {
-	AUTO_FREE char *claimed_folder = NULL;
+	AUTO(batch_paths_free) struct batch_paths paths = { 0 };
 	struct pgokit_error *err;
-	uint64_t batch = 0;
 
-	lock->must_stay = true;
-	if ((lock->path && (err = consume_claim_read(lock->path, &batch, &claimed_folder))) ||
-	    (batch && (err = settle(claimed_folder, total, batch, out))))
+	if ((err = batch_paths_make(folder, total, &paths)))
 		return err;
+	// What a kill left half written may take up the very room that this round needs.
+	output_delete_leftover(paths.state);
+	output_delete_leftover(paths.copies[0]);
+	if (lock->path) {
+		output_delete_leftover(total->given);
+		output_delete_leftover(total->copy);
+		if ((err = settle_claim(total, lock->path)))
+			return err;
+	}
 	lock->must_stay = false;
-	return (err = settle(folder, total, 0, out)) ? err : spill_recover(folder, out);
+	return (err = settle(&paths, 0, out, NULL)) ? err : spill_recover(folder, out);
 }
 
 static struct pgokit_error *write_state(const struct batch_paths *paths,
@@ -215,18 +283,15 @@ static struct pgokit_error *write_state(const struct batch_paths *paths,
 {
 	struct pgokit_error *err = consume_state_write(paths->state, state);
 
-	// A longer name may not fit where one file is listed, and yet fit where another is.
-	for (size_t i = 0; err && errno_is_full_disk(err->errnum) && i < files->len; i++) {
-		error_free(err);
-		err = consume_state_write_in_name(files->items[i].taken_path, state);
-	}
-	return err;
+	if (!err || !errno_is_full_disk(err->errnum))
+		return err;
+	error_free(err);
+	return consume_state_write_in_name(files, state);
 }
 
 static struct pgokit_error *write_copy(const char *path, struct str sum)
 {
-	struct pgokit_error *err =
-		output_write(path, &(struct buffer){ .data = (char *)sum.data, .len = sum.len });
+	struct pgokit_error *err = write_own_file(path, sum);
 
 	return err ? err : sync_file(path);
 }
@@ -234,7 +299,7 @@ static struct pgokit_error *write_copy(const char *path, struct str sum)
 static struct pgokit_error *write_total(const struct batch_paths *paths, struct str sum)
 {
 	bool is_replaced;
-	struct pgokit_error *err = output_replace(paths->total, sum, &is_replaced);
+	struct pgokit_error *err = output_replace(paths->total, OUTPUT_LOCKED, sum, &is_replaced);
 
 	if (err || is_replaced)
 		return err;
@@ -264,12 +329,12 @@ struct pgokit_error *batch_commit(const char *folder, const struct total_paths *
 
 	if ((err = batch_paths_make(folder, total, &paths)) ||
 	    (err = hash_old_total(paths.total, &state.old_total)) ||
-	    (err = consume_claim_write(lock->fd, batch, folder)))
+	    (err = consume_claim_write(lock->fd, &state, folder)))
 		return err;
 	if (!(err = write_state(&paths, files, &state)))
 		err = write_total(&paths, sum);
 	// However far that got, the hashes tell what is left to do.
-	struct pgokit_error *unsettled = settle(folder, total, batch, &listed);
+	struct pgokit_error *unsettled = settle(&paths, batch, &listed, NULL);
 	lock->must_stay = unsettled != NULL;
 	if (err)
 		error_free(unsettled);

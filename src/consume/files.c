@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/output.h"
 #include "consume/locks.h"
 
 #define TAKEN_PREFIX "pgokit-taken-"
@@ -58,7 +58,9 @@ static struct pgokit_error *add_entry(const FTSENT *entry, struct found_files *o
 		                              entry->fts_path);
 	if (entry->fts_level > 1 && strcmp(entry->fts_name, FOLDER_LOCK_NAME) == 0)
 		return folder_lock_check_free(entry->fts_path);
-	if (str_starts_with(str_from(entry->fts_name), CONSUME_OWN_PREFIX))
+	// A spilled sum may be in a folder that is being consumed, but only its link may count it.
+	if (str_starts_with(str_from(entry->fts_name), CONSUME_OWN_PREFIX) ||
+	    batch_after(entry->fts_name, SPILLED_SUM_PREFIX))
 		return NULL;
 	struct found_file file = {
 		.path = arena_copy(&out->arena, entry->fts_path, strlen(entry->fts_path) + 1, 1),
@@ -178,4 +180,12 @@ struct pgokit_error *sync_file(const char *path)
 	return sync_one(path) && sync_one(dirname(copy))
 	               ? NULL
 	               : error_system(errno, "Could not write %s", path);
+}
+
+struct pgokit_error *write_own_file(const char *path, struct str bytes)
+{
+	bool is_replaced;
+	struct pgokit_error *err = output_replace(path, OUTPUT_LOCKED, bytes, &is_replaced);
+
+	return err || is_replaced ? err : output_overwrite(path, bytes);
 }

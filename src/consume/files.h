@@ -46,6 +46,14 @@ void found_files_free(struct found_files *files);
 
 bool file_is_unchanged(const struct stat *before, const struct stat *after);
 
+// A hash of a file's identity.
+static inline uint64_t file_key(uint64_t device, uint64_t inode)
+{
+	const uint64_t both[] = { device, inode };
+
+	return str_hash((struct str){ (const char *)both, sizeof(both) });
+}
+
 // The last part of a path that has a slash.
 static inline const char *found_name(const char *path)
 {
@@ -76,3 +84,7 @@ struct pgokit_error *found_file_delete(const struct found_file *file);
 
 // Makes the file and its name survive a power cut. A link is not followed to find its folder.
 struct pgokit_error *sync_file(const char *path);
+
+// Writes a file that only the holder of a lock writes. output_delete_leftover() cleans up after a
+// kill.
+struct pgokit_error *write_own_file(const char *path, struct str bytes);

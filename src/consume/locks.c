@@ -5,7 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/output.h"
 #include "consume/file_system.h"
 
 // Returns 0 or an errno value. Each holder deletes the file, so the one that we get may be gone.
@@ -20,7 +20,9 @@ static int take_lock_file(const char *path, int (*lock)(int fd), struct lock_fil
 			return errno;
 		int failure = lock(fd) == 0 && fstat(fd, &held) == 0 ? 0 : errno;
 		if (!failure && stat(path, &named) == 0 && file_is_unchanged(&held, &named)) {
-			*out = (struct lock_file){ .path = TAKE(copy), .fd = fd };
+			*out = (struct lock_file){ .path = TAKE(copy),
+				                   .fd = fd,
+				                   .must_stay = held.st_size > 0 };
 			return 0;
 		}
 		close(fd);
@@ -52,6 +54,16 @@ struct pgokit_error *lock_total(const char *lock_path, const char *total, struct
 
 	return failure ? error_system(failure, "Could not lock %s by creating %s", total, lock_path)
 	               : NULL;
+}
+
+struct pgokit_error *lock_mounted_total(const char *total, int *fd)
+{
+	if (*fd >= 0 || !output_is_mount_point(total))
+		return NULL;
+	*fd = open(total, O_RDWR | O_CLOEXEC);
+	return *fd >= 0 && wait_for_lock(*fd) == 0
+	               ? NULL
+	               : error_system(errno, "Could not lock %s", total);
 }
 
 static struct pgokit_error *folder_is_in_use(struct str folder)

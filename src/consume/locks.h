@@ -17,6 +17,10 @@ void lock_file_release(struct lock_file *lock);
 // Waits for the consumers of other folders.
 struct pgokit_error *lock_total(const char *lock_path, const char *total, struct lock_file *out);
 
+// A bind-mounted total has another lock file beside it in each container, so it is locked itself as
+// well. `*fd` starts at -1. The caller closes it if it is set, even after an error.
+struct pgokit_error *lock_mounted_total(const char *total, int *fd);
+
 // All zeros is one that is not held.
 struct folder_lock {
 	VECTOR(int) folders;

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/str.h"
+#include "consume/files.h"
 
 // The inode number that the kernel gives its first PID namespace.
 #define INITIAL_PID_NAMESPACE 0xeffffffc
@@ -27,14 +27,6 @@ static void close_folder(DIR **folder)
 {
 	if (*folder)
 		closedir(*folder);
-}
-
-// Two files with one key would only be left alone for longer than they need to be.
-static uint64_t file_key(uint64_t device, uint64_t inode)
-{
-	const uint64_t both[] = { device, inode };
-
-	return str_hash((struct str){ (const char *)both, sizeof(both) });
 }
 
 static bool has_key(const struct table *set, uint64_t key)

@@ -6,6 +6,7 @@
 
 #include "consume/batch.h"
 #include "consume/consume.h"
+#include "consume/empty_files.h"
 #include "consume/spill.h"
 #include "consume/writers.h"
 
@@ -38,18 +39,21 @@ struct round {
 	bool is_last;
 	// Without the lock, because its file did not fit on the disk, the round can only spill.
 	struct lock_file lock;
+	int mounted_total; // a descriptor that holds its lock, or -1
 	struct stat total; // all zeros if there is none yet
 	uint64_t batch;
 	struct found_files files;
 	struct buffer sum;
-	uint64_t gain;                // from deleting all the files that are ready
-	struct pgokit_error *no_room; // why the total could not be locked, or some files not taken
-	bool was_spilled;
+	uint64_t gain;                 // from deleting all the files that are ready
+	struct pgokit_error *no_room;  // why the total could not be locked, or some files not taken
+	bool was_spilled, lacks_names; // the latter if a lock file or a new name did not fit
 };
 
 static void round_free(struct round *round)
 {
 	lock_file_release(&round->lock);
+	if (round->mounted_total >= 0)
+		close(round->mounted_total);
 	found_files_free(&round->files);
 	buffer_free(&round->sum);
 	error_free(round->no_room);
@@ -306,8 +310,19 @@ static struct pgokit_error *spill_if_full(struct consumer *consumer, struct roun
 
 static struct pgokit_error *commit_files(struct consumer *consumer, struct round *round)
 {
-	if (!round->files.len || !round->lock.path)
+	const char *total = consumer->options->total;
+	struct pgokit_error *err;
+	struct stat now = { 0 };
+
+	if (!round->files.len || !round->lock.path) {
+		round->lacks_names = round->no_room != NULL;
 		return spill_if_full(consumer, round, TAKE(round->no_room));
+	}
+	if ((err = stat_total(total, &now)))
+		return err;
+	if (!file_is_unchanged(&round->total, &now))
+		return error_system(EAGAIN, "%s: another program changed it during the merge",
+		                    total);
 	return spill_if_full(consumer, round,
 	                     batch_commit(consumer->options->folder, &consumer->total, &round->lock,
 	                                  &round->files, round->batch,
@@ -323,6 +338,7 @@ static struct pgokit_error *lock_and_recover(struct consumer *consumer, struct r
 	if (err && errno_is_full_disk(err->errnum))
 		round->no_room = TAKE(err);
 	if (err || (err = stat_total(options->total, &round->total)) ||
+	    (err = lock_mounted_total(options->total, &round->mounted_total)) ||
 	    (err = batch_recover(options->folder, &consumer->total, &round->lock, &round->files)))
 		return err;
 	// Recovering may have written the total.
@@ -358,10 +374,15 @@ static struct pgokit_error *run_round(struct consumer *consumer, struct round *r
 // A round that met a full disk and freed some of it leaves work for another.
 struct pgokit_error *consumer_run(struct consumer *consumer, bool is_last)
 {
+	const struct consume_options *options = consumer->options;
+
 	for (;;) {
-		AUTO(round_free) struct round round = { .is_last = is_last };
+		AUTO(round_free) struct round round = { .is_last = is_last, .mounted_total = -1 };
 		struct pgokit_error *err = run_round(consumer, &round);
-		if (err || !(round.was_spilled || round.no_room))
+		if (err && round.lacks_names &&
+		    delete_empty_raw_files(options->folder, &consumer->leases, options->warnings))
+			error_free(err);
+		else if (err || !(round.was_spilled || round.no_room))
 			return err;
 	}
 }

@@ -123,9 +123,9 @@ struct pgokit_error *spill(const char *folder, const struct found_files *files, 
 		*is_replaced = unlink(path) != 0;
 	if (*is_replaced)
 		warning(warnings,
-		        "%s: the disk is full, so %zu files were replaced by their sum, which "
-		        "waits in %s",
-		        folder, files->len, path);
+		        "%s: the disk is full, so files were replaced by their sum, which waits in "
+		        "%s",
+		        folder, path);
 	return err;
 }
 

@@ -8,23 +8,28 @@
 
 #include "base/input.h"
 #include "base/lines.h"
-#include "base/output.h"
-#include "consume/files.h"
 
 #define NAMED_STATE ".state-"
-#define HEAD "pgokit-consume %d\nbatch %016" PRIx64 "\n"
 
 enum {
-	STATE_VERSION = 1
+	STATE_VERSION = 1,
+	CLAIM_VERSION = 2,
 };
+
+static void write_state(struct buffer *out, int version, const struct consume_state *state)
+{
+	buffer_printf(out,
+	              "pgokit-consume %d\nbatch %016" PRIx64 "\nold %016" PRIx64 "\nnew %016" PRIx64
+	              "\n",
+	              version, state->batch, state->old_total, state->new_total);
+}
 
 struct pgokit_error *consume_state_write(const char *path, const struct consume_state *state)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
 
-	buffer_printf(&out, HEAD "old %016" PRIx64 "\nnew %016" PRIx64 "\n", STATE_VERSION,
-	              state->batch, state->old_total, state->new_total);
-	return output_write(path, &out);
+	write_state(&out, STATE_VERSION, state);
+	return out.failed ? error_no_memory() : write_own_file(path, buffer_contents(&out));
 }
 
 static struct pgokit_error *read_field(struct lines *in, const char *name, uint64_t *out)
@@ -37,20 +42,28 @@ static struct pgokit_error *read_field(struct lines *in, const char *name, uint6
 	return lines_error(in, "expected '%s' and a number", name);
 }
 
-static struct pgokit_error *read_head(struct lines *in, uint64_t *batch)
+static struct pgokit_error *read_head(struct lines *in, uint64_t newest, uint64_t *version,
+                                      uint64_t *batch)
 {
-	uint64_t version = 0;
-	struct pgokit_error *err = read_field(in, "pgokit-consume", &version);
+	struct pgokit_error *err = read_field(in, "pgokit-consume", version);
 
-	if (!err && version != STATE_VERSION)
+	if (!err && (!*version || *version > newest))
 		return lines_error(in, "a newer pgokit left this state; finish with that one");
 	return err ? err : read_field(in, "batch", batch);
+}
+
+static struct pgokit_error *read_hashes(struct lines *in, struct consume_state *out)
+{
+	struct pgokit_error *err = read_field(in, "old", &out->old_total);
+
+	return err ? err : read_field(in, "new", &out->new_total);
 }
 
 struct pgokit_error *consume_state_read(const char *path, struct consume_state *out)
 {
 	AUTO(input_free) struct input file = { 0 };
 	struct pgokit_error *err;
+	uint64_t version = 0;
 	struct str text;
 
 	*out = (struct consume_state){ 0 };
@@ -59,23 +72,28 @@ struct pgokit_error *consume_state_read(const char *path, struct consume_state *
 	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)))
 		return err;
 	struct lines in = lines_new(text, path);
-	if ((err = read_head(&in, &out->batch)) || (err = read_field(&in, "old", &out->old_total)))
-		return err;
-	return read_field(&in, "new", &out->new_total);
+	return (err = read_head(&in, STATE_VERSION, &version, &out->batch)) ? err
+	                                                                    : read_hashes(&in, out);
 }
 
-struct pgokit_error *consume_state_write_in_name(const char *taken_path,
+// A longer name may not fit where one file is listed, and yet fit where another is.
+struct pgokit_error *consume_state_write_in_name(const struct found_files *files,
                                                  const struct consume_state *state)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
 
-	buffer_printf(&name, "%s" NAMED_STATE "%d-%016" PRIx64 "-%016" PRIx64 "%c", taken_path,
-	              STATE_VERSION, state->old_total, state->new_total, 0);
-	if (name.failed)
-		return error_no_memory();
-	if (rename(taken_path, name.data) != 0)
-		return error_system(errno, "Could not rename %s", taken_path);
-	return sync_file(name.data);
+	for (const struct found_file *file = files->items;; file++) {
+		name.len = 0;
+		buffer_printf(&name, "%s" NAMED_STATE "%d-%016" PRIx64 "-%016" PRIx64 "%c",
+		              file->taken_path, STATE_VERSION, state->old_total, state->new_total,
+		              0);
+		if (name.failed)
+			return error_no_memory();
+		if (rename(file->taken_path, name.data) == 0)
+			return sync_file(name.data);
+		if (!errno_is_full_disk(errno) || file == &files->items[files->len - 1])
+			return error_system(errno, "Could not rename %s", file->taken_path);
+	}
 }
 
 struct pgokit_error *consume_state_read_name(const char *path, struct consume_state *out)
@@ -107,14 +125,24 @@ struct pgokit_error *consume_state_remove_from_name(const char *path)
 	return rename(path, plain) == 0 ? NULL : error_system(errno, "Could not rename %s", path);
 }
 
-struct pgokit_error *consume_claim_write(int lock, uint64_t batch, const char *folder)
+// 0 if there is no such folder.
+static uint64_t folder_id(const char *folder)
+{
+	struct stat status;
+
+	return stat(folder, &status) == 0 ? file_key(status.st_dev, status.st_ino) : 0;
+}
+
+struct pgokit_error *consume_claim_write(int lock, const struct consume_state *state,
+                                         const char *folder)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
 	AUTO_FREE char *absolute = realpath(folder, NULL);
 
 	if (!absolute)
 		return error_system(errno, "Could not open directory %s", folder);
-	buffer_printf(&out, HEAD "%s", STATE_VERSION, batch, absolute);
+	write_state(&out, CLAIM_VERSION, state);
+	buffer_printf(&out, "folder %016" PRIx64 "\n%s", folder_id(absolute), absolute);
 	if (out.failed)
 		return error_no_memory();
 	errno = ENOSPC; // for a short write
@@ -124,17 +152,30 @@ struct pgokit_error *consume_claim_write(int lock, uint64_t batch, const char *f
 	return NULL;
 }
 
-struct pgokit_error *consume_claim_read(const char *path, uint64_t *batch, char **folder)
+struct pgokit_error *consume_claim_read(const char *path, struct consume_claim *out)
 {
 	AUTO(input_free) struct input file = { 0 };
 	struct pgokit_error *err;
+	uint64_t version = 0;
 	struct str text;
 
-	*batch = 0;
 	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) || !text.len)
 		return err;
 	struct lines in = lines_new(text, path);
-	if ((err = read_head(&in, batch)))
+	if ((err = read_head(&in, CLAIM_VERSION, &version, &out->state.batch)) ||
+	    (version > 1 && ((err = read_hashes(&in, &out->state)) ||
+	                     (err = read_field(&in, "folder", &out->folder_id)))))
 		return err;
-	return (*folder = strndup(in.rest.data, in.rest.len)) ? NULL : error_no_memory();
+	return (out->folder = strndup(in.rest.data, in.rest.len)) ? NULL : error_no_memory();
+}
+
+void consume_claim_free(struct consume_claim *claim)
+{
+	free(claim->folder);
+	*claim = (struct consume_claim){ 0 };
+}
+
+bool consume_claim_is_out_of_reach(const struct consume_claim *claim)
+{
+	return claim->folder_id && claim->folder_id != folder_id(claim->folder);
 }

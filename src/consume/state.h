@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "consume/files.h"
 
 struct consume_state {
 	uint64_t batch;
@@ -17,15 +17,26 @@ struct pgokit_error *consume_state_read(const char *path, struct consume_state *
 
 // On a full disk, the state is appended to the name of one of the batch's files. A rename needs
 // neither a block nor an inode.
-struct pgokit_error *consume_state_write_in_name(const char *taken_path,
+struct pgokit_error *consume_state_write_in_name(const struct found_files *files,
                                                  const struct consume_state *state);
 
 // `batch` is 0 if the name holds no state.
 struct pgokit_error *consume_state_read_name(const char *path, struct consume_state *out);
 struct pgokit_error *consume_state_remove_from_name(const char *path);
 
-// The lock file of a total names the batch that is on its way in, and that batch's folder.
-struct pgokit_error *consume_claim_write(int lock, uint64_t batch, const char *folder);
+// The lock file of a total names the batch that is on its way in, and that batch's folder. All
+// zeros is no claim.
+struct consume_claim {
+	struct consume_state state; // in version 1, only the batch
+	// Containers may each have another folder under one path. 0 in version 1.
+	uint64_t folder_id;
+	char *folder;
+};
 
-// `*batch` is 0 if there is none. The caller frees `*folder`.
-struct pgokit_error *consume_claim_read(const char *path, uint64_t *batch, char **folder);
+struct pgokit_error *consume_claim_write(int lock, const struct consume_state *state,
+                                         const char *folder);
+struct pgokit_error *consume_claim_read(const char *path, struct consume_claim *out);
+void consume_claim_free(struct consume_claim *claim);
+
+// Whether the claim's path is known to lead elsewhere than it did for the claim's writer.
+bool consume_claim_is_out_of_reach(const struct consume_claim *claim);

@@ -169,8 +169,7 @@ static struct pgokit_error *ask_processes(const struct process_scan *scan,
 	// The merge will say what is wrong with a damaged file.
 	error_free(raw_may_be_continuous(&input, &may_be_continuous));
 	if ((err = process_scan_has_mapped(scan, input.fd, &is_mapped)) ||
-	    (!is_mapped && may_be_continuous &&
-	     (err = file_page_users(input.fd, (size_t)input.size, &pages))))
+	    (!is_mapped && (err = file_page_users(input.fd, (size_t)input.size, &pages))))
 		return err;
 	if (is_mapped || pages == PAGES_USED || process_scan_has_open(scan, &file->status))
 		file->writers = WRITERS_SOME;

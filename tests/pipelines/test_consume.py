@@ -178,7 +178,7 @@ class Concurrency(ConsumeTest):
         file = self.add(0)
         env = self.preloading("inject-faults", READ_ERROR=errno.EIO, READ_FAILURES=1)
         watcher = self.start(*COMMAND, "--watch", env=env)
-        self.assertIn("Input/output error; left alone", watcher.stderr.readline())
+        self.assertIn("Input/output error", watcher.stderr.readline())
         self.wait_until_gone(file)
         self.assert_total(0)
 
@@ -206,8 +206,7 @@ class Killing(ConsumeTest):
             if second_kill:
                 self.survives(second_kill(step))
             self.consume()
-            left = [name for name in self.left() if "pgokit-tmp" not in name]
-            self.assertEqual(left, [], step)
+            self.assertEqual(self.left(), [], step)
             self.assert_total(0, 1, 2, 3)
 
     def test_while_creating_the_total(self):
@@ -237,6 +236,14 @@ class Killing(ConsumeTest):
         self.consume()
         self.assert_total(0, 1, 2)
 
+    def test_a_total_that_changes_meanwhile_is_not_overwritten(self):
+        self.add(0)
+        race = {"RACED_FILE": "raw/0.profraw", "CHANGED_FILE": "total"}
+        self.merge(self.add(1, "1")).rename(self.folder / "total")
+        self.consume(env=self.preloading("kill-at-step", **race), status=1)
+        self.assertIn("total: another program changed it", self.stderr)
+        self.assertEqual(self.left(), ["0.profraw"])
+
     def leave_state(self):
         self.add(0)
         for step in itertools.count(1):
@@ -251,6 +258,14 @@ class Killing(ConsumeTest):
         self.assertIn("an interrupted run was adding to a total", self.stderr)
         self.consume()
         self.assert_total(0)
+
+    def test_starting_afresh_after_a_kill(self):
+        self.leave_state()
+        shutil.rmtree(self.raw)
+        self.merge(self.add(4, "4")).rename(self.folder / "total")
+        self.add(1, "new/1")
+        self.run_tool(*COMMAND[:3], "new", "-o", "total")
+        self.assert_total(1, 4)
 
     def test_newer_state_is_refused(self):
         state = self.leave_state()
@@ -305,6 +320,20 @@ class StoredState(ConsumeTest):
         self.consume()
         self.assertEqual(os.listdir(taken.parent), [])
         self.assert_total(0)
+
+    def test_version_2_of_the_lock_and_its_verdict(self):
+        self.save("f\n1\n2\n1\n1\n", "total")
+        hashes = "batch 00000000000000ab\nold 0\nnew c054d7000befea02\n"
+        self.save(f"pgokit-consume 2\n{hashes}folder 1\n/gone", ".pgokit-lock-total")
+        self.add(1)
+        self.consume()
+        verdict = self.folder / ".pgokit-counted-1-00000000000000ab"
+        self.assertTrue(verdict.exists())
+        self.add(0, "raw/pgokit-taken-00000000000000ab-0")
+        self.save(f"pgokit-consume 1\n{hashes}", "raw/.pgokit-consume")
+        self.consume()
+        self.assertEqual((self.left(), verdict.exists()), ([], False))
+        self.assert_total(0, 1)
 
 
 unittest.main()

@@ -2,12 +2,14 @@
 # RUN: unshare -m %python %s
 """merge --consume among overlays, namespaces, bind mounts and other users."""
 
+import ctypes
+import mmap
 import os
 import subprocess
 import unittest
 
-from consuming import COMMAND, ConsumeTest
-from counters import from_text
+from consuming import COMMAND, WRITER, ConsumeTest
+from counters import CALLS, from_text, single
 from mounts import GROUP, OTHER_USER, USER, Mounts
 
 # Ticks once, and 199 times more when its input ends. With an argument, it first drops
@@ -85,6 +87,19 @@ class Writers(Mounts, ConsumeTest):
         self.assert_left([*OWN_PROCESSES, *COMMAND], "still being written")
         self.assert_taken_after(program, [*OWN_PROCESSES, *COMMAND])
 
+    def test_a_mapping_of_a_file_with_value_data(self):
+        self.overlay()
+        run = single(1, sites={CALLS: [{"f": 1}]})
+        with open(self.save(WRITER.dump(run), "raw/p.profraw"), "r+b") as file:
+            # Python's own mmap would keep a descriptor, which the lease notices.
+            libc = ctypes.CDLL(None)
+            libc.mmap.restype = ctypes.c_void_p
+            access = mmap.PROT_READ | mmap.PROT_WRITE
+            flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
+            start = libc.mmap(None, 8, access, flags, file.fileno(), 0)
+        self.addCleanup(libc.munmap, ctypes.c_void_p(start), 8)
+        self.assert_left([*OWN_PROCESSES, *COMMAND], "still being written")
+
     def test_a_program_of_another_user(self):
         self.overlay()
         program = self.start_program("drop", user=OTHER_USER)
@@ -113,7 +128,7 @@ class TotalInPlace(Mounts, ConsumeTest):
             self.run_tool(*command)
             self.assert_total(0, 1)
             own_files = [*self.folder.glob(".pgokit-*"), *self.raw.iterdir()]
-            self.assertEqual([f for f in own_files if "pgokit-tmp" not in f.name], [])
+            self.assertEqual(own_files, [])
         self.assertEqual(path.stat()[:6], before[:6])
 
     def test_bind_mounted(self):
@@ -125,6 +140,32 @@ class TotalInPlace(Mounts, ConsumeTest):
         os.chown(self.save("", "total"), OTHER_USER, GROUP)
         (self.folder / "total").chmod(0o660), self.raw.chmod(0o777)
         self.assert_survives_kills(self.as_user(*COMMAND))
+
+
+class SharedTotal(Mounts, ConsumeTest):
+    def test_mounted_in_several_containers(self):
+        shared = self.save("", "total")
+        for index in range(5):
+            self.save("", f"{index}/total")
+            self.mount(f"{index}/total", "--bind", shared)
+            self.add(index, f"{index}/raw/run")
+        consumers = [
+            self.start(*COMMAND[:3], f"{i}/raw", "-o", f"{i}/total") for i in range(5)
+        ]
+        self.assertEqual([consumer.wait() for consumer in consumers], [0] * 5)
+        self.assert_total(*range(5))
+
+    def test_containers_whose_folders_have_one_path(self):
+        def prepare():
+            (self.folder / "total").unlink(missing_ok=True)
+            self.add(0), self.add(0, "other/0")
+
+        for _ in self.after_each_kill(prepare, 10):
+            self.run_tool("mount", "--bind", "other", "raw")
+            self.consume()
+            self.run_tool("umount", "raw")
+            self.consume()
+            self.assert_total(0, 0)
 
 
 unittest.main()

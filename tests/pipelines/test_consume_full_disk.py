@@ -41,8 +41,7 @@ class FullDisk(Mounts, ConsumeTest):
 
     def assert_consumed(self, runs, where):
         self.assertEqual(from_text(self.text(where)), total(runs))
-        left = [name for name in self.left() if "pgokit-tmp" not in name]
-        self.assertEqual(left, ["total"] if where == "raw/total" else [])
+        self.assertEqual(self.left(), ["total"] if where == "raw/total" else [])
 
     def assert_survives_kills(self, command, least):
         """After each kill the programs fill the disk again before we are back."""
@@ -90,6 +89,23 @@ class FullDisk(Mounts, ConsumeTest):
         self.consume()
         self.assert_consumed(runs, "total")
 
+    def test_a_spilled_sum_within_the_folder_counts_once(self):
+        self.mount_disk("raw", "size=32k")
+        self.spare = self.mount_disk("raw/spare", "size=32k")
+        os.environ["TMPDIR"] = str(self.spare)
+        runs = self.fill(0)
+        self.run_tool(*ON_THE_SAME_DISK)
+        self.assertIn(f"waits in {self.spare}", self.stderr)
+        self.assert_consumed(runs, "raw/total")
+
+    def test_no_room_is_reported_only_when_syncing(self):
+        self.mount_disk("raw", "size=24k")
+        runs = self.fill(0)
+        env = self.preloading("inject-faults", SYNC_ERROR=errno.ENOSPC)
+        self.consume(env=env, status=1)
+        self.consume()
+        self.assert_consumed(runs, "total")
+
     def test_files_stay_if_deleting_them_would_not_make_room(self):
         self.mount_disk("raw", "size=32k")
         large = self.merge(self.save(WRITER.dump(single(*[1] * 2700, name="large"))))
@@ -99,6 +115,15 @@ class FullDisk(Mounts, ConsumeTest):
         self.run_tool(*ON_THE_SAME_DISK, status=1)
         self.assertIn("No space left", self.stderr)
         self.assertEqual((self.left(), os.listdir(self.spare)), (before, []))
+
+    def test_empty_raw_files_give_way_when_no_name_fits(self):
+        self.add(0), self.save("", "raw/empty.profraw"), self.save("", "raw/marker")
+        faults = {"RENAME_ERROR": errno.ENOSPC, "RENAME_FAILURES": 1}
+        with open(self.save("", "raw/open.profraw"), "ab"):
+            self.consume(env=self.preloading("inject-faults", **faults))
+        self.assertIn("empty raw files deleted to make room: 1", self.stderr)
+        self.assertEqual(self.left(), ["marker", "open.profraw"])
+        self.assert_total(0)
 
     def test_watching_waits_for_room_on_the_totals_disk(self):
         disk = self.mount_disk("out", "size=16k")

@@ -21,9 +21,9 @@ class Network(ConsumeTest):
 
     def add_finished(self, name):
         """An old file need not rest before it is taken."""
-        path = self.save(WRITER.dump(WITH_VALUES), f"raw/{name}")
+        path = self.save(WRITER.dump(WITH_VALUES))
         os.utime(path, (0, 0))
-        return path
+        return path.rename(self.raw / name)
 
     def test_takes_only_what_continuous_mode_cannot_have_written(self):
         self.add_finished("finished")

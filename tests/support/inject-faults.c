@@ -8,6 +8,7 @@
 //   OPEN_ERROR, OPEN_FAILURES      the errno value of opening a .profraw file, and how often
 //   READ_ERROR, READ_FAILURES      the same for reading a raw profile
 //   RENAME_ERROR, RENAME_FAILURES  the same for renaming a .profraw file
+//   SYNC_ERROR                     the errno value of every fsync() on a folder
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -62,11 +63,21 @@ int fcntl64(int fd, int cmd, ...)
 	return REAL(fcntl64)(fd, cmd, argument);
 }
 
-int flock(int fd, int operation)
+static bool is_folder(int fd)
 {
 	struct stat status;
 
-	if (getenv("FOLDER_LOCK_ERROR") && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+	return fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int fsync(int fd)
+{
+	return setting("SYNC_ERROR") && is_folder(fd) ? fail_with("SYNC_ERROR") : REAL(fsync)(fd);
+}
+
+int flock(int fd, int operation)
+{
+	if (getenv("FOLDER_LOCK_ERROR") && is_folder(fd))
 		return fail_with("FOLDER_LOCK_ERROR");
 	return REAL(flock)(fd, operation);
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,13 +54,17 @@ int fsync(int fd)
 	return REAL(fsync)(fd);
 }
 
-// As RACED_FILE is taken, it changes, and RACING_FILE appears in its place.
+// As RACED_FILE is taken, it changes, and RACING_FILE appears in its place. If CHANGED_FILE
+// is set, that changes instead.
 int rename(const char *old, const char *new)
 {
 	step();
 	int result = REAL(rename)(old, new);
 	const char *raced = getenv("RACED_FILE");
-	if (raced && strcmp(old, raced) == 0) {
+	bool is_raced = raced && strcmp(old, raced) == 0;
+	if (is_raced && getenv("CHANGED_FILE")) {
+		utimensat(AT_FDCWD, getenv("CHANGED_FILE"), NULL, 0);
+	} else if (is_raced) {
 		utimensat(AT_FDCWD, new, NULL, 0);
 		link(getenv("RACING_FILE"), old);
 	}
