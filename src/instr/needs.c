@@ -24,9 +24,8 @@ void instr_needs_add(struct instr_needs *needs, uint64_t flags, const struct nam
 	if (flags & INSTR_IR)
 		return;
 	needs->fingerprint += hash;
-	if (hash >> 60)
-		needs->has_long_digest = true;
-	else if (is_digest(hash))
+	needs->has_long_digest |= hash >> 60 != 0;
+	if (needs->short_digests < INSTR_MAX_COUNTED_DIGESTS && !(hash >> 60) && is_digest(hash))
 		++*(is_rust_symbol(name) ? &needs->short_rust_digests : &needs->short_digests);
 }
 

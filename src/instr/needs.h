@@ -3,6 +3,11 @@
 
 #include "instr/model.h"
 
+enum {
+	// More would change no decision, and telling a digest takes time.
+	INSTR_MAX_COUNTED_DIGESTS = 16
+};
+
 // All zeros describes no records.
 //
 // Clang's front-end hash of a function is a digest once the function has more than ten branching

@@ -5,7 +5,8 @@
 #include "instr/sections.h"
 
 enum {
-	TIMESTAMP_SIZE = 8
+	TIMESTAMP_SIZE = 8,
+	PREFETCH_DISTANCE = 16,
 };
 
 struct decoder {
@@ -80,6 +81,9 @@ static struct pgokit_error *find_name(struct decoder *decoder, uint64_t hash,
 	struct pgokit_error *err;
 	size_t index = decoder->next_name;
 
+	// Names that other programs share lie all over the pool.
+	if (index + PREFETCH_DISTANCE < decoder->names.len)
+		__builtin_prefetch(decoder->names.items[index + PREFETCH_DISTANCE]);
 	// Names mostly come in the order of the records, and then no table is needed.
 	bool found = index < decoder->names.len && decoder->names.items[index]->hash == hash;
 	if (!found && !decoder->names_by_hash.len && (err = index_names(decoder)))
@@ -177,8 +181,7 @@ static bool has_misplaced_bitmap(const struct raw_header *header, const uint8_t 
 {
 	const uint8_t *size = record + header->fields.bitmap_size;
 
-	return (header->version == 9 || header->version == 10) && !(header->flags & INSTR_IR) &&
-	       header->sizes[RAW_BITMAP] &&
+	return header->sizes[RAW_BITMAP] && header->version <= 10 && !(header->flags & INSTR_IR) &&
 	       raw_load_pointer(header, record + header->fields.bitmap) &&
 	       !load_u32(size, header->big_endian) &&
 	       load_u32(header->version == 9 ? size + 4 : size - 4, header->big_endian);
@@ -310,11 +313,13 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 		struct raw_function *function = &layout->functions[i];
 		const struct instr_shape *shape = &function->shape;
 		err = i < header->record_count
-		              ? suggest_mixed_releases(decode_record(decoder, function))
+		              ? decode_record(decoder, function)
 		              : place_function(decoder,
 		                               &decoder->externals.items[i - header->record_count],
 		                               function);
-		if (err || (instr_shape_site_count(shape) && (err = add_sites(decoder, i))))
+		if (err)
+			return i < header->record_count ? suggest_mixed_releases(err) : err;
+		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
 			return err;
 		layout->has_unaligned_counters |= function->counters_at % 8 != 0;
 		instr_needs_add(&layout->needs, header->flags, function->name, function->hash,

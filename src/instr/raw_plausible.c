@@ -48,6 +48,8 @@ static struct pgokit_error *check_values(const struct raw_reader *reader,
 {
 	const struct raw_layout *layout = dump->layout;
 
+	if (dump->value_count_bits < MAX_RAW_COUNT)
+		return NULL;
 	for (size_t i = 0; i < dump->value_count; i++) {
 		const struct listed_value *value = &reader->values.items[dump->first_value + i];
 		if (value->count <= MAX_RAW_COUNT)

@@ -10,6 +10,7 @@ struct raw_dump {
 
 	const uint8_t *bitmap;
 	size_t first_value, value_count; // in the reader's `values`
+	uint64_t value_count_bits;       // the counts of those values, ORed together
 	bool lacks_values;               // it has value sites, but no value data at all
 };
 

@@ -89,10 +89,15 @@ static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address
 	return resolver->vtables[low - 1].name_hash;
 }
 
-static void resolve_values(const struct resolver *resolver, struct listed_value *values, size_t len)
+// Returns all their counts, ORed together.
+static uint64_t resolve_values(const struct resolver *resolver, struct listed_value *values,
+                               size_t len)
 {
+	uint64_t count_bits = 0;
+
 	for (size_t i = 0; i < len; i++) {
 		struct listed_value *listed = &values[i];
+		count_bits |= listed->count;
 		if (i + PREFETCH_DISTANCE < len)
 			table_prefetch(resolver->functions,
 			               listed[PREFETCH_DISTANCE].value - resolver->slide);
@@ -104,6 +109,7 @@ static void resolve_values(const struct resolver *resolver, struct listed_value 
 			listed->value = resolve_vtable(resolver, listed->value);
 		}
 	}
+	return count_bits;
 }
 
 // Makes `in` cover the function's value data that starts at its position, and gives its size.
@@ -233,8 +239,8 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
 	err = list_functions(file, &in, layout, &reader->values, done);
 	dump->value_count = reader->values.len - dump->first_value;
 	if (dump->value_count)
-		resolve_values(&resolver, reader->values.items + dump->first_value,
-		               dump->value_count);
+		dump->value_count_bits = resolve_values(
+			&resolver, reader->values.items + dump->first_value, dump->value_count);
 	*offset = cursor_offset(&in);
 	return err;
 }

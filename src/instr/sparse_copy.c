@@ -9,12 +9,19 @@ enum {
 	PREFETCH_DISTANCE = 8,
 };
 
-static uint64_t or_words(const char *bytes, size_t size)
-{
-	uint64_t bits = 0;
+// Every processor that we build for has registers of this width.
+typedef uint64_t word_pair __attribute__((vector_size(16)));
 
-	for (size_t i = 0; i + 8 <= size; i += 8)
-		bits |= load_u64(bytes + i, HOST_IS_BIG_ENDIAN);
+// Returns the block's words ORed in pairs, which costs next to nothing while they are in registers.
+static word_pair copy_block(char *to, const char *from)
+{
+	word_pair bits = { 0 }, words;
+
+	for (size_t i = 0; i < BLOCK; i += sizeof(words)) {
+		memcpy(&words, from + i, sizeof(words));
+		memcpy(to + i, &words, sizeof(words));
+		bits |= words;
+	}
 	return bits;
 }
 
@@ -23,10 +30,10 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 {
 	const struct kernels *kernels = best_kernels();
 	struct pgokit_error *err;
+	word_pair bits = { 0 };
 	struct str chunk;
 
 	copy->size = size;
-	copy->word_bits = 0;
 	copy->live.len = copy->blocks.len = 0;
 	if (!VECTOR_RESERVE(&copy->live, size / BLOCK + 1))
 		return error_no_memory();
@@ -37,22 +44,23 @@ struct pgokit_error *sparse_copy_read(struct sparse_copy *copy, struct input *fi
 		uint32_t *found = copy->live.items + copy->live.len;
 		size_t whole = chunk.len / BLOCK,
 		       count = kernels->find_live(chunk.data, whole, found);
-		size_t first = copy->blocks.len;
 		char *packed = buffer_extend(&copy->blocks, count * BLOCK);
 		if (!packed && count)
 			return error_no_memory();
 		for (size_t i = 0; i < count; i++) {
-			memcpy(packed + i * BLOCK, chunk.data + (size_t)found[i] * BLOCK, BLOCK);
+			bits |= copy_block(packed + i * BLOCK,
+			                   chunk.data + (size_t)found[i] * BLOCK);
 			found[i] += (uint32_t)(done / BLOCK);
 		}
 		if (chunk.len % BLOCK) {
 			buffer_str(&copy->blocks, str_skip(chunk, whole * BLOCK));
+			for (size_t at = whole * BLOCK; at + 8 <= chunk.len; at += 8)
+				bits[0] |= load_u64(chunk.data + at, HOST_IS_BIG_ENDIAN);
 			found[count++] = (uint32_t)(done / BLOCK + whole);
 		}
 		copy->live.len += count;
-		struct str added = str_skip(buffer_contents(&copy->blocks), first);
-		copy->word_bits |= or_words(added.data, added.len);
 	}
+	copy->word_bits = bits[0] | bits[1];
 	return buffer_error(&copy->blocks);
 }
 
