@@ -257,6 +257,15 @@ struct pgokit_error *output_overwrite(const char *path, struct str bytes)
 	return write_error(fd < 0 ? errno : close_after(fd, overwrite(fd, bytes)), path);
 }
 
+struct pgokit_error *output_write_regular(const char *path, enum output_sharing sharing,
+                                          struct str bytes)
+{
+	bool is_replaced;
+	struct pgokit_error *err = output_replace(path, sharing, bytes, &is_replaced);
+
+	return err || is_replaced ? err : output_overwrite(path, bytes);
+}
+
 bool output_is_unfinished(struct str contents)
 {
 	return contents.len && contents.data[0] == unfinished_mark.data[0];
@@ -275,7 +284,6 @@ static bool is_written_directly(const char *path)
 struct pgokit_error *output_write(const char *path, const struct buffer *contents)
 {
 	const struct str bytes = buffer_contents(contents);
-	bool is_replaced;
 
 	if (contents->failed)
 		return error_no_memory();
@@ -287,8 +295,7 @@ struct pgokit_error *output_write(const char *path, const struct buffer *content
 		int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 		return write_error(fd < 0 ? errno : close_after(fd, write_all(fd, bytes)), path);
 	}
-	struct pgokit_error *err = output_replace(path, OUTPUT_UNLOCKED, bytes, &is_replaced);
-	return err || is_replaced ? err : output_overwrite(path, bytes);
+	return output_write_regular(path, OUTPUT_UNLOCKED, bytes);
 }
 
 bool output_is_temporary(const char *path)

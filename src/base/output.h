@@ -3,8 +3,7 @@
 
 #include "base/buffer.h"
 
-// Writes `path` by output_replace() if that can be done, and by output_overwrite() if not. "-"
-// (standard output), devices and pipes are written directly.
+// Writes "-" (standard output), devices and pipes directly, and the rest by output_write_regular().
 struct pgokit_error *output_write(const char *path, const struct buffer *contents);
 
 enum output_sharing {
@@ -13,6 +12,10 @@ enum output_sharing {
 	// output_delete_leftover() can find it after a kill.
 	OUTPUT_LOCKED,
 };
+
+// Writes by output_replace() if that can be done, and by output_overwrite() if not.
+struct pgokit_error *output_write_regular(const char *path, enum output_sharing sharing,
+                                          struct str bytes);
 
 // Replaces or creates a regular file atomically, by renaming a new one over it. A link is followed.
 // An existing file keeps its owner, group, mode and access control list. If a rename cannot work or

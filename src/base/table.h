@@ -82,6 +82,13 @@ static inline bool table_get_index(const struct table *table, uint64_t key, size
 	return table_next_index(table, &search, index);
 }
 
+static inline bool table_has(const struct table *table, uint64_t key)
+{
+	struct table_search search = table_search(key);
+
+	return table_next_value(table, &search) != 0;
+}
+
 // These are false when memory runs out. Adding never replaces; `pointer` must not be NULL.
 bool table_reserve(struct table *table, size_t total);
 bool table_add(struct table *table, uint64_t key, const void *pointer);

@@ -12,8 +12,8 @@ struct counter_probe {
 	uint64_t line;
 	uint64_t hash, address, counters;
 	bool is_complete; // the name and those three numbers are there
-	uint64_t bitmap_address,
-		bitmap_bits; // of the MC/DC bitmap, which clang describes from 23 on
+	// The MC/DC bitmap, which clang describes from 23 on.
+	uint64_t bitmap_address, bitmap_bits;
 };
 
 // Visits the probes in file order, and stops at the first error. Finding files takes time.

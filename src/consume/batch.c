@@ -112,6 +112,13 @@ static struct pgokit_error *delete_file(const char *path)
 	return unlink(path) == 0 ? NULL : error_system(errno, "Could not delete %s", path);
 }
 
+static struct pgokit_error *write_durably(const char *path, struct str bytes)
+{
+	struct pgokit_error *err = output_write_regular(path, OUTPUT_LOCKED, bytes);
+
+	return err ? err : sync_file(path);
+}
+
 // The files must not reach the disk as deleted before the total that holds them does.
 static struct pgokit_error *sync_total(const char *total)
 {
@@ -185,6 +192,11 @@ static struct pgokit_error *delete_settled(const struct batch_paths *paths,
 	return carrier ? found_file_delete(carrier) : delete_file(paths->state);
 }
 
+static bool is_wanted(const struct consume_state *state, uint64_t batch)
+{
+	return state->batch && (!batch || state->batch == batch);
+}
+
 // Finds a state of `batch`, or of any batch if that is 0. `out->batch` is 0 if there is none.
 static struct pgokit_error *find_state(const struct batch_paths *paths,
                                        const struct found_files *files, uint64_t batch,
@@ -193,14 +205,15 @@ static struct pgokit_error *find_state(const struct batch_paths *paths,
 	struct pgokit_error *err = consume_state_read(paths->state, out);
 
 	*carrier = NULL;
-	for (size_t i = 0; !err && (!out->batch || (batch && out->batch != batch)); i++) {
-		out->batch = 0;
-		if (i == files->len)
-			break;
-		*carrier = &files->items[i];
-		err = consume_state_read_name((*carrier)->path, out);
+	if (err || is_wanted(out, batch))
+		return err;
+	FOR_EACH(file, files) {
+		*carrier = file;
+		if ((err = consume_state_read_name(file->path, out)) || is_wanted(out, batch))
+			return err;
 	}
-	return err;
+	out->batch = 0;
+	return NULL;
 }
 
 // Settles `batch`, or every batch if that is 0. In that case `files` ends as the folder's list.
@@ -253,7 +266,7 @@ static struct pgokit_error *settle_claim(const struct total_paths *total, const 
 		name_verdict(total->folder, state->batch, hash == state->new_total);
 	if (!verdict)
 		return error_no_memory();
-	return (err = write_own_file(verdict, str_from(""))) ? err : sync_file(verdict);
+	return write_durably(verdict, str_from(""));
 }
 
 struct pgokit_error *batch_recover(const char *folder, const struct total_paths *total,
@@ -289,13 +302,6 @@ static struct pgokit_error *write_state(const struct batch_paths *paths,
 	return consume_state_write_in_name(files, state);
 }
 
-static struct pgokit_error *write_copy(const char *path, struct str sum)
-{
-	struct pgokit_error *err = write_own_file(path, sum);
-
-	return err ? err : sync_file(path);
-}
-
 static struct pgokit_error *write_total(const struct batch_paths *paths, struct str sum)
 {
 	bool is_replaced;
@@ -303,9 +309,9 @@ static struct pgokit_error *write_total(const struct batch_paths *paths, struct 
 
 	if (err || is_replaced)
 		return err;
-	if ((err = write_copy(paths->copies[0], sum))) {
+	if ((err = write_durably(paths->copies[0], sum))) {
 		error_free(err);
-		err = write_copy(paths->copies[1], sum);
+		err = write_durably(paths->copies[1], sum);
 	}
 	return err ? err : output_overwrite(paths->total, sum);
 }

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/buffer.h"
 #include "consume/locks.h"
 
 #define TAKEN_PREFIX "pgokit-taken-"
@@ -180,12 +180,4 @@ struct pgokit_error *sync_file(const char *path)
 	return sync_one(path) && sync_one(dirname(copy))
 	               ? NULL
 	               : error_system(errno, "Could not write %s", path);
-}
-
-struct pgokit_error *write_own_file(const char *path, struct str bytes)
-{
-	bool is_replaced;
-	struct pgokit_error *err = output_replace(path, OUTPUT_LOCKED, bytes, &is_replaced);
-
-	return err || is_replaced ? err : output_overwrite(path, bytes);
 }

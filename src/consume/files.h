@@ -84,7 +84,3 @@ struct pgokit_error *found_file_delete(const struct found_file *file);
 
 // Makes the file and its name survive a power cut. A link is not followed to find its folder.
 struct pgokit_error *sync_file(const char *path);
-
-// Writes a file that only the holder of a lock writes. output_delete_leftover() cleans up after a
-// kill.
-struct pgokit_error *write_own_file(const char *path, struct str bytes);

@@ -82,15 +82,21 @@ static int try_record_lock(int fd)
 	return result;
 }
 
-struct pgokit_error *folder_lock_check_free(const char *path)
+bool file_is_write_locked(int fd)
 {
 	struct flock lock = { .l_type = F_RDLCK };
+
+	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+struct pgokit_error *folder_lock_check_free(const char *path)
+{
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return errno_is_shortage(errno) ? error_system(errno, "Could not open %s", path)
 		                                : NULL;
-	bool is_held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	bool is_held = file_is_write_locked(fd);
 	close(fd);
 	return is_held ? folder_is_in_use(
 				 (struct str){ path, (size_t)(found_name(path) - 1 - path) })
@@ -167,8 +173,7 @@ struct pgokit_error *lock_folder(const char *folder, const struct warnings *warn
 	if (file_failure)
 		warning(warnings,
 		        "%s: cannot keep out consumers on other hosts, so run none there with "
-		        "another "
-		        "total; could not lock %s: %s",
+		        "another total; could not lock %s: %s",
 		        folder, file_path.data, strerror(file_failure));
 	return NULL;
 }

@@ -32,5 +32,8 @@ struct pgokit_error *lock_folder(const char *folder, const struct warnings *warn
                                  struct folder_lock *out);
 void folder_lock_release(struct folder_lock *lock);
 
+// Whether somebody holds a record lock for writing on any part of the open file.
+bool file_is_write_locked(int fd);
+
 // Fails if a consumer holds the lock file at `path`, which need not exist.
 struct pgokit_error *folder_lock_check_free(const char *path);

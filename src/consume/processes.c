@@ -1,6 +1,5 @@
 #include "consume/processes.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "consume/files.h"
 
 // The inode number that the kernel gives its first PID namespace.
@@ -23,22 +23,9 @@ static void close_stream(FILE **stream)
 		fclose(*stream);
 }
 
-static void close_folder(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
-
-static bool has_key(const struct table *set, uint64_t key)
-{
-	size_t unused;
-
-	return table_get_index(set, key, &unused);
-}
-
 static bool add_key(struct table *set, uint64_t key)
 {
-	return has_key(set, key) || table_add_index(set, key, 0);
+	return table_has(set, key) || table_add_index(set, key, 0);
 }
 
 struct mapping {
@@ -94,7 +81,7 @@ static int scan_descriptors(const char *task, struct process_scan *scan)
 	struct stat status;
 
 	snprintf(path, sizeof(path), "%s/fd", task);
-	AUTO(close_folder) DIR *folder = opendir(path);
+	AUTO(folder_close) DIR *folder = opendir(path);
 	if (!folder)
 		return errno;
 	while ((entry = readdir(folder)))
@@ -116,7 +103,7 @@ static int scan_threads(pid_t pid, bool wants_open_files, struct process_scan *s
 	char task[NAME_MAX + 64];
 
 	snprintf(task, sizeof(task), "/proc/%d/task", pid);
-	AUTO(close_folder) DIR *threads = opendir(task);
+	AUTO(folder_close) DIR *threads = opendir(task);
 	if (!threads)
 		return errno;
 	while (!has_memory && (entry = readdir(threads))) {
@@ -174,7 +161,7 @@ static struct pgokit_error *scan_process(pid_t pid, bool wants_open_files,
 
 struct pgokit_error *process_scan_run(bool wants_open_files, struct process_scan *out)
 {
-	AUTO(close_folder) DIR *proc = opendir("/proc");
+	AUTO(folder_close) DIR *proc = opendir("/proc");
 	const struct dirent *entry;
 	struct pgokit_error *err;
 	struct stat namespace;
@@ -205,7 +192,7 @@ void process_scan_free(struct process_scan *scan)
 
 bool process_scan_has_open(const struct process_scan *scan, const struct stat *file)
 {
-	return has_key(&scan->open, file_key(file->st_dev, file->st_ino));
+	return table_has(&scan->open, file_key(file->st_dev, file->st_ino));
 }
 
 // We never touch the pages, so a file that shrinks cannot raise SIGBUS.
@@ -246,7 +233,7 @@ struct pgokit_error *process_scan_has_mapped(const struct process_scan *scan, in
 		own.start == MAP_FAILED ? NULL : fopen("/proc/self/maps", "re");
 	while (maps && next_mapping(maps, &mapping)) {
 		if (mapping.start == (uintptr_t)own.start) {
-			*out = has_key(&scan->mapped, mapping.file);
+			*out = table_has(&scan->mapped, mapping.file);
 			return NULL;
 		}
 	}

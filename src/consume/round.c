@@ -119,9 +119,8 @@ static void warn_of_writers(const struct consumer *consumer, const struct found_
 static bool is_new_doubt(struct consumer *consumer, const char *doubt)
 {
 	uint64_t key = str_hash(str_from(doubt));
-	size_t unused;
 
-	return !table_get_index(&consumer->told_doubts, key, &unused) &&
+	return !table_has(&consumer->told_doubts, key) &&
 	       table_add_index(&consumer->told_doubts, key, 0);
 }
 
@@ -299,8 +298,10 @@ static struct pgokit_error *spill_if_full(struct consumer *consumer, struct roun
 	if (!failure || !errno_is_full_disk(failure->errnum) || round->lock.must_stay ||
 	    !spill_would_help(options->folder, consumer->total.folder, round->gain, size))
 		return failure;
-	if ((!holds_total || !(err = merge_files(consumer, round, false))) &&
-	    !spill_gain(&round->files))
+	if (holds_total)
+		err = merge_files(consumer, round, false);
+	// Spilling only an earlier spill's sum again would free nothing, and never end.
+	if (!err && !spill_gain(&round->files))
 		return failure;
 	error_free(failure);
 	return err ? err

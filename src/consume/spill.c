@@ -151,8 +151,8 @@ static struct pgokit_error *sum_is_gone(const struct found_file *link)
 {
 	return error_new(
 		ERROR_INVALID,
-		"%s: this link stands for files that were deleted to make room, but their "
-		"sum cannot be found\n"
+		"%s: this link stands for files that were deleted to make room, but their sum "
+		"cannot be found\n"
 		"run on the machine that has it, or else delete the link and lose those counts",
 		link->path);
 }

@@ -8,6 +8,7 @@
 
 #include "base/input.h"
 #include "base/lines.h"
+#include "base/output.h"
 
 #define NAMED_STATE ".state-"
 
@@ -29,7 +30,8 @@ struct pgokit_error *consume_state_write(const char *path, const struct consume_
 	AUTO(buffer_free) struct buffer out = { 0 };
 
 	write_state(&out, STATE_VERSION, state);
-	return out.failed ? error_no_memory() : write_own_file(path, buffer_contents(&out));
+	return out.failed ? error_no_memory()
+	                  : output_write_regular(path, OUTPUT_LOCKED, buffer_contents(&out));
 }
 
 static struct pgokit_error *read_field(struct lines *in, const char *name, uint64_t *out)

@@ -15,6 +15,7 @@
 
 #include "base/output.h"
 #include "consume/file_system.h"
+#include "consume/locks.h"
 #include "consume/processes.h"
 #include "instr/raw_read.h"
 
@@ -56,14 +57,6 @@ static bool refusal_means_writer(const struct found_file *file, enum file_system
 	return !leases->is_always_refused;
 }
 
-// The profile runtime holds a lock while it writes, and that reaches other hosts.
-static bool is_locked(int fd)
-{
-	struct flock lock = { .l_type = F_RDLCK };
-
-	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
-
 // What the kernel says about one file.
 struct lease_answer {
 	enum file_system kind;
@@ -95,8 +88,9 @@ static struct pgokit_error *ask_for_lease(struct found_files *files, struct foun
 		return give_up(files, file, errno);
 	out->kind = file_system_of(fd);
 	int refusal = try_lease(fd);
+	// The profile runtime holds a lock while it writes, and that reaches other hosts.
 	if ((refusal == EAGAIN && refusal_means_writer(file, out->kind, leases)) ||
-	    ((refusal || out->kind == FILE_SYSTEM_OTHER) && is_locked(fd))) {
+	    ((refusal || out->kind == FILE_SYSTEM_OTHER) && file_is_write_locked(fd))) {
 		file->writers = WRITERS_SOME;
 	} else if (refusal || out->kind == FILE_SYSTEM_OTHER) {
 		file->writers = WRITERS_UNLIKELY;

@@ -124,8 +124,9 @@ static uint32_t keep_hashes_valid(const struct choice *choice, uint32_t version)
 
 	if (hash_scheme(version) > hash_scheme(hashed_for.newest)) {
 		warning(choice->warnings,
-		        "writing indexed version %" PRIu32 ", which the chosen LLVM also reads: in "
-		        "version %" PRIu32 ", clang would not match these front-end hashes",
+		        "writing indexed version %" PRIu32
+		        ", which the chosen LLVM also reads: in version %" PRIu32
+		        ", clang would not match these front-end hashes",
 		        hash_scheme(hashed_for.newest), version);
 		return hash_scheme(hashed_for.newest);
 	}
@@ -140,9 +141,8 @@ static uint32_t keep_hashes_valid(const struct choice *choice, uint32_t version)
 		warning(choice->warnings,
 		        "the inputs' compilers made front-end hashes in different ways; in indexed "
 		        "version "
-		        "%" PRIu32
-		        ", clang will take some functions of the older ones for changed, though "
-		        "llvm-cov will not",
+		        "%" PRIu32 ", clang will take some functions of the older ones for "
+		        "changed, though llvm-cov will not",
 		        version);
 	return version;
 }
@@ -195,8 +195,7 @@ static void warn_of_raised_version(const struct choice *choice, uint32_t version
 	}
 	warning(choice->warnings,
 	        "writing indexed version %" PRIu32
-	        " to keep %.*s; for an older toolchain, merge its files "
-	        "apart or give --for-llvm",
+	        " to keep %.*s; for an older toolchain, merge its files apart or give --for-llvm",
 	        version, (int)text.len, buffer_contents(&text).data);
 }
 
@@ -211,8 +210,7 @@ static uint32_t choose_for_inputs(const struct choice *choice, const struct inst
 	if (hashes->required.value > version && is_bound_to_mask_bitmaps(choice, target))
 		warning(choice->warnings,
 		        "the MC/DC bitmaps of %s need indexed version %d, in which clang will not "
-		        "match "
-		        "the front-end hashes of %s; merge them apart",
+		        "match the front-end hashes of %s; merge them apart",
 		        choice->toolchains->bitmaps[BITMAPS_BY_MASK].path, INDEXED_BITMAPS,
 		        hashes->required.input.path);
 	else
@@ -222,8 +220,7 @@ static uint32_t choose_for_inputs(const struct choice *choice, const struct inst
 	if (hashes->suspect.path && version < INDEXED_SHORT_HASHES)
 		warning(choice->warnings,
 		        "%s may come from clang 22 or later, which would not match its front-end "
-		        "hashes in "
-		        "indexed version %" PRIu32
+		        "hashes in indexed version %" PRIu32
 		        "; --for-llvm says which release the output is for",
 		        hashes->suspect.path, version);
 	// A compiler that cannot read the MemProf section refuses the counters too.
@@ -236,10 +233,9 @@ static uint32_t choose_for_inputs(const struct choice *choice, const struct inst
 	if (target->memprof_release && version < MEMPROF_VERSION)
 		return MEMPROF_VERSION;
 	if (choice->is_front_end && version == 5 && choice->stated.newest == 7)
-		warning(choice->warnings,
-		        "LLVM 10, 11 and 12 write the same raw version but hash functions "
-		        "differently; "
-		        "unless the output is for LLVM 10 or llvm-cov, give --for-llvm");
+		warning(choice->warnings, "LLVM 10, 11 and 12 write the same raw version but hash "
+		                          "functions differently; unless the output is for LLVM 10 "
+		                          "or llvm-cov, give --for-llvm");
 	return version;
 }
 
@@ -254,15 +250,14 @@ static void warn_of_misread_bitmaps(const struct choice *choice, uint32_t versio
 	if (misread)
 		warning(choice->warnings,
 		        "in indexed version %" PRIu32
-		        ", llvm-cov will misread the MC/DC bitmaps of %s, "
-		        "which have the layout of LLVM %s; --for-llvm=%s keeps their meaning",
+		        ", llvm-cov will misread the MC/DC bitmaps of %s, which have the layout of "
+		        "LLVM %s; --for-llvm=%s keeps their meaning",
 		        version, misread, is_by_mask ? "19 and later" : "18",
 		        is_by_mask ? "19 or later" : "18");
 	else if (is_by_mask && !is_chosen && bitmaps[BITMAPS_UNSTATED].path)
 		warning(choice->warnings,
 		        "%s: text does not say which release made its MC/DC bitmaps, and llvm-cov "
-		        "will take "
-		        "them for LLVM 18's; give that release with --for-llvm",
+		        "will take them for LLVM 18's; give that release with --for-llvm",
 		        bitmaps[BITMAPS_UNSTATED].path);
 }
 

@@ -65,11 +65,9 @@ static struct pgokit_error *warn_of_undescribed_bitmaps(struct correlated_progra
 	const struct warnings held = { hold_warning, program };
 	AUTO(table_free) struct table seen = { 0 };
 	uint64_t described = 0;
-	size_t earlier;
 
 	FOR_EACH(probe, &program->probes) {
-		if (!bitmap_bytes(program, probe) ||
-		    table_get_index(&seen, probe->bitmap_address, &earlier))
+		if (!bitmap_bytes(program, probe) || table_has(&seen, probe->bitmap_address))
 			continue;
 		if (!table_add_index(&seen, probe->bitmap_address, 0))
 			return error_no_memory();
@@ -151,9 +149,7 @@ static void listing_free(struct listing *listing)
 // Every object file describes the inline functions that it uses, but they share their counters.
 static bool add_function(struct listing *listing, struct raw_external function)
 {
-	size_t earlier;
-
-	return table_get_index(&listing->offsets, function.counters_at, &earlier) ||
+	return table_has(&listing->offsets, function.counters_at) ||
 	       (function.name && table_add_index(&listing->offsets, function.counters_at, 0) &&
 	        VECTOR_PUSH(listing->out, function));
 }

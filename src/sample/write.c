@@ -97,8 +97,8 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 	if (options->format == SAMPLE_FORMAT_EXTBINARY && (plan->flags & SAMPLE_CONTEXTS)) {
 		if (plan->inlinee_metadata && p->has_inlinee_metadata)
 			warning(p->warnings,
-			        "with calling contexts, the extbinary format cannot hold "
-			        "checksums and attributes of inlined functions; %s",
+			        "with calling contexts, the extbinary format cannot hold checksums "
+			        "and attributes of inlined functions; %s",
 			        left_out);
 		plan->inlinee_metadata = false;
 	}
@@ -200,8 +200,7 @@ static struct pgokit_error *choose_symbols(struct planner *p, const struct sampl
 	if (nameless)
 		warning(p->warnings,
 		        "%zu of %zu listed symbols are known only by their MD5, which LLVM %u "
-		        "cannot "
-		        "read; they are left out, unless --prof-sym-list gives their names",
+		        "cannot read; they are left out, unless --prof-sym-list gives their names",
 		        nameless, nameless + plan->symbols.len, plan->options.release);
 	return NULL;
 }

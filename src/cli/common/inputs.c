@@ -1,9 +1,9 @@
 #include "cli/common/inputs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/folder.h"
 #include "base/lines.h"
 #include "base/output.h"
 #include "cli/common/report.h"
@@ -97,12 +97,6 @@ static struct pgokit_error *walk_entry(struct walk *walk, const struct entry *en
 	return add_file(walk->list, entry->path, walk->weight);
 }
 
-static void close_folder(DIR **folder)
-{
-	if (*folder)
-		closedir(TAKE(*folder));
-}
-
 static struct pgokit_error *walk_folder(struct walk *walk, const char *path,
                                         const struct folder *folder)
 {
@@ -113,7 +107,7 @@ static struct pgokit_error *walk_folder(struct walk *walk, const char *path,
 	for (const struct folder *above = folder->parent; above; above = above->parent)
 		if (is_same_file(&above->status, &folder->status))
 			return NULL; // Its files are counted already.
-	AUTO(close_folder) DIR *stream = opendir(path);
+	AUTO(folder_close) DIR *stream = opendir(path);
 	while (stream && (errno = 0, found = readdir(stream))) {
 		const char *name = found->d_name;
 		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
@@ -126,7 +120,7 @@ static struct pgokit_error *walk_folder(struct walk *walk, const char *path,
 	}
 	if (errno)
 		return error_system(errno, "Could not read directory %s", path);
-	close_folder(&stream);
+	folder_close(&stream);
 	mem_sort(entries.items, entries.len, sizeof(struct entry), compare_entries);
 	FOR_EACH(entry, &entries)
 		if ((err = walk_entry(walk, entry, folder)))
