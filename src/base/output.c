@@ -103,10 +103,9 @@ static int create_beside(const char *target, enum output_sharing sharing, char t
 
 // With an access control list, the group's bits of the mode mean something else. So the new file
 // must have the old one's list, or like it have none.
-static bool copy_access_list(const char *target, int fd)
+static bool copy_access_list(const char *target, int fd, char list[XATTR_SIZE_MAX])
 {
-	AUTO_FREE char *list = malloc(XATTR_SIZE_MAX);
-	ssize_t size = list ? getxattr(target, ACCESS_LIST, list, XATTR_SIZE_MAX) : -1;
+	ssize_t size = getxattr(target, ACCESS_LIST, list, XATTR_SIZE_MAX);
 
 	if (size >= 0)
 		return fsetxattr(fd, ACCESS_LIST, list, (size_t)size, 0) == 0;
@@ -117,18 +116,22 @@ static bool copy_access_list(const char *target, int fd)
 
 // Some file systems refuse or ignore these calls and give all files one owner and mode, so only the
 // outcome counts.
-static bool copy_access(const char *target, const struct stat *old, int fd)
+static int copy_access(const char *target, const struct stat *old, int fd)
 {
+	AUTO_FREE char *list = malloc(XATTR_SIZE_MAX);
 	struct stat now;
 
-	if (!copy_access_list(target, fd))
-		return false;
+	if (!list)
+		return ENOMEM;
+	if (!copy_access_list(target, fd, list))
+		return EPERM;
 	fchmod(fd, old->st_mode & ALLPERMS);
 	// Changing the owner clears the set-user-ID and set-group-ID bits.
 	if (fchown(fd, old->st_uid, old->st_gid) == 0 && (old->st_mode & (S_ISUID | S_ISGID)))
 		fchmod(fd, old->st_mode & ALLPERMS);
-	return fstat(fd, &now) == 0 && now.st_uid == old->st_uid && now.st_gid == old->st_gid &&
-	       now.st_mode == old->st_mode;
+	bool is_kept = fstat(fd, &now) == 0 && now.st_uid == old->st_uid &&
+	               now.st_gid == old->st_gid && now.st_mode == old->st_mode;
+	return is_kept ? 0 : EPERM;
 }
 
 bool output_is_mount_point(const char *path)
@@ -163,7 +166,8 @@ static int replace(const char *path, enum output_sharing sharing, const struct s
 	if ((failure = follow_links(path, target)) ||
 	    (failure = create_beside(target, sharing, temporary, &fd)))
 		return failure;
-	failure = old && !copy_access(target, old, fd) ? EPERM : write_all(fd, bytes);
+	if (!old || !(failure = copy_access(target, old, fd)))
+		failure = write_all(fd, bytes);
 	// Without this, a power cut could leave an empty file in the place of the old one.
 	if (!failure && old && fsync(fd) != 0)
 		failure = errno;
@@ -231,6 +235,8 @@ static void release_interruptions(const sigset_t *previous)
 
 static struct pgokit_error *write_error(int failure, const char *path)
 {
+	if (failure == ENOMEM)
+		return error_no_memory();
 	return failure ? error_system(failure, "Could not write %s", path) : NULL;
 }
 
