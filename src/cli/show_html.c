@@ -16,8 +16,10 @@ struct pgokit_error *show_html(const char *path, const struct read_options *opti
 	struct report_profile parts = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = report_input_open(path, output, options, &loaded)) ||
-	    (err = profile_read(&loaded, &printed_warnings)))
+	if ((err = report_input_open(path, output, options, &loaded)))
+		return err;
+	loaded.file.shows_corrupt_counts = true;
+	if ((err = profile_read(&loaded, &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
 	                         file->format == PROFILE_MEMPROF_RAW);

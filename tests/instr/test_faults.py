@@ -141,6 +141,8 @@ class Inputs(ToolTest):
         self.fails("counter 0 of f", "overlap", self.whole, bad)
         self.assertIn(f"Maximum function count: {2**60}\n", self.show(bad))
         self.assertRegex(self.stderr, "warning: .*counter 0 of f")
+        self.show(f"--html={self.path()}", bad)
+        self.assertRegex(self.stderr, "warning: .*counter 0 of f")
 
     def test_an_impossible_count_between_two_words(self):
         # On Windows, counters need not start at a multiple of 8.
