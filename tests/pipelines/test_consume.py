@@ -180,6 +180,9 @@ class Concurrency(ConsumeTest):
         watcher = self.start(*COMMAND, "--watch", env=env)
         self.assertIn("Input/output error", watcher.stderr.readline())
         self.wait_until_gone(file)
+        # The file loses its name before the total is written.
+        watcher.terminate()
+        self.assertEqual(watcher.wait(), 0)
         self.assert_total(0)
 
     def test_consumers_of_several_folders_share_a_total(self):

@@ -1,9 +1,12 @@
 """For tests that run as root in a mount namespace of their own."""
 
+import os
 import shutil
 import tempfile
 
-USER, GROUP, OTHER_USER = 1234, 77, 4321
+USER, GROUP = 1234, 77
+# The consumer looks for this user's processes, so two test runs must not share it.
+OTHER_USER = 20000 + os.getpid() % 40000
 
 # Those users cannot enter the temporary folder that lit provides.
 tempfile.tempdir = "/tmp"
