@@ -30,10 +30,10 @@ add_compile_options($<$<C_COMPILER_ID:GNU>:--param=hot-bb-frequency-fraction=100
 
 include(cmake/dependencies.cmake)
 
-# Sets VARIABLE to the C files in the named folders of src.
+# Sets VARIABLE to the C files in and below the named folders of src.
 function(pgokit_sources variable)
   list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -41,7 +41,12 @@ add_library(pgokit-warnings INTERFACE)
 target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
                        -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 
-pgokit_sources(core_sources base format memprof instr sample profile flow ${binary_folder})
+pgokit_sources(core_sources base format memprof instr sample profile flow binary)
+if(PGOKIT_ELF)
+  list(FILTER core_sources EXCLUDE REGEX "/src/binary/absent/[^/]*$")
+else()
+  list(FILTER core_sources EXCLUDE REGEX "/src/binary/[^/]*$")
+endif()
 add_library(pgokit-core STATIC ${core_sources})
 target_include_directories(pgokit-core PUBLIC src)
 target_compile_definitions(pgokit-core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -53,9 +58,14 @@ add_library(pgokit-cli STATIC ${cli_common_sources})
 target_compile_definitions(pgokit-cli PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgokit-cli PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
+pgokit_sources(coverage_sources coverage)
+add_library(pgokit-coverage STATIC ${coverage_sources})
+target_link_libraries(pgokit-coverage PUBLIC pgokit-core PRIVATE pgokit-warnings)
+
 include(cmake/report.cmake)
 
 pgokit_sources(cli_sources consume cli)
+list(FILTER cli_sources EXCLUDE REGEX "/src/cli/(common|apply|perf)/[^/]*$")
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-report pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)

@@ -32,10 +32,10 @@ file(REAL_PATH "${LLVM_LIBRARY}" llvm_library)
 pgokit_sources(llvm_sources ir apply explain)
 add_library(pgokit-llvm STATIC ${llvm_sources})
 target_include_directories(pgokit-llvm SYSTEM PUBLIC "${llvm_headers}")
-target_link_libraries(pgokit-llvm PUBLIC pgokit-core pgokit-report "${llvm_library}"
+target_link_libraries(pgokit-llvm PUBLIC pgokit-coverage pgokit-report "${llvm_library}"
                       PRIVATE pgokit-warnings)
 
 pgokit_sources(apply_sources cli/apply)
-add_executable(pgokit-apply ${apply_sources} src/cli/read_options.c)
+add_executable(pgokit-apply ${apply_sources})
 target_link_libraries(pgokit-apply PRIVATE pgokit-llvm pgokit-cli pgokit-warnings)
 set_target_properties(pgokit-apply PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)

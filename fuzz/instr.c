@@ -1,5 +1,5 @@
 // Instrumentation profiles: raw, indexed and text.
-#include "instr/show.h"
+#include "instr/inspect/show.h"
 #include "support/harness.h"
 
 static void show(const struct instr_profile *profile)

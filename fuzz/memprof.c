@@ -1,6 +1,6 @@
 // MemProf profiles: raw, indexed and YAML.
 #include "memprof/merge.h"
-#include "memprof/raw.h"
+#include "memprof/raw/raw.h"
 #include "support/harness.h"
 
 // Stands in for the program: the low bits of an address choose the frames there.

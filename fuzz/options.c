@@ -11,7 +11,7 @@
 
 #include "cli/apply/compile_commands.h"
 #include "cli/common/inputs.h"
-#include "format/renames.h"
+#include "format/names/renames.h"
 #include "support/harness.h"
 
 static char scratch[] = "/tmp/pgokit-fuzz-XXXXXX";

@@ -3,7 +3,7 @@
 #include "binary/block_map.h"
 #include "binary/counter_probes.h"
 #include "binary/symbolizer.h"
-#include "explain/coverage_map.h"
+#include "coverage/mapping.h"
 #include "perf/pseudo_probes.h"
 #include "support/harness.h"
 

@@ -1,5 +1,5 @@
 // perf.data, in the layout of a file or of a pipe, compressed or not.
-#include "perf/data_file.h"
+#include "perf/data/data_file.h"
 #include "support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -9,19 +9,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		                        .build_id = str_from("BUILD ID"),
 		                        .segments = { &code, 1 } };
 	AUTO(collector_free) struct collector collector = { .files.binary = &program };
-	const struct tally *tally = &collector.tally;
+	const struct recorded_counts *recorded = &collector.recorded;
 	uint64_t hits = 0;
 
 	if (!succeeded(perf_data_read(as_file((struct str){ (const char *)data, size }),
 	                              &collector)) ||
 	    !succeeded(collector_finish(&collector, &ignored_warnings)))
 		return 0;
-	FOR_EACH(hit, &tally->hits) {
+	FOR_EACH(hit, &recorded->hits) {
 		must_hold(hit->from - code.address < code.file_size, "samples are in the program");
 		hits += hit->count;
 	}
-	must_hold(hits == tally->samples_inside, "each sample is counted once");
-	FOR_EACH(run, &tally->runs)
+	must_hold(hits == recorded->samples_inside, "each sample is counted once");
+	FOR_EACH(run, &recorded->runs)
 		must_hold(run->from <= run->to, "code runs forwards");
 	return 0;
 }

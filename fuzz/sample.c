@@ -1,5 +1,5 @@
 // Sample profiles: extbinary, binary, compact, gcov and text.
-#include "sample/show.h"
+#include "sample/inspect/show.h"
 #include "support/harness.h"
 
 static const struct conversion lossless[] = {

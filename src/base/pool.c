@@ -13,9 +13,9 @@ enum {
 };
 
 struct pool {
-	atomic_size_t next_job;
-	size_t job_count;
-	void (*run)(void *context, unsigned worker, size_t job);
+	atomic_size_t next_task;
+	size_t task_count;
+	void (*run)(void *context, unsigned worker, size_t task);
 	void *context;
 };
 
@@ -40,17 +40,17 @@ static void *work(void *argument)
 {
 	const struct worker *worker = argument;
 	struct pool *pool = worker->pool;
-	size_t job;
+	size_t task;
 
-	while ((job = atomic_fetch_add(&pool->next_job, 1)) < pool->job_count)
-		pool->run(pool->context, worker->index, job);
+	while ((task = atomic_fetch_add(&pool->next_task, 1)) < pool->task_count)
+		pool->run(pool->context, worker->index, task);
 	return NULL;
 }
 
-void pool_run(unsigned worker_count, size_t job_count,
-              void (*run)(void *context, unsigned worker, size_t job), void *context)
+void pool_run(unsigned worker_count, size_t task_count,
+              void (*run)(void *context, unsigned worker, size_t task), void *context)
 {
-	struct pool pool = { .job_count = job_count, .run = run, .context = context };
+	struct pool pool = { .task_count = task_count, .run = run, .context = context };
 	AUTO_FREE struct worker *workers = mem_array(worker_count, sizeof(*workers));
 	pthread_attr_t attributes;
 	unsigned started = 1;

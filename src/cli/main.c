@@ -1,9 +1,9 @@
 #include <signal.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "cli/commands.h"
 #include "cli/common/help.h"
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 #include "cli/common/response_file.h"
 
 static const struct command {
@@ -76,6 +76,6 @@ int main(int argc, char **argv)
 	// A file size limit must fail the write, so that the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
 	if (argc > 1 && argv[1][0] == '@')
-		return report_error(dispatch_from_file(argc - 1, argv + 1));
-	return report_error(dispatch(argc - 1, argv + 1));
+		return print_error(dispatch_from_file(argc - 1, argv + 1));
+	return print_error(dispatch(argc - 1, argv + 1));
 }

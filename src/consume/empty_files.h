@@ -2,7 +2,7 @@
 // for another name, or the disk no inode. Then no file can be taken.
 #pragma once
 
-#include "consume/writers.h"
+#include "consume/live_writers.h"
 
 // Deletes the empty files named *.profraw that nobody is writing. A running program creates its
 // file again when it exits. Returns whether there were any.

@@ -5,7 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "consume/file_system.h"
 
 // Returns 0 or an errno value. Each holder deletes the file, so the one that we get may be gone.

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/folder.h"
+#include "base/io/folder.h"
 #include "consume/files.h"
 
 // The inode number that the kernel gives its first PID namespace.

@@ -7,8 +7,8 @@
 #include "consume/batch.h"
 #include "consume/consume.h"
 #include "consume/empty_files.h"
+#include "consume/live_writers.h"
 #include "consume/spill.h"
-#include "consume/writers.h"
 
 enum {
 	// Longer than a tick of file times, so that any change after this shows in them.

@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/table.h"
 
 #define LINK_PREFIX "pgokit-sum-"

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/input.h"
-#include "base/lines.h"
-#include "base/output.h"
+#include "base/io/input.h"
+#include "base/io/lines.h"
+#include "base/io/output.h"
 
 #define NAMED_STATE ".state-"
 

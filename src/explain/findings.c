@@ -1,7 +1,7 @@
 #include "explain/findings.h"
 
 #include "format/release.h"
-#include "instr/target.h"
+#include "instr/merge/target.h"
 
 struct subject *findings_subject(const struct findings *findings, uint64_t name_hash)
 {

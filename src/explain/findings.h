@@ -1,8 +1,8 @@
 // How much of a profile a program takes, and what becomes of the rest.
 #pragma once
 
-#include "explain/code.h"
 #include "explain/realign.h"
+#include "explain/survey/surveyed_code.h"
 #include "instr/model.h"
 
 // No program counts this far; LLVM's tools draw the line here too.

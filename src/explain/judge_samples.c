@@ -146,7 +146,7 @@ static bool is_counted(const struct sample_inlinee *inlinee)
 }
 
 // Credits each function in the tree with its own lines, and returns the sum.
-static uint64_t tally(struct judge *judge, const struct sample_function *function)
+static uint64_t total_samples(struct judge *judge, const struct sample_function *function)
 {
 	uint64_t sum = 0;
 
@@ -155,7 +155,7 @@ static uint64_t tally(struct judge *judge, const struct sample_function *functio
 	add_count(&subject_of(judge, function->name)->total, sum);
 	FOR_EACH(inlinee, &function->inlinees)
 		if (is_counted(inlinee))
-			add_count(&sum, tally(judge, inlinee->function));
+			add_count(&sum, total_samples(judge, inlinee->function));
 	return sum;
 }
 
@@ -187,7 +187,7 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 	}
 	if (taker)
 		return false;
-	*count = tally(judge, function);
+	*count = total_samples(judge, function);
 	if (refuser)
 		findings_refuse(findings, refuser, *count);
 	else
@@ -260,7 +260,7 @@ static uint64_t judge_inlinee(struct judge *judge, struct subject *caller,
 		callee->is_unmangled |= is_unmangled(judge, caller, inlinee);
 	if (!sink)
 		return judge_function(judge, function, true);
-	uint64_t count = tally(judge, function);
+	uint64_t count = total_samples(judge, function);
 	add_count(sink, count);
 	return count;
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "explain/symbols.h"
-#include "instr/target.h"
+#include "instr/merge/target.h"
 
 #define PROFILE_AGAIN "profile the program again"
 

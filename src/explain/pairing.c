@@ -1,6 +1,6 @@
 // Finding the function that each name in the profile stands for, under that name or another.
-#include "apply/sample_names.h"
-#include "apply/source_paths.h"
+#include "apply/counters/source_paths.h"
+#include "apply/samples/names.h"
 #include "explain/findings.h"
 #include "explain/symbols.h"
 

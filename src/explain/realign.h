@@ -1,7 +1,7 @@
 // Finding where the sampled lines of a function are now, after an edit.
 #pragma once
 
-#include "explain/code.h"
+#include "explain/survey/surveyed_code.h"
 
 #define REALIGN_UNSURE UINT32_MAX
 

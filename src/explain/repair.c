@@ -4,8 +4,8 @@
 
 #include "explain/losses.h"
 #include "format/release.h"
-#include "instr/rewrite.h"
-#include "instr/target.h"
+#include "instr/merge/rewrite.h"
+#include "instr/merge/target.h"
 #include "profile/merge_output.h"
 #include "sample/add.h"
 

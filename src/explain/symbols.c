@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "apply/sample_names.h"
+#include "apply/samples/names.h"
 #include "report/demangle.h"
 
 enum {

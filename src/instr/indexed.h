@@ -1,9 +1,9 @@
 // The indexed format (.profdata), which compilers and llvm-cov read.
 #pragma once
 
-#include "base/input.h"
+#include "base/io/input.h"
 #include "instr/model.h"
-#include "memprof/indexed.h"
+#include "memprof/indexed/indexed.h"
 
 #define INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "format/disk_table.h"
-#include "format/name_blob.h"
+#include "format/names/name_blob.h"
 #include "instr/indexed.h"
 #include "instr/sections.h"
 

@@ -1,5 +1,5 @@
 #include "format/disk_table.h"
-#include "format/name_blob.h"
+#include "format/names/name_blob.h"
 #include "instr/indexed.h"
 #include "instr/sections.h"
 #include "instr/summarize.h"

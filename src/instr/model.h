@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "format/names.h"
+#include "format/names/names.h"
 
 // The flags, at the bits that they have in a file's version word.
 #define INSTR_LOOP_ENTRIES (UINT64_C(1) << 55)

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "base/lines.h"
+#include "base/io/lines.h"
 #include "instr/text.h"
 
 struct reader {

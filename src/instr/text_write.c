@@ -1,4 +1,4 @@
-#include "base/lines.h"
+#include "base/io/lines.h"
 #include "instr/text.h"
 
 static const char *const kind_titles[VALUE_KIND_COUNT] = {

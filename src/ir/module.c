@@ -6,10 +6,10 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Target.h>
 
-#include "base/input.h"
-#include "base/lines.h"
+#include "base/io/input.h"
+#include "base/io/lines.h"
+#include "base/io/output.h"
 #include "base/memory.h"
-#include "base/output.h"
 #include "ir/metadata.h"
 
 static void free_message(char **message)

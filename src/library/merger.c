@@ -1,4 +1,4 @@
-#include "base/output.h"
+#include "base/io/output.h"
 #include "library/opts.h"
 
 struct pgokit_merger {

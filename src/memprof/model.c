@@ -1,7 +1,7 @@
 #include "memprof/model.h"
 
 #include "base/numbers.h"
-#include "format/names.h"
+#include "format/names/names.h"
 
 #define UNIQUE_MARK ".__uniq."
 

@@ -1,6 +1,6 @@
 // Besides today's form this takes LLVM 20's, whose call sites are bare lists of frames, and the
 // listing of a raw file, which has other names for some keys and one frame to a call site.
-#include "base/lines.h"
+#include "base/io/lines.h"
 #include "format/yaml_reader.h"
 #include "memprof/yaml.h"
 

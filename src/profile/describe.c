@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "instr/indexed.h"
-#include "instr/target.h"
-#include "sample/layout.h"
+#include "instr/merge/target.h"
+#include "sample/binary_format.h"
 
 static struct releases indexed_writers(uint32_t version)
 {
@@ -173,13 +173,13 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 
 static void describe_text(const struct instr_profile *profile, struct buffer *out)
 {
-	const struct instr_census census = { 0 };
+	const struct instr_provenance provenance = { 0 };
 
 	buffer_char(out, '\n');
 	write_counters(profile, out);
 	buffer_text(out, "  Made by:  any release\n");
 	uint32_t version =
-		instr_choose_version(profile, &census, &(struct instr_target){ 0 }, NULL);
+		instr_choose_version(profile, &provenance, &(struct instr_target){ 0 }, NULL);
 	write_users(&profile->origin, indexed_writers(version).first, out);
 }
 

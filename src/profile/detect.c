@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "base/lines.h"
-#include "base/output.h"
+#include "base/io/lines.h"
+#include "base/io/output.h"
 #include "instr/indexed.h"
-#include "instr/raw_header.h"
-#include "memprof/raw.h"
+#include "instr/raw/header.h"
+#include "memprof/raw/raw.h"
 #include "memprof/yaml.h"
 #include "sample/file.h"
 

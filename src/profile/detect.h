@@ -1,7 +1,7 @@
 // Telling profiles apart by their content.
 #pragma once
 
-#include "base/input.h"
+#include "base/io/input.h"
 
 enum profile_format {
 	PROFILE_EMPTY, // no bytes, or only blanks and comments

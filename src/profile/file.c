@@ -1,7 +1,7 @@
 #include "profile/file.h"
 
-#include "instr/census.h"
 #include "instr/indexed.h"
+#include "instr/merge/provenance.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"

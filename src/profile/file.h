@@ -1,13 +1,13 @@
 // Reading one profile of any kind, whole, before anything is done with it.
 #pragma once
 
-#include "instr/raw_read.h"
-#include "memprof/indexed.h"
-#include "profile/correlation.h"
+#include "instr/raw/read.h"
+#include "memprof/indexed/indexed.h"
 #include "profile/detect.h"
-#include "profile/memprof_program.h"
+#include "profile/programs/correlation.h"
+#include "profile/programs/memprof_program.h"
 #include "sample/file.h"
-#include "sample/rewrite.h"
+#include "sample/transform/rewrite.h"
 
 // All zeros reads any profile that needs no program beside it.
 struct read_options {

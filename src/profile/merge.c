@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 
 #include "base/pool.h"
-#include "instr/merge.h"
-#include "instr/rewrite.h"
+#include "instr/merge/merge.h"
+#include "instr/merge/rewrite.h"
 #include "memprof/merge.h"
 #include "sample/add.h"
 
@@ -45,7 +45,7 @@ struct merge {
 
 	pthread_mutex_t lock;                 // for the rest
 	_Atomic(struct pgokit_error *) fatal; // ends the merge; may be read without the lock
-	struct witness formats[PROFILE_MEMPROF_YAML + 1];
+	struct input_ref formats[PROFILE_MEMPROF_YAML + 1];
 	struct positions postponed, truncated; // to be read again; see `enum remedy`
 	struct positions sample_inputs;
 	size_t done;
@@ -70,7 +70,7 @@ static void merge_free(struct merge *merge)
 }
 
 static struct pgokit_error *add_counters(struct merge *merge, struct worker *worker,
-                                         uint64_t weight, struct witness input)
+                                         uint64_t weight, struct input_ref input)
 {
 	const struct renames *renames = merge->options->renames;
 	struct profile_file *file = &worker->file;
@@ -87,7 +87,7 @@ static struct pgokit_error *add_counters(struct merge *merge, struct worker *wor
 }
 
 static struct pgokit_error *add_file(struct merge *merge, struct worker *worker,
-                                     struct witness input)
+                                     struct input_ref input)
 {
 	const struct renames *renames = merge->options->renames;
 	uint64_t weight = merge->inputs[input.position].weight;
@@ -149,7 +149,7 @@ static struct pgokit_error *read_and_add(struct merge *merge, struct worker *wor
                                          size_t position)
 {
 	const struct merge_input *source = &merge->inputs[position];
-	const struct witness input = { source->path, position };
+	const struct input_ref input = { source->path, position };
 	struct input_notes notes = { &merge->notes, position };
 	const struct warnings warnings = { note_warning, &notes };
 	struct profile_file *file = &worker->file;
@@ -197,9 +197,9 @@ static enum remedy choose_remedy(const struct merge *merge, const struct merge_i
 // The caller holds the lock.
 static bool record_success(struct merge *merge, const struct profile_file *file, size_t position)
 {
-	const struct witness input = { merge->inputs[position].path, position };
+	const struct input_ref input = { merge->inputs[position].path, position };
 
-	witness_keep_earlier(&merge->formats[file->format], input);
+	input_ref_keep_earlier(&merge->formats[file->format], input);
 	return file->format != PROFILE_SAMPLE || !may_skip(merge->options) ||
 	       VECTOR_PUSH(&merge->sample_inputs, position);
 }
@@ -213,11 +213,11 @@ static void stop(struct merge *merge, struct pgokit_error *cause)
 		merge->fatal = cause;
 }
 
-static void merge_input(void *context, unsigned worker_index, size_t job)
+static void merge_input(void *context, unsigned worker_index, size_t task)
 {
 	struct merge *merge = context;
 	struct worker *worker = &merge->workers[worker_index];
-	size_t position = merge->pending.items[job];
+	size_t position = merge->pending.items[task];
 	const struct merge_input *input = &merge->inputs[position];
 
 	if (merge->fatal)
@@ -342,8 +342,9 @@ static struct pgokit_error *finish_counters(struct merge *merge, const struct wa
 	struct worker *first = merge->workers;
 	struct pgokit_error *err;
 
-	out->census = merge->counters.census;
-	if ((err = instr_census_check(&out->census, merge->options->allow_mixed_kinds, warnings)))
+	out->provenance = merge->counters.provenance;
+	if ((err = instr_provenance_check(&out->provenance, merge->options->allow_mixed_kinds,
+	                                  warnings)))
 		return err;
 	out->memprof = first->memprof;
 	first->memprof = (struct memprof_profile){ 0 };

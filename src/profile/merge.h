@@ -1,7 +1,7 @@
 // Merging files of any kind in memory.
 #pragma once
 
-#include "instr/census.h"
+#include "instr/merge/provenance.h"
 #include "profile/file.h"
 #include "profile/notes.h"
 #include "sample/merge.h"
@@ -37,8 +37,8 @@ struct merged_profile {
 	struct sample_profile samples;          // settled
 	// If it is not a sample profile, either or both of these.
 	struct instr_profile instr;
-	struct memprof_profile memprof; // finished
-	struct instr_census census;     // its paths are those of the inputs
+	struct memprof_profile memprof;     // finished
+	struct instr_provenance provenance; // its paths are those of the inputs
 };
 
 // The result and the warnings are the same for any number of threads. An input that fails adds

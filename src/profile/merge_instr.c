@@ -1,7 +1,7 @@
 // Writing merged counters and MemProf data.
 #include "instr/indexed.h"
-#include "instr/rewrite.h"
-#include "instr/target.h"
+#include "instr/merge/rewrite.h"
+#include "instr/merge/target.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"
@@ -53,11 +53,12 @@ static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigne
 		return err;
 	if (indexed.memprof_layout.version)
 		target.memprof_release = memprof_first_reader(indexed.memprof_layout.version);
-	indexed.version = instr_choose_version(&merged->instr, &merged->census, &target, warnings);
+	indexed.version =
+		instr_choose_version(&merged->instr, &merged->provenance, &target, warnings);
 	if (indexed.memprof_layout.version && indexed.version < INDEXED_VTABLES)
 		return error_new(ERROR_USAGE, "no indexed version suits both the MemProf data and "
 		                              "these old front-end hashes; merge them apart");
-	instr_fit_target(&merged->instr, &merged->census, &target, indexed.version, warnings);
+	instr_fit_target(&merged->instr, &merged->provenance, &target, indexed.version, warnings);
 	return indexed_write(&merged->instr, &indexed, warnings, out);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/merge.h"
-#include "sample/reshape.h"
+#include "sample/transform/reshape.h"
 
 enum output_format {
 	OUTPUT_DEFAULT, // indexed, or extbinary for samples

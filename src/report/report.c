@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "base/numbers.h"
-#include "format/names.h"
+#include "format/names/names.h"
 #include "report/parts.h"
 
 struct pgokit_error *report_add_profile(struct report *report, struct report_profile profile)

@@ -1,7 +1,7 @@
 // Reading and writing sample profiles.
 #pragma once
 
-#include "base/input.h"
+#include "base/io/input.h"
 #include "format/summary.h"
 #include "sample/merge.h"
 

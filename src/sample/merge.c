@@ -17,13 +17,13 @@ struct pgokit_error *sample_merger_add(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight,
                                        const char *path, size_t position)
 {
-	struct witness witness = { path, position };
+	struct input_ref input_ref = { path, position };
 	uint32_t kind = input->flags & (SAMPLE_CONTEXTS | SAMPLE_PROBES);
 
 	pthread_mutex_lock(&merger->lock);
 	if (input->functions.len || kind) { // An empty text file fits any kind.
-		witness_keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], witness);
-		witness_keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], witness);
+		input_ref_keep_earlier(&merger->contexts[!!(kind & SAMPLE_CONTEXTS)], input_ref);
+		input_ref_keep_earlier(&merger->probes[!!(kind & SAMPLE_PROBES)], input_ref);
 	}
 	pthread_mutex_unlock(&merger->lock);
 	return add_to_sum(merger, input, weight);
@@ -39,7 +39,7 @@ struct pgokit_error *sample_outlet_take(struct sample_outlet outlet, struct samp
 	return err;
 }
 
-static struct pgokit_error *check_kind(const struct witness *pair, const char *kind,
+static struct pgokit_error *check_kind(const struct input_ref *pair, const char *kind,
                                        const char *feature)
 {
 	if (!pair[0].path || !pair[1].path)

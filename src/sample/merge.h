@@ -5,14 +5,14 @@
 // most the sum plus one file for each thread, however many files there are.
 #pragma once
 
-#include "format/witness.h"
+#include "format/input_ref.h"
 #include "sample/model.h"
 
 // Initialise with SAMPLE_MERGER_INIT.
 struct sample_merger {
 	struct sample_profile sum;
 	pthread_mutex_t lock;
-	struct witness contexts[2], probes[2]; // without, with
+	struct input_ref contexts[2], probes[2]; // without, with
 	bool failed;
 };
 

@@ -12,7 +12,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/numbers.h"
-#include "format/names.h"
+#include "format/names/names.h"
 
 enum {
 	// No inlinee is more levels than this below its top-level function, so code may recurse.

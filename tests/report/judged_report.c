@@ -4,7 +4,7 @@
 // stand in each place that takes text.
 #include <stdio.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "report/html.h"
 
 #define CHECK(done) ((done) ? (void)0 : abort())

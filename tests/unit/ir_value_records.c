@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "ir/cfg.h"
-#include "ir/value_records.h"
+#include "ir/profile/value_records.h"
 #include "ir/values.h"
 
 static const char source[] = "define void @caller(ptr %target) {\n"

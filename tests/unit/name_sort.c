@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/numbers.h"
-#include "format/name_sort.h"
+#include "format/names/name_sort.h"
 
 enum {
 	LONGEST = 600

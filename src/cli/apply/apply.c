@@ -1,11 +1,11 @@
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "cli/apply/commands.h"
 #include "cli/apply/job.h"
 #include "cli/apply/samples.h"
-#include "cli/common/report.h"
-#include "cli/read_options.h"
+#include "cli/common/messages.h"
+#include "cli/common/read_options.h"
 
 static struct {
 	const char *output, *remarks;

@@ -9,8 +9,8 @@
 #include "cli/apply/process.h"
 #include "cli/apply/samples.h"
 #include "cli/apply/step.h"
-#include "cli/common/report.h"
-#include "cli/read_options.h"
+#include "cli/common/messages.h"
+#include "cli/common/read_options.h"
 
 static const struct command_syntax syntax = {
 	.usage = "cc -p PROFILE [OPTION...] CLANG [ARGUMENT...]",
@@ -58,8 +58,8 @@ static struct pgokit_error *run_step(const struct text_list *step, const struct 
 	struct pgokit_error *err = process_run(step, status);
 	bool is_clang = step->len > 1 && str_starts_with(str_from(step->items[1]), "-cc1");
 	if (!err && *status != 0 && !is_clang && !process_was_interrupted())
-		report_error(error_new(ERROR_SYSTEM, "%s failed with exit code %d", step->items[0],
-		                       *status));
+		print_error(error_new(ERROR_SYSTEM, "%s failed with exit code %d", step->items[0],
+		                      *status));
 	return err;
 }
 

@@ -8,7 +8,7 @@
 #include "cli/apply/plan.h"
 #include "cli/apply/process.h"
 #include "cli/apply/step.h"
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 
 #define WARNING_GROUP "backend-plugin"
 
@@ -75,7 +75,7 @@ struct work {
 static void report_as_error(void *failed, const char *message)
 {
 	*(bool *)failed = true;
-	report_error(error_new(ERROR_INVALID, "%s [-Werror=" WARNING_GROUP "]", message));
+	print_error(error_new(ERROR_INVALID, "%s [-Werror=" WARNING_GROUP "]", message));
 }
 
 static int apply_in_child(void *context)
@@ -87,7 +87,7 @@ static int apply_in_child(void *context)
 
 	if (work->is_strict && job.warnings)
 		job.warnings = &as_errors;
-	int status = report_error(apply_job_run(&job, work->profiles));
+	int status = print_error(apply_job_run(&job, work->profiles));
 	return failed ? 1 : status;
 }
 
@@ -159,8 +159,8 @@ static struct pgokit_error *generate_code(const struct text_list *step, struct t
 	struct str text = buffer_contents(placed.len ? &placed : &messages);
 	fwrite(text.data, 1, text.len, stderr);
 	if (*status == 1 && !placed.len)
-		report_error(error_new(ERROR_SYSTEM, "%s: clang could not generate code",
-		                       step_input(step)));
+		print_error(error_new(ERROR_SYSTEM, "%s: clang could not generate code",
+		                      step_input(step)));
 	return NULL;
 }
 

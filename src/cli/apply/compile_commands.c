@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "base/input.h"
-#include "base/lines.h"
+#include "base/io/input.h"
+#include "base/io/lines.h"
 #include "format/yaml_reader.h"
 
 enum key {

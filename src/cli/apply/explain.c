@@ -1,14 +1,14 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/pool.h"
 #include "cli/apply/commands.h"
 #include "cli/apply/job.h"
 #include "cli/apply/surveys.h"
-#include "cli/common/report.h"
-#include "cli/read_options.h"
-#include "explain/write.h"
+#include "cli/common/messages.h"
+#include "cli/common/read_options.h"
+#include "explain/write/write.h"
 #include "report/html.h"
 #include "sample/symbols.h"
 
@@ -128,7 +128,7 @@ static uint32_t find_indexed_version(const struct profiles *profiles)
 	if (!profiles->counters || profiles->inputs.files.len != 1 ||
 	    profiles_peek_format(profiles->inputs.files.items[0].path) != PROFILE_INSTR_INDEXED)
 		return 0;
-	return instr_census_tally(&profiles->merged.census)->versions.oldest;
+	return instr_deciding_inputs(&profiles->merged.provenance)->versions.oldest;
 }
 
 static bool is_plain_name(void *context, const struct name **name)
@@ -264,7 +264,7 @@ struct pgokit_error *explain_command(int argc, char **argv)
 
 	if (err || !is_too_little)
 		return err;
-	report_error(error_new(ERROR_INVALID, "less than %g%% of the profile applies",
-	                       given.least_percent));
+	print_error(error_new(ERROR_INVALID, "less than %g%% of the profile applies",
+	                      given.least_percent));
 	exit(STATUS_TOO_LITTLE);
 }

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "apply/counter_annotate.h"
+#include "apply/counters/annotate.h"
+#include "apply/counters/warnings.h"
 #include "apply/static_data.h"
-#include "cli/apply/counter_warnings.h"
 #include "cli/apply/samples.h"
 #include "ir/source_marks.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/apply/commands.h"
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 
 static const struct command {
 	const char *name;
@@ -21,7 +21,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	for (size_t i = 0; argc > 1 && i < ARRAY_LEN(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
-			return report_error(commands[i].run(argc - 2, argv + 2));
-	return report_error(
+			return print_error(commands[i].run(argc - 2, argv + 2));
+	return print_error(
 		error_new(ERROR_USAGE, "pgokit-apply is run by pgokit; see 'pgokit --help'"));
 }

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "base/input.h"
-#include "base/output.h"
+#include "base/io/input.h"
+#include "base/io/output.h"
 #include "cli/apply/plan.h"
 
 const char *optimization_record_path(const struct text_list *step)

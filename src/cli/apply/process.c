@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/input.h"
-#include "cli/common/report.h"
+#include "base/io/input.h"
+#include "cli/common/messages.h"
 
 enum {
 	STATUS_CANNOT_RUN = 127,
@@ -115,8 +115,8 @@ struct pgokit_error *process_fork(const char *name, int (*run)(void *context), v
 		return error_system(errno, "cannot wait for %s", name);
 	*status = shell_status(result);
 	if (WIFSIGNALED(result) && !caught_signal && WTERMSIG(result) != SIGPIPE)
-		report_error(error_new(ERROR_SYSTEM, "%s was ended by a signal: %s", name,
-		                       strsignal(WTERMSIG(result))));
+		print_error(error_new(ERROR_SYSTEM, "%s was ended by a signal: %s", name,
+		                      strsignal(WTERMSIG(result))));
 	return NULL;
 }
 
@@ -159,7 +159,7 @@ static struct pgokit_error *set_up_and_become(const struct launch *launch)
 
 static int launch_in_child(void *launch)
 {
-	report_error(set_up_and_become(launch));
+	print_error(set_up_and_become(launch));
 	return STATUS_CANNOT_RUN;
 }
 

@@ -1,10 +1,10 @@
 #include "cli/apply/profiles.h"
-#include "base/output.h"
+#include "base/io/output.h"
 
 #include <sys/stat.h>
 
-#include "apply/counter_match.h"
-#include "cli/read_options.h"
+#include "apply/counters/match.h"
+#include "cli/common/read_options.h"
 
 static struct text_list paths;
 

@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "apply/sample_annotate.h"
-#include "base/output.h"
-#include "cli/apply/sample_warnings.h"
+#include "apply/samples/annotate.h"
+#include "apply/samples/warnings.h"
+#include "base/io/output.h"
 
 static struct {
 	uint64_t inline_threshold;

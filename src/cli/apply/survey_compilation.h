@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/apply/compile_commands.h"
-#include "explain/survey.h"
+#include "explain/survey/survey.h"
 
 // Moves to the command's directory, but writes only in `folder`, which must be absolute.
 struct pgokit_error *survey_compilation(struct survey *survey,

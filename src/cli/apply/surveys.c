@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/input.h"
-#include "base/output.h"
+#include "base/io/input.h"
+#include "base/io/output.h"
 #include "cli/apply/process.h"
 #include "cli/apply/survey_compilation.h"
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 
 #define ANSWER "/answer"
 
@@ -79,7 +79,7 @@ static int work(void *context)
 	buffer_printf(&path, "%s" ANSWER "%c", task->folder, '\0');
 	if ((err = buffer_error(&path)) || (err = buffer_error(&survey.messages)) ||
 	    (err = output_write(path.data, &survey.messages)))
-		return report_error(err);
+		return print_error(err);
 	return has_failed;
 }
 
@@ -161,7 +161,7 @@ static struct pgokit_error *run_tasks(struct run *run, unsigned jobs, const char
 		} else {
 			err = wait_for_one(run, &status);
 			has_failure |= status != 0;
-			report_progress("Examined", run->ended, run->len);
+			print_progress("Examined", run->ended, run->len);
 		}
 	}
 	return err;

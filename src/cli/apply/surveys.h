@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/apply/compile_commands.h"
-#include "explain/survey.h"
+#include "explain/survey/survey.h"
 
 struct survey_request {
 	const struct compile_commands *commands;

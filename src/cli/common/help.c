@@ -1,6 +1,6 @@
 #include "cli/common/help.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "format/release.h"
 
 enum {

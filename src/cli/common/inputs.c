@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/folder.h"
-#include "base/lines.h"
-#include "base/output.h"
-#include "cli/common/report.h"
+#include "base/io/folder.h"
+#include "base/io/lines.h"
+#include "base/io/output.h"
+#include "cli/common/messages.h"
 #include "consume/locks.h"
 
 // A directory and those that led to it, to notice a link that leads back.

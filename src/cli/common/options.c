@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "cli/common/help.h"
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 #include "cli/common/response_file.h"
 
 static struct option *find_option(const struct command_syntax *syntax, struct str name)

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "base/input.h"
-#include "base/lines.h"
+#include "base/io/input.h"
+#include "base/io/lines.h"
 #include "base/table.h"
 
 enum {

@@ -1,13 +1,13 @@
 #include <inttypes.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "binary/debug_file.h"
+#include "cli/common/messages.h"
 #include "cli/common/options.h"
-#include "cli/common/report.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/object_input.h"
-#include "perf/block_table.h"
-#include "perf/data_file.h"
+#include "perf/data/data_file.h"
+#include "perf/machine/block_table.h"
 
 #define BUILD_ADVICE                                                                               \
 	"build it with clang 19 or later and -fbasic-block-address-map -mllvm "                    \
@@ -100,10 +100,10 @@ static struct pgokit_error *measure(const struct binary *binary, struct program 
 	    (err = perf_data_read(given.samples, &collector)) ||
 	    (err = collector_finish(&collector, &printed_warnings)))
 		return err;
-	if (collector.tally.lost)
+	if (collector.recorded.lost)
 		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples,
-		        collector.tally.lost);
-	return counts_compute(program, &collector.tally, out);
+		        collector.recorded.lost);
+	return counts_compute(program, &collector.recorded, out);
 }
 
 struct pgokit_error *blocks_command(int argc, char **argv)

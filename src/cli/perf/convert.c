@@ -1,7 +1,7 @@
 #include "cli/common/target_release.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/profile_output.h"
-#include "perf/data_file.h"
+#include "perf/data/data_file.h"
 
 static const struct command_syntax syntax = {
 	.usage = "convert PERF_DATA --binary=FILE -o PROFILE",

@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 #include "cli/perf/commands.h"
 
 static struct pgokit_error *dispatch(int argc, char **argv, int *status)
@@ -23,6 +23,6 @@ int main(int argc, char **argv)
 
 	// A file size limit must fail the write, so that the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
-	int own_status = report_error(dispatch(argc, argv, &command_status));
+	int own_status = print_error(dispatch(argc, argv, &command_status));
 	return command_status ? command_status : own_status;
 }

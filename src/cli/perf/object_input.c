@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/input.h"
-#include "base/lines.h"
+#include "base/io/input.h"
+#include "base/io/lines.h"
+#include "base/io/output.h"
 #include "base/memory.h"
-#include "base/output.h"
 #include "cli/perf/child.h"
 #include "format/release.h"
 

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/output.h"
-#include "cli/common/report.h"
+#include "base/io/output.h"
+#include "cli/common/messages.h"
 #include "cli/common/target_release.h"
-#include "perf/accesses.h"
-#include "perf/quality.h"
-#include "perf/source_profile.h"
+#include "perf/machine/quality.h"
+#include "perf/source/accesses.h"
+#include "perf/source/source_profile.h"
 #include "profile/merge_output.h"
 
 static struct {
@@ -144,11 +144,11 @@ struct pgokit_error *profile_output_write(const struct program *program,
 	struct pgokit_error *err;
 
 	if ((err = collector_finish(collector, &printed_warnings)) ||
-	    (err = counts_compute(program, &collector->tally, &counts)) ||
+	    (err = counts_compute(program, &collector->recorded, &counts)) ||
 	    (err = write_samples(program, &counts)) ||
 	    (given.data_profile && (err = write_accesses(program, &counts))))
 		return err;
-	quality_describe(program, &collector->tally, &counts, &report);
+	quality_describe(program, &collector->recorded, &counts, &report);
 	if (!report.failed)
 		fwrite(report.data, 1, report.len, stderr);
 	return buffer_error(&report);

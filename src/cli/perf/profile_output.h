@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/common/options.h"
-#include "perf/collector.h"
+#include "perf/data/collector.h"
 #include "perf/program.h"
 
 extern struct option binary_options[];

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "cli/common/target_release.h"
 #include "cli/perf/child.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/profile_output.h"
 #include "cli/perf/session.h"
-#include "perf/thread_state.h"
+#include "perf/trace/thread_state.h"
 
 #define MAX_SECONDS 1e9
 

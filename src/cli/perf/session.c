@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "cli/common/report.h"
+#include "cli/common/messages.h"
 #include "cli/perf/child.h"
-#include "perf/recorder.h"
-#include "perf/tracer.h"
+#include "perf/record/recorder.h"
+#include "perf/trace/tracer.h"
 
 #define SECOND_NS UINT64_C(1000000000)
 

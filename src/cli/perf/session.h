@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "perf/collector.h"
+#include "perf/data/collector.h"
 
 struct session_options {
 	char *const *command; // ends with NULL; or NULL, to watch `pid`

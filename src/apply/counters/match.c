@@ -1,0 +1,396 @@
+#include "apply/counters/match.h"
+
+#include "apply/counters/irreducible.h"
+#include "apply/counters/source_paths.h"
+#include "base/numbers.h"
+#include "ir/profile/value_records.h"
+#include "ir/profile/weights.h"
+#include "ir/values.h"
+
+// The records of one name: one for each control flow hash.
+struct record_group {
+	const struct instr_record *items;
+	size_t len;
+};
+
+// A file in the profile that has the same file name as the module's source.
+struct namesake {
+	struct str path;
+	size_t shared_tail;
+	size_t same_names, same_hashes; // how many of the module's static functions it has
+};
+
+// A static function of one of those files.
+struct candidate {
+	struct str symbol;
+	size_t file;
+	struct record_group records;
+};
+
+struct matcher {
+	const struct instr_profile *profile;
+	struct str source;
+	struct record_group *groups; // for each function of the module
+	VECTOR(struct namesake) files;
+	VECTOR(struct candidate) candidates;
+	struct table files_by_path, candidates_by_symbol;
+};
+
+static void matcher_free(struct matcher *matcher)
+{
+	free(matcher->groups);
+	free(matcher->files.items);
+	free(matcher->candidates.items);
+	table_free(&matcher->files_by_path);
+	table_free(&matcher->candidates_by_symbol);
+}
+
+struct pgokit_error *counter_check_profile(const struct instr_profile *profile)
+{
+	if (!(profile->origin.flags & INSTR_IR))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"this is a front-end profile, whose counters follow the source rather "
+			"than the IR: give it to clang with -fprofile-instr-use, or profile a "
+			"build made with -fprofile-generate");
+	if (profile->origin.flags & (INSTR_BYTE_COVERAGE | INSTR_ENTRY_ONLY))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"this is a coverage profile, which says what ran but not how often: "
+			"profile a build made with plain -fprofile-generate");
+	return NULL;
+}
+
+static struct pgokit_error *check_module(const struct ir_module *ir)
+{
+	// Weights decide where counters go without changing the hash, so counts would be misplaced.
+	if (ir_has_summary(ir))
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: a profile has been applied to this IR already; start from IR "
+		                 "without one, and give all the profiles at once",
+		                 ir->path);
+	if (ir_is_instrumented(ir))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: this IR is instrumented; compile it without -fprofile-generate "
+			"and -fprofile-instr-generate",
+			ir->path);
+	return NULL;
+}
+
+static struct record_group group_at(const struct instr_profile *profile, size_t first)
+{
+	return (struct record_group){ &profile->records.items[first],
+		                      instr_profile_name_end(profile, first) - first };
+}
+
+static struct record_group find_group(const struct instr_profile *profile, struct str name)
+{
+	size_t low = 0, high = profile->records.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (str_compare(name_str(profile->records.items[middle].name), name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == profile->records.len ||
+	    !str_equal(name_str(profile->records.items[low].name), name))
+		return (struct record_group){ 0 };
+	return group_at(profile, low);
+}
+
+static const struct instr_record *record_with_hash(struct record_group group, uint64_t hash)
+{
+	FOR_EACH(record, &group)
+		if (record->hash == hash)
+			return record;
+	return NULL;
+}
+
+// Context-sensitive records describe the function as it is after inlining, so they never compete.
+static const struct instr_record *busiest_record(struct record_group group)
+{
+	const struct instr_record *busiest = NULL;
+
+	FOR_EACH(record, &group)
+		if (!(record->hash & INSTR_HASH_CONTEXT_SENSITIVE) &&
+		    (!busiest || instr_record_sum(record) > instr_record_sum(busiest)))
+			busiest = record;
+	return busiest;
+}
+
+static bool find_or_add_file(struct matcher *matcher, struct namesake file, size_t *index)
+{
+	uint64_t key = str_hash(file.path);
+	struct table_search search = table_search(key);
+
+	while (table_next_index(&matcher->files_by_path, &search, index))
+		if (str_equal(matcher->files.items[*index].path, file.path))
+			return true;
+	*index = matcher->files.len;
+	return table_add_index(&matcher->files_by_path, key, *index) &&
+	       VECTOR_PUSH(&matcher->files, file);
+}
+
+// If the profile knows the module's own path, no other path can stand for it.
+static bool collect_candidates(struct matcher *matcher)
+{
+	const struct instr_profile *profile = matcher->profile;
+	bool has_own_path = false;
+
+	for (size_t first = 0; first < profile->records.len;) {
+		struct candidate candidate = { .records = group_at(profile, first) };
+		struct static_name name;
+		first += candidate.records.len;
+		if (!static_name_parse(name_str(candidate.records.items->name), &name))
+			continue;
+		struct namesake file = { .path = name.path,
+			                 .shared_tail = source_paths_shared_tail(name.path,
+			                                                         matcher->source) };
+		if (!file.shared_tail)
+			continue;
+		has_own_path |= str_equal(name.path, matcher->source);
+		candidate.symbol = name.symbol;
+		if (!find_or_add_file(matcher, file, &candidate.file) ||
+		    !table_add_index(&matcher->candidates_by_symbol, str_hash(name.symbol),
+		                     matcher->candidates.len) ||
+		    !VECTOR_PUSH(&matcher->candidates, candidate))
+			return false;
+	}
+	if (has_own_path)
+		table_clear(&matcher->candidates_by_symbol);
+	return true;
+}
+
+struct candidate_search {
+	struct str symbol;
+	struct table_search position;
+};
+
+static struct candidate_search search_candidates(LLVMValueRef function)
+{
+	struct str symbol =
+		ir_is_local(function) ? static_name_symbol(ir_name(function)) : str_from("");
+
+	return (struct candidate_search){ symbol, table_search(str_hash(symbol)) };
+}
+
+static const struct candidate *next_candidate(const struct matcher *matcher,
+                                              struct candidate_search *search)
+{
+	size_t index;
+
+	while (search->symbol.len &&
+	       table_next_index(&matcher->candidates_by_symbol, &search->position, &index))
+		if (str_equal(matcher->candidates.items[index].symbol, search->symbol))
+			return &matcher->candidates.items[index];
+	return NULL;
+}
+
+static struct pgokit_error *find_by_name(struct matcher *matcher, const struct ir_module *ir,
+                                         const struct counter_matches *matches)
+{
+	AUTO(buffer_free) struct buffer name = { 0 };
+
+	for (size_t i = 0; i < matches->len; i++) {
+		LLVMValueRef function = matches->items[i].layout.function;
+		name.len = 0;
+		ir_profile_name(ir, function, &name);
+		if (name.failed)
+			break;
+		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
+		if (matcher->groups[i].len || !ir_is_local(function) || !matcher->source.len)
+			continue;
+		name.data[matcher->source.len] = ':'; // as before LLVM 18
+		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
+	}
+	return buffer_error(&name);
+}
+
+static struct pgokit_error *find_loop_headers(struct counter_match *match, struct ir_cfg *cfg)
+{
+	struct pgokit_error *err = ir_cfg_build(cfg, match->layout.function);
+
+	if (err)
+		return err;
+	AUTO_FREE bool *is_header = mem_array(cfg->blocks.len, sizeof(bool));
+	if (!is_header)
+		return error_no_memory();
+	if ((err = irreducible_find_headers(cfg, is_header)))
+		return err;
+	for (size_t i = 0; i < cfg->blocks.len; i++)
+		if (is_header[i] && !VECTOR_PUSH(&match->loop_headers, cfg->blocks.items[i].ref))
+			return error_no_memory();
+	return NULL;
+}
+
+static struct pgokit_error *find_layouts(const struct matcher *matcher, struct ir_module *ir,
+                                         struct counter_matches *matches)
+{
+	AUTO_FREE struct ir_counter_layout **wanted = mem_array(matches->len, sizeof(*wanted));
+	AUTO(ir_cfg_free) struct ir_cfg cfg = { 0 };
+	uint64_t flags = matcher->profile->origin.flags;
+	struct ir_counter_style style = { .entries = flags & INSTR_ENTRY_FIRST,
+		                          .loop_entries = flags & INSTR_LOOP_ENTRIES };
+	size_t len = 0;
+
+	if (!wanted)
+		return error_no_memory();
+	FOR_EACH(record, &matcher->profile->records)
+		style.vtables |= record->shape.sites[VALUE_VTABLE] != 0;
+	for (size_t i = 0; i < matches->len; i++) {
+		struct candidate_search search =
+			search_candidates(matches->items[i].layout.function);
+		if (!matcher->groups[i].len && !next_candidate(matcher, &search))
+			continue;
+		wanted[len++] = &matches->items[i].layout;
+		struct pgokit_error *err = find_loop_headers(&matches->items[i], &cfg);
+		if (err)
+			return err;
+	}
+	return ir_find_counters(ir, style, wanted, len);
+}
+
+// A file that was not in the profiled program must not take the counts of another "util.c".
+// Its public functions tell: each can be defined only once in a program. main() is in all of them.
+static bool was_profiled(const struct matcher *matcher, const struct counter_matches *matches)
+{
+	bool has_public = false;
+
+	for (size_t i = 0; i < matches->len; i++) {
+		const struct ir_counter_layout *layout = &matches->items[i].layout;
+		if (ir_is_local(layout->function) || ir_is_mergeable(layout->function))
+			continue;
+		has_public = true;
+		if (str_equal(ir_name(layout->function), str_from("main"))
+		            ? record_with_hash(matcher->groups[i], layout->hash) != NULL
+		            : matcher->groups[i].len != 0)
+			return true;
+	}
+	return !has_public;
+}
+
+static int compare_fit(const struct namesake *a, const struct namesake *b)
+{
+	return a->shared_tail != b->shared_tail ? COMPARE(a->shared_tail, b->shared_tail)
+	                                        : COMPARE(a->same_hashes, b->same_hashes);
+}
+
+// The file that fits best, or NULL. `*rival` is another that fits as well, or NULL.
+static const struct namesake *choose_file(struct matcher *matcher,
+                                          const struct counter_matches *matches,
+                                          const struct namesake **rival)
+{
+	const struct namesake *best = NULL;
+
+	FOR_EACH(match, matches) {
+		struct candidate_search search = search_candidates(match->layout.function);
+		for (const struct candidate *found; (found = next_candidate(matcher, &search));) {
+			struct namesake *file = &matcher->files.items[found->file];
+			file->same_names++;
+			file->same_hashes +=
+				record_with_hash(found->records, match->layout.hash) != NULL;
+		}
+	}
+	*rival = NULL;
+	FOR_EACH(file, &matcher->files) {
+		int order = !file->same_names ? -1 : best ? compare_fit(file, best) : 1;
+		if (order >= 0)
+			*rival = order ? NULL : file;
+		if (order > 0)
+			best = file;
+	}
+	return best;
+}
+
+static void find_by_other_path(struct matcher *matcher, struct counter_matches *matches)
+{
+	const struct namesake *rival, *best = choose_file(matcher, matches, &rival);
+
+	if (!best || !was_profiled(matcher, matches))
+		return;
+	matches->other_source = best->path;
+	if (rival)
+		matches->rival_source = rival->path;
+	for (size_t i = 0; i < matches->len; i++) {
+		struct counter_match *match = &matches->items[i];
+		struct candidate_search search = search_candidates(match->layout.function);
+		for (const struct candidate *found; (found = next_candidate(matcher, &search));) {
+			if (compare_fit(&matcher->files.items[found->file], best) != 0)
+				continue;
+			matcher->groups[i] = found->records;
+			match->by_other_path = true;
+		}
+	}
+}
+
+static enum counter_outcome judge(struct counter_match *match, struct record_group group,
+                                  bool is_ambiguous)
+{
+	match->record = busiest_record(group);
+	if (!match->record)
+		return COUNTERS_ABSENT;
+	if (match->by_other_path && is_ambiguous)
+		return COUNTERS_AMBIGUOUS;
+	if (!match->layout.counters.len)
+		return COUNTERS_UNCOUNTABLE;
+	const struct instr_record *record = record_with_hash(group, match->layout.hash);
+	if (!record)
+		return COUNTERS_HASH_MISMATCH;
+	match->record = record;
+	if (record->shape.counters != match->layout.counters.len && !instr_record_is_pseudo(record))
+		return COUNTERS_COUNT_MISMATCH;
+	return COUNTERS_MATCHED;
+}
+
+static bool list_functions(const struct ir_module *ir, struct counter_matches *out)
+{
+	LLVMValueRef function = NULL;
+	size_t len = 0;
+
+	while ((function = ir_next_definition(ir, function)))
+		len++;
+	if (!(out->items = mem_array(len, sizeof(*out->items))))
+		return false;
+	while ((function = ir_next_definition(ir, function)))
+		out->items[out->len++].layout.function = function;
+	return true;
+}
+
+struct pgokit_error *counter_match(struct ir_module *ir, const struct instr_profile *profile,
+                                   struct counter_matches *out)
+{
+	AUTO(matcher_free) struct matcher matcher = { .profile = profile,
+		                                      .source = ir_module_source(ir) };
+	struct pgokit_error *err;
+
+	if ((err = counter_check_profile(profile)) || (err = check_module(ir)))
+		return err;
+	if (!list_functions(ir, out) ||
+	    !(matcher.groups = mem_array(out->len, sizeof(*matcher.groups))) ||
+	    !collect_candidates(&matcher))
+		return error_no_memory();
+	if ((err = find_by_name(&matcher, ir, out)) || (err = find_layouts(&matcher, ir, out)))
+		return err;
+	find_by_other_path(&matcher, out);
+
+	for (size_t i = 0; i < out->len; i++) {
+		struct counter_match *match = &out->items[i];
+		match->outcome = judge(match, matcher.groups[i], out->rival_source.len != 0);
+		if (match->outcome != COUNTERS_MATCHED || instr_record_is_pseudo(match->record))
+			ir_forget_counters(&match->layout);
+	}
+	return NULL;
+}
+
+void counter_matches_free(struct counter_matches *matches)
+{
+	FOR_EACH(match, matches) {
+		ir_counter_layout_free(&match->layout);
+		free(match->loop_headers.items);
+	}
+	free(matches->items);
+	*matches = (struct counter_matches){ 0 };
+}

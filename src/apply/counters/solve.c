@@ -1,0 +1,180 @@
+// What enters a block leaves it. The edges without counters form a tree, so there is always a block
+// with just one unknown edge.
+//
+// longjmp(), exit() and racing threads break that law. A count that would be negative is then 0.
+#include "apply/counters/solve.h"
+
+#include "apply/counters/graph.h"
+#include "base/numbers.h"
+
+// The edges into a block, or those out of it.
+struct side {
+	uint64_t known_sum;
+	size_t unknown;
+};
+
+struct node {
+	struct side in, out;
+	bool is_known, is_queued;
+};
+
+struct solver {
+	// The function's edges, then those from and to `outside`, which stands for the callers.
+	VECTOR(struct ir_edge) edges;
+	size_t outside;
+	struct graph graph;
+	struct node *nodes;
+	bool *edge_is_known;
+	size_t *queue, queue_start, queue_len; // a ring with room for each block once
+	struct solved_counts *counts;
+};
+
+static void solver_free(struct solver *solver)
+{
+	free(solver->edges.items);
+	graph_free(&solver->graph);
+	free(solver->nodes);
+	free(solver->edge_is_known);
+	free(solver->queue);
+}
+
+static bool solver_init(struct solver *solver, const struct ir_cfg *cfg)
+{
+	size_t outside = solver->outside = cfg->blocks.len;
+
+	if (!VECTOR_RESERVE(&solver->edges, cfg->edges.len + outside + 1))
+		return false;
+	struct ir_edge *edges = solver->edges.items;
+	size_t len = 0;
+	FOR_EACH(edge, &cfg->edges)
+		edges[len++] = *edge;
+	edges[len++] = (struct ir_edge){ outside, 0 };
+	for (size_t block = 0; block < outside; block++)
+		if (!cfg->blocks.items[block].edge_count)
+			edges[len++] = (struct ir_edge){ block, outside };
+	solver->edges.len = len;
+
+	solver->nodes = mem_array(outside + 1, sizeof(*solver->nodes));
+	solver->edge_is_known = mem_array(len, sizeof(bool));
+	solver->queue = mem_array(outside, sizeof(size_t));
+	solver->counts->blocks = mem_array(outside, sizeof(uint64_t));
+	solver->counts->edges = mem_array(len, sizeof(uint64_t));
+	if (!solver->nodes || !solver->edge_is_known || !solver->queue || !solver->counts->blocks ||
+	    !solver->counts->edges)
+		return false;
+	FOR_EACH(edge, &solver->edges) {
+		solver->nodes[edge->from].out.unknown++;
+		solver->nodes[edge->to].in.unknown++;
+	}
+	return graph_init(&solver->graph, outside + 1, edges, len);
+}
+
+// Nothing is deduced at `outside`: a call need not return.
+static void enqueue(struct solver *solver, size_t block)
+{
+	if (block == solver->outside || solver->nodes[block].is_queued)
+		return;
+	solver->nodes[block].is_queued = true;
+	solver->queue[(solver->queue_start + solver->queue_len++) % solver->outside] = block;
+}
+
+static void add_known(struct side *side, uint64_t count)
+{
+	side->known_sum = saturating_add(side->known_sum, count);
+	side->unknown--;
+}
+
+static void set_edge(struct solver *solver, size_t index, uint64_t count)
+{
+	struct ir_edge edge = solver->edges.items[index];
+
+	solver->counts->edges[index] = count;
+	solver->edge_is_known[index] = true;
+	add_known(&solver->nodes[edge.from].out, count);
+	add_known(&solver->nodes[edge.to].in, count);
+	enqueue(solver, edge.from);
+	enqueue(solver, edge.to);
+}
+
+static void finish_side(struct solver *solver, const struct side *side, struct graph_edges edges,
+                        uint64_t total)
+{
+	if (side->unknown != 1)
+		return;
+	uint64_t rest = total - min_u64(total, side->known_sum);
+	FOR_EACH(edge, &edges)
+		if (!solver->edge_is_known[*edge])
+			set_edge(solver, *edge, rest);
+}
+
+static void visit(struct solver *solver, size_t block)
+{
+	struct node *node = &solver->nodes[block];
+	uint64_t *count = &solver->counts->blocks[block];
+
+	if (!node->is_known) {
+		if (node->out.unknown && node->in.unknown)
+			return;
+		*count = node->out.unknown ? node->in.known_sum : node->out.known_sum;
+		node->is_known = true;
+	}
+	finish_side(solver, &node->out, graph_edges_at(&solver->graph.out, block), *count);
+	finish_side(solver, &node->in, graph_edges_at(&solver->graph.in, block), *count);
+}
+
+static void propagate(struct solver *solver)
+{
+	while (solver->queue_len) {
+		size_t block = solver->queue[solver->queue_start];
+		solver->queue_start = (solver->queue_start + 1) % solver->outside;
+		solver->queue_len--;
+		solver->nodes[block].is_queued = false;
+		visit(solver, block);
+	}
+}
+
+// Where LLVM could not place a counter that it needed, the edge counts as never taken.
+static void assume_untaken(struct solver *solver, size_t edge)
+{
+	if (solver->edge_is_known[edge])
+		return;
+	set_edge(solver, edge, 0);
+	propagate(solver);
+}
+
+struct pgokit_error *counter_solve(const struct ir_cfg *cfg, const struct ir_counter_layout *layout,
+                                   const uint64_t *values, struct solved_counts *out)
+{
+	AUTO(solver_free) struct solver solver = { .counts = out };
+
+	if (!solver_init(&solver, cfg))
+		return error_no_memory();
+	for (size_t block = cfg->blocks.len; block-- > 0;)
+		enqueue(&solver, block);
+	for (size_t edge = 0; edge < cfg->edges.len; edge++)
+		if (ir_edge_kind(cfg, edge) == IR_EDGE_SUSPEND)
+			set_edge(&solver, edge, 0);
+	for (size_t i = 0; i < layout->counters.len; i++) {
+		if (layout->counters.items[i].select)
+			continue;
+		size_t block = ir_cfg_block_index(cfg, layout->counters.items[i].block);
+		// Something in the function ran, so it was entered.
+		out->blocks[block] = block == 0 ? max_u64(values[i], 1) : values[i];
+		solver.nodes[block].is_known = true;
+		visit(&solver, block);
+	}
+	propagate(&solver);
+
+	for (size_t edge = cfg->edges.len; edge-- > 0;)
+		if (ir_edge_kind(cfg, edge) == IR_EDGE_UNSPLITTABLE)
+			assume_untaken(&solver, edge);
+	for (size_t edge = solver.edges.len; edge-- > 0;)
+		assume_untaken(&solver, edge);
+	return NULL;
+}
+
+void solved_counts_free(struct solved_counts *counts)
+{
+	free(counts->blocks);
+	free(counts->edges);
+}

@@ -1,0 +1,188 @@
+// The places at which each function of a module has code and calls, or its probes' checksum.
+#include "apply/samples/names.h"
+#include "explain/survey/survey.h"
+#include "ir/instructions.h"
+#include "ir/probes.h"
+#include "ir/values.h"
+
+struct scan {
+	struct survey *survey;
+	struct ir_scopes scopes;
+	VECTOR(struct code_function) functions;
+	struct table by_subprogram, by_name;
+	bool failed;
+};
+
+static void scan_free(struct scan *scan)
+{
+	FOR_EACH(function, &scan->functions)
+		free(function->sites.items);
+	free(scan->functions.items);
+	table_free(&scan->by_subprogram);
+	table_free(&scan->by_name);
+	ir_scopes_free(&scan->scopes);
+}
+
+static struct str profile_name(const struct scan *scan, struct str symbol)
+{
+	struct str name = sample_plain_name(str_skip(symbol, str_starts_with(symbol, "\1")));
+
+	return scan->survey->keeps_unique_suffixes ? name : sample_without_unique_suffix(name);
+}
+
+static void add_site(struct scan *scan, size_t function, struct code_site site)
+{
+	struct code_sites *sites = &scan->functions.items[function].sites;
+
+	// Neighbouring instructions mostly share their place.
+	if (sites->len && !site.callee &&
+	    !sample_location_compare(sites->items[sites->len - 1].at, site.at))
+		return;
+	scan->failed |= !VECTOR_PUSH(sites, site);
+}
+
+static void add_function(struct scan *scan, struct code_function function,
+                         LLVMMetadataRef subprogram)
+{
+	size_t index = scan->functions.len;
+
+	survey_locate(scan->survey, subprogram, &function);
+	if (!VECTOR_PUSH(&scan->functions, function) ||
+	    !table_add_index(&scan->by_name, str_hash(function.name), index) ||
+	    (subprogram && !table_add_index(&scan->by_subprogram, (uintptr_t)subprogram, index))) {
+		scan->failed = true;
+	} else if (subprogram && !(scan->survey->samples->flags & SAMPLE_PROBES)) {
+		// The prologue has no instructions yet, but will be on this line.
+		uint32_t line =
+			ir_subprogram_body_line(scan->scopes.ir, subprogram) - function.line;
+		add_site(scan, index, (struct code_site){ .at.line = line & SAMPLE_MAX_LINE });
+	}
+}
+
+// Code that was inlined earlier stands for its function, of which there may be no other trace.
+static bool find_owner(struct scan *scan, const struct ir_scope *scope, size_t *index)
+{
+	if (table_get_index(&scan->by_subprogram, (uintptr_t)scope->subprogram, index))
+		return true;
+	*index = scan->functions.len;
+	if (scope->subprogram)
+		add_function(scan,
+		             (struct code_function){ .name = profile_name(scan, scope->name),
+		                                     .is_shared = true },
+		             scope->subprogram);
+	return *index < scan->functions.len;
+}
+
+static uint64_t callee_of(const struct scan *scan, LLVMValueRef instruction)
+{
+	if (!ir_is_real_call(instruction))
+		return CODE_NO_CALL;
+	LLVMValueRef callee = ir_callee(instruction);
+	return callee ? name_hash(profile_name(scan, ir_name(callee))) : CODE_ANY_CALLEE;
+}
+
+static void scan_instruction(struct scan *scan, LLVMValueRef instruction)
+{
+	bool flow_sensitive = scan->survey->samples->flags & SAMPLE_FS_DISCRIMINATORS;
+	uint64_t callee = callee_of(scan, instruction);
+	size_t owner;
+
+	for (LLVMMetadataRef at = ir_location(instruction); at; at = ir_inlined_at(at)) {
+		const struct ir_scope *scope = ir_location_scope(&scan->scopes, at);
+		struct sample_location location = {
+			ir_line_offset(&scan->scopes, at),
+			ir_base_discriminator(scope->discriminator, flow_sensitive),
+		};
+		if (!find_owner(scan, scope, &owner))
+			return;
+		if (ir_location_line(at))
+			add_site(scan, owner, (struct code_site){ location, callee });
+		if (ir_inlined_at(at))
+			callee = name_hash(scan->functions.items[owner].name);
+	}
+}
+
+static void list_definitions(struct scan *scan, struct str path)
+{
+	const struct ir_module *ir = scan->scopes.ir;
+
+	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
+		LLVMMetadataRef subprogram = ir_subprogram(function);
+		struct str name = profile_name(scan, ir_name(function));
+		struct str described = subprogram ? ir_subprogram_name(ir, subprogram) : name;
+
+		add_function(
+			scan,
+			(struct code_function){
+				.name = name,
+				.file = path,
+				.is_shared = ir_is_mergeable(function),
+				.had_unique_suffix = str_contains(ir_name(function), ".__uniq."),
+				.lacks_linkage_name = str_starts_with(name, "_Z") &&
+		                                      !str_starts_with(described, "_Z"),
+			},
+			subprogram);
+	}
+}
+
+static struct pgokit_error *scan_checksums(struct scan *scan)
+{
+	AUTO_FREE struct ir_probe_checksums checksums = { 0 };
+	struct pgokit_error *err = ir_probe_checksums(scan->scopes.ir, &checksums);
+	size_t index;
+
+	if (err)
+		return err;
+	FOR_EACH(entry, &checksums) {
+		struct str name = profile_name(scan, entry->name);
+		if (!table_get_index(&scan->by_name, str_hash(name), &index)) {
+			index = scan->functions.len;
+			add_function(scan,
+			             (struct code_function){ .name = name, .is_shared = true },
+			             NULL);
+		}
+		if (index < scan->functions.len)
+			scan->functions.items[index].hash = entry->checksum;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *scan_module(struct survey *survey, const struct ir_module *ir,
+                                        struct str path)
+{
+	AUTO(scan_free) struct scan scan = { .survey = survey, .scopes.ir = ir };
+	struct pgokit_error *err;
+
+	list_definitions(&scan, path);
+	if (!(survey->samples->flags & SAMPLE_PROBES)) {
+		for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));)
+			for (LLVMValueRef at = NULL; (at = ir_next_in_function(function, at));)
+				scan_instruction(&scan, at);
+	} else if ((err = scan_checksums(&scan))) {
+		return err;
+	}
+	FOR_EACH(function, &scan.functions) {
+		code_sites_sort(&function->sites);
+		code_send_function(&survey->messages, function);
+	}
+	return scan.failed || scan.scopes.failed ? error_no_memory() : NULL;
+}
+
+struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
+                                    struct survey_origin origin)
+{
+	// At -O0 this only numbers the places. The other passes would delete code that the profile
+	// may know.
+	struct pgokit_error *err =
+		origin.prepare ? ir_prepare_for_samples(ir, IR_O0, origin.with_probes) : NULL;
+
+	if (err)
+		return err;
+	origin.unit.has_probes = ir_has_probes(ir);
+	if (!origin.unit.refusal && (survey->samples->flags & SAMPLE_PROBES) &&
+	    !origin.unit.has_probes)
+		origin.unit.refusal = REFUSAL_NO_PROBES;
+	if ((err = scan_module(survey, ir, survey_begin_unit(survey, ir, origin.unit))))
+		return err;
+	return survey->wants_marks && !origin.unit.refusal ? survey_sample_marks(survey, ir) : NULL;
+}

@@ -1,0 +1,57 @@
+// Describing one file's functions, in the messages of code.h. Nothing is judged yet: only the whole
+// program tells whether a function is gone.
+#pragma once
+
+#include "explain/survey/surveyed_code.h"
+#include "instr/model.h"
+#include "ir/debug_location.h"
+#include "ir/passes.h"
+
+// Set the fields up to `wants_marks`, and zero the rest.
+struct survey {
+	// One of these two.
+	const struct instr_profile *counters;
+	const struct sample_profile *samples;
+	bool keeps_unique_suffixes; // clang would look for names with their ".__uniq."
+	const char *home;           // paths below this directory are shown without it
+	bool wants_marks;
+
+	struct buffer messages;
+	struct table paths;
+	struct arena arena;
+};
+
+// How a module came to be.
+struct survey_origin {
+	struct code_unit unit; // an empty path stands for the module's source
+	bool prepare;          // it is the front end's output
+	enum ir_level level;
+	bool with_probes;
+};
+
+// These set LLVM's options, and leave the module fit for nothing else.
+struct pgokit_error *survey_counters(struct survey *survey, struct ir_module *ir,
+                                     struct survey_origin origin);
+struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
+                                    struct survey_origin origin);
+
+struct pgokit_error *survey_binary(struct survey *survey, const char *path);
+
+// For the files of this folder. Running out of memory shows in `messages`.
+
+// The path to show for a file; `directory` may be empty. It lasts as long as the survey.
+struct str survey_path(struct survey *survey, struct str directory, struct str file);
+
+// Sends the unit, and returns its path.
+struct str survey_begin_unit(struct survey *survey, const struct ir_module *ir,
+                             struct code_unit unit);
+
+// Sets the file and line, unless `subprogram` is NULL.
+void survey_locate(struct survey *survey, LLVMMetadataRef subprogram,
+                   struct code_function *function);
+
+// These match the module as `pgokit apply` does, and send the counts of its lines.
+struct pgokit_error *survey_counter_marks(struct survey *survey, struct ir_module *ir);
+struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module *ir);
+
+void survey_free(struct survey *survey);

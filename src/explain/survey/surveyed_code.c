@@ -1,0 +1,293 @@
+#include "explain/survey/surveyed_code.h"
+
+#include "base/cursor.h"
+
+enum message {
+	MESSAGE_UNIT,
+	MESSAGE_FUNCTION,
+	MESSAGE_MARK,
+	MESSAGE_WARNING,
+	MESSAGE_ERROR,
+};
+
+static void send_head(struct buffer *out, enum message kind, const void *head, size_t size)
+{
+	buffer_char(out, (char)kind);
+	buffer_bytes(out, head, size);
+}
+
+static void send_text(struct buffer *out, struct str text)
+{
+	if (text.len)
+		buffer_str(out, text);
+}
+
+void code_send_unit(struct buffer *out, struct code_unit unit)
+{
+	send_head(out, MESSAGE_UNIT, &unit, sizeof(unit));
+	send_text(out, unit.path);
+}
+
+void code_send_function(struct buffer *out, const struct code_function *function)
+{
+	send_head(out, MESSAGE_FUNCTION, function, sizeof(*function));
+	send_text(out, function->name);
+	send_text(out, function->file);
+	send_text(out, (struct str){ (const char *)function->sites.items,
+	                             function->sites.len * sizeof(struct code_site) });
+}
+
+void code_send_mark(struct buffer *out, struct code_mark mark)
+{
+	send_head(out, MESSAGE_MARK, &mark, sizeof(mark));
+	send_text(out, mark.file);
+	send_text(out, mark.remark);
+}
+
+static void send_sentence(struct buffer *out, enum message kind, const char *message)
+{
+	struct str text = str_from(message);
+
+	send_head(out, kind, &text, sizeof(text));
+	send_text(out, text);
+}
+
+void code_send_warning(struct buffer *out, const char *message)
+{
+	send_sentence(out, MESSAGE_WARNING, message);
+}
+
+void code_send_error(struct buffer *out, const char *message)
+{
+	send_sentence(out, MESSAGE_ERROR, message);
+}
+
+static struct pgokit_error *receive_head(struct cursor *in, void *head, size_t size)
+{
+	struct str bytes;
+	struct pgokit_error *err = cursor_bytes(in, size, &bytes);
+
+	if (!err)
+		memcpy(head, bytes.data, size);
+	return err;
+}
+
+// Paths and remarks repeat, so each is stored once.
+static struct pgokit_error *receive_text(struct code *code, struct cursor *in, struct str *text)
+{
+	struct pgokit_error *err = cursor_bytes(in, text->len, text);
+
+	if (err)
+		return err;
+	uint64_t key = str_hash(*text);
+	struct table_search search = table_search(key);
+	for (const struct str *known; (known = table_next(&code->texts, &search));) {
+		if (str_equal(*known, *text)) {
+			*text = *known;
+			return NULL;
+		}
+	}
+	text->data = arena_copy(&code->arena, text->data, text->len, 1);
+	const struct str *kept = arena_copy(&code->arena, text, 1, sizeof(*text));
+	return text->data && kept && table_add(&code->texts, key, kept) ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *receive_unit(struct code *code, struct cursor *in)
+{
+	struct code_unit unit;
+	struct pgokit_error *err;
+
+	if ((err = receive_head(in, &unit, sizeof(unit))) ||
+	    (err = receive_text(code, in, &unit.path)))
+		return err;
+	return VECTOR_PUSH(&code->units, unit) ? NULL : error_no_memory();
+}
+
+static bool is_copy(const struct code *code, const struct code_function *a,
+                    const struct code_function *b, struct str b_sites)
+{
+	const struct code_unit *first = &code->units.items[a->unit];
+	const struct code_unit *second = &code->units.items[b->unit];
+
+	return a->is_shared && b->is_shared && !first->is_binary && !second->is_binary &&
+	       first->refusal == second->refusal && first->release == second->release &&
+	       a->hash == b->hash &&
+	       str_equal((struct str){ (const char *)a->sites.items,
+	                               a->sites.len * sizeof(struct code_site) },
+	                 b_sites) &&
+	       a->lacks_linkage_name == b->lacks_linkage_name;
+}
+
+// A namesake goes in after the first, which keeps a name that every file has from taking long.
+static bool link_function(struct code *code, struct code_function *function, struct str sites,
+                          bool *is_new)
+{
+	uint64_t key = name_hash(function->name);
+	size_t index;
+
+	*is_new = true;
+	function->next_namesake = CODE_NONE;
+	if (!table_get_index(&code->by_name, key, &index))
+		return table_add_index(&code->by_name, key, code->functions.len);
+	struct code_function *first = &code->functions.items[index];
+	for (const struct code_function *other = first; other && function->is_shared && *is_new;
+	     other = code_next_namesake(code, other))
+		*is_new = !is_copy(code, other, function, sites);
+	if (*is_new) {
+		function->next_namesake = first->next_namesake;
+		first->next_namesake = code->functions.len;
+	}
+	return true;
+}
+
+static struct pgokit_error *receive_function(struct code *code, struct cursor *in)
+{
+	struct code_function function;
+	struct pgokit_error *err;
+	struct str sites;
+	bool is_new;
+
+	if ((err = receive_head(in, &function, sizeof(function))) ||
+	    (err = receive_text(code, in, &function.name)) ||
+	    (err = receive_text(code, in, &function.file)) ||
+	    (err = cursor_bytes(in, function.sites.len * sizeof(struct code_site), &sites)))
+		return err;
+	function.unit = code->units.len - 1;
+	if (!link_function(code, &function, sites, &is_new))
+		return error_no_memory();
+	if (!is_new)
+		return NULL;
+	function.sites.items = arena_copy(&code->arena, sites.data, sites.len, 1);
+	return function.sites.items && VECTOR_PUSH(&code->functions, function) ? NULL
+	                                                                       : error_no_memory();
+}
+
+// A line keeps its largest count.
+static struct pgokit_error *receive_mark(struct code *code, struct cursor *in)
+{
+	struct code_mark mark;
+	struct pgokit_error *err;
+	size_t index;
+
+	if ((err = receive_head(in, &mark, sizeof(mark))) ||
+	    (err = receive_text(code, in, &mark.file)) ||
+	    (err = receive_text(code, in, &mark.remark)))
+		return err;
+	uint64_t key = mix_u64(mix_u64(str_hash(mark.file) + mark.line) ^ str_hash(mark.remark));
+	if (table_get_index(&code->marks_by_place, key, &index)) {
+		code->marks.items[index].count =
+			max_u64(code->marks.items[index].count, mark.count);
+		return NULL;
+	}
+	return table_add_index(&code->marks_by_place, key, code->marks.len) &&
+	                       VECTOR_PUSH(&code->marks, mark)
+	               ? NULL
+	               : error_no_memory();
+}
+
+static struct pgokit_error *receive_sentence(struct cursor *in, enum message kind,
+                                             const struct warnings *warnings)
+{
+	struct pgokit_error *err;
+	struct str text;
+
+	if ((err = receive_head(in, &text, sizeof(text))) ||
+	    (err = cursor_bytes(in, text.len, &text)))
+		return err;
+	if (kind == MESSAGE_ERROR)
+		return error_new(ERROR_INVALID, "%.*s", STR_ARGS(text));
+	warning(warnings, "%.*s", STR_ARGS(text));
+	return NULL;
+}
+
+struct pgokit_error *code_receive(struct code *code, struct str messages,
+                                  const struct warnings *warnings)
+{
+	struct cursor in = cursor_new(messages, "a worker's answer", "message");
+	struct pgokit_error *err = NULL;
+
+	while (!err && cursor_left(&in)) {
+		enum message kind = (enum message) * in.next++;
+		if (kind == MESSAGE_UNIT)
+			err = receive_unit(code, &in);
+		else if (kind == MESSAGE_FUNCTION)
+			err = receive_function(code, &in);
+		else if (kind == MESSAGE_MARK)
+			err = receive_mark(code, &in);
+		else
+			err = receive_sentence(&in, kind, warnings);
+	}
+	return err;
+}
+
+const struct code_function *code_find(const struct code *code, uint64_t name_hash)
+{
+	size_t index;
+
+	return table_get_index(&code->by_name, name_hash, &index) ? &code->functions.items[index]
+	                                                          : NULL;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct code_site *a = left, *b = right;
+	int order = sample_location_compare(a->at, b->at);
+
+	return order ? order : COMPARE(a->callee, b->callee);
+}
+
+void code_sites_sort(struct code_sites *sites)
+{
+	size_t kept = 0;
+
+	mem_sort(sites->items, sites->len, sizeof(*sites->items), compare_sites);
+	FOR_EACH(site, sites)
+		if (!kept || compare_sites(site, &sites->items[kept - 1]))
+			sites->items[kept++] = *site;
+	sites->len = kept;
+}
+
+// How many sites come before that sample_location_key().
+static size_t count_before(const struct code_sites *sites, uint64_t key)
+{
+	size_t low = 0, high = sites->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (sample_location_key(sites->items[middle].at) < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct code_sites sites_from(const struct code_sites *sites, struct sample_location at,
+                                    uint64_t places)
+{
+	size_t first = count_before(sites, sample_location_key(at));
+	size_t end = count_before(sites, saturating_add(sample_location_key(at), places));
+
+	return (struct code_sites){ end > first ? sites->items + first : NULL, end - first, 0 };
+}
+
+struct code_sites code_sites_on_line(const struct code_sites *sites, uint32_t line)
+{
+	return sites_from(sites, (struct sample_location){ line, 0 }, UINT64_C(1) << 32);
+}
+
+struct code_sites code_sites_at(const struct code_sites *sites, struct sample_location at)
+{
+	return sites_from(sites, at, 1);
+}
+
+void code_free(struct code *code)
+{
+	free(code->units.items);
+	free(code->functions.items);
+	free(code->marks.items);
+	table_free(&code->by_name);
+	table_free(&code->texts);
+	table_free(&code->marks_by_place);
+	arena_free(&code->arena);
+}

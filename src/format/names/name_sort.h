@@ -1,0 +1,13 @@
+// Sorting by name, for lists so long that strcmp() on mangled names would show in a merge.
+#pragma once
+
+#include "format/names/names.h"
+
+struct named_item {
+	const struct name *name;
+	const void *item;
+	uint64_t prefix; // scratch
+};
+
+// `compare` gets two `struct named_item`, and must order them by name_compare() first.
+void name_sort(struct named_item *items, size_t len, int (*compare)(const void *, const void *));

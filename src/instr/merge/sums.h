@@ -1,0 +1,34 @@
+// One thread's running sums, laid out as the catalog says. They saturate at 2^64 - 1.
+//
+// The bools are false when memory runs out.
+#pragma once
+
+#include "instr/merge/record_table.h"
+#include "instr/value_sums.h"
+
+// All zeros is empty.
+struct instr_sums {
+	VECTOR(uint64_t) counters;
+	VECTOR(uint8_t) bitmap;
+	VECTOR(uint8_t) visits; // at a record's first site: 0, 1, or 2 for more
+	struct value_sums values;
+	struct listed_values listed; // scratch
+};
+
+// Extends the arrays with zeros.
+bool instr_sums_reserve(struct instr_sums *sums, struct instr_places size);
+
+static inline void instr_sums_visit(struct instr_sums *sums, size_t first_site)
+{
+	sums->visits.items[first_site] = sums->visits.items[first_site] ? 2 : 1;
+}
+
+// `entries` has the entry of each record.
+bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
+                            const struct instr_entry *const *entries, uint64_t weight);
+
+// Adds another thread's sums. `into` must have the catalog's size.
+bool instr_sums_combine(struct instr_sums *into, const struct instr_sums *from,
+                        const struct instr_record_table *record_table);
+
+void instr_sums_free(struct instr_sums *sums);

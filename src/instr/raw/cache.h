@@ -1,0 +1,29 @@
+// The layouts seen so far, shared by all threads and bounded in size.
+#pragma once
+
+#include "instr/raw/layout.h"
+
+struct raw_cache {
+	struct name_pool *names;                 // borrowed
+	const struct raw_correlator *correlator; // borrowed; may be NULL
+	struct name_chunk_cache chunks;
+	pthread_mutex_t lock;
+	pthread_cond_t decoded;
+	VECTOR(struct raw_layout *) layouts; // oldest first
+	VECTOR(uint64_t) keys_in_progress;
+	size_t memory;
+	uint64_t clock;
+};
+
+#define RAW_CACHE_INIT(pool)                                                                       \
+	{ .names = (pool), .lock = PTHREAD_MUTEX_INITIALIZER, .decoded = PTHREAD_COND_INITIALIZER }
+
+// Finds or decodes the layout of a dump whose sections are whole.
+struct pgokit_error *raw_cache_acquire(struct raw_cache *cache, struct input *file,
+                                       const struct raw_header *header, struct raw_layout **out,
+                                       struct raw_placement *placement);
+
+// Drops a reference, and frees the layout with the last one.
+void raw_cache_release(struct raw_cache *cache, struct raw_layout *layout);
+
+void raw_cache_free(struct raw_cache *cache);

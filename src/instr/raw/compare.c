@@ -1,0 +1,146 @@
+// Recognising another dump of a known binary. Every byte that the layout depends on is compared:
+// a build ID or a hash would not do, since two binaries can share one.
+#include "instr/raw/layout.h"
+
+enum {
+	RECORDS_PER_MASK = KERNEL_MASK_ALIGNMENT / 8,
+	// Small enough to stay in the processor's cache between reading and comparing.
+	CHUNK_SIZE = 96 * 1024,
+};
+
+static bool headers_agree(const struct raw_header *a, const struct raw_header *b)
+{
+	if (a->version != b->version || a->flags != b->flags || a->big_endian != b->big_endian ||
+	    a->pointer_size != b->pointer_size || a->value_kinds != b->value_kinds ||
+	    memcmp(a->sizes, b->sizes, sizeof(a->sizes)) != 0)
+		return false;
+	// From version 8 the deltas are distances within the binary, unless the section is empty.
+	return a->version < 8 || (a->counters_delta == b->counters_delta &&
+	                          (!a->sizes[RAW_BITMAP] || a->bitmap_delta == b->bitmap_delta));
+}
+
+static struct pgokit_error *compare_section(const struct raw_layout *layout, struct input *file,
+                                            const struct raw_header *header,
+                                            enum raw_section section, bool *matches)
+{
+	struct str known = layout->sections[section];
+	struct pgokit_error *err;
+	struct str chunk;
+
+	for (size_t done = 0; *matches && done < known.len; done += chunk.len) {
+		size_t size = (size_t)min_u64(CHUNK_SIZE, known.len - done);
+		if ((err = input_view(file, header->offsets[section] + done, size, &chunk)))
+			return err;
+		*matches = memcmp(chunk.data, known.data + done, size) == 0;
+	}
+	return NULL;
+}
+
+// Clears the fields that hold run-time addresses.
+static void make_mask(const struct raw_header *header, char *mask)
+{
+	const struct raw_record_fields *fields = &header->fields;
+	const uint8_t moving[] = { fields->function, fields->values, fields->name,
+		                   header->version < 8 ? fields->counters : 0 };
+
+	for (size_t record = 0; record < RECORDS_PER_MASK; record++, mask += fields->size) {
+		memset(mask, 0xff, fields->size);
+		for (size_t i = 0; i < ARRAY_LEN(moving); i++)
+			if (moving[i])
+				memset(mask + moving[i], 0, header->pointer_size);
+	}
+}
+
+// Whether one pointer of every record moved by `slide`. A null pointer must stay null.
+static bool field_slides(const struct raw_header *header, const char *known, struct str chunk,
+                         size_t field, uint64_t slide)
+{
+	size_t stride = header->fields.size;
+	uint64_t difference = 0;
+
+	// The usual case gets a loop without the tests for width and byte order.
+	if (header->pointer_size == 8 && !header->big_endian) {
+		for (size_t at = field; at < chunk.len; at += stride) {
+			uint64_t old = load_u64(known + at, false);
+			difference |=
+				load_u64(chunk.data + at, false) - old - (slide & -(uint64_t)!!old);
+		}
+		return !difference;
+	}
+	for (size_t at = field; at < chunk.len; at += stride) {
+		uint64_t old = raw_load_pointer(header, known + at);
+		difference |= raw_load_pointer(header, chunk.data + at) - old - (old ? slide : 0);
+	}
+	return !difference;
+}
+
+// Takes the slide from the first function that has an address.
+static bool find_slide(const struct raw_header *header, const char *known, struct str chunk,
+                       uint64_t *slide)
+{
+	for (size_t at = header->fields.function; at < chunk.len; at += header->fields.size) {
+		uint64_t old = raw_load_pointer(header, known + at);
+		if (old) {
+			*slide = raw_load_pointer(header, chunk.data + at) - old;
+			return true;
+		}
+	}
+	return false;
+}
+
+// Up to version 7, pointers into the sections are addresses, and move with their deltas.
+static bool absolute_pointers_agree(const struct raw_header *first, const struct raw_header *header,
+                                    const char *known, struct str chunk)
+{
+	const struct raw_record_fields *fields = &header->fields;
+
+	return header->version >= 8 ||
+	       (field_slides(header, known, chunk, fields->counters,
+	                     header->counters_delta - first->counters_delta) &&
+	        (!fields->name || field_slides(header, known, chunk, fields->name,
+	                                       header->names_delta - first->names_delta)));
+}
+
+static struct pgokit_error *compare_records(const struct raw_layout *layout, struct input *file,
+                                            const struct raw_header *header, bool *matches,
+                                            struct raw_placement *placement)
+{
+	const struct kernels *kernels = best_kernels();
+	struct str records = layout->sections[RAW_RECORDS];
+	size_t period = (size_t)header->fields.size * RECORDS_PER_MASK;
+	char mask[RAW_MAX_RECORD_SIZE * RECORDS_PER_MASK];
+	bool has_slide = false;
+	struct pgokit_error *err;
+	struct str chunk;
+
+	make_mask(header, mask);
+	*placement = (struct raw_placement){ .is_uniform = true };
+	for (size_t done = 0; *matches && done < records.len; done += chunk.len) {
+		size_t size = (size_t)min_u64(CHUNK_SIZE / period * period, records.len - done);
+		const char *known = records.data + done;
+		if ((err = input_view(file, header->offsets[RAW_RECORDS] + done, size, &chunk)))
+			return err;
+		*matches = kernels->equal_masked(chunk.data, known, size, mask, period) &&
+		           absolute_pointers_agree(&layout->header, header, known, chunk);
+		if (!layout->has_call_sites || !placement->is_uniform)
+			continue;
+		has_slide = has_slide || find_slide(header, known, chunk, &placement->slide);
+		placement->is_uniform = field_slides(header, known, chunk, header->fields.function,
+		                                     placement->slide);
+	}
+	return NULL;
+}
+
+struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct input *file,
+                                        const struct raw_header *header, bool *matches,
+                                        struct raw_placement *placement)
+{
+	struct pgokit_error *err;
+
+	*matches = headers_agree(&layout->header, header);
+	if ((err = compare_section(layout, file, header, RAW_BINARY_IDS, matches)) ||
+	    (err = compare_records(layout, file, header, matches, placement)) ||
+	    (err = compare_section(layout, file, header, RAW_NAMES, matches)))
+		return err;
+	return compare_section(layout, file, header, RAW_VTABLE_NAMES, matches);
+}

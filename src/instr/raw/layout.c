@@ -1,0 +1,423 @@
+#include "instr/raw/layout.h"
+
+#include <inttypes.h>
+
+#include "instr/sections.h"
+
+enum {
+	TIMESTAMP_SIZE = 8,
+	PREFETCH_DISTANCE = 16,
+};
+
+struct decoder {
+	struct raw_layout *layout;
+	const struct raw_header *header;
+	const struct raw_decoding *how;
+	struct input *file;
+	struct name_list names;
+	struct table names_by_hash;
+	size_t next_name;
+	struct raw_external_list externals;
+	struct cursor records; // at the record being decoded
+};
+
+static void decoder_free(struct decoder *decoder)
+{
+	raw_layout_free(decoder->layout);
+	free((void *)decoder->names.items);
+	table_free(&decoder->names_by_hash);
+	free(decoder->externals.items);
+}
+
+static struct pgokit_error *copy_section(struct decoder *decoder, enum raw_section section,
+                                         struct cursor *out)
+{
+	size_t size = raw_section_present(decoder->header, decoder->file, section);
+	char *copy = arena_array(&decoder->layout->shared.arena, size, 1);
+
+	if (!copy)
+		return error_no_memory();
+	decoder->layout->sections[section] = (struct str){ copy, size };
+	*out = raw_section_cursor(decoder->header, decoder->file->path, section,
+	                          decoder->layout->sections[section]);
+	return size ? input_read(decoder->file, decoder->header->offsets[section], size, copy)
+	            : NULL;
+}
+
+static struct pgokit_error *read_names(struct decoder *decoder, enum raw_section section,
+                                       struct name_list *out)
+{
+	struct pgokit_error *err;
+	struct cursor in;
+
+	if ((err = copy_section(decoder, section, &in)) || decoder->header->version == 1)
+		return err;
+	bool is_cut = cursor_left(&in) < decoder->header->sizes[section];
+	err = name_blob_read(&in, decoder->how->names, decoder->how->chunks, out);
+	if (err && err->code == ERROR_TRUNCATED && is_cut && decoder->how->allow_truncation) {
+		error_free(err);
+		return NULL;
+	}
+	return err;
+}
+
+static struct pgokit_error *index_names(struct decoder *decoder)
+{
+	if (!table_reserve(&decoder->names_by_hash, decoder->names.len))
+		return error_no_memory();
+	for (size_t i = 0; i < decoder->names.len; i++) {
+		uint64_t hash = decoder->names.items[i]->hash;
+		size_t earlier;
+		if (!table_get_index(&decoder->names_by_hash, hash, &earlier) &&
+		    !table_add_index(&decoder->names_by_hash, hash, i))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct pgokit_error *find_name(struct decoder *decoder, uint64_t hash,
+                                      const struct name **out)
+{
+	struct pgokit_error *err;
+	size_t index = decoder->next_name;
+
+	// Names that other programs share lie all over the pool.
+	if (index + PREFETCH_DISTANCE < decoder->names.len)
+		__builtin_prefetch(decoder->names.items[index + PREFETCH_DISTANCE]);
+	// Names mostly come in the order of the records, and then no table is needed.
+	bool found = index < decoder->names.len && decoder->names.items[index]->hash == hash;
+	if (!found && !decoder->names_by_hash.len && (err = index_names(decoder)))
+		return err;
+	if (found || table_get_index(&decoder->names_by_hash, hash, &index)) {
+		*out = decoder->names.items[index];
+		decoder->next_name = index + 1;
+		return NULL;
+	}
+	if (decoder->how->borrow_names) {
+		name_pool_lock(decoder->how->names);
+		*out = name_pool_find_hash(decoder->how->names, hash);
+		name_pool_unlock(decoder->how->names);
+		decoder->layout->borrowed_names++;
+		if (*out)
+			return NULL;
+	}
+	return cursor_error(&decoder->records, "no name has the hash 0x%016" PRIx64, hash);
+}
+
+// Where a record's pointer leads, as an offset in the section that `delta` belongs to.
+static uint64_t section_offset(const struct decoder *decoder, uint8_t field, uint64_t delta)
+{
+	const struct cursor *records = &decoder->records;
+	uint64_t pointer = raw_load_pointer(decoder->header, records->next + field);
+	uint64_t offset = pointer - delta;
+
+	if (decoder->header->version >= 8) // The pointer is relative to its record.
+		offset += (uint64_t)(records->next - records->start);
+	// 64-bit Windows also cuts pointers and deltas to 32 bits.
+	bool is_narrow = decoder->header->pointer_size == 4 || (pointer | delta) <= UINT32_MAX;
+	return is_narrow ? (uint32_t)offset : offset;
+}
+
+static struct pgokit_error *check_range(const struct decoder *decoder, const char *what,
+                                        uint64_t offset, uint64_t size, uint64_t section_size)
+{
+	if (offset <= section_size && size <= section_size - offset)
+		return NULL;
+	return cursor_error(&decoder->records,
+	                    "expected %" PRIu64 " bytes of %s at %" PRId64
+	                    " in their section, which has %" PRIu64,
+	                    size, what, (int64_t)offset, section_size);
+}
+
+// Version 1 points at the name itself.
+static struct pgokit_error *read_inline_name(struct decoder *decoder, const struct name **out)
+{
+	const struct raw_header *header = decoder->header;
+	struct str names = decoder->layout->sections[RAW_NAMES];
+	uint64_t offset = section_offset(decoder, header->fields.name, header->names_delta);
+	uint32_t size = load_u32(decoder->records.next, header->big_endian);
+	struct pgokit_error *err;
+
+	if ((err = check_range(decoder, "names", offset, size, names.len)))
+		return err;
+	if (!size)
+		return cursor_error(&decoder->records, "a function has no name");
+	*out = name_pool_intern(decoder->how->names, (struct str){ names.data + offset, size });
+	return *out ? NULL : error_no_memory();
+}
+
+// Checks that the counters and the bitmap lie in their sections.
+static struct pgokit_error *place_function(const struct decoder *decoder,
+                                           const struct raw_external *stated,
+                                           struct raw_function *out)
+{
+	const struct raw_header *header = decoder->header;
+	uint64_t size = (uint64_t)stated->counters * raw_counter_size(header);
+	uint64_t skipped = header->flags & INSTR_TEMPORAL ? TIMESTAMP_SIZE : 0;
+	struct pgokit_error *err;
+
+	if ((err = check_range(decoder, "counters", stated->counters_at, size,
+	                       header->sizes[RAW_COUNTERS])))
+		return err;
+	if (size <= skipped)
+		return cursor_error(&decoder->records, "%s has no counters", stated->name->text);
+	*out = (struct raw_function){
+		.name = stated->name,
+		.hash = stated->hash,
+		.counters_at = (uint32_t)(stated->counters_at + skipped),
+		.shape.counters = (uint32_t)((size - skipped) / raw_counter_size(header)),
+	};
+	if (!stated->bitmap_bytes)
+		return NULL;
+	out->shape.bitmap_bytes = stated->bitmap_bytes;
+	out->bitmap_at = (uint32_t)stated->bitmap_at;
+	return check_range(decoder, "bitmaps", stated->bitmap_at, stated->bitmap_bytes,
+	                   header->sizes[RAW_BITMAP]);
+}
+
+// Versions 9 and 10 have records of one size, and differ only in which of two words holds the size
+// of the bitmap. So a record of the other version would pass for one without a bitmap.
+static bool has_misplaced_bitmap(const struct raw_header *header, const uint8_t *record)
+{
+	const uint8_t *size = record + header->fields.bitmap_size;
+
+	return header->sizes[RAW_BITMAP] && header->version <= 10 && !(header->flags & INSTR_IR) &&
+	       raw_load_pointer(header, record + header->fields.bitmap) &&
+	       !load_u32(size, header->big_endian) &&
+	       load_u32(header->version == 9 ? size + 4 : size - 4, header->big_endian);
+}
+
+static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_function *out)
+{
+	const struct raw_header *header = decoder->header;
+	const struct raw_record_fields *fields = &header->fields;
+	const uint8_t *record = decoder->records.next;
+	struct raw_external stated = {
+		.hash = load_u64(record + 8, header->big_endian),
+		.counters_at = section_offset(decoder, fields->counters, header->counters_delta),
+		.counters = load_u32(record + fields->counter_count, header->big_endian),
+	};
+	struct pgokit_error *err;
+
+	if (fields->bitmap_size) {
+		stated.bitmap_bytes = load_u32(record + fields->bitmap_size, header->big_endian);
+		stated.bitmap_at = section_offset(decoder, fields->bitmap, header->bitmap_delta);
+	}
+	err = fields->name ? read_inline_name(decoder, &stated.name)
+	                   : find_name(decoder, load_u64(record, header->big_endian), &stated.name);
+	if (err || (err = place_function(decoder, &stated, out)))
+		return err;
+	if (has_misplaced_bitmap(header, record))
+		return cursor_error(&decoder->records,
+		                    "the size of the MC/DC bitmap of %s is misplaced",
+		                    stated.name->text);
+	for (size_t kind = 0; kind < header->value_kinds; kind++)
+		out->shape.sites[kind] =
+			load_u16(record + fields->site_counts + 2 * kind, header->big_endian);
+	decoder->records.next += fields->size;
+	return NULL;
+}
+
+// Records may share counters, as the copies of a weak function do, but not without bound.
+static struct pgokit_error *check_sharing(const struct decoder *decoder, uint64_t claimed)
+{
+	enum {
+		MAX_SHARING = 64,
+		ALWAYS_ALLOWED = 64 << 20
+	};
+	const uint64_t *sizes = decoder->header->sizes;
+	uint64_t present = sizes[RAW_COUNTERS] + min_u64(sizes[RAW_BITMAP], decoder->file->size);
+
+	if (claimed <= ALWAYS_ALLOWED || claimed / MAX_SHARING <= present)
+		return NULL;
+	return cursor_error(&decoder->records,
+	                    "the records claim %" PRIu64
+	                    " bytes of counters and bitmaps, found %" PRIu64,
+	                    claimed, present);
+}
+
+static void write_u32(struct buffer *out, size_t value, bool big_endian)
+{
+	buffer_u32(out, big_endian ? __builtin_bswap32((uint32_t)value) : (uint32_t)value);
+}
+
+static void write_idle_values(const struct raw_sites *sites, bool big_endian, struct buffer *out)
+{
+	size_t size = 8, kinds = 0;
+
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t count = sites->counts[kind];
+		kinds += count > 0;
+		size += count ? 8 + count + padding_to_8(count) : 0;
+	}
+	write_u32(out, size, big_endian);
+	write_u32(out, kinds, big_endian);
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t count = sites->counts[kind];
+		if (!count)
+			continue;
+		write_u32(out, kind, big_endian);
+		write_u32(out, count, big_endian);
+		buffer_fill(out, 0, count + padding_to_8(count));
+	}
+}
+
+static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function)
+{
+	struct raw_layout *layout = decoder->layout;
+	const struct instr_shape *shape = &layout->functions[function].shape;
+	struct raw_sites sites = { .function = function, .first = (uint32_t)layout->site_count };
+
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
+		sites.counts[kind] = (uint16_t)shape->sites[kind];
+	layout->site_count += instr_shape_site_count(shape);
+	layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
+	// A site takes a byte of value data. A truncated file may have lost that, but not this
+	// much.
+	if (layout->site_count > min_u64(decoder->file->size, UINT32_MAX / 64) * 64)
+		return cursor_error(&decoder->records,
+		                    "the records claim %zu value sites, in a file of %" PRIu64
+		                    " bytes",
+		                    layout->site_count, decoder->file->size);
+	write_idle_values(&sites, decoder->header->big_endian, &layout->idle_values);
+	sites.idle_end = layout->idle_values.len;
+	return VECTOR_PUSH(&layout->with_sites, sites) ? buffer_error(&layout->idle_values)
+	                                               : error_no_memory();
+}
+
+// The runtime copies the records as the linker gathered them, and each compiler lays them out for
+// its own raw version. One foreign object is enough to make the rest unreadable.
+static struct pgokit_error *suggest_mixed_releases(struct pgokit_error *err)
+{
+	return error_suffix(err,
+	                    "; unless the file is damaged, the program links objects or a "
+	                    "profile runtime from different LLVM releases, and must be rebuilt "
+	                    "with one");
+}
+
+static struct pgokit_error *decode_functions(struct decoder *decoder)
+{
+	const struct raw_header *header = decoder->header;
+	struct raw_layout *layout = decoder->layout;
+	struct pgokit_error *err;
+	uint64_t claimed = 0;
+
+	if ((err = copy_section(decoder, RAW_RECORDS, &decoder->records)))
+		return err;
+	layout->function_count = (size_t)header->record_count + decoder->externals.len;
+	layout->functions = arena_array(&layout->shared.arena, layout->function_count,
+	                                sizeof(struct raw_function));
+	if (!layout->functions)
+		return error_no_memory();
+	for (uint32_t i = 0; i < layout->function_count; i++) {
+		struct raw_function *function = &layout->functions[i];
+		const struct instr_shape *shape = &function->shape;
+		err = i < header->record_count
+		              ? decode_record(decoder, function)
+		              : place_function(decoder,
+		                               &decoder->externals.items[i - header->record_count],
+		                               function);
+		if (err)
+			return i < header->record_count ? suggest_mixed_releases(err) : err;
+		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
+			return err;
+		layout->has_unaligned_counters |= function->counters_at % 8 != 0;
+		instr_needs_add(&layout->needs, header->flags, function->name, function->hash,
+		                shape);
+		// A counter of one byte takes eight in memory.
+		claimed += shape->counters * sizeof(uint64_t) + shape->bitmap_bytes;
+	}
+	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
+		return err;
+	return raw_index_addresses(layout, layout->sections[RAW_RECORDS], &layout->by_address);
+}
+
+static struct pgokit_error *find_externals(struct decoder *decoder)
+{
+	const struct raw_correlator *correlator = decoder->how->correlator;
+	const char *path = decoder->file->path;
+
+	if (correlator)
+		return error_prefix(correlator->find_functions(correlator->context, decoder->layout,
+		                                               &decoder->externals),
+		                    "%s: ", path);
+	if (decoder->header->record_count || !decoder->header->sizes[RAW_COUNTERS])
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+	                 "%s: it has counters but no function records; merge it with "
+	                 "--debug-info=PROGRAM or --binary-file=PROGRAM",
+	                 path);
+}
+
+static struct pgokit_error *check_limits(const struct input *file, const struct raw_header *header)
+{
+	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++)
+		if (header->sizes[section] > UINT32_MAX)
+			return error_new(ERROR_UNSUPPORTED,
+			                 "%s: a section has %" PRIu64 " bytes; the limit is 4 GiB",
+			                 file->path, header->sizes[section]);
+	return NULL;
+}
+
+struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_header *header,
+                                       const struct raw_decoding *how, struct raw_layout **out)
+{
+	AUTO(decoder_free) struct decoder decoder = { .header = header, .how = how, .file = file };
+	struct pgokit_error *err;
+	struct cursor ids;
+
+	if ((err = check_limits(file, header)))
+		return err;
+	struct raw_layout *layout = decoder.layout = mem_array(1, sizeof(*layout));
+	if (!layout)
+		return error_no_memory();
+	layout->header = *header;
+	layout->references = 1;
+	layout->shared.names = how->names;
+	if ((err = copy_section(&decoder, RAW_BINARY_IDS, &ids)) ||
+	    (err = binary_ids_read(&ids, header->version != 7, &layout->shared)) ||
+	    (err = read_names(&decoder, RAW_NAMES, &decoder.names)) ||
+	    (err = read_names(&decoder, RAW_VTABLE_NAMES, &layout->shared.vtable_names)) ||
+	    (err = find_externals(&decoder)) || (err = decode_functions(&decoder)))
+		return err;
+	*out = TAKE(decoder.layout);
+	return NULL;
+}
+
+struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records,
+                                         struct table *out)
+{
+	const struct raw_header *header = &layout->header;
+
+	for (size_t i = 0; i < header->record_count; i++) {
+		const char *record = records.data + i * header->fields.size;
+		uint64_t address = raw_load_pointer(header, record + header->fields.function);
+		// Where the linker folded identical functions, the first one stands for all.
+		if (address && !table_get(out, address) &&
+		    !table_add(out, address, layout->functions[i].name))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+size_t raw_layout_memory(const struct raw_layout *layout)
+{
+	size_t size = layout->idle_values.len +
+	              layout->function_count * sizeof(struct raw_function) +
+	              layout->by_address.capacity * sizeof(struct table_slot);
+
+	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++)
+		size += layout->sections[section].len;
+	return size;
+}
+
+void raw_layout_free(struct raw_layout *layout)
+{
+	if (!layout)
+		return;
+	instr_profile_free(&layout->shared);
+	free(layout->with_sites.items);
+	buffer_free(&layout->idle_values);
+	table_free(&layout->by_address);
+	free(layout);
+}

@@ -1,0 +1,74 @@
+// Reading a raw file into dumps: one for the program, and one for each shared library.
+#pragma once
+
+#include "instr/raw/cache.h"
+#include "instr/raw/sparse_copy.h"
+#include "instr/value_sums.h"
+
+struct raw_dump {
+	struct raw_layout *layout;
+
+	const uint8_t *bitmap;
+	size_t first_value, value_count; // in the reader's `values`
+	uint64_t value_count_bits;       // the counts of those values, ORed together
+	bool lacks_values;               // it has value sites, but no value data at all
+};
+
+enum raw_salvage {
+	RAW_SALVAGE_NOTHING,
+	RAW_SALVAGE_WITH_OWN_NAMES,
+	RAW_SALVAGE_WITH_ANY_NAMES, // that the cache's pool has seen
+};
+
+// Set `cache` and zero the rest. One reader reads many files in turn, and reuses its memory.
+struct raw_reader {
+	struct raw_cache *cache;
+	VECTOR(struct raw_dump) dumps;
+	VECTOR(struct sparse_copy) counters; // for each dump, and perhaps more
+	struct listed_values values;         // with addresses turned into name hashes
+	bool has_value_data;                 // in some dump of this file
+	struct arena arena;
+	struct table addresses;
+};
+
+// Checks the structure of the whole file. What salvaging kept and lost is reported as a warning.
+struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *file,
+                                     enum raw_salvage salvage, const struct warnings *warnings);
+
+// Fails if what was read has a count that no run can have reached.
+struct pgokit_error *raw_reader_check_counts(const struct raw_reader *reader, const char *path);
+
+// Whether a program may still be counting in this file through a mapping, as in continuous mode.
+// That is ruled out for other formats. It is taken as ruled out for a raw file with value data,
+// which only a run in another mode writes.
+struct pgokit_error *raw_may_be_continuous(struct input *file, bool *out);
+
+void raw_reader_free(struct raw_reader *reader);
+
+// Reads the value data of a dump from `*offset`, and advances that. `*done` counts the functions
+// whose data was read, also after a failure.
+struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *file,
+                                     const struct raw_header *header,
+                                     struct raw_placement placement, struct raw_dump *dump,
+                                     uint64_t *offset, size_t *done);
+
+static inline const struct sparse_copy *raw_dump_counters(const struct raw_reader *reader,
+                                                          const struct raw_dump *dump)
+{
+	return &reader->counters.items[dump - reader->dumps.items];
+}
+
+struct instr_origin raw_dump_origin(const struct raw_dump *dump);
+
+// The counter that starts at `bytes`, in the encoding that `header` gives.
+static inline uint64_t raw_load_counter(const struct raw_header *header, const char *bytes)
+{
+	// A coverage byte starts at 0xff, and the program clears it.
+	return header->flags & INSTR_BYTE_COVERAGE ? !*bytes : load_u64(bytes, header->big_endian);
+}
+
+// These add what the reader holds to an empty profile: everything, or just the temporal trace.
+struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+                                           struct instr_profile *out);
+struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader,
+                                         struct instr_profile *out);

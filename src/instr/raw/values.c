@@ -1,0 +1,246 @@
+// The value data of a raw dump, whose call targets and vtables are run-time addresses.
+#include <inttypes.h>
+
+#include "instr/raw/read.h"
+
+enum {
+	HEADER_SIZE = 8,
+	VALUE_SIZE = 16,
+	PREFETCH_DISTANCE = 16
+};
+
+struct vtable_range {
+	uint64_t start, size, name_hash;
+};
+
+struct resolver {
+	const struct table *functions; // their names by address, less `slide`
+	uint64_t slide;
+	struct vtable_range *vtables; // by start
+	size_t vtable_count;
+};
+
+static int compare_vtables(const void *a, const void *b)
+{
+	const struct vtable_range *x = a, *y = b;
+
+	return x->start != y->start ? COMPARE(x->start, y->start)
+	                            : COMPARE(x->name_hash, y->name_hash);
+}
+
+static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input *file,
+                                         const struct raw_header *header, struct resolver *out)
+{
+	size_t record_size = raw_vtable_size(header);
+	struct pgokit_error *err;
+	struct str bytes;
+
+	if (!header->sizes[RAW_VTABLES])
+		return NULL;
+	if ((err = input_view(file, header->offsets[RAW_VTABLES],
+	                      (size_t)header->sizes[RAW_VTABLES], &bytes)))
+		return err;
+	if (!(out->vtables =
+	              arena_array(&reader->arena, bytes.len / record_size, sizeof(*out->vtables))))
+		return error_no_memory();
+	for (; bytes.len; bytes = str_skip(bytes, record_size))
+		out->vtables[out->vtable_count++] = (struct vtable_range){
+			.name_hash = load_u64(bytes.data, header->big_endian),
+			.start = raw_load_pointer(header, bytes.data + 8),
+			.size = load_u32(bytes.data + 8 + header->pointer_size, header->big_endian),
+		};
+	mem_sort(out->vtables, out->vtable_count, sizeof(*out->vtables), compare_vtables);
+	return NULL;
+}
+
+// When a shared library's records point at functions in other libraries, each part moves by its
+// own distance, and the layout's table does not apply.
+static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
+                                                const struct raw_layout *layout, struct input *file,
+                                                const struct raw_header *header,
+                                                struct resolver *out)
+{
+	struct pgokit_error *err;
+	struct str records;
+
+	table_clear(&reader->addresses);
+	out->functions = &reader->addresses;
+	out->slide = 0;
+	if ((err = input_view(file, header->offsets[RAW_RECORDS],
+	                      (size_t)header->sizes[RAW_RECORDS], &records)))
+		return err;
+	return raw_index_addresses(layout, records, &reader->addresses);
+}
+
+// An object points into its vtable, not at the start.
+static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address)
+{
+	size_t low = 0, high = resolver->vtable_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (resolver->vtables[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || address - resolver->vtables[low - 1].start >= resolver->vtables[low - 1].size)
+		return 0;
+	return resolver->vtables[low - 1].name_hash;
+}
+
+// Returns all their counts, ORed together.
+static uint64_t resolve_values(const struct resolver *resolver, struct listed_value *values,
+                               size_t len)
+{
+	uint64_t count_bits = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		struct listed_value *listed = &values[i];
+		count_bits |= listed->count;
+		if (i + PREFETCH_DISTANCE < len)
+			table_prefetch(resolver->functions,
+			               listed[PREFETCH_DISTANCE].value - resolver->slide);
+		if (listed->kind == VALUE_CALL_TARGET) {
+			const struct name *name =
+				table_get(resolver->functions, listed->value - resolver->slide);
+			listed->value = name ? name->hash : 0;
+		} else if (listed->kind == VALUE_VTABLE) {
+			listed->value = resolve_vtable(resolver, listed->value);
+		}
+	}
+	return count_bits;
+}
+
+// Makes `in` cover the function's value data that starts at its position, and gives its size.
+static struct pgokit_error *view_function(struct input *file, struct cursor *in, size_t *size)
+{
+	struct pgokit_error *err;
+
+	if ((err = input_slide(file, HEADER_SIZE, file->size, in)) ||
+	    (err = cursor_need(in, HEADER_SIZE)))
+		return err;
+	*size = load_u32(in->next, in->big_endian);
+	err = input_slide(file, *size, file->size, in);
+	return err ? err : cursor_need(in, *size);
+}
+
+// Lists the values of one function, for which `out` has room. False unless the data has exactly the
+// sites that the record promises. Unlike an indexed file, a dump tells what to expect, and checking
+// against that is much quicker than value_data_read().
+static inline bool list_values(const uint8_t *next, size_t size, bool big_endian,
+                               const struct raw_sites *expected, struct listed_values *out)
+{
+	struct listed_value *listed = out->items + out->len;
+	const uint8_t *end = next + size;
+	uint32_t site = expected->first;
+
+	if (size < HEADER_SIZE)
+		return false;
+	uint32_t kinds = load_u32(next + 4, big_endian);
+	next += HEADER_SIZE;
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		size_t sites = expected->counts[kind],
+		       start = HEADER_SIZE + sites + padding_to_8(sites);
+		if (!sites)
+			continue;
+		if (start > (size_t)(end - next) || load_u32(next, big_endian) != kind ||
+		    load_u32(next + 4, big_endian) != sites)
+			return false;
+		const uint8_t *lens = next + HEADER_SIZE;
+		next += start;
+		kinds--;
+		for (size_t i = 0; i < sites; i++, site++) {
+			size_t len = lens[i];
+			if (len * VALUE_SIZE > (size_t)(end - next))
+				return false;
+			for (size_t position = 0; position < len; position++, next += VALUE_SIZE)
+				*listed++ =
+					(struct listed_value){ load_u64(next, big_endian),
+					                       load_u64(next + 8, big_endian), site,
+					                       (uint16_t)position, (uint8_t)kind };
+		}
+	}
+	if (next != end || kinds)
+		return false;
+	out->len = (size_t)(listed - out->items);
+	return true;
+}
+
+// One run reaches the sites of few functions. Passes over the others by comparing bytes, which has
+// no branch to mispredict for each.
+static void skip_idle_functions(const struct raw_layout *layout, struct cursor *in, size_t *done)
+{
+	const struct raw_sites *sites = layout->with_sites.items;
+	size_t start = *done ? sites[*done - 1].idle_end : 0, same = 0, next = *done;
+	size_t limit = (size_t)min_u64(cursor_left(in), layout->idle_values.len - start);
+	const char *idle = layout->idle_values.data + start;
+
+	while (same + 8 <= limit && memcmp(in->next + same, idle + same, 8) == 0)
+		same += 8;
+	while (next < layout->with_sites.len && sites[next].idle_end <= start + same)
+		next++;
+	if (next)
+		in->next += sites[next - 1].idle_end - start;
+	*done = next;
+}
+
+static struct pgokit_error *list_functions(struct input *file, struct cursor *in,
+                                           const struct raw_layout *layout,
+                                           struct listed_values *out, size_t *done)
+{
+	struct pgokit_error *err;
+	size_t size;
+
+	while (*done < layout->with_sites.len) {
+		skip_idle_functions(layout, in, done);
+		if (*done == layout->with_sites.len)
+			break;
+		const struct raw_sites *expected = &layout->with_sites.items[*done];
+		if ((err = view_function(file, in, &size)))
+			return err;
+		if (!VECTOR_RESERVE(out, out->len + size / VALUE_SIZE + 1))
+			return error_no_memory();
+		// With the byte order a constant, the loads need no test.
+		if (in->big_endian ? !list_values(in->next, size, true, expected, out)
+		                   : !list_values(in->next, size, false, expected, out)) {
+			const struct raw_function *function =
+				&layout->functions[expected->function];
+			return cursor_error(in,
+			                    "expected the %zu value sites of %s, found %zu bytes "
+			                    "that do not fit them",
+			                    instr_shape_site_count(&function->shape),
+			                    function->name->text, size);
+		}
+		in->next += size;
+		++*done;
+	}
+	return NULL;
+}
+
+struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *file,
+                                     const struct raw_header *header,
+                                     struct raw_placement placement, struct raw_dump *dump,
+                                     uint64_t *offset, size_t *done)
+{
+	const struct raw_layout *layout = dump->layout;
+	struct resolver resolver = { &layout->by_address, placement.slide, NULL, 0 };
+	struct cursor in = cursor_new(str_from(""), file->path, "value data");
+	struct pgokit_error *err;
+
+	*done = 0;
+	in.start_offset = *offset;
+	in.big_endian = header->big_endian;
+	if ((err = read_vtables(reader, file, header, &resolver)) ||
+	    (!placement.is_uniform &&
+	     (err = index_own_addresses(reader, layout, file, header, &resolver))))
+		return err;
+	dump->first_value = reader->values.len;
+	err = list_functions(file, &in, layout, &reader->values, done);
+	dump->value_count = reader->values.len - dump->first_value;
+	if (dump->value_count)
+		dump->value_count_bits = resolve_values(
+			&resolver, reader->values.items + dump->first_value, dump->value_count);
+	*offset = cursor_offset(&in);
+	return err;
+}

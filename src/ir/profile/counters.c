@@ -1,0 +1,248 @@
+#include "ir/profile/counters.h"
+
+#include <llvm-c/Core.h>
+
+#include "base/numbers.h"
+#include "ir/passes.h"
+#include "ir/values.h"
+
+// The operands of llvm.instrprof.increment, .increment.step and .value.profile.
+enum {
+	OPERAND_HASH = 1,
+	OPERAND_INDEX = 3,
+	OPERAND_STEP = 4,
+	OPERAND_VALUE = 2,
+	OPERAND_KIND = 3,
+	OPERAND_SITE = 4,
+};
+
+// The pass leaves out a function with either of these.
+static const char *const skip_attributes[] = { "skipprofile", "noprofile" };
+
+struct attribute_change {
+	LLVMValueRef function;
+	const char *name;
+};
+
+struct scan {
+	VECTOR(struct attribute_change) changes;
+	struct table old_blocks;
+};
+
+static void scan_free(struct scan *scan)
+{
+	free(scan->changes.items);
+	table_free(&scan->old_blocks);
+}
+
+static void toggle_attributes(const struct ir_module *ir, const struct scan *scan)
+{
+	FOR_EACH(change, &scan->changes) {
+		if (ir_has_attribute(change->function, change->name))
+			ir_remove_attribute(change->function, change->name);
+		else
+			ir_add_attribute(ir, change->function, change->name);
+	}
+}
+
+static bool plan_function(struct scan *scan, LLVMValueRef function, bool wanted)
+{
+	if (!wanted)
+		return ir_has_attribute(function, skip_attributes[0]) ||
+		       VECTOR_PUSH(&scan->changes,
+		                   (struct attribute_change){ function, skip_attributes[0] });
+
+	for (size_t i = 0; i < ARRAY_LEN(skip_attributes); i++) {
+		struct attribute_change change = { function, skip_attributes[i] };
+		if (ir_has_attribute(function, change.name) && !VECTOR_PUSH(&scan->changes, change))
+			return false;
+	}
+	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+	     block = LLVMGetNextBasicBlock(block))
+		if (!table_add(&scan->old_blocks, (uintptr_t)block, block))
+			return false;
+	return true;
+}
+
+static uint64_t number_operand(LLVMValueRef call, unsigned index)
+{
+	return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
+}
+
+// A function's items arrive in any order. The gaps are filled before the scan ends.
+#define PUT_AT(v, index, item)                                                                     \
+	(VECTOR_RESERVE(v, (index) + 1) &&                                                         \
+	 ((v)->items[index] = (item), (v)->len = max_u64((v)->len, (index) + 1)))
+
+// Records one of the pass's calls and erases it. `next` is the program's next instruction.
+static bool take_call(struct ir_counter_layout *layout, LLVMValueRef call, struct str name,
+                      LLVMValueRef next)
+{
+	LLVMValueRef measured = NULL;
+	bool stored;
+
+	layout->hash = number_operand(call, OPERAND_HASH);
+	if (str_starts_with(name, "llvm.instrprof.value.profile")) {
+		uint64_t kind = number_operand(call, OPERAND_KIND);
+		size_t index = number_operand(call, OPERAND_SITE);
+		measured = LLVMGetOperand(call, OPERAND_VALUE);
+		// A vtable's records go on the load of its address, which was cast to a number.
+		LLVMValueRef site = kind == VALUE_VTABLE ? LLVMGetOperand(measured, 0) : next;
+		stored = PUT_AT(&layout->sites[kind], index, site);
+	} else {
+		struct ir_counter counter = { .block = LLVMGetInstructionParent(call) };
+		size_t index = number_operand(call, OPERAND_INDEX);
+		if (str_starts_with(name, "llvm.instrprof.increment.step")) {
+			measured = LLVMGetOperand(call, OPERAND_STEP);
+			counter.select = next;
+		}
+		stored = PUT_AT(&layout->counters, index, counter);
+	}
+	LLVMInstructionEraseFromParent(call);
+	// A cast of the program's own would still have the use that made it worth measuring.
+	if (measured && LLVMIsACastInst(measured) && !LLVMGetFirstUse(measured))
+		LLVMInstructionEraseFromParent(measured);
+	return stored;
+}
+
+static bool take_block(struct ir_counter_layout *layout, LLVMBasicBlockRef block)
+{
+	LLVMValueRef next = LLVMGetLastInstruction(block), instruction;
+
+	while ((instruction = LLVMGetPreviousInstruction(next))) {
+		LLVMValueRef callee = ir_callee(instruction);
+		if (!callee || !str_starts_with(ir_name(callee), "llvm.instrprof."))
+			next = instruction;
+		else if (!take_call(layout, instruction, ir_name(callee), next))
+			return false;
+	}
+	return true;
+}
+
+static bool take_function(struct ir_counter_layout *layout, const struct scan *scan)
+{
+	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(layout->function); block;
+	     block = LLVMGetNextBasicBlock(block)) {
+		if (!take_block(layout, block))
+			return false;
+		if (table_get(&scan->old_blocks, (uintptr_t)block))
+			continue;
+		if (!VECTOR_PUSH(&layout->added_blocks, block))
+			return false;
+	}
+	return true;
+}
+
+struct pgokit_error *ir_find_counters(struct ir_module *ir, struct ir_counter_style style,
+                                      struct ir_counter_layout *const *layouts, size_t len)
+{
+	AUTO(scan_free) struct scan scan = { 0 };
+	LLVMValueRef last_function = LLVMGetLastFunction(ir->module);
+	LLVMValueRef last_variable = LLVMGetLastGlobal(ir->module);
+	size_t seen = 0;
+
+	if (!len)
+		return NULL;
+	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
+		bool wanted = seen < len && layouts[seen]->function == function;
+		seen += wanted;
+		if (!plan_function(&scan, function, wanted))
+			return error_no_memory();
+	}
+
+	ir_set_switch("pgo-instrument-entry", style.entries);
+	ir_set_switch("pgo-instrument-loop-entries", style.loop_entries);
+	ir_set_switch("enable-vtable-value-profiling", style.vtables);
+	toggle_attributes(ir, &scan);
+	struct pgokit_error *err = ir_run_passes(ir, "pgo-instr-gen");
+	toggle_attributes(ir, &scan);
+	if (err)
+		return err;
+
+	for (size_t i = 0; i < len; i++)
+		if (!take_function(layouts[i], &scan))
+			return error_no_memory();
+	// The pass's name strings, version word and intrinsics are all at the ends of the lists.
+	while (LLVMGetLastGlobal(ir->module) != last_variable)
+		LLVMDeleteGlobal(LLVMGetLastGlobal(ir->module));
+	while (LLVMGetLastFunction(ir->module) != last_function)
+		LLVMDeleteFunction(LLVMGetLastFunction(ir->module));
+	return NULL;
+}
+
+// The pass also rebuilds the targets of computed gotos. Those blocks do more than jump, and stay.
+static void bypass_if_empty(LLVMBasicBlockRef block)
+{
+	LLVMValueRef jump = LLVMGetFirstInstruction(block);
+	LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
+
+	if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump) || !use || LLVMGetNextUse(use))
+		return;
+	LLVMValueRef branch = LLVMGetUser(use);
+	for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+		if (LLVMGetSuccessor(branch, i) == block)
+			LLVMSetSuccessor(branch, i, LLVMGetSuccessor(jump, 0));
+	// The block has no uses left, but this is the only way to redirect the phis that name it.
+	LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(block),
+	                       LLVMBasicBlockAsValue(LLVMGetInstructionParent(branch)));
+	LLVMDeleteBasicBlock(block);
+}
+
+void ir_forget_counters(struct ir_counter_layout *layout)
+{
+	FOR_EACH(block, &layout->added_blocks)
+		bypass_if_empty(*block);
+	layout->added_blocks.len = layout->counters.len = 0;
+}
+
+void ir_counter_layout_free(struct ir_counter_layout *layout)
+{
+	free(layout->counters.items);
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
+		free(layout->sites[kind].items);
+	free(layout->added_blocks.items);
+}
+
+bool ir_is_instrumented(const struct ir_module *ir)
+{
+	for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
+	     function = LLVMGetNextFunction(function))
+		if (str_starts_with(ir_name(function), "llvm.instrprof.") &&
+		    LLVMGetFirstUse(function))
+			return true;
+	LLVMValueRef version = LLVMGetNamedGlobal(ir->module, "__llvm_profile_raw_version");
+	return version && !LLVMIsDeclaration(version);
+}
+
+static bool is_suspend_switch(LLVMValueRef terminator)
+{
+	if (!LLVMIsASwitchInst(terminator))
+		return false;
+	LLVMValueRef condition = LLVMGetOperand(terminator, 0);
+	LLVMValueRef callee = LLVMIsACallInst(condition) ? ir_callee(condition) : NULL;
+	return callee && str_equal(ir_name(callee), str_from("llvm.coro.suspend"));
+}
+
+enum ir_edge_kind ir_edge_kind(const struct ir_cfg *cfg, size_t edge)
+{
+	const struct ir_block *from = &cfg->blocks.items[cfg->edges.items[edge].from];
+	const struct ir_block *to = &cfg->blocks.items[cfg->edges.items[edge].to];
+
+	if (is_suspend_switch(from->terminator) && LLVMGetSuccessor(from->terminator, 0) == to->ref)
+		return IR_EDGE_SUSPEND;
+	switch (LLVMGetInstructionOpcode(from->terminator)) {
+	case LLVMInvoke:
+		return edge == from->first_edge ? IR_EDGE_PLAIN : IR_EDGE_UNSPLITTABLE;
+	case LLVMIndirectBr:
+	case LLVMCatchSwitch:
+	case LLVMCleanupRet:
+		return IR_EDGE_UNSPLITTABLE;
+	default:
+		return IR_EDGE_PLAIN;
+	}
+}
+
+bool ir_is_computed_jump(const struct ir_block *block)
+{
+	return LLVMGetInstructionOpcode(block->terminator) == LLVMIndirectBr;
+}

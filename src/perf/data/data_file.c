@@ -1,0 +1,358 @@
+#include "perf/data/data_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+	PIPE_HEADER_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
+	SECTION_SIZE = 16,
+	CHUNK_SIZE = 256 << 10,
+	MAX_METADATA = 64 << 20, // of the events before the data, and of the build IDs after it
+	FEATURE_BUILD_IDS = 2,
+	FEATURE_DIRECTORY = 24,
+};
+
+struct file_section {
+	uint64_t offset, size;
+};
+
+struct file_header {
+	char magic[8];
+	uint64_t size, event_size;
+	struct file_section events, data, unused;
+	uint64_t features[4];
+};
+
+struct reader {
+	const char *path;
+	struct collector *collector;
+	int fd;
+	bool can_seek;
+	uint64_t origin; // where in `fd` the recording starts
+	struct buffer window;
+	size_t used;     // of the window
+	uint64_t offset; // of the first byte not used
+	ZSTD_DCtx *inflater;
+	struct buffer inflated; // a record may continue in the next compressed piece
+	uint64_t inflated_offset;
+};
+
+static struct cursor cursor_at(const struct reader *r, struct str bytes, uint64_t offset,
+                               const char *section)
+{
+	struct cursor in = cursor_new(bytes, r->path, section);
+
+	in.start_offset = offset;
+	in.big_endian = HOST_IS_BIG_ENDIAN;
+	return in;
+}
+
+// Reads until `size` bytes are ready or the file ends.
+static struct pgokit_error *fill(struct reader *r, size_t size)
+{
+	struct buffer *window = &r->window;
+
+	if (window->len - r->used >= size)
+		return NULL;
+	if (r->used)
+		memmove(window->data, window->data + r->used, window->len - r->used);
+	window->len -= r->used;
+	r->used = 0;
+	while (window->len < size) {
+		if (!buffer_reserve(window, CHUNK_SIZE))
+			return error_no_memory();
+		ssize_t got = read(r->fd, window->data + window->len, CHUNK_SIZE);
+		if (got < 0 && errno != EINTR)
+			return error_system(errno, "%s", r->path);
+		if (!got)
+			break;
+		window->len += got > 0 ? (size_t)got : 0;
+	}
+	return NULL;
+}
+
+// The next `size` bytes, which last until the next call. They are not used up.
+static struct pgokit_error *peek(struct reader *r, size_t size, const char *section,
+                                 struct cursor *out)
+{
+	struct pgokit_error *err = fill(r, size);
+	struct cursor rest =
+		cursor_at(r, str_skip(buffer_contents(&r->window), r->used), r->offset, section);
+
+	return err ? err : cursor_slice(&rest, size, out);
+}
+
+// Only a real file can go backwards.
+static struct pgokit_error *move_to(struct reader *r, uint64_t offset)
+{
+	if (r->can_seek && offset - r->offset > r->window.len - r->used) {
+		if (offset > INT64_MAX / 2 ||
+		    lseek(r->fd, (off_t)(r->origin + offset), SEEK_SET) < 0)
+			return error_new(ERROR_INVALID, "%s: impossible offset %" PRIu64, r->path,
+			                 offset);
+		r->window.len = r->used = 0;
+		r->offset = offset;
+	}
+	if (offset < r->offset)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: its sections are out of order, so it cannot be read from a pipe",
+			r->path);
+	while (r->offset < offset) {
+		size_t step = min_u64(offset - r->offset, CHUNK_SIZE);
+		struct cursor skipped;
+		struct pgokit_error *err = peek(r, step, "data", &skipped);
+		if (err)
+			return err;
+		r->used += step;
+		r->offset += step;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *record_size(const struct cursor *in, size_t *size)
+{
+	*size = load_u16(in->next + 6, in->big_endian);
+	return *size < RECORD_HEADER_SIZE ? cursor_error(in, "impossible record size %zu", *size)
+	                                  : NULL;
+}
+
+static struct pgokit_error *take_inflated_records(struct reader *r)
+{
+	struct cursor in = cursor_at(r, buffer_contents(&r->inflated), r->inflated_offset,
+	                             "decompressed record");
+	struct pgokit_error *err;
+	struct cursor record;
+	size_t size;
+
+	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
+		if ((err = record_size(&in, &size)))
+			return err;
+		if (size > cursor_left(&in))
+			break;
+		if ((err = cursor_slice(&in, size, &record)) ||
+		    (err = collector_add(r->collector, record)))
+			return err;
+	}
+	r->inflated_offset = cursor_offset(&in);
+	r->inflated.len = cursor_left(&in);
+	memmove(r->inflated.data, in.next, r->inflated.len);
+	return NULL;
+}
+
+static struct pgokit_error *inflate_record(struct reader *r, struct cursor in, bool states_size)
+{
+	struct pgokit_error *err = cursor_skip(&in, RECORD_HEADER_SIZE);
+	size_t size = cursor_left(&in);
+
+	if (err || (states_size && (err = cursor_count(&in, 1, &size))))
+		return err;
+	if (!r->inflater && !(r->inflater = ZSTD_createDCtx()))
+		return error_no_memory();
+	ZSTD_inBuffer source = { in.next, size, 0 };
+	for (bool is_full = true; !err && (is_full || source.pos < source.size);) {
+		if (!buffer_reserve(&r->inflated, CHUNK_SIZE))
+			return error_no_memory();
+		ZSTD_outBuffer room = { r->inflated.data + r->inflated.len, CHUNK_SIZE, 0 };
+		size_t status = ZSTD_decompressStream(r->inflater, &room, &source);
+		if (ZSTD_isError(status))
+			return cursor_error(&in, "cannot decompress: %s",
+			                    ZSTD_getErrorName(status));
+		is_full = room.pos == room.size;
+		r->inflated.len += room.pos;
+		err = take_inflated_records(r);
+	}
+	return err;
+}
+
+static struct pgokit_error *read_record(struct reader *r)
+{
+	struct pgokit_error *err;
+	uint64_t payload = 0; // Two kinds of record are followed by more than their size says.
+	struct cursor in;
+	size_t size;
+
+	if ((err = peek(r, RECORD_HEADER_SIZE, "record", &in)) || (err = record_size(&in, &size)) ||
+	    (err = peek(r, size, "record", &in)))
+		return err;
+	uint32_t type = load_u32(in.next, in.big_endian);
+	if (type == RECORD_TRACING_DATA && size >= 12)
+		payload = load_u32(in.next + RECORD_HEADER_SIZE, in.big_endian);
+	else if (type == RECORD_AUX_TRACE && size >= 16)
+		payload = load_u64(in.next + RECORD_HEADER_SIZE, in.big_endian);
+	else if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED_2)
+		err = inflate_record(r, in, type == RECORD_COMPRESSED_2);
+	else
+		err = collector_add(r->collector, in);
+	return err ? err : move_to(r, saturating_add(r->offset + size, payload));
+}
+
+// A pipe has no stated end.
+static struct pgokit_error *read_records(struct reader *r, uint64_t start, uint64_t end)
+{
+	struct pgokit_error *err = move_to(r, start);
+
+	while (!err && r->offset < end && !(err = fill(r, 1)) &&
+	       (end != UINT64_MAX || r->used < r->window.len))
+		err = read_record(r);
+	if (!err && r->inflated.len)
+		return error_new(ERROR_TRUNCATED, "%s: the compressed data ends inside a record",
+		                 r->path);
+	return err;
+}
+
+static struct pgokit_error *peek_metadata(struct reader *r, struct file_section section,
+                                          const char *name, struct cursor *out)
+{
+	struct pgokit_error *err;
+
+	if (section.size > MAX_METADATA)
+		return error_new(ERROR_INVALID, "%s: the %s take more than %d MiB", r->path, name,
+		                 MAX_METADATA >> 20);
+	return (err = move_to(r, section.offset)) ? err : peek(r, section.size, name, out);
+}
+
+static struct pgokit_error *read_events(struct reader *r, const struct file_header *header)
+{
+	struct cursor head, list;
+	struct pgokit_error *err;
+
+	if ((err = peek_metadata(r, (struct file_section){ 0, header->data.offset }, "events",
+	                         &head)))
+		return err;
+	list = head;
+	if ((err = cursor_skip(&list, header->events.offset)))
+		return err;
+	if (header->event_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE)
+		return cursor_error(&list, "impossible event size %" PRIu64, header->event_size);
+	for (uint64_t i = 0; i < header->events.size / header->event_size; i++) {
+		struct cursor in = head;
+		struct file_section place;
+		struct str attribute, ids;
+		if ((err = cursor_bytes(&list, header->event_size - SECTION_SIZE, &attribute)) ||
+		    (err = cursor_u64(&list, &place.offset)) ||
+		    (err = cursor_u64(&list, &place.size)) ||
+		    (err = cursor_skip(&in, place.offset)) ||
+		    (err = cursor_bytes(&in, place.size, &ids)))
+			return err;
+		if ((err = event_list_add(&r->collector->events, attribute, ids)))
+			return error_prefix(err, "%s: ", r->path);
+	}
+	return NULL;
+}
+
+// After the data comes the place of each feature, in the order of their bits.
+static struct pgokit_error *read_build_ids(struct reader *r, const struct file_header *header)
+{
+	uint64_t bit = 1 << FEATURE_BUILD_IDS;
+	uint64_t earlier = (uint64_t)__builtin_popcountll(header->features[0] & (bit - 1));
+	struct file_section place = {
+		header->data.offset + header->data.size + earlier * SECTION_SIZE, SECTION_SIZE
+	};
+	struct pgokit_error *err;
+	struct cursor in, entry;
+
+	if (!(header->features[0] & bit))
+		return NULL;
+	if ((err = peek_metadata(r, place, "features", &in)) ||
+	    (err = cursor_u64(&in, &place.offset)) || (err = cursor_u64(&in, &place.size)) ||
+	    (err = peek_metadata(r, place, "build IDs", &in)))
+		return err;
+	while (cursor_left(&in)) {
+		struct record record;
+		size_t size;
+		if ((err = cursor_need(&in, RECORD_HEADER_SIZE)) ||
+		    (err = record_size(&in, &size)) || (err = cursor_slice(&in, size, &entry)) ||
+		    (err = record_parse_build_id(entry, &record)) ||
+		    (err = mapped_files_identify(&r->collector->files, record.file.path,
+		                                 record.file.build_id)))
+			return err;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *threads_unsupported(const struct reader *r)
+{
+	return error_new(
+		ERROR_UNSUPPORTED,
+		"%s: a recording that is a folder cannot be read; record without --threads",
+		r->path);
+}
+
+static struct pgokit_error *read_file_layout(struct reader *r)
+{
+	struct file_header header;
+	struct pgokit_error *err;
+	struct cursor in;
+
+	if ((err = peek(r, FILE_HEADER_SIZE, "header", &in)))
+		return err;
+	memcpy(&header, in.next, sizeof(header));
+	if (header.features[0] >> FEATURE_DIRECTORY & 1)
+		return threads_unsupported(r);
+	if (!header.data.size)
+		return error_new(
+			ERROR_TRUNCATED,
+			"%s: holds no data; perf may have been killed, or may still be running",
+			r->path);
+	if (saturating_add(header.data.offset, header.data.size) > INT64_MAX)
+		return cursor_error(&in, "impossible data size");
+	// With the IDs known first, a binary is recognised under any name.
+	if ((err = read_events(r, &header)) ||
+	    (r->can_seek && (err = read_build_ids(r, &header))) ||
+	    (err = read_records(r, header.data.offset, header.data.offset + header.data.size)))
+		return err;
+	return r->can_seek ? NULL : read_build_ids(r, &header);
+}
+
+static struct pgokit_error *read_any_layout(struct reader *r)
+{
+	struct pgokit_error *err;
+	struct stat status;
+	struct cursor in;
+
+	if (r->fd < 0 || fstat(r->fd, &status) != 0)
+		return error_system(errno, "%s", r->path);
+	if (S_ISDIR(status.st_mode))
+		return threads_unsupported(r);
+	r->can_seek = S_ISREG(status.st_mode);
+	r->origin = r->can_seek ? (uint64_t)lseek(r->fd, 0, SEEK_CUR) : 0;
+	if ((err = fill(r, PIPE_HEADER_SIZE)))
+		return err;
+	struct str head = buffer_contents(&r->window);
+	if (str_starts_with(head, HOST_IS_BIG_ENDIAN ? "PERFILE2" : "2ELIFREP"))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: recorded on a machine of the other byte order; convert it there",
+			r->path);
+	if (head.len < 8 || load_u64(head.data, HOST_IS_BIG_ENDIAN) != PERF_DATA_MAGIC)
+		return error_new(ERROR_INVALID, "%s: %s", r->path,
+		                 head.len ? "not a perf.data file, as perf record writes it"
+		                          : "the file is empty");
+	if ((err = peek(r, PIPE_HEADER_SIZE, "header", &in)))
+		return err;
+	if (load_u64(in.next + 8, in.big_endian) == PIPE_HEADER_SIZE)
+		return read_records(r, PIPE_HEADER_SIZE, UINT64_MAX);
+	return read_file_layout(r);
+}
+
+struct pgokit_error *perf_data_read(const char *path, struct collector *collector)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	struct reader r = { .path = path,
+		            .collector = collector,
+		            .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
+	struct pgokit_error *err = read_any_layout(&r);
+
+	if (r.fd >= 0 && !is_stdin)
+		close(r.fd);
+	buffer_free(&r.window);
+	buffer_free(&r.inflated);
+	ZSTD_freeDCtx(r.inflater);
+	return err;
+}

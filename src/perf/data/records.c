@@ -1,0 +1,277 @@
+#include "perf/data/records.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_EVENTS = 4096,
+	BUILD_ID_HAS_SIZE = 1 << 15,
+	BUILD_ID_FIELD = 24,
+};
+
+static bool follows_execution(const struct perf_event_attr *event)
+{
+	uint32_t kind = (uint32_t)event->config; // Above are the numbers of hybrid cores.
+
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return kind == PERF_COUNT_SW_CPU_CLOCK || kind == PERF_COUNT_SW_TASK_CLOCK;
+	if (event->type == PERF_TYPE_HARDWARE)
+		return kind == PERF_COUNT_HW_CPU_CYCLES || kind == PERF_COUNT_HW_INSTRUCTIONS ||
+		       kind == PERF_COUNT_HW_REF_CPU_CYCLES || kind == PERF_COUNT_HW_BUS_CYCLES;
+	return event->type == PERF_TYPE_RAW || event->type >= PERF_TYPE_MAX;
+}
+
+static enum event_use choose_use(const struct event_list *events,
+                                 const struct perf_event_attr *event)
+{
+	bool is_dummy = event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+	enum event_use use = EVENT_UNUSED;
+
+	if (!(event->sample_type & PERF_SAMPLE_TID) || is_dummy)
+		return EVENT_UNUSED;
+	// With only some kinds of branch, what lies between two of them need not have run.
+	if ((event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	    (event->branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
+		use = EVENT_TRACES;
+	else if ((event->sample_type & PERF_SAMPLE_IP) && follows_execution(event))
+		use = EVENT_HITS;
+	// Different events have different scales, so the first of each use stands alone.
+	for (size_t i = 0; i < events->uses.len; i++) {
+		const struct perf_event_attr *first = &events->attributes.items[i];
+		if (events->uses.items[i] == use)
+			return (uint32_t)first->config == (uint32_t)event->config ? use
+			                                                          : EVENT_UNUSED;
+	}
+	return use;
+}
+
+struct pgokit_error *event_list_add(struct event_list *events, struct str attribute, struct str ids)
+{
+	struct perf_event_attr event = { 0 };
+
+	if (events->uses.len == MAX_EVENTS)
+		return error_new(ERROR_UNSUPPORTED, "more than %d events", MAX_EVENTS);
+	memcpy(&event, attribute.data, min_u64(attribute.len, sizeof(event)));
+	enum event_use use = choose_use(events, &event);
+	for (size_t i = 0, known; i + 8 <= ids.len; i += 8) {
+		uint64_t id = load_u64(ids.data + i, HOST_IS_BIG_ENDIAN);
+		if (!table_get_index(&events->by_id, id, &known) &&
+		    !table_add_index(&events->by_id, id, events->uses.len))
+			return error_no_memory();
+	}
+	if (!VECTOR_PUSH(&events->attributes, event) || !VECTOR_PUSH(&events->uses, use))
+		return error_no_memory();
+	return NULL;
+}
+
+void event_list_free(struct event_list *events)
+{
+	free(events->attributes.items);
+	free(events->uses.items);
+	table_free(&events->by_id);
+	*events = (struct event_list){ 0 };
+}
+
+// The size of the 8-byte fields that are present.
+static uint64_t size_of(uint64_t present, uint64_t fields)
+{
+	return 8 * (uint64_t)__builtin_popcountll(present & fields);
+}
+
+// Events that share a file keep their ID in the same place.
+static struct pgokit_error *find_event(const struct event_list *events, struct cursor in,
+                                       bool is_sample, size_t *index)
+{
+	struct pgokit_error *err;
+	uint64_t id, offset;
+
+	*index = 0;
+	if (!events->uses.len)
+		return cursor_error(&in, "a record comes before any event is described");
+	const struct perf_event_attr *first = events->attributes.items;
+	uint64_t fields = first->sample_type;
+	if (events->uses.len == 1 || !(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ||
+	    (!is_sample && !first->sample_id_all))
+		return NULL;
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		offset = is_sample ? 0 : cursor_left(&in) - 8;
+	else if (is_sample)
+		offset = size_of(fields, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		                                 PERF_SAMPLE_ADDR);
+	else
+		offset = cursor_left(&in) - 8 -
+		         size_of(fields, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+	if ((err = cursor_skip(&in, offset)) || (err = cursor_u64(&in, &id)))
+		return err;
+	// The records that perf makes up for running processes have no real ID.
+	if (!table_get_index(&events->by_id, id, index) && is_sample && id)
+		return cursor_error(&in, "a sample of the unknown event %" PRIu64, id);
+	return NULL;
+}
+
+static struct pgokit_error *skip_counter_values(struct cursor *in, uint64_t format)
+{
+	uint64_t times =
+		size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	uint64_t each = 8 + size_of(format, PERF_FORMAT_ID | READ_LOST), count = 1;
+	struct pgokit_error *err = format & PERF_FORMAT_GROUP ? cursor_u64(in, &count) : NULL;
+
+	return err ? err : cursor_skip(in, saturating_add(times, saturating_multiply(count, each)));
+}
+
+static struct pgokit_error *parse_branches(const struct perf_event_attr *event, struct cursor *in,
+                                           struct str *out)
+{
+	uint64_t fields = event->sample_type;
+	struct pgokit_error *err;
+	uint32_t raw_size;
+	size_t count;
+
+	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+	                                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+	                                                   PERF_SAMPLE_PERIOD))))
+		return err;
+	if ((fields & PERF_SAMPLE_READ) && (err = skip_counter_values(in, event->read_format)))
+		return err;
+	if ((fields & PERF_SAMPLE_CALLCHAIN) &&
+	    ((err = cursor_count(in, 8, &count)) || (err = cursor_skip(in, 8 * count))))
+		return err;
+	if ((fields & PERF_SAMPLE_RAW) &&
+	    ((err = cursor_u32(in, &raw_size)) || (err = cursor_skip(in, raw_size))))
+		return err;
+	if ((err = cursor_count(in, BRANCH_SIZE, &count)) ||
+	    (err = cursor_skip(in,
+	                       size_of(event->branch_sample_type, PERF_SAMPLE_BRANCH_HW_INDEX))))
+		return err;
+	return cursor_bytes(in, count * BRANCH_SIZE, out);
+}
+
+static struct pgokit_error *parse_sample(const struct event_list *events, struct cursor *in,
+                                         struct record *out)
+{
+	struct pgokit_error *err;
+	size_t index;
+
+	if ((err = find_event(events, *in, true, &index)))
+		return err;
+	const struct perf_event_attr *event = &events->attributes.items[index];
+	uint64_t fields = event->sample_type;
+	if ((out->sample.use = events->uses.items[index]) == EVENT_UNUSED)
+		return NULL;
+	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_IDENTIFIER))) ||
+	    ((fields & PERF_SAMPLE_IP) && (err = cursor_u64(in, &out->sample.address))) ||
+	    (err = cursor_u32(in, &out->pid)) || (err = cursor_skip(in, 4)) ||
+	    ((fields & PERF_SAMPLE_TIME) && (err = cursor_u64(in, &out->time))))
+		return err;
+	return out->sample.use == EVENT_TRACES ? parse_branches(event, in, &out->sample.branches)
+	                                       : NULL;
+}
+
+// Other records than samples have their time near the end.
+static struct pgokit_error *parse_time(const struct event_list *events, struct cursor in,
+                                       uint64_t *time)
+{
+	struct pgokit_error *err;
+	size_t index;
+
+	if ((err = find_event(events, in, false, &index)))
+		return err;
+	const struct perf_event_attr *event = &events->attributes.items[index];
+	if (!event->sample_id_all || !(event->sample_type & PERF_SAMPLE_TIME))
+		return NULL;
+	uint64_t size = size_of(event->sample_type,
+	                        PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+	                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	if (!(err = cursor_need(&in, size)))
+		*time = load_u64(in.end - size, in.big_endian);
+	return err;
+}
+
+static struct str rest_as_path(const struct cursor *in)
+{
+	return (struct str){ (const char *)in->next,
+		             strnlen((const char *)in->next, cursor_left(in)) };
+}
+
+static struct pgokit_error *parse_mapping(struct cursor *in, struct record *out)
+{
+	struct pgokit_error *err;
+	struct str identity;
+
+	if ((err = cursor_u32(in, &out->pid)) || (err = cursor_skip(in, 4)) ||
+	    (err = cursor_u64(in, &out->file.start)) || (err = cursor_u64(in, &out->file.size)) ||
+	    (err = cursor_u64(in, &out->file.file_offset)))
+		return err;
+	if (out->type == PERF_RECORD_MMAP2) {
+		if ((err = cursor_bytes(in, BUILD_ID_FIELD, &identity)) ||
+		    (err = cursor_skip(in, 8)))
+			return err;
+		if (out->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+			out->file.build_id =
+				(struct str){ identity.data + 4,
+				              min_u64((uint8_t)identity.data[0], MAX_BUILD_ID) };
+	}
+	out->file.is_code = !(out->misc & PERF_RECORD_MISC_MMAP_DATA);
+	out->file.path = rest_as_path(in);
+	return NULL;
+}
+
+static struct pgokit_error *parse_build_id(struct cursor *in, struct record *out)
+{
+	struct pgokit_error *err;
+	struct str field;
+
+	if ((err = cursor_skip(in, 4)) || (err = cursor_bytes(in, BUILD_ID_FIELD, &field)))
+		return err;
+	size_t size =
+		out->misc & BUILD_ID_HAS_SIZE ? (uint8_t)field.data[MAX_BUILD_ID] : MAX_BUILD_ID;
+	out->file.build_id = (struct str){ field.data, min_u64(size, MAX_BUILD_ID) };
+	out->file.path = rest_as_path(in);
+	return NULL;
+}
+
+static struct pgokit_error *parse_header(struct cursor *in, struct record *out)
+{
+	struct pgokit_error *err;
+
+	memset(out, 0, sizeof(*out));
+	if ((err = cursor_u32(in, &out->type)) || (err = cursor_u16(in, &out->misc)))
+		return err;
+	return cursor_skip(in, 2);
+}
+
+struct pgokit_error *record_parse_build_id(struct cursor in, struct record *out)
+{
+	struct pgokit_error *err = parse_header(&in, out);
+
+	return err ? err : parse_build_id(&in, out);
+}
+
+struct pgokit_error *record_parse(const struct event_list *events, struct cursor in,
+                                  struct record *out)
+{
+	struct pgokit_error *err = parse_header(&in, out);
+
+	if (err)
+		return err;
+	switch (out->type) {
+	case PERF_RECORD_SAMPLE:
+		return parse_sample(events, &in, out);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return (err = parse_time(events, in, &out->time)) ? err : parse_mapping(&in, out);
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+		if ((err = parse_time(events, in, &out->time)) ||
+		    (err = cursor_u32(&in, &out->pid)))
+			return err;
+		return cursor_u32(&in, &out->parent);
+	case PERF_RECORD_LOST:
+		return (err = cursor_skip(&in, 8)) ? err : cursor_u64(&in, &out->lost);
+	case PERF_RECORD_LOST_SAMPLES:
+		return cursor_u64(&in, &out->lost);
+	case RECORD_BUILD_ID:
+		return parse_build_id(&in, out);
+	default:
+		return NULL;
+	}
+}

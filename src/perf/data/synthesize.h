@@ -1,0 +1,27 @@
+// The records of a recording that do not come from the kernel.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "perf/data/records.h"
+
+#define SYNTHESIZED_FIELDS                                                                         \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+// How a sample with those fields begins.
+struct sample_head {
+	struct perf_event_header header;
+	uint64_t id, address;
+	uint32_t pid, thread;
+	uint64_t time;
+};
+
+// Of the pipe layout.
+void synthesize_header(struct buffer *out);
+void synthesize_event(const struct perf_event_attr *event, struct str ids, struct buffer *out);
+void synthesize_round(struct buffer *out);
+void synthesize_lost(uint64_t total, struct buffer *out);
+
+// The code that a running process has mapped.
+struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out);

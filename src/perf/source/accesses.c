@@ -1,0 +1,98 @@
+#include "perf/source/accesses.h"
+
+#include "base/numbers.h"
+#include "memprof/merge.h"
+
+static const struct binary_symbol *variable_at(const struct program *program, uint64_t address)
+{
+	const struct binary_symbol *variable = binary_find_symbol(&program->variables, 0, address);
+
+	return variable && variable->size ? variable : NULL;
+}
+
+static bool holds(struct binary_section section, uint64_t address)
+{
+	return address - section.address < section.size;
+}
+
+struct usage {
+	uint64_t count;
+	// A function that ran names it. A loop's array is often named only before the loop.
+	bool is_near;
+};
+
+static void add_up(const struct program *program, const struct code_counts *counts,
+                   struct usage *usages)
+{
+	struct binary_section got = binary_find_section(program->binary, ".got");
+
+	FOR_EACH(code, counts)
+		FOR_EACH(instruction, code) {
+			uint64_t address = instruction->data;
+			if (!address)
+				continue;
+			const struct binary_symbol *variable = variable_at(
+				program, holds(got, address) ? program_pointer_at(program, address)
+							     : address);
+			if (variable) {
+				struct usage *usage = &usages[variable - program->variables.items];
+				usage->count = saturating_add(usage->count, instruction->count);
+				usage->is_near = true;
+			}
+		}
+}
+
+// An alias has that of the first name for its address.
+static struct usage usage_of(const struct program *program, const struct usage *usages,
+                             const struct binary_symbol *variable)
+{
+	const struct binary_symbol *first = variable_at(program, variable->address);
+
+	return first ? usages[first - program->variables.items] : (struct usage){ 0 };
+}
+
+// Static variables can share a name, and that name is not cold if one of them is used.
+static bool list_cold(const struct program *program, const struct usage *usages,
+                      struct memprof_profile *profile)
+{
+	AUTO(table_free) struct table used = { 0 };
+
+	FOR_EACH(variable, &program->variables)
+		if (usage_of(program, usages, variable).is_near &&
+		    !table_add(&used, str_hash(memprof_symbol_name(str_from(variable->name))),
+		               variable))
+			return false;
+	FOR_EACH(variable, &program->variables) {
+		struct str name = memprof_symbol_name(str_from(variable->name));
+		if (variable->size && name.len && !table_get(&used, str_hash(name)) &&
+		    !memprof_add_cold_symbol(profile, name))
+			return false;
+	}
+	return true;
+}
+
+struct pgokit_error *accesses_build(const struct program *program, const struct code_counts *counts,
+                                    bool lists_cold, struct memprof_profile *profile)
+{
+	AUTO_FREE struct usage *usages = mem_array(program->variables.len, sizeof(*usages));
+
+	if (!usages)
+		return error_no_memory();
+	add_up(program, counts, usages);
+	FOR_EACH(variable, &program->variables) {
+		struct memprof_access access = {
+			.symbol = str_from(variable->name),
+			.count = usage_of(program, usages, variable).count
+		};
+		if (access.count && access.symbol.len && !memprof_add_access(profile, access))
+			return error_no_memory();
+	}
+	if (lists_cold && !list_cold(program, usages, profile))
+		return error_no_memory();
+	if (!memprof_has_data_accesses(profile))
+		return error_new(ERROR_INVALID,
+		                 "%s: the sampled code addresses no named variable, so the data "
+		                 "access profile would be empty",
+		                 program->binary->path);
+	return memprof_finish(profile);
+}

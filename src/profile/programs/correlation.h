@@ -1,0 +1,37 @@
+// Correlation: taking the function records of raw counter files from the program that wrote them.
+#pragma once
+
+#include "binary/locate.h"
+#include "instr/raw/layout.h"
+
+enum correlation_kind {
+	CORRELATION_NONE,
+	CORRELATION_DEBUG_INFO, // the records are in DWARF
+	CORRELATION_BINARY,     // they are in sections that are not loaded
+};
+
+struct correlation_options {
+	enum correlation_kind kind;
+	const char *path; // the one program; if NULL, each is searched for by its build ID
+	struct binary_search search;
+	uint64_t max_warnings; // for each program; 0 for no limit
+};
+
+// Threads may share one.
+struct correlation;
+
+// What `options` points to must outlive the result.
+struct pgokit_error *correlation_new(const struct correlation_options *options,
+                                     struct correlation **out);
+
+const struct raw_correlator *correlation_hook(struct correlation *correlation);
+
+// Gives the warnings of all the programs read, in an order that threads do not affect.
+void correlation_report(struct correlation *correlation, const struct warnings *warnings);
+
+// `*correlation` may be NULL, and is afterwards.
+void correlation_free(struct correlation **correlation);
+
+// What `show --debug-info` prints: a count of the functions, or YAML that lists them.
+struct pgokit_error *correlation_show(const struct correlation_options *options, bool as_yaml,
+                                      const struct warnings *warnings, struct buffer *out);

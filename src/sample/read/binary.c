@@ -1,0 +1,300 @@
+// The binary and compact formats, whose pieces extbinary uses too.
+#include <inttypes.h>
+
+#include "sample/add.h"
+#include "sample/read/name_queue.h"
+#include "sample/read/readers.h"
+
+// The fewest bytes that each item takes.
+enum {
+	MIN_TARGET_SIZE = 2,
+	MIN_LINE_SIZE = 3,
+	MIN_SUMMARY_ENTRY_SIZE = 3,
+	MIN_INLINEE_SIZE = 6,
+};
+
+enum {
+	FUNCTIONS_PER_PART = 128
+};
+
+struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in)
+{
+	struct summary *summary = &d->origin->summary;
+	struct pgokit_error *err;
+	size_t len;
+
+	if ((err = sample_decode_number(in, &summary->total)) ||
+	    (err = sample_decode_number(in, &summary->max_count)) ||
+	    (err = sample_decode_number(in, &summary->max_function_count)) ||
+	    (err = sample_decode_number(in, &summary->blocks)) ||
+	    (err = sample_decode_number(in, &summary->functions)) ||
+	    (err = sample_decode_count(in, MIN_SUMMARY_ENTRY_SIZE, &len)))
+		return err;
+	summary->entries.len = 0;
+	for (size_t i = 0; i < len; i++) {
+		struct summary_entry entry;
+		if ((err = sample_decode_number(in, &entry.cutoff)) ||
+		    (err = sample_decode_number(in, &entry.min_count)) ||
+		    (err = sample_decode_number(in, &entry.blocks)))
+			return err;
+		if (!VECTOR_PUSH(&summary->entries, entry))
+			return error_no_memory();
+	}
+	d->origin->has_summary = true;
+	return NULL;
+}
+
+static struct pgokit_error *decode_text(struct cursor *in, struct str *out)
+{
+	const uint8_t *nul = memchr(in->next, '\0', cursor_left(in));
+
+	if (!nul)
+		return error_truncated(in->path, in->section, cursor_offset(in),
+		                       cursor_left(in) + 1, cursor_left(in));
+	*out = (struct str){ (const char *)in->next, (size_t)(nul - in->next) };
+	in->next = nul + 1;
+	return NULL;
+}
+
+struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
+                                          const struct name **out)
+{
+	struct str text = { 0 };
+	struct pgokit_error *err = decode_text(in, &text);
+
+	return err || (*out = sample_name(profile, text)) ? err : error_no_memory();
+}
+
+// Fills in the decoder's table, whose length is set.
+static struct pgokit_error *decode_spelled_names(struct sample_decoder *d, struct cursor *in)
+{
+	struct sample_name_queue queue = { .len = 0 };
+	struct pgokit_error *err;
+
+	FOR_EACH(name, &d->names) {
+		struct str text = { 0 };
+		if ((err = decode_text(in, &text)))
+			return err;
+		d->spells_contexts |= text.len && text.data[0] == '[';
+		if (!sample_name_queue_add(&queue, d->profile, text, name))
+			return error_no_memory();
+	}
+	return sample_name_queue_flush(&queue, d->profile) ? NULL : error_no_memory();
+}
+
+struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
+                                                 enum sample_name_encoding encoding, size_t len)
+{
+	bool is_fixed = encoding == SAMPLE_NAMES_FIXED_HASH;
+	struct pgokit_error *err;
+	uint64_t hash;
+
+	if (!VECTOR_RESERVE(&d->names, len))
+		return error_no_memory();
+	d->names.len = len;
+	if (encoding == SAMPLE_NAMES_TEXT)
+		return decode_spelled_names(d, in);
+	FOR_EACH(name, &d->names) {
+		if ((err = is_fixed ? cursor_u64(in, &hash) : sample_decode_number(in, &hash)))
+			return err;
+		if (!(*name = sample_name_from_hash(d->profile, hash)))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
+                                         enum sample_name_encoding encoding)
+{
+	size_t len, least_size = encoding == SAMPLE_NAMES_FIXED_HASH ? sizeof(uint64_t) : 1;
+	struct pgokit_error *err = sample_decode_count(in, least_size, &len);
+
+	return err ? err : sample_decode_counted_names(d, in, encoding, len);
+}
+
+static struct pgokit_error *decode_context(const struct sample_decoder *d, struct cursor *in,
+                                           struct sample_function *out)
+{
+	uint64_t index;
+	struct pgokit_error *err = sample_decode_number(in, &index);
+
+	if (err)
+		return err;
+	if (index >= d->contexts.len)
+		return cursor_error(in, "context %" PRIu64 " is not in the table of %zu", index,
+		                    d->contexts.len);
+	out->callers = d->contexts.items[index];
+	out->name = out->callers.items[--out->callers.len].name;
+	return NULL;
+}
+
+struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cursor *in,
+                                            struct sample_function *out)
+{
+	struct sample_profile *profile = d->profile;
+	const struct name *name;
+	struct pgokit_error *err;
+
+	if (d->contexts.len && (profile->flags & SAMPLE_CONTEXTS))
+		return decode_context(d, in, out);
+	if ((err = sample_decode_name(d, in, &name)))
+		return err;
+	out->name = name;
+	out->callers = SAMPLE_NO_CALLERS;
+	__builtin_prefetch(name);
+	if (!d->spells_contexts || name->text[0] != '[')
+		return NULL;
+	// LLVM 12 and 13 spell out contexts in the name table.
+	profile->flags |= SAMPLE_CONTEXTS;
+	if ((err = sample_parse_context(profile, name_str(name), &d->frames, out)))
+		return err;
+	return out->name ? NULL
+	                 : cursor_error(in, "malformed context %.*s", STR_ARGS(name_str(name)));
+}
+
+static inline struct pgokit_error *decode_targets(struct sample_decoder *d, struct cursor *in,
+                                                  struct sample_targets *out)
+{
+	struct pgokit_error *err;
+	size_t len;
+
+	if ((err = sample_decode_count(in, MIN_TARGET_SIZE, &len)))
+		return err;
+	if (!SAMPLE_RESERVE(d->profile, out, len))
+		return error_no_memory();
+	out->len = (uint32_t)len;
+	FOR_EACH(target, out) {
+		if ((err = sample_decode_name(d, in, &target->name)) ||
+		    (err = sample_decode_number(in, &target->count)))
+			return err;
+		__builtin_prefetch(target->name); // Sorting will want its hash.
+	}
+	return NULL;
+}
+
+// Lines of vtables have no count of their own.
+static struct pgokit_error *decode_lines(struct sample_decoder *d, struct cursor *in,
+                                         bool has_counts, struct sample_lines *out)
+{
+	struct pgokit_error *err;
+	size_t len;
+
+	if ((err = sample_decode_count(in, MIN_LINE_SIZE, &len)))
+		return err;
+	if (!SAMPLE_RESERVE(d->profile, out, len))
+		return error_no_memory();
+	for (size_t i = 0; i < len; i++) {
+		struct sample_line *line = &out->items[out->len];
+		*line = (struct sample_line){ 0 };
+		if ((err = sample_decode_location(in, &line->location)) ||
+		    (has_counts && (err = sample_decode_number(in, &line->count))) ||
+		    (err = decode_targets(d, in, &line->targets)))
+			return err;
+		out->len += has_counts || line->targets.len;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *decode_body(struct sample_decoder *d, struct cursor *in,
+                                        struct sample_function *function, unsigned depth)
+{
+	struct sample_inlinees *inlinees = &function->inlinees;
+	struct pgokit_error *err;
+	size_t len;
+
+	if (depth > SAMPLE_MAX_DEPTH)
+		return cursor_error(in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
+	if ((err = sample_decode_number(in, &function->total)) ||
+	    (err = decode_lines(d, in, true, &function->lines)) ||
+	    (err = sample_decode_count(in, MIN_INLINEE_SIZE, &len)))
+		return err;
+	for (size_t i = 0; i < len; i++) {
+		struct sample_inlinee inlinee;
+		const struct name *name;
+		if ((err = sample_decode_location(in, &inlinee.location)) ||
+		    (err = sample_decode_name(d, in, &name)))
+			return err;
+		// Every level can claim all the bytes that are left, so `len` is trusted only a
+		// little.
+		if (!SAMPLE_RESERVE(d->profile, inlinees, max_u64(i + 1, min_u64(len, 64))) ||
+		    !(inlinee.function = sample_new_function(d->profile, name)))
+			return error_no_memory();
+		inlinees->items[inlinees->len++] = inlinee;
+		if ((err = decode_body(d, in, inlinee.function, depth + 1)))
+			return err;
+	}
+	if (d->has_vtables && (err = decode_lines(d, in, false, &function->vtables)))
+		return err;
+	return sample_normalize(d->profile, function) ? NULL : error_no_memory();
+}
+
+struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err;
+
+	for (; cursor_left(in); d->function_count++) {
+		struct sample_function function = { 0 };
+		// The table of contexts is in the profile's arena, which the outlet would reset.
+		if (d->outlet.merger && d->profile->functions.len >= FUNCTIONS_PER_PART &&
+		    !d->contexts.len && (err = sample_outlet_take(d->outlet, d->profile)))
+			return err;
+		if ((err = sample_decode_number(in, &function.head)) ||
+		    (err = sample_decode_identity(d, in, &function)) ||
+		    (err = decode_body(d, in, &function, 0)))
+			return err;
+		if (!sample_adopt(d->profile, &function))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+// A compact file ends in a table of offsets. Checking it shows that the file is whole.
+static struct pgokit_error *read_compact_functions(struct sample_decoder *d, struct cursor *in)
+{
+	struct cursor functions;
+	struct pgokit_error *err;
+	const struct name *name;
+	uint64_t offset;
+	size_t len;
+
+	if ((err = cursor_u64(in, &offset)))
+		return err;
+	if (offset < cursor_offset(in))
+		return cursor_error(in, "the table of offsets overlaps the header");
+	if ((err = cursor_slice(in, offset - cursor_offset(in), &functions)) ||
+	    (err = sample_decode_functions(d, &functions)))
+		return err;
+	in->section = "function offsets";
+	if ((err = sample_decode_count(in, 2, &len)))
+		return err;
+	while (len--)
+		if ((err = sample_decode_name(d, in, &name)) ||
+		    (err = sample_decode_number(in, &offset)))
+			return err;
+	return NULL;
+}
+
+struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in)
+{
+	bool is_compact = d->origin->format == SAMPLE_FORMAT_COMPACT;
+	struct pgokit_error *err;
+
+	in->section = "summary";
+	if ((err = sample_decode_summary(d, in)))
+		return err;
+	in->section = "name table";
+	if ((err = sample_decode_names(d, in,
+	                               is_compact ? SAMPLE_NAMES_LEB_HASH : SAMPLE_NAMES_TEXT)))
+		return err;
+	in->section = "functions";
+	if (is_compact)
+		return read_compact_functions(d, in);
+	if ((err = sample_decode_functions(d, in)))
+		return err;
+	// Nothing else shows that the file was cut between two functions.
+	if (d->function_count < d->origin->summary.functions)
+		return error_new(ERROR_TRUNCATED,
+		                 "%s: truncated: expected %" PRIu64 " functions, found %zu",
+		                 in->path, d->origin->summary.functions, d->function_count);
+	return NULL;
+}

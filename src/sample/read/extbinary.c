@@ -1,0 +1,334 @@
+// The extbinary format: a table of sections, to be read in the order of the table.
+#include <inttypes.h>
+
+#include "format/deflate.h"
+#include "sample/binary_format.h"
+#include "sample/read/readers.h"
+
+enum {
+	SECTION_ENTRY_SIZE = 4 * sizeof(uint64_t),
+	MIN_FRAME_SIZE = 3,
+};
+
+static size_t count_sections(const struct sample_decoder *d, enum sample_section_type type)
+{
+	size_t count = 0;
+
+	FOR_EACH(section, &d->origin->sections)
+		count += section->type == type;
+	return count;
+}
+
+static struct pgokit_error *read_summary(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
+{
+	d->profile->flags |= (flags & SUMMARY_PARTIAL ? SAMPLE_PARTIAL : 0U) |
+	                     (flags & SUMMARY_CONTEXTS ? SAMPLE_CONTEXTS : 0U) |
+	                     (flags & SUMMARY_FS_DISCRIMINATORS ? SAMPLE_FS_DISCRIMINATORS : 0U) |
+	                     (flags & SUMMARY_PREINLINED ? SAMPLE_PREINLINED : 0U);
+	d->has_vtables = flags & SUMMARY_VTABLES;
+	return sample_decode_summary(d, in);
+}
+
+// Three counts come first, and then three runs of hashes: top-level functions, those that a split
+// layout sets apart as flat, and all other names. Each run is a search tree in breadth-first
+// (Eytzinger) order. Indexes count through all three, so that order does not matter here.
+static struct pgokit_error *read_indexed_names(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err;
+	size_t others;
+
+	if ((err = sample_decode_count(in, sizeof(uint64_t), &d->nested_names)) ||
+	    (err = sample_decode_count(in, sizeof(uint64_t), &d->flat_names)) ||
+	    (err = sample_decode_count(in, sizeof(uint64_t), &others)))
+		return err;
+	size_t len = d->nested_names + d->flat_names + others;
+	if ((err = cursor_need_items(in, len, sizeof(uint64_t))))
+		return err;
+	return sample_decode_counted_names(d, in, SAMPLE_NAMES_FIXED_HASH, len);
+}
+
+static struct pgokit_error *read_names(struct sample_decoder *d, struct cursor *in, uint64_t flags)
+{
+	if ((flags & NAMES_INDEXED) && !(flags & NAMES_MD5))
+		return cursor_error(in, "the table is marked as indexed, but not as MD5");
+	if (!(flags & (NAMES_MD5 | NAMES_FIXED_MD5)))
+		return sample_decode_names(d, in, SAMPLE_NAMES_TEXT);
+	if (flags & NAMES_UNIQUE_SUFFIXES)
+		d->profile->flags |= SAMPLE_UNIQUE_SUFFIXES;
+	if (flags & NAMES_INDEXED)
+		return read_indexed_names(d, in);
+	return sample_decode_names(
+		d, in, flags & NAMES_FIXED_MD5 ? SAMPLE_NAMES_FIXED_HASH : SAMPLE_NAMES_LEB_HASH);
+}
+
+static struct pgokit_error *decode_hash(struct sample_profile *profile, struct cursor *in,
+                                        const struct name **out)
+{
+	uint64_t hash;
+	struct pgokit_error *err = cursor_u64(in, &hash);
+
+	return err || (*out = sample_name_from_hash(profile, hash)) ? err : error_no_memory();
+}
+
+static struct pgokit_error *read_symbols(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
+{
+	while (cursor_left(in)) {
+		const struct name *name;
+		struct pgokit_error *err = flags & SYMBOLS_MD5
+		                                   ? decode_hash(d->profile, in, &name)
+		                                   : sample_decode_string(d->profile, in, &name);
+		if (err)
+			return err;
+		if (!VECTOR_PUSH(&d->profile->symbols, name))
+			return error_no_memory();
+	}
+	name_list_sort_unique(&d->profile->symbols);
+	return NULL;
+}
+
+static struct pgokit_error *read_contexts(struct sample_decoder *d, struct cursor *in,
+                                          uint64_t flags)
+{
+	struct pgokit_error *err;
+	size_t count, len;
+
+	(void)flags;
+	if ((err = sample_decode_count(in, 1 + MIN_FRAME_SIZE, &count)))
+		return err;
+	while (count--) {
+		if ((err = sample_decode_count(in, MIN_FRAME_SIZE, &len)))
+			return err;
+		if (!len)
+			return cursor_error(in, "a context has no frames");
+		struct sample_frame *frames = arena_array(&d->profile->arena, len, sizeof(*frames));
+		if (!frames || !VECTOR_PUSH(&d->contexts, (struct sample_callers){ frames, len }))
+			return error_no_memory();
+		for (size_t i = 0; i < len; i++)
+			if ((err = sample_decode_name(d, in, &frames[i].name)) ||
+			    (err = sample_decode_location(in, &frames[i].location)))
+				return err;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *read_functions(struct sample_decoder *d, struct cursor *in,
+                                           uint64_t flags)
+{
+	(void)flags;
+	// LLVM's split layout leaves out the table that functions with contexts refer to. Their
+	// indexes would pass for those of names.
+	if ((d->profile->flags & SAMPLE_CONTEXTS) && !d->contexts.len && !d->spells_contexts &&
+	    count_sections(d, SECTION_FUNCTIONS) > 1)
+		return cursor_error(in, "the table of calling contexts is missing; llvm-profdata "
+		                        "loses it with --split-layout");
+	return sample_decode_functions(d, in);
+}
+
+struct metadata_reader {
+	struct sample_decoder *decoder;
+	uint64_t flags;
+	bool has_inlinees, is_trial;
+};
+
+// `function` is NULL for one that has no samples in the file.
+static struct pgokit_error *read_function_metadata(const struct metadata_reader *m,
+                                                   struct cursor *in,
+                                                   struct sample_function *function, unsigned depth)
+{
+	uint64_t checksum = 0, attributes = 0;
+	struct pgokit_error *err;
+	size_t len = 0;
+
+	if (depth > SAMPLE_MAX_DEPTH)
+		return cursor_error(in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
+	if (((m->flags & METADATA_CHECKSUMS) && (err = cursor_leb(in, &checksum))) ||
+	    ((m->flags & METADATA_ATTRIBUTES) && (err = cursor_leb(in, &attributes))) ||
+	    (m->has_inlinees && (err = sample_decode_count(in, MIN_FRAME_SIZE, &len))))
+		return err;
+	if (attributes > UINT32_MAX)
+		return cursor_error(in, "attributes %" PRIu64 " are out of range", attributes);
+	if (function && !m->is_trial) {
+		function->checksum = checksum;
+		function->attributes = (uint32_t)attributes;
+	}
+	while (len--) {
+		struct sample_location location;
+		const struct name *name;
+		if ((err = sample_decode_location(in, &location)) ||
+		    (err = sample_decode_name(m->decoder, in, &name)))
+			return err;
+		struct sample_function *callee =
+			function ? sample_find_inlinee(function, location, name->hash) : NULL;
+		if ((err = read_function_metadata(m, in, callee, depth + 1)))
+			return err;
+	}
+	return NULL;
+}
+
+static struct pgokit_error *read_all_metadata(const struct metadata_reader *m, struct cursor *in)
+{
+	struct pgokit_error *err = NULL;
+
+	while (!err && cursor_left(in)) {
+		struct sample_function key;
+		if ((err = sample_decode_identity(m->decoder, in, &key)))
+			break;
+		struct sample_function *function =
+			sample_find_function(m->decoder->profile, key.name->hash, key.callers);
+		err = read_function_metadata(m, in, function, 0);
+	}
+	return err;
+}
+
+// No flag says whether metadata covers inlinees. That came with LLVM 14, as did the table of
+// contexts; but split layouts never have the table, so there only a trial tells.
+static bool metadata_has_inlinees(struct sample_decoder *d, struct cursor in, uint64_t flags)
+{
+	if (d->profile->flags & SAMPLE_CONTEXTS)
+		return false;
+	if (count_sections(d, SECTION_CONTEXTS))
+		return true;
+	if (count_sections(d, SECTION_FUNCTIONS) < 2)
+		return false;
+	struct pgokit_error *err =
+		read_all_metadata(&(struct metadata_reader){ d, flags, true, true }, &in);
+	bool fits = !err;
+	error_free(err);
+	return fits;
+}
+
+static struct pgokit_error *read_metadata(struct sample_decoder *d, struct cursor *in,
+                                          uint64_t flags)
+{
+	struct metadata_reader m = { d, flags, metadata_has_inlinees(d, *in, flags), false };
+
+	if (flags & METADATA_CHECKSUMS)
+		d->profile->flags |= SAMPLE_PROBES;
+	return read_all_metadata(&m, in);
+}
+
+// Compilers use the offsets to load only some functions. We load all, so we only check them.
+static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor *in,
+                                         uint64_t flags)
+{
+	struct sample_function key;
+	struct pgokit_error *err;
+	uint64_t offset;
+	size_t len;
+
+	// An indexed table is only a 32-bit offset for each name in one run of the name table.
+	if (flags & OFFSETS_INDEXED) {
+		len = flags & SECTION_FLAT ? d->flat_names : d->nested_names;
+		return cursor_skip(in, len * sizeof(uint32_t));
+	}
+	if ((err = sample_decode_count(in, 2, &len)))
+		return err;
+	while (len--)
+		if ((err = sample_decode_identity(d, in, &key)) || (err = cursor_leb(in, &offset)))
+			return err;
+	return NULL;
+}
+
+static const struct section_reader {
+	enum sample_section_type type;
+	const char *name, *inflated_name;
+	uint64_t known_flags;
+	size_t most; // how many a file may have; this also bounds how often bytes can be reused
+	struct pgokit_error *(*read)(struct sample_decoder *d, struct cursor *in, uint64_t flags);
+} section_readers[] = {
+#define NAMED(name) name, name ", once inflated,"
+	{ SECTION_SUMMARY, NAMED("summary"),
+	  SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED |
+	          SUMMARY_VTABLES,
+	  1, read_summary },
+	{ SECTION_NAMES, NAMED("name table"),
+	  NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED, 1, read_names },
+	{ SECTION_SYMBOLS, NAMED("symbol list"), SYMBOLS_MD5, 1, read_symbols },
+	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED | OFFSETS_INDEXED, 2,
+	  read_offsets },
+	{ SECTION_METADATA, NAMED("function metadata"), METADATA_CHECKSUMS | METADATA_ATTRIBUTES, 1,
+	  read_metadata },
+	{ SECTION_CONTEXTS, NAMED("context table"), 0, 1, read_contexts },
+	{ SECTION_FUNCTIONS, NAMED("functions"), 0, 2, read_functions },
+#undef NAMED
+};
+
+static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor file,
+                                         const struct sample_section *section)
+{
+	const struct section_reader *reader = NULL;
+	AUTO(buffer_free) struct buffer plain = { 0 };
+	uint64_t plain_size, packed_size;
+	struct pgokit_error *err;
+	struct cursor in;
+
+	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
+		if (section_readers[i].type == section->type)
+			reader = &section_readers[i];
+	if ((err = cursor_seek(&file, section->offset,
+	                       reader ? reader->name : "unknown section")) ||
+	    (err = cursor_slice(&file, section->size, &in)) || !section->size)
+		return err;
+	if (!reader) {
+		d->origin->unknown_sections++;
+		return NULL;
+	}
+	// LLVM changes a section's layout by a flag alone, without a new version.
+	uint64_t unknown =
+		section->flags & ~(reader->known_flags | SECTION_COMPRESSED | SECTION_FLAT);
+	if (unknown)
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: %s: unknown section flags %#" PRIx64
+		                 ", which may stand for a layout that pgokit does not read",
+		                 in.path, reader->name, unknown);
+	if (section->flags & SECTION_COMPRESSED) {
+		if ((err = cursor_leb(&in, &plain_size)) || (err = cursor_leb(&in, &packed_size)) ||
+		    (err = deflate_read(&in, packed_size, plain_size, &plain)))
+			return err;
+		in = cursor_new(buffer_contents(&plain), in.path, reader->inflated_name);
+	}
+	if ((err = reader->read(d, &in, section->flags)))
+		return err;
+	return cursor_left(&in) ? cursor_error(&in, "%zu bytes are left over", cursor_left(&in))
+	                        : NULL;
+}
+
+static struct pgokit_error *read_table(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err;
+	size_t len;
+
+	in->section = "section table";
+	if ((err = cursor_count(in, SECTION_ENTRY_SIZE, &len)))
+		return err;
+	while (len--) {
+		uint64_t words[4];
+		if ((err = cursor_u64s(in, words, ARRAY_LEN(words))))
+			return err;
+		if (!VECTOR_PUSH(&d->origin->sections,
+		                 (struct sample_section){ words[0], words[1], words[2], words[3] }))
+			return error_no_memory();
+	}
+	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
+		if (count_sections(d, section_readers[i].type) > section_readers[i].most)
+			return cursor_error(in, "too many sections of %s", section_readers[i].name);
+	if (!count_sections(d, SECTION_FUNCTIONS))
+		return cursor_error(in, "there is no section of functions");
+	return NULL;
+}
+
+struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err = read_table(d, in);
+
+	// Functions are not complete until their metadata is read.
+	FOR_EACH(section, &d->origin->sections)
+		if (section->type == SECTION_METADATA && section->size)
+			d->outlet.merger = NULL;
+	FOR_EACH(section, &d->origin->sections)
+		if (!err)
+			err = read_section(d, *in, section);
+	return err;
+}
