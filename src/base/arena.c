@@ -70,6 +70,15 @@ static void free_blocks(struct arena_block *block)
 	}
 }
 
+char *arena_text(struct arena *arena, struct str text)
+{
+	char *copy = arena_zeroed(arena, text.len + 1, 1);
+
+	if (copy && text.len)
+		memcpy(copy, text.data, text.len);
+	return copy;
+}
+
 void arena_reset(struct arena *arena)
 {
 	if (arena->blocks) {

@@ -12,7 +12,21 @@ struct buffer {
 	char *data;
 	size_t len, capacity;
 	bool failed;
+	// Set if the buffer belongs to a stream (io/output_stream.h). It empties the buffer.
+	void (*drain)(struct buffer *out);
 };
+
+enum {
+	BUFFER_DRAIN_SIZE = 256 << 10
+};
+
+// Tells the buffer that the bytes so far are final: the writer will not look at them again, and
+// keeps no offset into them. A stream may then pass them on. An ordinary buffer keeps them.
+static inline void buffer_checkpoint(struct buffer *out)
+{
+	if (out->drain && out->len >= BUFFER_DRAIN_SIZE)
+		out->drain(out);
+}
 
 bool buffer_reserve(struct buffer *out, size_t extra);
 

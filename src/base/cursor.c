@@ -53,6 +53,23 @@ struct pgokit_error *cursor_long_leb(struct cursor *in, uint64_t *out)
 	return cursor_need(in, cursor_left(in) + 1);
 }
 
+struct pgokit_error *cursor_signed_leb(struct cursor *in, uint64_t *out)
+{
+	const uint8_t continues = 0x80, sign = 0x40;
+	uint8_t byte = continues;
+	unsigned shift = 0;
+
+	for (*out = 0; byte & continues; shift += 7) {
+		struct pgokit_error *err = cursor_u8(in, &byte);
+		if (err || shift > 63)
+			return err ? err : cursor_error(in, "a number exceeds 64 bits");
+		*out |= (uint64_t)(byte & ~continues) << shift;
+	}
+	if (shift < 64 && (byte & sign))
+		*out |= UINT64_MAX << shift;
+	return NULL;
+}
+
 struct pgokit_error *cursor_u64s(struct cursor *in, uint64_t *values, size_t len)
 {
 	struct pgokit_error *err;

@@ -107,6 +107,9 @@ static inline struct pgokit_error *cursor_leb(struct cursor *in, uint64_t *out)
 	return NULL;
 }
 
+// SLEB128. The result is in two's complement, since every user adds it to an unsigned number.
+struct pgokit_error *cursor_signed_leb(struct cursor *in, uint64_t *out);
+
 // Reads a u64 count, and fails unless that many items fit in what is left.
 static inline struct pgokit_error *cursor_count(struct cursor *in, size_t item_size, size_t *out)
 {

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/numbers.h"
+#include "base/search.h"
 
 static struct pgokit_error *damaged(const struct binary *binary, const char *part)
 {
@@ -116,16 +117,8 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 static size_t count_before(const struct binary_symbols *symbols, size_t section, uint64_t address,
                            bool inclusive)
 {
-	size_t low = 0, high = symbols->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_place(&symbols->items[middle], section, address) < inclusive)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(symbols->items, symbols->len,
+	                   compare_place(item, section, address) < inclusive);
 }
 
 const struct binary_symbol *binary_find_symbol(const struct binary_symbols *symbols, size_t section,

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/buffer.h"
+#include "base/io/path.h"
 #include "base/memory.h"
 #include "binary/locate.h"
 
@@ -54,7 +55,7 @@ static struct pgokit_error *follow_link(struct binary *program, struct binary **
 	for (size_t i = 0; i < ARRAY_LEN(around_folder); i++) {
 		AUTO(buffer_free) struct buffer path = { 0 };
 		buffer_printf(&path, "%s%.*s%s/%s", around_folder[i][0],
-		              (int)(strrchr(real, '/') - real), real, around_folder[i][1], name);
+		              (int)path_folder(real).len - 1, real, around_folder[i][1], name);
 		buffer_char(&path, '\0');
 		if (path.failed)
 			return error_no_memory();

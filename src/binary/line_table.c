@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
+
 struct program {
 	const struct binary *binary;
 	struct cursor code;
@@ -129,20 +131,13 @@ static struct pgokit_error *run_extended(struct program *program)
 	}
 }
 
-// The operand is a signed LEB, and lines wrap at 32 bits.
 static struct pgokit_error *advance_line(struct program *program)
 {
-	struct pgokit_error *err;
-	uint8_t byte = 0x80;
+	uint64_t delta;
+	struct pgokit_error *err = cursor_signed_leb(&program->code, &delta);
 
-	for (uint32_t scale = 1; byte & 0x80; scale <<= 7) {
-		if ((err = cursor_u8(&program->code, &byte)))
-			return err;
-		program->row.line += (byte & 0x7fU) * scale;
-		if ((byte & 0xc0) == 0x40)
-			program->row.line -= scale << 7;
-	}
-	return NULL;
+	program->row.line += (uint32_t)delta; // Line numbers wrap at 32 bits.
+	return err;
 }
 
 static void advance_address(struct program *program, uint64_t instructions)
@@ -213,17 +208,11 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 	if (!range_index_find(&table->sequences, address, &sequence))
 		return NULL;
 
-	size_t low = sequence ? table->sequence_ends.items[sequence - 1] : 0;
-	size_t high = table->sequence_ends.items[sequence];
+	size_t start = sequence ? table->sequence_ends.items[sequence - 1] : 0;
+	size_t later_count = table->sequence_ends.items[sequence] - start - 1;
+	const struct line_row *first = &table->rows.items[start];
 	// Of several rows at one address, the last describes the instruction.
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		if (table->rows.items[middle].address <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &table->rows.items[low];
+	return first + LOWER_BOUND(first + 1, later_count, item->address <= address);
 }
 
 void line_table_free(struct line_table *table)

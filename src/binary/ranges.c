@@ -1,6 +1,7 @@
 #include "binary/ranges.h"
 
 #include "base/numbers.h"
+#include "base/search.h"
 
 bool range_index_add(struct range_index *index, uint64_t start, uint64_t end, size_t value)
 {
@@ -31,16 +32,9 @@ void range_index_finish(struct range_index *index)
 
 bool range_index_find(const struct range_index *index, uint64_t address, size_t *value)
 {
-	size_t low = 0, high = index->len;
+	size_t started = LOWER_BOUND(index->items, index->len, item->start <= address);
+	size_t found = last_reaching(index, started, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (index->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	size_t found = last_reaching(index, low, address);
 	if (found)
 		*value = index->items[found - 1].value;
 	return found != 0;

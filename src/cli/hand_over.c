@@ -7,7 +7,7 @@
 #include <mach-o/dyld.h>
 #endif
 
-#include "base/buffer.h"
+#include "base/io/path.h"
 #include "base/memory.h"
 
 // With links resolved, since pgokit may have been started through one.
@@ -26,24 +26,22 @@ static char *own_path(void)
 struct pgokit_error *hand_over(const struct companion *companion, const char *command, int argc,
                                char **argv)
 {
-	AUTO(buffer_free) struct buffer path = { 0 };
 	AUTO_FREE char *self = own_path();
 
 	if (!self)
 		return error_system(errno, "cannot tell where pgokit is, to find %s",
 		                    companion->program);
-	buffer_bytes(&path, self, (size_t)(strrchr(self, '/') - self) + 1);
-	buffer_bytes(&path, companion->program, strlen(companion->program) + 1);
+	AUTO_FREE char *path = path_join(path_folder(self), companion->program);
 	AUTO_FREE char **words = mem_array((size_t)argc + 3, sizeof(*words));
-	if (!words || path.failed)
+	if (!words || !path)
 		return error_no_memory();
-	words[0] = path.data;
+	words[0] = path;
 	words[1] = (char *)command;
 	memcpy(words + 2, argv, (size_t)argc * sizeof(*words));
 
-	execv(path.data, words);
+	execv(path, words);
 	if (errno != ENOENT)
-		return error_system(errno, "cannot run %s", path.data);
+		return error_system(errno, "cannot run %s", path);
 	return error_new(ERROR_UNSUPPORTED, "'pgokit %s' needs %s, which is built only with %s",
-	                 command, path.data, companion->needs);
+	                 command, path, companion->needs);
 }

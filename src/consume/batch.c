@@ -9,6 +9,7 @@
 
 #include "base/io/input.h"
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "consume/spill.h"
 #include "consume/state.h"
 
@@ -26,10 +27,10 @@ struct pgokit_error *total_paths_make(const char *total, struct total_paths *out
 {
 	AUTO_FREE char *resolved = realpath(total, NULL);
 	const char *path = resolved ? resolved : total;
-	const char *name = strchr(path, '/') ? found_name(path) : path;
+	const char *name = path_name(path);
 
 	out->given = total;
-	return (out->folder = strndup(path, (size_t)(name - path))) &&
+	return (out->folder = strndup(path, path_folder(path).len)) &&
 	                       (out->lock = join(out->folder, CONSUME_OWN_PREFIX "lock-", name)) &&
 	                       (out->copy = join(out->folder, CONSUME_OWN_PREFIX "copy-", name))
 	               ? NULL

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include "base/io/path.h"
+
 static bool is_empty_raw_file(const char *path)
 {
-	const char *ending = strrchr(found_name(path), '.');
+	const char *ending = strrchr(path_name(path), '.');
 	struct stat status;
 
 	return ending && strcmp(ending, ".profraw") == 0 && lstat(path, &status) == 0 &&

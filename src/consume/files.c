@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/io/path.h"
 #include "consume/locks.h"
 
 #define TAKEN_PREFIX "pgokit-taken-"
@@ -39,7 +39,7 @@ static uint64_t read_spill_link(const char *path, char target[PATH_MAX])
 	if (len <= 0 || target[0] != '/')
 		return 0;
 	target[len] = '\0';
-	return batch_after(found_name(target), SPILLED_SUM_PREFIX);
+	return batch_after(path_name(target), SPILLED_SUM_PREFIX);
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
@@ -112,8 +112,7 @@ struct pgokit_error *found_file_take(struct found_files *files, struct found_fil
 	AUTO(buffer_free) struct buffer name = { 0 };
 
 	buffer_printf(&name, "%.*s" TAKEN_PREFIX "%016" PRIx64 "-%td%c",
-	              (int)(found_name(file->path) - file->path), file->path, batch,
-	              file - files->items, 0);
+	              (int)path_folder(file->path).len, file->path, batch, file - files->items, 0);
 	const char *path = name.failed ? NULL : arena_copy(&files->arena, name.data, name.len, 1);
 	if (!path)
 		return error_no_memory();
@@ -126,7 +125,7 @@ struct pgokit_error *found_file_take(struct found_files *files, struct found_fil
 
 uint64_t path_taken_batch(const char *path)
 {
-	return batch_after(found_name(path), TAKEN_PREFIX);
+	return batch_after(path_name(path), TAKEN_PREFIX);
 }
 
 struct pgokit_error *found_file_give_back(struct found_file *file)
@@ -141,7 +140,7 @@ struct pgokit_error *found_file_give_back(struct found_file *file)
 	if (!spare)
 		return error_no_memory();
 	static_assert(sizeof(SPARE_PREFIX) == sizeof(TAKEN_PREFIX), "one overwrites the other");
-	memcpy(spare + (found_name(taken) - taken), SPARE_PREFIX, sizeof(SPARE_PREFIX) - 1);
+	memcpy(spare + path_folder(taken).len, SPARE_PREFIX, sizeof(SPARE_PREFIX) - 1);
 	return rename(taken, spare) == 0 || errno == ENOENT
 	               ? NULL
 	               : error_system(errno, "Could not rename %s", taken);
@@ -173,11 +172,10 @@ static bool sync_one(const char *path)
 
 struct pgokit_error *sync_file(const char *path)
 {
-	AUTO_FREE char *copy = strdup(path);
+	AUTO_FREE char *folder = path_join(path_folder(path), ".");
 
-	if (!copy)
+	if (!folder)
 		return error_no_memory();
-	return sync_one(path) && sync_one(dirname(copy))
-	               ? NULL
-	               : error_system(errno, "Could not write %s", path);
+	return sync_one(path) && sync_one(folder) ? NULL
+	                                          : error_system(errno, "Could not write %s", path);
 }

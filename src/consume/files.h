@@ -54,12 +54,6 @@ static inline uint64_t file_key(uint64_t device, uint64_t inode)
 	return str_hash((struct str){ (const char *)both, sizeof(both) });
 }
 
-// The last part of a path that has a slash.
-static inline const char *found_name(const char *path)
-{
-	return strrchr(path, '/') + 1;
-}
-
 static inline const char *found_file_path(const struct found_file *file)
 {
 	return file->taken_path ? file->taken_path : file->path;

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "consume/file_system.h"
 #include "consume/locks.h"
 #include "consume/processes.h"
@@ -35,7 +36,7 @@ static bool is_lease_always_refused(const char *path)
 	int fd;
 
 	buffer_printf(&probe, "%.*s" OUTPUT_TEMPORARY_PREFIX "lease-%d%c",
-	              (int)(found_name(path) - path), path, getpid(), 0);
+	              (int)path_folder(path).len, path, getpid(), 0);
 	if (probe.failed ||
 	    (fd = open(probe.data, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
 		return false;

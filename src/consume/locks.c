@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "consume/file_system.h"
 
 // Returns 0 or an errno value. Each holder deletes the file, so the one that we get may be gone.
@@ -98,9 +99,7 @@ struct pgokit_error *folder_lock_check_free(const char *path)
 		                                : NULL;
 	bool is_held = file_is_write_locked(fd);
 	close(fd);
-	return is_held ? folder_is_in_use(
-				 (struct str){ path, (size_t)(found_name(path) - 1 - path) })
-	               : NULL;
+	return is_held ? folder_is_in_use((struct str){ path, path_folder(path).len - 1 }) : NULL;
 }
 
 // Locks the folder itself, which needs no room on the disk. The shared locks on the folders above
@@ -112,7 +111,7 @@ static struct pgokit_error *lock_directories(const char *folder, struct folder_l
 
 	if (!path)
 		return error_no_memory();
-	for (int kind = LOCK_EX; *path; kind = LOCK_SH, *strrchr(path, '/') = '\0') {
+	for (int kind = LOCK_EX; *path; kind = LOCK_SH, path[path_folder(path).len - 1] = '\0') {
 		int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		if (fd < 0 && (kind == LOCK_EX || errno_is_shortage(errno)))
 			return error_system(errno, "Could not lock directory %s", path);

@@ -9,6 +9,7 @@
 #include "base/io/input.h"
 #include "base/io/lines.h"
 #include "base/io/output.h"
+#include "base/io/path.h"
 
 #define NAMED_STATE ".state-"
 
@@ -100,7 +101,7 @@ struct pgokit_error *consume_state_write_in_name(const struct found_files *files
 
 struct pgokit_error *consume_state_read_name(const char *path, struct consume_state *out)
 {
-	const char *named = strstr(found_name(path), NAMED_STATE);
+	const char *named = strstr(path_name(path), NAMED_STATE);
 	struct str version, old_total, new_total;
 	uint64_t number;
 
@@ -120,7 +121,7 @@ struct pgokit_error *consume_state_read_name(const char *path, struct consume_st
 struct pgokit_error *consume_state_remove_from_name(const char *path)
 {
 	AUTO_FREE char *plain =
-		strndup(path, (size_t)(strstr(found_name(path), NAMED_STATE) - path));
+		strndup(path, (size_t)(strstr(path_name(path), NAMED_STATE) - path));
 
 	if (!plain)
 		return error_no_memory();

@@ -1,6 +1,7 @@
 // Finding the function that each name in the profile stands for, under that name or another.
 #include "apply/counters/source_paths.h"
 #include "apply/samples/names.h"
+#include "base/io/path.h"
 #include "explain/findings.h"
 #include "explain/symbols.h"
 
@@ -90,15 +91,6 @@ static bool *find_strangers(const struct findings *findings)
 	return is_stranger;
 }
 
-static struct str file_name(struct str path)
-{
-	size_t start = path.len;
-
-	while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
-		start--;
-	return str_skip(path, start);
-}
-
 enum round {
 	SAME_FILE_NAME,
 	ANY_FILE,
@@ -118,7 +110,7 @@ static bool add_entry(struct entries *entries, struct entry entry, struct str na
 		symbol = sample_c_name(symbol);
 	symbol_stem(symbol, &key);
 	if (round == SAME_FILE_NAME && !symbol_is_rust(symbol))
-		buffer_str(&key, file_name(entry.parts.path));
+		buffer_str(&key, source_path_name(entry.parts.path));
 	entry.key = str_hash(buffer_contents(&key));
 	entry.order = entries->len;
 	return !key.failed && VECTOR_PUSH(entries, entry);

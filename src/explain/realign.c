@@ -4,6 +4,8 @@
 // moves only if one choice is cheaper than all the others.
 #include "explain/realign.h"
 
+#include "base/search.h"
+
 enum {
 	COST_OF_EDIT = 8,
 	COST_OF_NO_CODE = 9,
@@ -56,16 +58,8 @@ static int compare_calls(const void *left, const void *right)
 
 static size_t calls_before(const struct aligner *aligner, struct call call)
 {
-	size_t low = 0, high = aligner->calls.len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_calls(&aligner->calls.items[middle], &call) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(aligner->calls.items, aligner->calls.len,
+	                   compare_calls(item, &call) < 0);
 }
 
 static size_t count_calls(const struct aligner *aligner, uint64_t callee, uint32_t line,

@@ -1,37 +1,84 @@
 #include "format/json.h"
 
-// The length of the UTF-8 sequence at the start of a NUL-terminated text, or 0 if it is malformed.
-static size_t utf8_length(const unsigned char *text)
+static void start_line(struct json_writer *json)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t len = 0;
-
-	while (len < 5 && (text[0] << len & 0x80))
-		len++;
-	if (len < 2 || len > 4)
-		return len == 0;
-	uint32_t code = text[0] & 0x7fU >> len;
-	for (size_t i = 1; i < len; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3fU);
-	}
-	return code < least[len] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0 : len;
+	buffer_char(json->out, '\n');
+	buffer_fill(json->out, ' ', 2 * json->depth);
 }
 
-void json_write_string(struct buffer *out, const char *text)
+struct buffer *json_value(struct json_writer *json, const char *key)
 {
+	if (json->has_items)
+		buffer_char(json->out, ',');
+	if (json->depth && json->depth <= json->multiline_levels)
+		start_line(json);
+	else if (json->has_items && !json->is_compact)
+		buffer_char(json->out, ' ');
+	if (key) {
+		buffer_char(json->out, '"');
+		buffer_text(json->out, key);
+		buffer_text(json->out, json->is_compact ? "\":" : "\": ");
+	}
+	json->has_items = true;
+	return json->out;
+}
+
+void json_begin(struct json_writer *json, const char *key, char bracket)
+{
+	buffer_char(json_value(json, key), bracket);
+	json->depth++;
+	json->has_items = false;
+}
+
+void json_end(struct json_writer *json, char bracket)
+{
+	json->depth--;
+	if (json->has_items && json->depth < json->multiline_levels &&
+	    !(json->depth && json->has_hugging_ends))
+		start_line(json);
+	buffer_char(json->out, bracket);
+	json->has_items = true;
+}
+
+void json_number(struct json_writer *json, const char *key, uint64_t value)
+{
+	buffer_decimal(json_value(json, key), value);
+}
+
+void json_bool(struct json_writer *json, const char *key, bool value)
+{
+	buffer_text(json_value(json, key), value ? "true" : "false");
+}
+
+void json_null(struct json_writer *json, const char *key)
+{
+	buffer_text(json_value(json, key), "null");
+}
+
+void json_string(struct json_writer *json, const char *key, struct str text)
+{
+	struct buffer *out = json_value(json, key);
+	bool is_html = json->is_for_html_script;
+
 	buffer_char(out, '"');
-	for (size_t len; *text; text += len ? len : 1) {
-		len = utf8_length((const unsigned char *)text);
-		if (!len)
+	while (text.len) {
+		uint32_t code = 0;
+		size_t len = str_decode_utf8(text, &code);
+
+		if (!len && is_html)
+			buffer_printf(out, "\\\\x%02X", (uint8_t)text.data[0]);
+		else if (!len)
 			buffer_text(out, "\\ufffd");
-		else if (*text == '"' || *text == '\\')
-			buffer_printf(out, "\\%c", *text);
-		else if ((unsigned char)*text < ' ')
-			buffer_printf(out, "\\u%04x", *text);
+		else if (code == '"' || code == '\\')
+			buffer_text(out, code == '"' ? "\\\"" : "\\\\");
+		// A page holds whole source files, where the short escapes save much room.
+		else if (is_html && (code == '\n' || code == '\t'))
+			buffer_text(out, code == '\n' ? "\\n" : "\\t");
+		else if (code < ' ' || (is_html && code == '<'))
+			buffer_printf(out, "\\u%04x", code);
 		else
-			buffer_bytes(out, text, len);
+			buffer_bytes(out, text.data, len);
+		text = str_skip(text, len ? len : 1);
 	}
 	buffer_char(out, '"');
 }

@@ -21,22 +21,6 @@ struct reader {
 	const char *ambiguous_name;
 };
 
-static struct pgokit_error *read_signed(struct cursor *in, uint64_t *out)
-{
-	uint8_t byte = 0x80;
-	unsigned shift = 0;
-
-	for (*out = 0; byte & 0x80; shift += 7) {
-		struct pgokit_error *err = cursor_u8(in, &byte);
-		if (err || shift > 63)
-			return err ? err : cursor_error(in, "a number exceeds 64 bits");
-		*out |= (uint64_t)(byte & 0x7f) << shift;
-	}
-	if (shift < 64 && (byte & 0x40))
-		*out |= UINT64_MAX << shift;
-	return NULL;
-}
-
 static void start_at_symbol(struct reader *r, uint64_t guid)
 {
 	struct table_search search = table_search(guid);
@@ -59,7 +43,7 @@ static struct pgokit_error *read_probe(struct reader *r, size_t owner)
 	uint8_t flags;
 
 	if ((err = cursor_leb(&r->in, &index)) || (err = cursor_u8(&r->in, &flags)) ||
-	    (err = flags & IS_RELATIVE ? read_signed(&r->in, &place)
+	    (err = flags & IS_RELATIVE ? cursor_signed_leb(&r->in, &place)
 	                               : cursor_u64(&r->in, &place)) ||
 	    ((flags & HAS_DISCRIMINATOR) && (err = cursor_leb(&r->in, &discriminator))))
 		return err;

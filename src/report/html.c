@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "format/json.h"
 #include "memprof/model.h"
 #include "report/demangle.h"
 
@@ -22,7 +23,7 @@ struct text_table {
 };
 
 struct writer {
-	struct buffer *out;
+	struct json_writer json;
 	const struct report *report;
 	struct text_table names, texts;
 	struct arena arena;
@@ -37,75 +38,41 @@ static void writer_free(struct writer *w)
 	arena_free(&w->arena);
 }
 
-// Every value is followed by a comma, and the end of a list takes the last one back.
-static void end_with(struct writer *w, char bracket)
+static void begin_list(struct writer *w, const char *key)
 {
-	if (w->out->len && w->out->data[w->out->len - 1] == ',')
-		w->out->len--;
-	buffer_char(w->out, bracket);
+	json_begin(&w->json, key, '[');
 }
 
 static void begin(struct writer *w)
 {
-	buffer_char(w->out, '[');
+	begin_list(w, NULL);
 }
 
 static void end(struct writer *w)
 {
-	end_with(w, ']');
-	buffer_char(w->out, ',');
-}
-
-static void put_key(struct writer *w, const char *key)
-{
-	buffer_printf(w->out, "\n\"%s\":", key);
-}
-
-static void begin_list(struct writer *w, const char *key)
-{
-	put_key(w, key);
-	begin(w);
+	json_end(&w->json, ']');
 }
 
 // A JavaScript number would round the largest counts, so those are quoted.
 static void put_number(struct writer *w, uint64_t value)
 {
-	bool is_quoted = value > LARGEST_EXACT_DOUBLE;
-
-	buffer_text(w->out, is_quoted ? "\"" : "");
-	buffer_decimal(w->out, value);
-	buffer_text(w->out, is_quoted ? "\"," : ",");
+	if (value > LARGEST_EXACT_DOUBLE)
+		buffer_printf(json_value(&w->json, NULL), "\"%" PRIu64 "\"", value);
+	else
+		json_number(&w->json, NULL, value);
 }
 
 static void put_if_known(struct writer *w, uint64_t value)
 {
 	if (value == REPORT_UNKNOWN)
-		buffer_text(w->out, "null,");
+		json_null(&w->json, NULL);
 	else
 		put_number(w, value);
 }
 
-// Only "<" can end a script element or change how it is parsed, so none is written.
 static void put_string(struct writer *w, struct str text)
 {
-	buffer_char(w->out, '"');
-	while (text.len) {
-		uint32_t code = 0;
-		size_t len = str_decode_utf8(text, &code);
-
-		if (!len)
-			buffer_printf(w->out, "\\\\x%02X", (uint8_t)text.data[0]);
-		else if (code == '\n' || code == '\t')
-			buffer_text(w->out, code == '\n' ? "\\n" : "\\t");
-		else if (code == '"' || code == '\\')
-			buffer_text(w->out, code == '"' ? "\\\"" : "\\\\");
-		else if (code < ' ' || code == '<')
-			buffer_printf(w->out, "\\u%04x", code);
-		else
-			buffer_bytes(w->out, text.data, len);
-		text = str_skip(text, len ? len : 1);
-	}
-	buffer_text(w->out, "\",");
+	json_string(&w->json, NULL, text);
 }
 
 static void put_index(struct writer *w, struct text_table *table, struct str text)
@@ -121,7 +88,7 @@ static void put_index(struct writer *w, struct text_table *table, struct str tex
 	}
 	index = table->texts.len;
 	if (!VECTOR_PUSH(&table->texts, text) || !table_add_index(&table->index, search.key, index))
-		w->out->failed = true;
+		w->json.out->failed = true;
 	put_number(w, index);
 }
 
@@ -141,7 +108,7 @@ static void put_hash_as_name(struct writer *w, uint64_t hash)
 	char *digits = arena_array(&w->arena, size, 1);
 
 	if (!digits) {
-		w->out->failed = true;
+		w->json.out->failed = true;
 		return;
 	}
 	snprintf(digits, size, "0x%016" PRIx64, hash);
@@ -274,6 +241,7 @@ static void put_stack(struct writer *w, const struct memprof_stack *stack)
 			begin(w);                                                                  \
 			put_row(w, row_);                                                          \
 			end(w);                                                                    \
+			buffer_checkpoint((w)->json.out);                                          \
 		}                                                                                  \
 		end(w);                                                                            \
 	} while (0)
@@ -284,7 +252,7 @@ static void put_spellings(struct writer *w, const struct str *name)
 	AUTO(buffer_free) struct buffer readable = { 0 };
 
 	demangle(*name, &readable);
-	w->out->failed |= readable.failed;
+	w->json.out->failed |= readable.failed;
 	put_string(w, *name);
 	if (!str_equal(*name, buffer_contents(&readable)))
 		put_string(w, buffer_contents(&readable));
@@ -315,7 +283,7 @@ static void put_report(struct writer *w)
 	const struct report *report = w->report;
 	const struct memprof_stacks *stacks = report->heap ? &report->heap->stacks : &no_stacks;
 
-	buffer_char(w->out, '{');
+	json_begin(&w->json, NULL, '{');
 	put_summary(w);
 	PUT_ROWS(w, "functions", &report->functions, put_function);
 	PUT_ROWS(w, "losses", &report->losses, put_loss);
@@ -331,12 +299,18 @@ static void put_report(struct writer *w)
 	FOR_EACH(text, &w->texts.texts)
 		put_string(w, *text);
 	end(w);
-	end_with(w, '}');
+	json_end(&w->json, '}');
 }
 
 struct pgokit_error *report_write_html(const struct report *report, struct buffer *out)
 {
-	AUTO(writer_free) struct writer w = { .out = out, .report = report };
+	AUTO(writer_free) struct writer w = {
+		.json = { .out = out,
+		          .multiline_levels = 1,
+		          .is_compact = true,
+		          .is_for_html_script = true },
+		.report = report,
+	};
 	const char *start = (const char *)page, *mark = strstr(start, DATA_MARK);
 
 	buffer_bytes(out, start, (size_t)(mark - start));

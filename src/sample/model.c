@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/search.h"
+
 static bool spells_hash(struct str text, uint64_t *hash)
 {
 	return text.len && text.data[0] >= '0' && text.data[0] <= '9' &&
@@ -76,24 +78,10 @@ bool sample_grow(struct sample_profile *profile, void *address_of_items, size_t 
 	          ((array)->len - (index)) * sizeof(*(array)->items)),                             \
 	  (array)->items[index] = (__VA_ARGS__), (array)->len += 1))
 
-// The index of the first item for which `is_before`, an expression of `item`, is false.
-#define LOWER_BOUND(array, is_before)                                                              \
-	__extension__({                                                                            \
-		size_t low = 0, high = (array)->len;                                               \
-		while (low < high) {                                                               \
-			size_t middle = low + (high - low) / 2;                                    \
-			__auto_type item = &(array)->items[middle];                                \
-			if (is_before)                                                             \
-				low = middle + 1;                                                  \
-			else                                                                       \
-				high = middle;                                                     \
-		}                                                                                  \
-		low;                                                                               \
-	})
-
 static size_t line_position(const struct sample_lines *lines, struct sample_location location)
 {
-	return LOWER_BOUND(lines, sample_location_compare(item->location, location) < 0);
+	return LOWER_BOUND(lines->items, lines->len,
+	                   sample_location_compare(item->location, location) < 0);
 }
 
 struct sample_line *sample_find_line(const struct sample_lines *lines,
@@ -121,7 +109,7 @@ struct sample_target *sample_get_target(struct sample_profile *profile, struct s
                                         const struct name *name)
 {
 	struct sample_targets *targets = &line->targets;
-	size_t at = LOWER_BOUND(targets, item->name->hash < name->hash);
+	size_t at = LOWER_BOUND(targets->items, targets->len, item->name->hash < name->hash);
 
 	if ((at == targets->len || targets->items[at].name->hash != name->hash) &&
 	    !INSERT(profile, targets, at, (struct sample_target){ name, 0 }))
@@ -140,14 +128,15 @@ static int compare_inlinee(const struct sample_inlinee *inlinee, struct sample_l
 static size_t inlinee_position(const struct sample_function *caller,
                                struct sample_location location, uint64_t hash)
 {
-	return LOWER_BOUND(&caller->inlinees, compare_inlinee(item, location, hash) < 0);
+	return LOWER_BOUND(caller->inlinees.items, caller->inlinees.len,
+	                   compare_inlinee(item, location, hash) < 0);
 }
 
 struct sample_inlinees sample_find_inlinees(const struct sample_function *caller,
                                             struct sample_location location)
 {
 	size_t first = inlinee_position(caller, location, 0);
-	size_t end = LOWER_BOUND(&caller->inlinees,
+	size_t end = LOWER_BOUND(caller->inlinees.items, caller->inlinees.len,
 	                         sample_location_compare(item->location, location) <= 0);
 
 	if (first == end)

@@ -3,6 +3,7 @@
 #include "apply/counters/irreducible.h"
 #include "apply/counters/source_paths.h"
 #include "base/numbers.h"
+#include "base/search.h"
 #include "ir/profile/value_records.h"
 #include "ir/profile/weights.h"
 #include "ir/values.h"
@@ -86,19 +87,13 @@ static struct record_group group_at(const struct instr_profile *profile, size_t 
 
 static struct record_group find_group(const struct instr_profile *profile, struct str name)
 {
-	size_t low = 0, high = profile->records.len;
+	size_t first = LOWER_BOUND(profile->records.items, profile->records.len,
+	                           str_compare(name_str(item->name), name) < 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (str_compare(name_str(profile->records.items[middle].name), name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == profile->records.len ||
-	    !str_equal(name_str(profile->records.items[low].name), name))
+	if (first == profile->records.len ||
+	    !str_equal(name_str(profile->records.items[first].name), name))
 		return (struct record_group){ 0 };
-	return group_at(profile, low);
+	return group_at(profile, first);
 }
 
 static const struct instr_record *record_with_hash(struct record_group group, uint64_t hash)

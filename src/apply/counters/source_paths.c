@@ -1,5 +1,7 @@
 #include "apply/counters/source_paths.h"
 
+#include "base/io/path.h"
+
 #define UNIQUE_SUFFIX ".__uniq."
 
 struct str static_name_symbol(struct str symbol)
@@ -26,11 +28,9 @@ bool static_name_parse(struct str name, struct static_name *out)
 
 static struct str take_last_component(struct str *path)
 {
-	size_t start = path->len;
+	struct str component = source_path_name(*path);
+	size_t start = path->len - component.len;
 
-	while (start && path->data[start - 1] != '/' && path->data[start - 1] != '\\')
-		start--;
-	struct str component = str_skip(*path, start);
 	path->len = start ? start - 1 : 0;
 	return component;
 }

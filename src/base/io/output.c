@@ -5,18 +5,21 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/io/path.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
 #define ACCESS_LIST "system.posix_acl_access"
 
 enum {
-	MAX_LINKS = 40
+	MAX_LINKS = 40,
+	NEW_FILE_MODE = 0666,
 };
 
 // One byte, so that writing it cannot be torn.
@@ -40,13 +43,6 @@ static int close_after(int fd, int failure)
 	return close(fd) != 0 && !failure ? errno : failure;
 }
 
-static size_t folder_len(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? (size_t)(slash - path) + 1 : 0;
-}
-
 // Unlike realpath(), this also follows a link to a file that does not exist yet.
 static int follow_links(const char *path, char target[PATH_MAX])
 {
@@ -58,7 +54,7 @@ static int follow_links(const char *path, char target[PATH_MAX])
 		ssize_t len = readlink(target, link, sizeof(link));
 		if (len <= 0)
 			return 0;
-		size_t kept = link[0] == '/' ? 0 : folder_len(target);
+		size_t kept = link[0] == '/' ? 0 : path_folder(target).len;
 		if (kept + (size_t)len >= PATH_MAX)
 			return ENAMETOOLONG;
 		memcpy(target + kept, link, (size_t)len);
@@ -70,7 +66,7 @@ static int follow_links(const char *path, char target[PATH_MAX])
 static bool name_locked_temporary(const char *target, char temporary[PATH_MAX])
 {
 	return snprintf(temporary, PATH_MAX, "%.*s" OUTPUT_TEMPORARY_PREFIX "%s",
-	                (int)folder_len(target), target, target + folder_len(target)) < PATH_MAX;
+	                (int)path_folder(target).len, target, path_name(target)) < PATH_MAX;
 }
 
 void output_delete_leftover(const char *path)
@@ -82,19 +78,49 @@ void output_delete_leftover(const char *path)
 		unlink(temporary);
 }
 
-static int create_beside(const char *target, enum output_sharing sharing, char temporary[PATH_MAX],
-                         int *fd)
+// Gives an unnamed file a name. Linux allows that without privilege only by way of /proc.
+static int link_unnamed(int unnamed, const char *path)
+{
+	char name[sizeof("/proc/self/fd/2147483647")];
+
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", unnamed);
+	return linkat(AT_FDCWD, name, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+// The new contents of a file. If `unnamed` is not negative, that file already holds the bytes, and
+// linking it into the folder saves a copy.
+struct contents {
+	struct str bytes;
+	int unnamed;
+};
+
+// Returns a descriptor, or -1. An unnamed file that cannot be linked, such as one from tmpfile(),
+// is dropped from `contents`, so that its bytes are copied instead.
+static int create(const char *path, struct contents *contents)
+{
+	if (contents->unnamed >= 0) {
+		int fd = fcntl(contents->unnamed, F_DUPFD_CLOEXEC, 0);
+		if (fd < 0 || link_unnamed(fd, path) == 0)
+			return fd;
+		close(fd);
+		contents->unnamed = -1;
+	}
+	// Not mkstemp(): the umask must decide a new file's permissions.
+	return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+}
+
+static int create_beside(const char *target, enum output_sharing sharing, struct contents *contents,
+                         char temporary[PATH_MAX], int *fd)
 {
 	for (unsigned attempt = 0;; attempt++) {
 		if (snprintf(temporary, PATH_MAX, "%.*s" OUTPUT_TEMPORARY_PREFIX "%ld-%u",
-		             (int)folder_len(target), target, (long)getpid(), attempt) >= PATH_MAX)
+		             (int)path_folder(target).len, target, (long)getpid(),
+		             attempt) >= PATH_MAX)
 			return ENAMETOOLONG;
 		if (sharing == OUTPUT_LOCKED && attempt == 0 &&
 		    !name_locked_temporary(target, temporary))
 			return ENAMETOOLONG;
-		// Not mkstemp(): the umask must decide a new file's permissions.
-		*fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		if (*fd >= 0)
+		if ((*fd = create(temporary, contents)) >= 0)
 			return 0;
 		if (errno != EEXIST)
 			return errno;
@@ -155,7 +181,7 @@ static bool forbids_renaming(int failure)
 }
 
 static int replace(const char *path, enum output_sharing sharing, const struct stat *old,
-                   struct str bytes)
+                   struct contents contents)
 {
 	char target[PATH_MAX], temporary[PATH_MAX];
 	int failure, fd = -1;
@@ -164,10 +190,12 @@ static int replace(const char *path, enum output_sharing sharing, const struct s
 	if (old && output_is_mount_point(path))
 		return EBUSY;
 	if ((failure = follow_links(path, target)) ||
-	    (failure = create_beside(target, sharing, temporary, &fd)))
+	    (failure = create_beside(target, sharing, &contents, temporary, &fd)))
 		return failure;
-	if (!old || !(failure = copy_access(target, old, fd)))
-		failure = write_all(fd, bytes);
+	if (old)
+		failure = copy_access(target, old, fd);
+	if (!failure && contents.unnamed < 0)
+		failure = write_all(fd, contents.bytes);
 	// Without this, a power cut could leave an empty file in the place of the old one.
 	if (!failure && old && fsync(fd) != 0)
 		failure = errno;
@@ -233,15 +261,17 @@ static void release_interruptions(const sigset_t *previous)
 	pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
 
-static struct pgokit_error *write_error(int failure, const char *path)
+struct pgokit_error *output_error(int failure, const char *path)
 {
 	if (failure == ENOMEM)
 		return error_no_memory();
-	return failure ? error_system(failure, "Could not write %s", path) : NULL;
+	return failure ? error_system(failure, "Could not write %s",
+	                              strcmp(path, "-") == 0 ? "to standard output" : path)
+	               : NULL;
 }
 
-struct pgokit_error *output_replace(const char *path, enum output_sharing sharing, struct str bytes,
-                                    bool *is_replaced)
+static struct pgokit_error *try_replacing(const char *path, enum output_sharing sharing,
+                                          struct contents contents, bool *is_replaced)
 {
 	AUTO(release_interruptions) sigset_t previous = hold_interruptions();
 	struct stat old;
@@ -249,10 +279,16 @@ struct pgokit_error *output_replace(const char *path, enum output_sharing sharin
 
 	*is_replaced = false;
 	if (exists && access(path, W_OK) != 0)
-		return write_error(errno, path);
-	int failure = replace(path, sharing, exists ? &old : NULL, bytes);
+		return output_error(errno, path);
+	int failure = replace(path, sharing, exists ? &old : NULL, contents);
 	*is_replaced = !failure;
-	return exists && forbids_renaming(failure) ? NULL : write_error(failure, path);
+	return exists && forbids_renaming(failure) ? NULL : output_error(failure, path);
+}
+
+struct pgokit_error *output_replace(const char *path, enum output_sharing sharing, struct str bytes,
+                                    bool *is_replaced)
+{
+	return try_replacing(path, sharing, (struct contents){ bytes, -1 }, is_replaced);
 }
 
 struct pgokit_error *output_overwrite(const char *path, struct str bytes)
@@ -260,7 +296,7 @@ struct pgokit_error *output_overwrite(const char *path, struct str bytes)
 	AUTO(release_interruptions) sigset_t previous = hold_interruptions();
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
 
-	return write_error(fd < 0 ? errno : close_after(fd, overwrite(fd, bytes)), path);
+	return output_error(fd < 0 ? errno : close_after(fd, overwrite(fd, bytes)), path);
 }
 
 struct pgokit_error *output_write_regular(const char *path, enum output_sharing sharing,
@@ -270,6 +306,38 @@ struct pgokit_error *output_write_regular(const char *path, enum output_sharing 
 	struct pgokit_error *err = output_replace(path, sharing, bytes, &is_replaced);
 
 	return err || is_replaced ? err : output_overwrite(path, bytes);
+}
+
+int output_open_unnamed(const char *path)
+{
+	char target[PATH_MAX];
+
+	// The folder around a bind-mounted file may be on a disk with no room for a copy.
+	if (output_is_mount_point(path) || follow_links(path, target) != 0)
+		return -1;
+	AUTO_FREE char *folder = path_join(path_folder(target), ".");
+	return folder ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, NEW_FILE_MODE) : -1;
+}
+
+struct pgokit_error *output_write_from_unnamed(const char *path, int unnamed)
+{
+	struct stat status;
+	bool is_replaced;
+
+	if (fstat(unnamed, &status) != 0)
+		return output_error(errno, path);
+	// No other process can shorten a file without a name, so mapping it is safe. Its pages are
+	// read only if it has to be copied.
+	size_t size = (size_t)status.st_size;
+	void *mapped = mmap(NULL, size, PROT_READ, MAP_SHARED, unnamed, 0);
+	if (mapped == MAP_FAILED)
+		return output_error(errno, path);
+	const struct contents contents = { { mapped, size }, unnamed };
+	struct pgokit_error *err = try_replacing(path, OUTPUT_UNLOCKED, contents, &is_replaced);
+	if (!err && !is_replaced)
+		err = output_overwrite(path, contents.bytes);
+	munmap(mapped, size);
+	return err;
 }
 
 bool output_is_unfinished(struct str contents)
@@ -287,26 +355,42 @@ static bool is_written_directly(const char *path)
 	        str_starts_with(str_from(path), "/proc/") || strcmp(path, "/dev/stderr") == 0);
 }
 
+static bool is_standard_output(const char *path)
+{
+	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+struct pgokit_error *output_open_direct(const char *path, int *fd)
+{
+	*fd = -1;
+	if (is_standard_output(path))
+		*fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	else if (is_written_directly(path))
+		*fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	else
+		return NULL;
+	return *fd < 0 ? output_error(errno, path) : NULL;
+}
+
 struct pgokit_error *output_write(const char *path, const struct buffer *contents)
 {
 	const struct str bytes = buffer_contents(contents);
+	struct pgokit_error *err;
+	int fd;
 
 	if (contents->failed)
 		return error_no_memory();
-	if (strcmp(path, "-") == 0)
-		return write_error(write_all(STDOUT_FILENO, bytes), "to standard output");
-	if (strcmp(path, "/dev/stdout") == 0)
-		return write_error(write_all(STDOUT_FILENO, bytes), path);
-	if (is_written_directly(path)) {
-		int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-		return write_error(fd < 0 ? errno : close_after(fd, write_all(fd, bytes)), path);
-	}
-	return output_write_regular(path, OUTPUT_UNLOCKED, bytes);
+	if (is_standard_output(path))
+		return output_error(write_all(STDOUT_FILENO, bytes), path);
+	if ((err = output_open_direct(path, &fd)))
+		return err;
+	return fd < 0 ? output_write_regular(path, OUTPUT_UNLOCKED, bytes)
+	              : output_error(close_after(fd, write_all(fd, bytes)), path);
 }
 
 bool output_is_temporary(const char *path)
 {
-	return str_starts_with(str_from(path + folder_len(path)), OUTPUT_TEMPORARY_PREFIX);
+	return str_starts_with(str_from(path_name(path)), OUTPUT_TEMPORARY_PREFIX);
 }
 
 bool output_is_same_file(const char *a, const char *b)

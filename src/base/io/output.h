@@ -44,3 +44,17 @@ struct pgokit_error *output_check_spares(const char *output, const char *input);
 #define OUTPUT_TEMPORARY_PREFIX ".pgokit-tmp-"
 
 bool output_is_temporary(const char *path);
+
+// The rest serves output_stream.c.
+
+// Opens standard output, a device or a pipe. For a regular or missing file, `*fd` is -1.
+struct pgokit_error *output_open_direct(const char *path, int *fd);
+
+// Creates a file without a name in the folder of `path`. Returns -1 where that is not possible.
+int output_open_unnamed(const char *path);
+
+// Like output_write_regular(), with the contents of an unnamed file that is not empty.
+struct pgokit_error *output_write_from_unnamed(const char *path, int unnamed);
+
+// The error for a failure to write `path`, or NULL if the errno value `failure` is 0.
+struct pgokit_error *output_error(int failure, const char *path);

@@ -6,6 +6,7 @@
 #include "base/io/folder.h"
 #include "base/io/lines.h"
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "cli/common/messages.h"
 #include "consume/locks.h"
 
@@ -32,27 +33,6 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static const char *join(struct arena *arena, struct str folder, const char *name)
-{
-	size_t slash = folder.len && *name && folder.data[folder.len - 1] != '/',
-	       len = strlen(name);
-	char *path = arena_array(arena, folder.len + slash + len + 1, 1);
-
-	if (path) {
-		memcpy(path, folder.data, folder.len);
-		path[folder.len] = '/';
-		memcpy(path + folder.len + slash, name, len + 1);
-	}
-	return path;
-}
-
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static struct pgokit_error *add_file(struct input_list *list, const char *path, uint64_t weight)
 {
 	return VECTOR_PUSH(&list->files, (struct merge_input){ .path = path, .weight = weight })
@@ -75,7 +55,7 @@ static struct pgokit_error *walk_entry(struct walk *walk, const struct entry *en
 
 	// Most entries need no system call.
 	if (entry->is_plain_file &&
-	    (!walk->output_name || strcmp(base_name(entry->path), walk->output_name) != 0))
+	    (!walk->output_name || strcmp(path_name(entry->path), walk->output_name) != 0))
 		return add_file(walk->list, entry->path, walk->weight);
 	if (stat(entry->path, &found.status) != 0) {
 		if (errno_is_shortage(errno))
@@ -113,7 +93,7 @@ static struct pgokit_error *walk_folder(struct walk *walk, const char *path,
 		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
 		    output_is_temporary(name) || strcmp(name, FOLDER_LOCK_NAME) == 0)
 			continue;
-		struct entry entry = { join(&walk->list->arena, str_from(path), name),
+		struct entry entry = { path_join_in(&walk->list->arena, str_from(path), name),
 			               found->d_type == DT_REG };
 		if (!entry.path || !VECTOR_PUSH(&entries, entry))
 			return error_no_memory();
@@ -139,7 +119,7 @@ struct pgokit_error *input_list_add(struct input_list *list, const char *path, u
 		return add_file(list, path, weight);
 	AUTO_FREE char *output = list->output ? realpath(list->output, NULL) : NULL;
 	if (output && stat(output, &walk.output) == 0)
-		walk.output_name = base_name(output);
+		walk.output_name = path_name(output);
 	size_t before = list->files.len;
 	struct pgokit_error *err = walk_folder(&walk, path, &top);
 	if (!err && list->files.len == before)
@@ -164,7 +144,7 @@ static struct pgokit_error *add_text(struct input_list *list, struct str text, b
 			                 STR_ARGS(text));
 		text = needs_weight ? path : str_trim(path);
 	}
-	const char *copy = join(&list->arena, text, "");
+	const char *copy = arena_text(&list->arena, text);
 	return copy ? input_list_add(list, copy, weight) : error_no_memory();
 }
 

@@ -7,11 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/memory.h"
-
-struct text_list {
-	const char **items;
-	size_t len, capacity;
-};
+#include "base/words.h"
 
 struct option_choice {
 	const char *name;

@@ -4,6 +4,7 @@
 
 #include "base/io/input.h"
 #include "base/io/lines.h"
+#include "base/memory.h"
 #include "base/table.h"
 
 enum {
@@ -35,36 +36,13 @@ static struct pgokit_error *limit_repetition(struct expansion *expansion, const 
 	                 MAX_REPEATED_SIZE >> 20);
 }
 
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
-// Moves the word at the start of `text` to `word`. False if a quote is left open.
-static bool take_word(struct str *text, char *word)
-{
-	char quote = '\0';
-	size_t i = 0;
-
-	for (; i < text->len && (quote || !is_blank(text->data[i])); i++) {
-		char c = text->data[i];
-		if (c == '\\' && i + 1 < text->len)
-			*word++ = text->data[++i];
-		else if (quote ? c == quote : c == '"' || c == '\'')
-			quote = (char)(quote ? '\0' : c);
-		else
-			*word++ = c;
-	}
-	*word = '\0';
-	*text = str_skip(*text, i);
-	return !quote;
-}
-
 static struct pgokit_error *expand(struct expansion *expansion, const char *word, unsigned depth)
 {
 	AUTO(input_free) struct input file = { 0 };
+	AUTO_FREE struct text_list words = { 0 };
 	const char *path = word + 1;
 	struct pgokit_error *err;
+	bool is_complete;
 	struct str text;
 
 	if (word[0] != '@' || access(path, F_OK) != 0)
@@ -78,21 +56,14 @@ static struct pgokit_error *expand(struct expansion *expansion, const char *word
 	    (err = lines_check_encoding(text, path)) ||
 	    (err = limit_repetition(expansion, path, text)))
 		return err;
-	text = lines_new(text, path).rest;
-	char *next = arena_array(expansion->arena, text.len + 1, 1);
-	if (!next)
+	if (!words_split(lines_new(text, path).rest, QUOTING_RESPONSE_FILE, expansion->arena,
+	                 &words, &is_complete))
 		return error_no_memory();
-	while (text.len) {
-		if (is_blank(text.data[0])) {
-			text = str_skip(text, 1);
-			continue;
-		}
-		if (!take_word(&text, next))
-			return error_new(ERROR_INVALID, "%s: a quote is not closed", path);
-		if ((err = expand(expansion, next, depth + 1)))
+	if (!is_complete)
+		return error_new(ERROR_INVALID, "%s: a quote is not closed", path);
+	FOR_EACH(inner, &words)
+		if ((err = expand(expansion, *inner, depth + 1)))
 			return err;
-		next += strlen(next) + 1;
-	}
 	return NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "instr/inspect/show.h"
 
-#include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "cli/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
@@ -210,6 +210,7 @@ static void show_sample_functions(struct sample_profile *profile, struct buffer 
 	FOR_EACH(function, &profile->functions) {
 		if (is_all || (wanted && (*function)->name->hash == wanted->hash)) {
 			sample_show_function(*function, out);
+			buffer_checkpoint(out);
 			found = true;
 		}
 	}
@@ -347,7 +348,6 @@ static struct pgokit_error *show_page(const struct text_list *paths,
 struct pgokit_error *run_show(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(buffer_free) struct buffer out = { 0 };
 	struct read_options options;
 	struct pgokit_error *err;
 
@@ -359,16 +359,17 @@ struct pgokit_error *run_show(int argc, char **argv)
 		return show_page(&line.operands, &options);
 	if (shown.all_functions && shown.function)
 		warning(&printed_warnings, "--function has no effect with --all-functions");
+	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
 	if (!line.operands.len && options.correlation.kind == CORRELATION_DEBUG_INFO) {
 		warn_of_all_options("without a profile");
 		option_warn_unused(program_options, "profiled-binary", "without a profile");
 		if (!(err = refuse_format(SHOW_JSON, "debug info correlation")))
 			err = correlation_show(&options.correlation, given.format == SHOW_YAML,
-			                       &printed_warnings, &out);
+			                       &printed_warnings, &out.buffer);
 	} else if (line.operands.len != 1) {
 		err = refuse_operands(line.operands.len);
 	} else {
-		err = show_file(line.operands.items[0], &options, &out);
+		err = show_file(line.operands.items[0], &options, &out.buffer);
 	}
-	return err ? err : output_write(given.output, &out);
+	return err ? err : output_stream_finish(&out);
 }

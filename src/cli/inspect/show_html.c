@@ -1,6 +1,6 @@
 #include "cli/inspect/show_html.h"
 
-#include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
 #include "cli/inspect/inspected_input.h"
@@ -11,7 +11,7 @@ struct pgokit_error *show_html(const char *path, const struct read_options *opti
 {
 	AUTO(profile_close) struct loaded_profile loaded = { 0 };
 	AUTO(report_free) struct report report = { .title = str_from(path) };
-	AUTO(buffer_free) struct buffer page = { 0 };
+	AUTO(output_stream_free) struct output_stream page = OUTPUT_STREAM(output);
 	const struct profile_file *file = &loaded.file;
 	struct report_profile parts = { 0 };
 	struct pgokit_error *err;
@@ -30,7 +30,8 @@ struct pgokit_error *show_html(const char *path, const struct read_options *opti
 		parts.counters = &file->instr;
 		parts.memory = &file->memprof;
 	}
-	if ((err = report_add_profile(&report, parts)) || (err = report_write_html(&report, &page)))
+	if ((err = report_add_profile(&report, parts)) ||
+	    (err = report_write_html(&report, &page.buffer)))
 		return err;
-	return output_write(output, &page);
+	return output_stream_finish(&page);
 }

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "binary/debug_file.h"
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
@@ -114,7 +115,6 @@ struct pgokit_error *blocks_command(int argc, char **argv)
 	AUTO_FREE struct binary_symbols functions = { 0 };
 	AUTO(program_free) struct program program = { 0 };
 	AUTO(counts_free) struct code_counts counts = { 0 };
-	AUTO(buffer_free) struct buffer out = { 0 };
 	struct pgokit_error *err;
 	bool was_ir;
 
@@ -136,6 +136,7 @@ struct pgokit_error *blocks_command(int argc, char **argv)
 		                     given.format == BLOCKS_JSON ? BLOCKS_JSON
 		                     : given.is_long             ? BLOCKS_LONG_CSV
 		                                                 : BLOCKS_CSV };
-	block_table_write(&table, &out);
-	return output_write(given.output, &out);
+	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
+	block_table_write(&table, &out.buffer);
+	return output_stream_finish(&out);
 }

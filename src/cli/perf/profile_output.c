@@ -1,12 +1,12 @@
 #include "cli/perf/profile_output.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "cli/common/messages.h"
 #include "cli/common/target_release.h"
 #include "perf/machine/quality.h"
@@ -44,10 +44,10 @@ static struct pgokit_error *check_writable(const char *path)
 	if (!path || strcmp(path, "-") == 0 || access(path, W_OK) == 0)
 		return NULL;
 	if (errno == ENOENT) {
-		AUTO_FREE char *copy = strdup(path);
-		if (!copy)
+		AUTO_FREE char *folder = path_join(path_folder(path), ".");
+		if (!folder)
 			return error_no_memory();
-		if (access(dirname(copy), W_OK) == 0)
+		if (access(folder, W_OK) == 0)
 			return NULL;
 	}
 	return error_system(errno, "Could not write %s", path);

@@ -1,6 +1,7 @@
 #include "explain/survey/surveyed_code.h"
 
 #include "base/cursor.h"
+#include "base/search.h"
 
 enum message {
 	MESSAGE_UNIT,
@@ -250,16 +251,7 @@ void code_sites_sort(struct code_sites *sites)
 // How many sites come before that sample_location_key().
 static size_t count_before(const struct code_sites *sites, uint64_t key)
 {
-	size_t low = 0, high = sites->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (sample_location_key(sites->items[middle].at) < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(sites->items, sites->len, sample_location_key(item->at) < key);
 }
 
 static struct code_sites sites_from(const struct code_sites *sites, struct sample_location at,

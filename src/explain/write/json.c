@@ -1,153 +1,134 @@
-#include <inttypes.h>
-
+#include "format/json.h"
 #include "explain/losses.h"
 #include "explain/write/write.h"
-#include "format/json.h"
 #include "report/demangle.h"
 
 enum {
 	SCHEMA_VERSION = 1
 };
 
-// Empty text is null.
-static void write_value(struct buffer *out, struct str text)
+static void write_text_or_null(struct json_writer *json, const char *key, struct str text)
 {
-	AUTO_FREE char *copy = text.len ? strndup(text.data, text.len) : NULL;
-
-	if (copy)
-		json_write_string(out, copy);
+	if (text.len)
+		json_string(json, key, text);
 	else
-		buffer_text(out, "null");
-	out->failed |= text.len && !copy;
+		json_null(json, key);
 }
 
-// `lead` is what comes before the key.
-static void write_text(struct buffer *out, const char *lead, const char *key, struct str text)
-{
-	buffer_printf(out, "%s\"%s\": ", lead, key);
-	write_value(out, text);
-}
-
-static void write_number(struct buffer *out, const char *lead, const char *key, uint64_t value)
-{
-	buffer_printf(out, "%s\"%s\": %" PRIu64, lead, key, value);
-}
-
-static void write_function(struct buffer *out, struct str name, const struct code_function *code)
+// Begins an object with the keys that identify a function. The caller adds more, and ends it.
+static void begin_function(struct json_writer *json, struct str name,
+                           const struct code_function *code)
 {
 	AUTO(buffer_free) struct buffer readable = { 0 };
 
 	demangle(name, &readable);
-	out->failed |= readable.failed;
-	write_text(out, "{", "name", name);
-	write_text(out, ", ", "demangled", buffer_contents(&readable));
-	write_text(out, ", ", "file", code ? code->file : str_from(""));
+	json->out->failed |= readable.failed;
+	json_begin(json, NULL, '{');
+	write_text_or_null(json, "name", name);
+	write_text_or_null(json, "demangled", buffer_contents(&readable));
+	write_text_or_null(json, "file", code ? code->file : str_from(""));
 	if (code && code->line)
-		write_number(out, ", ", "line", code->line);
+		json_number(json, "line", code->line);
 	else
-		buffer_text(out, ", \"line\": null");
+		json_null(json, "line");
 }
 
-static void write_shares(struct buffer *out, uint64_t applied, uint64_t total)
+static void write_shares(struct json_writer *json, uint64_t applied, uint64_t total)
 {
 	unsigned share = share_of(applied, total);
 
-	buffer_printf(out, ",\n  \"percent\": %u.%u", share / 10, share % 10);
-	write_number(out, ",\n  ", "total", total);
-	write_number(out, ",\n  ", "applied", applied);
+	buffer_printf(json_value(json, "percent"), "%u.%u", share / 10, share % 10);
+	json_number(json, "total", total);
+	json_number(json, "applied", applied);
 }
 
-static void begin_list(struct buffer *out, const char *key)
+static void write_losses(struct json_writer *json, const struct findings *findings)
 {
-	buffer_printf(out, ",\n  \"%s\": [", key);
-}
-
-static void begin_item(struct buffer *out, bool is_first)
-{
-	buffer_text(out, is_first ? "\n    " : ",\n    ");
-}
-
-static void write_losses(const struct findings *findings, struct buffer *out)
-{
-	begin_list(out, "losses");
+	json_begin(json, "losses", '[');
 	FOR_EACH(loss, &findings->losses) {
-		begin_item(out, loss == findings->losses.items);
-		write_function(out, loss->name, loss->function);
-		write_number(out, ", ", "count", loss->count);
-		write_text(out, ", ", "cause", str_from(cause_names[loss->cause].id));
-		write_text(out, ", ", "detail", loss->detail);
-		write_text(out, ", ", "fix", str_from(loss->fix));
-		buffer_char(out, '}');
+		begin_function(json, loss->name, loss->function);
+		json_number(json, "count", loss->count);
+		write_text_or_null(json, "cause", str_from(cause_names[loss->cause].id));
+		write_text_or_null(json, "detail", loss->detail);
+		write_text_or_null(json, "fix", str_from(loss->fix));
+		json_end(json, '}');
 	}
-	buffer_char(out, ']');
+	json_end(json, ']');
 }
 
-static void write_other_lists(const struct findings *findings, struct buffer *out)
+static void write_other_lists(struct json_writer *json, const struct findings *findings)
 {
-	begin_list(out, "unprofiled");
+	json_begin(json, "unprofiled", '[');
 	FOR_EACH(gap, &findings->gaps) {
-		begin_item(out, gap == findings->gaps.items);
-		write_text(out, "{", "file", gap->file);
-		write_number(out, ", ", "functions", gap->functions);
-		write_number(out, ", ", "unprofiled", gap->unprofiled);
-		buffer_char(out, '}');
+		json_begin(json, NULL, '{');
+		write_text_or_null(json, "file", gap->file);
+		json_number(json, "functions", gap->functions);
+		json_number(json, "unprofiled", gap->unprofiled);
+		json_end(json, '}');
 	}
-	buffer_char(out, ']');
-	begin_list(out, "implausible");
+	json_end(json, ']');
+
+	json_begin(json, "implausible", '[');
 	FOR_EACH(item, &findings->implausible) {
-		begin_item(out, item == findings->implausible.items);
-		write_function(out, name_str(item->subject->name), item->subject->function);
-		write_number(out, ", ", "count", item->count);
-		buffer_char(out, '}');
+		begin_function(json, name_str(item->subject->name), item->subject->function);
+		json_number(json, "count", item->count);
+		json_end(json, '}');
 	}
-	buffer_char(out, ']');
-	begin_list(out, "mismatched");
+	json_end(json, ']');
+
+	json_begin(json, "mismatched", '[');
 	FOR_EACH(function, &findings->mismatches) {
-		begin_item(out, function == findings->mismatches.items);
-		write_function(out, (*function)->name, *function);
-		buffer_printf(out, ", \"placeholder\": %s}",
-		              (*function)->is_placeholder ? "true" : "false");
+		begin_function(json, (*function)->name, *function);
+		json_bool(json, "placeholder", (*function)->is_placeholder);
+		json_end(json, '}');
 	}
-	buffer_char(out, ']');
-	begin_list(out, "notes");
-	FOR_EACH(note, &findings->notes) {
-		begin_item(out, note == findings->notes.items);
-		write_value(out, *note);
-	}
-	buffer_char(out, ']');
+	json_end(json, ']');
+
+	json_begin(json, "notes", '[');
+	FOR_EACH(note, &findings->notes)
+		write_text_or_null(json, NULL, *note);
+	json_end(json, ']');
 }
 
-static void write_repair(const struct repair *repair, struct buffer *out)
+static void write_repair(struct json_writer *json, const struct repair *repair)
 {
-	write_text(out, "{\n  ", "file", str_from(repair->path));
-	write_shares(out, repair->applied, repair->total);
-	write_number(out, ",\n  ", "dropped", repair->dropped);
-	begin_list(out, "changes");
+	json_begin(json, "repair", '{');
+	// This object is laid out like the outer one, with a line for each change.
+	json->depth--;
+	write_text_or_null(json, "file", str_from(repair->path));
+	write_shares(json, repair->applied, repair->total);
+	json_number(json, "dropped", repair->dropped);
+	json_begin(json, "changes", '[');
 	FOR_EACH(change, &repair->changes) {
-		begin_item(out, change == repair->changes.items);
-		write_text(out, "{", "action", str_from(change_word(change->kind)));
-		write_text(out, ", ", "name", change->name);
-		write_text(out, ", ", change->kind == CHANGE_RENAMED ? "new_name" : "detail",
-		           change->detail);
-		buffer_char(out, '}');
+		json_begin(json, NULL, '{');
+		write_text_or_null(json, "action", str_from(change_word(change->kind)));
+		write_text_or_null(json, "name", change->name);
+		write_text_or_null(json, change->kind == CHANGE_RENAMED ? "new_name" : "detail",
+		                   change->detail);
+		json_end(json, '}');
 	}
-	buffer_text(out, "]}");
+	json_end(json, ']');
+	json->depth++;
+	json_end(json, '}');
 }
 
 void findings_write_json(const struct findings *findings, const struct repair *repair,
                          struct buffer *out)
 {
-	write_number(out, "{\n  ", "version", SCHEMA_VERSION);
-	write_text(out, ",\n  ", "kind",
-	           str_from(findings->profile.samples ? "sample" : "instrumentation"));
-	write_shares(out, findings->applied, findings->total);
-	write_number(out, ",\n  ", "unplaced", findings->unplaced);
-	write_losses(findings, out);
-	write_other_lists(findings, out);
-	buffer_text(out, ",\n  \"repair\": ");
+	struct json_writer json = { .out = out, .multiline_levels = 2, .has_hugging_ends = true };
+
+	json_begin(&json, NULL, '{');
+	json_number(&json, "version", SCHEMA_VERSION);
+	json_string(&json, "kind",
+	            str_from(findings->profile.samples ? "sample" : "instrumentation"));
+	write_shares(&json, findings->applied, findings->total);
+	json_number(&json, "unplaced", findings->unplaced);
+	write_losses(&json, findings);
+	write_other_lists(&json, findings);
 	if (repair)
-		write_repair(repair, out);
+		write_repair(&json, repair);
 	else
-		buffer_text(out, "null");
-	buffer_text(out, "\n}\n");
+		json_null(&json, "repair");
+	json_end(&json, '}');
+	buffer_char(out, '\n');
 }

@@ -292,11 +292,6 @@ static struct pgokit_error *show_ending(struct report *report)
 	bool has_cutoffs = options->cutoff_count > 0;
 	struct pgokit_error *err;
 
-	if (options->hot_functions && has_cutoffs &&
-	    options->cutoffs[options->cutoff_count - 1] < options->hot_cutoff)
-		return error_new(ERROR_USAGE,
-		                 "the list of hot functions needs a cutoff of at least %" PRIu32,
-		                 options->hot_cutoff);
 	if ((err = summary_finish(
 		     &report->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
 		     has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
@@ -327,8 +322,15 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 		.profile = profile, .options = options, .warnings = warnings, .out = out
 	};
 	bool is_ir = profile->origin.flags & INSTR_IR;
+	bool has_ending = !options->text && !options->covered;
 	struct pgokit_error *err;
 
+	// This comes first, because the output may be streamed.
+	if (has_ending && options->hot_functions && options->cutoff_count &&
+	    options->cutoffs[options->cutoff_count - 1] < options->hot_cutoff)
+		return error_new(ERROR_USAGE,
+		                 "the list of hot functions needs a cutoff of at least %" PRIu32,
+		                 options->hot_cutoff);
 	if (options->list_below_cutoff)
 		buffer_printf(out,
 		              "The list of functions with the maximum counter less than %" PRIu64
@@ -336,11 +338,13 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 		              options->value_cutoff);
 	if (options->text && is_ir)
 		buffer_text(out, ":ir\n");
-	FOR_EACH(record, &profile->records)
+	FOR_EACH(record, &profile->records) {
 		if (!is_ir || instr_record_is_context_sensitive(profile, record) ==
 		                      options->context_sensitive)
 			visit_record(&report, record);
-	if (!options->text && !options->covered && (err = show_ending(&report)))
+		buffer_checkpoint(out);
+	}
+	if (has_ending && (err = show_ending(&report)))
 		return err;
 	return buffer_error(out);
 }

@@ -1,6 +1,7 @@
 #include "instr/raw/sparse_copy.h"
 
 #include "base/numbers.h"
+#include "base/search.h"
 #include "instr/kernels.h"
 
 enum {
@@ -78,18 +79,11 @@ char *sparse_copy_expand(const struct sparse_copy *copy)
 static size_t find_block(const struct sparse_copy *copy, size_t block, size_t hint)
 {
 	const uint32_t *live = copy->live.items;
-	size_t low = 0, high = copy->live.len;
+	size_t len = copy->live.len;
 
-	if ((!hint || live[hint - 1] < block) && (hint == high || live[hint] >= block))
+	if ((!hint || live[hint - 1] < block) && (hint == len || live[hint] >= block))
 		return hint;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (live[middle] < block)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LOWER_BOUND(live, len, *item < block);
 }
 
 void sparse_copy_add(const struct sparse_copy *copy, size_t from, size_t len, uint64_t *totals,

@@ -1,6 +1,7 @@
 // The value data of a raw dump, whose call targets and vtables are run-time addresses.
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "instr/raw/read.h"
 
 enum {
@@ -75,18 +76,13 @@ static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
 // An object points into its vtable, not at the start.
 static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address)
 {
-	size_t low = 0, high = resolver->vtable_count;
+	size_t started =
+		LOWER_BOUND(resolver->vtables, resolver->vtable_count, item->start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (resolver->vtables[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || address - resolver->vtables[low - 1].start >= resolver->vtables[low - 1].size)
+	if (!started ||
+	    address - resolver->vtables[started - 1].start >= resolver->vtables[started - 1].size)
 		return 0;
-	return resolver->vtables[low - 1].name_hash;
+	return resolver->vtables[started - 1].name_hash;
 }
 
 // Returns all their counts, ORed together.

@@ -39,12 +39,12 @@ static void measure(const struct code_counts *counts, const struct mapped_block 
 			ratio(row->count, entry->size ? home->items[0].count : home->entries);
 }
 
-static void write_number(struct buffer *out, const char *before, double value, const char *unknown)
+static void write_frequency(struct buffer *out, double value, const char *if_unknown)
 {
 	if (isnan(value))
-		buffer_printf(out, "%s%s", before, unknown);
+		buffer_text(out, if_unknown);
 	else
-		buffer_printf(out, "%s%e", before, value);
+		buffer_printf(out, "%e", value);
 }
 
 static void write_csv_text(struct buffer *out, const char *text)
@@ -69,10 +69,12 @@ static void write_csv(const struct block_table *table, const struct row *row, st
 	const struct mapped_block *block = row->block;
 
 	write_csv_text(out, row->function);
-	buffer_printf(out, ",%" PRIu32, block->id);
-	write_number(out, ",", row->frequency, "");
-	if (table->measured)
-		write_number(out, ",", row->measured, "");
+	buffer_printf(out, ",%" PRIu32 ",", block->id);
+	write_frequency(out, row->frequency, "");
+	if (table->measured) {
+		buffer_char(out, ',');
+		write_frequency(out, row->measured, "");
+	}
 	if (table->format == BLOCKS_LONG_CSV) {
 		if (table->measured)
 			buffer_printf(out, ",%" PRIu64 ",%" PRIu64, row->count, row->samples);
@@ -87,33 +89,44 @@ static void write_csv(const struct block_table *table, const struct row *row, st
 	buffer_char(out, '\n');
 }
 
-static void write_json(const struct block_table *table, const struct mapped_function *function,
-                       const struct row *row, struct buffer *out)
+static void write_successors(const struct block_table *table, const struct mapped_block *block,
+                             struct json_writer *json)
 {
-	const struct mapped_block *block = row->block;
-
-	buffer_text(out, "  {\"function\": ");
-	json_write_string(out, row->function);
-	buffer_printf(out, ", \"id\": %" PRIu32, block->id);
-	write_number(out, ", \"frequency\": ", row->frequency, "null");
-	if (table->measured) {
-		write_number(out, ", \"measured\": ", row->measured, "null");
-		buffer_printf(out, ", \"count\": %" PRIu64 ", \"samples\": %" PRIu64, row->count,
-		              row->samples);
-	}
-	buffer_printf(out, ", \"address\": %" PRIu64 ", \"size\": %" PRIu64 ", \"successors\": %s",
-	              block->address, block->size, function->has_successors ? "[" : "null");
+	json_begin(json, "successors", '[');
 	for (size_t i = 0; i < block->successor_count; i++) {
 		const struct block_successor *next =
 			&table->map->successors.items[block->first_successor + i];
-		buffer_printf(out, "%s{\"id\": %" PRIu32 ", \"probability\": %e}", i ? ", " : "",
-		              next->id, probability(next));
+		json_begin(json, NULL, '{');
+		json_number(json, "id", next->id);
+		buffer_printf(json_value(json, "probability"), "%e", probability(next));
+		json_end(json, '}');
 	}
-	buffer_text(out, function->has_successors ? "]}" : "}");
+	json_end(json, ']');
+}
+
+static void write_json(const struct block_table *table, const struct mapped_function *function,
+                       const struct row *row, struct json_writer *json)
+{
+	json_begin(json, NULL, '{');
+	json_string(json, "function", str_from(row->function));
+	json_number(json, "id", row->block->id);
+	write_frequency(json_value(json, "frequency"), row->frequency, "null");
+	if (table->measured) {
+		write_frequency(json_value(json, "measured"), row->measured, "null");
+		json_number(json, "count", row->count);
+		json_number(json, "samples", row->samples);
+	}
+	json_number(json, "address", row->block->address);
+	json_number(json, "size", row->block->size);
+	if (function->has_successors)
+		write_successors(table, row->block, json);
+	else
+		json_null(json, "successors");
+	json_end(json, '}');
 }
 
 static void write_function(const struct block_table *table, const struct mapped_function *function,
-                           size_t *row_count, struct buffer *out)
+                           struct json_writer *json, struct buffer *out)
 {
 	const struct binary_symbol *symbol =
 		binary_find_symbol(table->functions, function->section, function->address);
@@ -131,25 +144,28 @@ static void write_function(const struct block_table *table, const struct mapped_
 			           0 };
 		if (table->measured)
 			measure(table->measured, entry, &row);
-		if (table->format == BLOCKS_JSON) {
-			buffer_text(out, (*row_count)++ ? ",\n" : "\n");
-			write_json(table, function, &row, out);
-		} else {
+		if (table->format == BLOCKS_JSON)
+			write_json(table, function, &row, json);
+		else
 			write_csv(table, &row, out);
-		}
 	}
+	buffer_checkpoint(out);
 }
 
 void block_table_write(const struct block_table *table, struct buffer *out)
 {
-	size_t row_count = 0;
+	struct json_writer json = { .out = out, .multiline_levels = 1 };
 
 	if (table->format == BLOCKS_LONG_CSV)
 		buffer_printf(out, "function,id,frequency,%saddress,size,successors\n",
 		              table->measured ? "measured,count,samples," : "");
-	buffer_text(out, table->format == BLOCKS_JSON ? "[" : "");
+	if (table->format == BLOCKS_JSON)
+		json_begin(&json, NULL, '[');
 	FOR_EACH(function, &table->map->functions)
 		if (function->has_frequencies || table->measured)
-			write_function(table, function, &row_count, out);
-	buffer_text(out, table->format == BLOCKS_JSON ? "\n]\n" : "");
+			write_function(table, function, &json, out);
+	if (table->format == BLOCKS_JSON) {
+		json_end(&json, ']');
+		buffer_char(out, '\n');
+	}
 }

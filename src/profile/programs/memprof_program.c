@@ -1,5 +1,6 @@
 #include "profile/programs/memprof_program.h"
 
+#include "base/io/path.h"
 #include "binary/symbolizer.h"
 #include "memprof/merge.h"
 
@@ -70,10 +71,9 @@ static bool is_runtime_unit(const char *path)
 {
 	static const char *const names[] = { "memprof_interceptors.cpp", "memprof_malloc_linux.cpp",
 		                             "memprof_new_delete.cpp" };
-	const char *slash = strrchr(path, '/');
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (strcmp(slash ? slash + 1 : path, names[i]) == 0)
+		if (strcmp(path_name(path), names[i]) == 0)
 			return true;
 	return false;
 }

@@ -1,0 +1,71 @@
+#include "base/io/output_stream.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/io/output.h"
+#include "base/memory.h"
+
+static struct pgokit_error *open_file(struct output_stream *stream)
+{
+	struct pgokit_error *err;
+	int fd;
+
+	if ((err = output_open_direct(stream->path, &fd)))
+		return err;
+	stream->is_direct = fd >= 0;
+	if (!stream->is_direct)
+		fd = output_open_unnamed(stream->path);
+	// If the output's folder cannot hold an unnamed file, the bytes wait in a temporary folder.
+	if ((stream->file = fd >= 0 ? fdopen(fd, "w") : tmpfile()))
+		return NULL;
+	err = output_error(errno, stream->path);
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+static struct pgokit_error *pass_on(struct output_stream *stream)
+{
+	struct str bytes = buffer_contents(&stream->buffer);
+	struct pgokit_error *err;
+
+	if ((err = buffer_error(&stream->buffer)) || (!stream->file && (err = open_file(stream))))
+		return err;
+	if (fwrite(bytes.data, 1, bytes.len, stream->file) != bytes.len ||
+	    fflush(stream->file) != 0)
+		return output_error(errno, stream->path);
+	return NULL;
+}
+
+void output_stream_drain(struct buffer *buffer)
+{
+	struct output_stream *stream = (struct output_stream *)buffer;
+
+	if (!stream->err)
+		stream->err = pass_on(stream);
+	buffer->len = 0;
+}
+
+struct pgokit_error *output_stream_finish(struct output_stream *stream)
+{
+	struct pgokit_error *err;
+
+	if (stream->err)
+		return TAKE(stream->err);
+	if (!stream->file)
+		return output_write(stream->path, &stream->buffer);
+	if ((err = pass_on(stream)))
+		return err;
+	if (!stream->is_direct)
+		return output_write_from_unnamed(stream->path, fileno(stream->file));
+	return fclose(TAKE(stream->file)) == 0 ? NULL : output_error(errno, stream->path);
+}
+
+void output_stream_free(struct output_stream *stream)
+{
+	if (stream->file)
+		fclose(TAKE(stream->file));
+	error_free(TAKE(stream->err));
+	buffer_free(&stream->buffer);
+}

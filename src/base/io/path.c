@@ -1,0 +1,50 @@
+#include "base/io/path.h"
+
+#include <stdlib.h>
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+struct str path_folder(const char *path)
+{
+	return (struct str){ path, (size_t)(path_name(path) - path) };
+}
+
+struct str source_path_name(struct str path)
+{
+	size_t start = path.len;
+
+	while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+		start--;
+	return str_skip(path, start);
+}
+
+static size_t joined_size(struct str folder, const char *name)
+{
+	return folder.len + strlen("/") + strlen(name) + 1;
+}
+
+static char *join_into(char *path, struct str folder, const char *name)
+{
+	if (!path)
+		return NULL;
+	char *end = mempcpy(path, folder.data, folder.len);
+	if (folder.len && end[-1] != '/')
+		*end++ = '/';
+	memcpy(end, name, strlen(name) + 1);
+	return path;
+}
+
+char *path_join(struct str folder, const char *name)
+{
+	return join_into(malloc(joined_size(folder, name)), folder, name);
+}
+
+const char *path_join_in(struct arena *arena, struct str folder, const char *name)
+{
+	return join_into(arena_array(arena, joined_size(folder, name), 1), folder, name);
+}

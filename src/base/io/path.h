@@ -1,0 +1,21 @@
+// Taking paths apart and joining them, as text. Nothing here looks at the file system.
+#pragma once
+
+#include "base/arena.h"
+#include "base/str.h"
+
+// What follows the last slash: "b.c" for "src/b.c", and the whole path if it has no slash.
+const char *path_name(const char *path);
+
+// What precedes that name, with its slash: "src/" for "src/b.c", and "" for "b.c".
+struct str path_folder(const char *path);
+
+// The last component of a source path in a profile, which a Windows compiler may have written with
+// backslashes.
+struct str source_path_name(struct str path);
+
+// "FOLDER/NAME", or only NAME if the folder is empty. Free the result. NULL when memory runs out.
+char *path_join(struct str folder, const char *name);
+
+// The same, but the result belongs to the arena.
+const char *path_join_in(struct arena *arena, struct str folder, const char *name);
