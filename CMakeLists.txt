@@ -41,7 +41,7 @@ add_library(pgokit-warnings INTERFACE)
 target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
                        -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 
-pgokit_sources(core_sources base format memprof instr sample profile flow binary)
+pgokit_sources(core_sources base format memprof instr sample profile flow binary process)
 if(PGOKIT_ELF)
   list(FILTER core_sources EXCLUDE REGEX "/src/binary/absent/[^/]*$")
 else()
@@ -62,6 +62,7 @@ pgokit_sources(coverage_sources coverage)
 add_library(pgokit-coverage STATIC ${coverage_sources})
 target_link_libraries(pgokit-coverage PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
+include(cmake/toolchain.cmake)
 include(cmake/report.cmake)
 
 pgokit_sources(cli_sources consume cli)

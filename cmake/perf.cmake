@@ -23,7 +23,7 @@ pgokit_sources(perf_sources perf)
 add_library(pgokit-sampling STATIC ${perf_sources})
 target_include_directories(pgokit-sampling SYSTEM PUBLIC "${ZYDIS_INCLUDE_DIR}"
                            "${ZSTD_INCLUDE_DIR}")
-target_link_libraries(pgokit-sampling PUBLIC pgokit-core "${ZYDIS_LIBRARY}" "${ZSTD_LIBRARY}"
+target_link_libraries(pgokit-sampling PUBLIC pgokit-toolchain "${ZYDIS_LIBRARY}" "${ZSTD_LIBRARY}"
                       PRIVATE pgokit-warnings)
 
 pgokit_sources(perf_cli_sources cli/perf)

@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/apply/compile_commands.h"
-#include "cli/common/inputs.h"
 #include "format/names/renames.h"
+#include "profile/input_list.h"
 #include "support/harness.h"
+#include "toolchain/compile_commands.h"
 
 static char scratch[] = "/tmp/pgokit-fuzz-XXXXXX";
 

@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 	gcc libc6-dev cmake:cmake ninja-build:ninja python3:python3
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
 	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
-	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h
+	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h libjansson-dev:jansson.h
 	"llvm-$LLVM_RELEASE-dev:llvm-config"
 )
 

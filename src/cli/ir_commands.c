@@ -4,7 +4,8 @@
 
 static const struct companion with_llvm = {
 	"pgokit-apply",
-	"LLVM 22's headers and library (Debian: llvm-22-dev; CMake: -DPGOKIT_LLVM=ON)",
+	"LLVM 22's headers and library, and Jansson (Debian: llvm-22-dev libjansson-dev; CMake: "
+	"-DPGOKIT_LLVM=ON)",
 };
 
 struct pgokit_error *run_apply(int argc, char **argv)

@@ -1,10 +1,10 @@
 #include <signal.h>
 
 #include "base/io/output.h"
+#include "base/io/response_file.h"
 #include "cli/commands.h"
 #include "cli/common/help.h"
 #include "cli/common/messages.h"
-#include "cli/common/response_file.h"
 
 static const struct command {
 	const char *name, *summary;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "consume/files.h"
-
-#define FOLDER_LOCK_NAME CONSUME_OWN_PREFIX "consumer"
+#include "profile/input_list.h"
 
 // A lock on a file that exists only while it is held. All zeros is one that is not held.
 struct lock_file {

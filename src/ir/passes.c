@@ -41,7 +41,7 @@ struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline)
 }
 
 // Runs the passes that tidy the front end's output, and then `last`.
-static struct pgokit_error *run_early_passes(struct ir_module *ir, enum ir_level level,
+static struct pgokit_error *run_early_passes(struct ir_module *ir, enum opt_level level,
                                              const char *last)
 {
 	AUTO(buffer_free) struct buffer pipeline = { 0 };
@@ -51,20 +51,20 @@ static struct pgokit_error *run_early_passes(struct ir_module *ir, enum ir_level
 		"memprof-remove-attributes,annotation2metadata,forceattrs,"
 		"declare-to-assign,inferattrs,coro-early,"
 		"function<eager-inv>(ee-instrument,lower-expect,simplifycfg,sroa,early-cse%s)%s",
-		level == IR_O3 ? ",callsite-splitting" : "", last);
+		level == LEVEL_O3 ? ",callsite-splitting" : "", last);
 	buffer_char(&pipeline, '\0');
 	struct pgokit_error *err = buffer_error(&pipeline);
 	return err ? err : ir_run_passes(ir, pipeline.data);
 }
 
-struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level level)
+struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum opt_level level)
 {
-	if (level == IR_O0)
+	if (level == LEVEL_O0)
 		return NULL;
 	// A pipeline's text cannot give the early inliner its thresholds. It has none for cold
 	// code.
 	ir_set_option("-inline-threshold=75");
-	ir_set_option(level >= IR_OS ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325");
+	ir_set_option(level >= LEVEL_OS ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325");
 	ir_set_option("-inline-cold-callsite-threshold=100000");
 	ir_set_option("-inlinecold-threshold=100000");
 	return run_early_passes(ir, level,
@@ -75,14 +75,14 @@ struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level
 	                        ")),globaldce");
 }
 
-struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum ir_level level,
+struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum opt_level level,
                                             bool with_probes)
 {
 	const char *marking = with_probes ? "pseudo-probe" : "function(add-discriminators)";
 	// Either pass would renumber the probes of a module that has them.
 	struct pgokit_error *err = ir_has_probes(ir) ? NULL : ir_run_passes(ir, marking);
 
-	return err || level == IR_O0 ? err : run_early_passes(ir, level, "");
+	return err || level == LEVEL_O0 ? err : run_early_passes(ir, level, "");
 }
 
 struct pgokit_error *ir_promote_calls(struct ir_module *ir, bool from_samples)

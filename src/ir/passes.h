@@ -2,15 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
-
-enum ir_level {
-	IR_O0,
-	IR_O1,
-	IR_O2,
-	IR_O3,
-	IR_OS,
-	IR_OZ,
-};
+#include "toolchain/level.h"
 
 // Sets one of LLVM's options, such as "-inline-cost-full", for the rest of the process.
 // LLVM ignores one that it does not know.
@@ -24,10 +16,10 @@ struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline);
 
 // What clang runs on the front end's output before it instruments or reads a counter profile.
 // This leaves the inliner's thresholds set.
-struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum ir_level level);
+struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum opt_level level);
 
 // What clang runs before it reads a sample profile, with discriminators or with pseudo-probes.
-struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum ir_level level,
+struct pgokit_error *ir_prepare_for_samples(struct ir_module *ir, enum opt_level level,
                                             bool with_probes);
 
 // Guards the hot targets in "VP" records with direct calls. From samples, the new calls get counts.

@@ -42,6 +42,20 @@ static bool collect(void *context, const struct name **name)
 	return true;
 }
 
+static bool is_plain_name(void *context, const struct name **name)
+{
+	(void)context;
+	return !str_contains(name_str(*name), ".__uniq.");
+}
+
+bool sample_has_unique_suffixes(const struct sample_profile *profile)
+{
+	FOR_EACH(function, &profile->functions)
+		if (!sample_visit_names(*function, is_plain_name, NULL))
+			return true;
+	return profile->flags & SAMPLE_UNIQUE_SUFFIXES;
+}
+
 bool sample_collect_names(const struct sample_function_list *functions, struct sample_name_set *out)
 {
 	FOR_EACH(function, functions)

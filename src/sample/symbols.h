@@ -9,6 +9,9 @@
 bool sample_visit_names(struct sample_function *function,
                         bool (*visit)(void *context, const struct name **name), void *context);
 
+// Whether the profiled program was built with -funique-internal-linkage-names.
+bool sample_has_unique_suffixes(const struct sample_profile *profile);
+
 // All zeros is an empty set.
 struct sample_name_set {
 	struct name_list list; // one for each hash, spelled out if any mention is

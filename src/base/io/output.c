@@ -405,6 +405,20 @@ bool output_is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+struct pgokit_error *output_check_writable(const char *path)
+{
+	if (!path || strcmp(path, "-") == 0 || access(path, W_OK) == 0)
+		return NULL;
+	if (errno == ENOENT) {
+		AUTO_FREE char *folder = path_join(path_folder(path), ".");
+		if (!folder)
+			return error_no_memory();
+		if (access(folder, W_OK) == 0)
+			return NULL;
+	}
+	return output_error(errno, path);
+}
+
 struct pgokit_error *output_check_spares(const char *output, const char *input)
 {
 	if (!output || strcmp(output, "-") == 0 ||

@@ -37,6 +37,9 @@ bool output_is_unfinished(struct str contents);
 // Whether both name one regular file, or one that is yet to be written. Either may be NULL.
 bool output_is_same_file(const char *a, const char *b);
 
+// Fails if `path`, which may be NULL, could not be written. Call it before long work.
+struct pgokit_error *output_check_writable(const char *path);
+
 // Fails if writing `output`, which may be NULL, would destroy `input`.
 struct pgokit_error *output_check_spares(const char *output, const char *input);
 

@@ -19,3 +19,9 @@ char *path_join(struct str folder, const char *name);
 
 // The same, but the result belongs to the arena.
 const char *path_join_in(struct arena *arena, struct str folder, const char *name);
+
+// Joins a relative path in the same way, and returns an absolute one as it is.
+static inline const char *path_resolve_in(struct arena *arena, struct str folder, const char *path)
+{
+	return path[0] == '/' ? path : path_join_in(arena, folder, path);
+}

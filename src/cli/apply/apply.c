@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "cli/apply/apply_options.h"
 #include "cli/apply/commands.h"
-#include "cli/apply/job.h"
-#include "cli/apply/samples.h"
+#include "cli/apply/profile_options.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
 
@@ -71,28 +71,31 @@ static struct pgokit_error *check_files(const struct text_list *operands)
 struct pgokit_error *apply_command(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(profiles_free) struct profiles profiles = { 0 };
+	AUTO(profile_set_free) struct profile_set profiles = { 0 };
+	struct apply_settings settings;
 	struct pgokit_error *err;
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
 		return err;
 	if ((err = check_files(&line.operands)) ||
-	    (err = profiles_load(&printed_warnings, &profiles)) ||
-	    (err = profiles_check_spared(&profiles, given.output)) ||
-	    (err = profiles_check_spared(&profiles, given.remarks)) ||
+	    (err = apply_options_load(&printed_warnings, &profiles, &settings)) ||
+	    (err = profile_set_check_spared(&profiles, given.output)) ||
+	    (err = profile_set_check_spared(&profiles, given.remarks)) ||
 	    (err = output_check_spares(given.remarks, line.operands.items[0])))
 		return err;
 	if (!profiles.samples)
 		options_warn_unused(remark_options, "without a sample profile");
-	const struct apply_job job = {
+	const struct apply_request request = {
 		.input = line.operands.items[0],
 		.output = given.output,
 		.as_text = given.as_text,
 		.prepare = option_is_given(module_options, "prepare"),
-		.level = (enum ir_level)given.level,
+		.level = (enum opt_level)given.level,
 		.promote = given.promote,
 		.remarks = given.remarks,
+		.settings = &settings,
 		.warnings = &printed_warnings,
+		.console = &standard_console,
 	};
-	return apply_job_run(&job, &profiles);
+	return apply_profiles(&request, &profiles);
 }

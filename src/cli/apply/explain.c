@@ -1,14 +1,16 @@
 #include <errno.h>
-#include <stdio.h>
 
 #include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "base/pool.h"
+#include "cli/apply/apply_options.h"
 #include "cli/apply/commands.h"
-#include "cli/apply/job.h"
-#include "cli/apply/surveys.h"
+#include "cli/apply/profile_options.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
+#include "explain/survey/parallel.h"
 #include "explain/write/write.h"
+#include "process/signals.h"
 #include "report/html.h"
 #include "sample/symbols.h"
 
@@ -79,16 +81,11 @@ static struct pgokit_error *check_spared(const char *input)
 
 static struct pgokit_error *check_sources_spared(const struct compile_commands *commands)
 {
-	AUTO(buffer_free) struct buffer path = { 0 };
 	struct pgokit_error *err;
 
-	FOR_EACH(command, commands) {
-		path.len = 0;
-		buffer_printf(&path, "%s/%s%c", command->file[0] == '/' ? "" : command->directory,
-		              command->file, '\0');
-		if ((err = buffer_error(&path)) || (err = check_spared(path.data)))
+	FOR_EACH(command, commands)
+		if ((err = check_spared(command->source)))
 			return err;
-	}
 	return NULL;
 }
 
@@ -122,30 +119,22 @@ static struct pgokit_error *check_request(const struct text_list *files)
 	return profiles_check_given(stdin_is_free);
 }
 
-// Clang reads only one indexed file, so any other input is judged as it would be after a merge.
-static uint32_t find_indexed_version(const struct profiles *profiles)
+static struct pgokit_error *survey_in_temporary_folder(const struct survey_request *request,
+                                                       struct code *out)
 {
-	if (!profiles->counters || profiles->inputs.files.len != 1 ||
-	    profiles_peek_format(profiles->inputs.files.items[0].path) != PROFILE_INSTR_INDEXED)
-		return 0;
-	return instr_deciding_inputs(&profiles->merged.provenance)->versions.oldest;
+	AUTO_FREE char *folder = NULL;
+	struct pgokit_error *err;
+
+	stop_signals_catch();
+	if (!(err = temporary_folder_create(&folder))) {
+		err = survey_all(request, &(struct workspace){ folder, &standard_console }, out);
+		temporary_folder_remove(folder);
+	}
+	stop_signals_release();
+	return err;
 }
 
-static bool is_plain_name(void *context, const struct name **name)
-{
-	(void)context;
-	return !str_contains(name_str(*name), ".__uniq.");
-}
-
-static bool has_unique_suffixes(const struct sample_profile *profile)
-{
-	FOR_EACH(function, &profile->functions)
-		if (!sample_visit_names(*function, is_plain_name, NULL))
-			return true;
-	return profile->flags & SAMPLE_UNIQUE_SUFFIXES;
-}
-
-static struct pgokit_error *examine_code(const struct profiles *profiles,
+static struct pgokit_error *examine_code(const struct profile_set *profiles,
                                          const struct text_list *files, struct code *out)
 {
 	AUTO(compile_commands_free) struct compile_commands commands = { 0 };
@@ -159,17 +148,18 @@ static struct pgokit_error *examine_code(const struct profiles *profiles,
 		.commands = &commands,
 		.files = files,
 		.origin = { .prepare = option_is_given(code_options, "prepare"),
-		            .level = (enum ir_level)given.level,
+		            .level = (enum opt_level)given.level,
 		            .with_probes = samples && (samples->flags & SAMPLE_PROBES) },
 		.survey = { .counters = profiles->counters,
 		            .samples = samples,
-		            .keeps_unique_suffixes = samples && has_unique_suffixes(samples),
+		            .keeps_unique_suffixes = samples && sample_has_unique_suffixes(samples),
 		            .home = home,
 		            .wants_marks = given.html != NULL },
-		.jobs = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
+		.process_count = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
 	};
 	if ((given.commands && (err = compile_commands_read(given.commands, &commands))) ||
-	    (err = check_sources_spared(&commands)) || (err = survey_all(&request, out)))
+	    (err = check_sources_spared(&commands)) ||
+	    (err = survey_in_temporary_folder(&request, out)))
 		return err;
 	return out->units.len
 	               ? NULL
@@ -177,20 +167,20 @@ static struct pgokit_error *examine_code(const struct profiles *profiles,
 	                           given.commands);
 }
 
-static struct pgokit_error *write_page(const struct profiles *profiles,
+static struct pgokit_error *write_page(const struct profile_set *profiles,
                                        const struct findings *findings)
 {
 	AUTO(report_free) struct report report = { .title = str_from(profiles->title) };
-	AUTO(buffer_free) struct buffer page = { 0 };
+	AUTO(output_stream_free) struct output_stream page = OUTPUT_STREAM(given.html);
 	const struct report_profile parts = { profiles->counters, profiles->samples,
 		                              profiles->memprof };
 	struct pgokit_error *err;
 
 	if ((err = report_add_profile(&report, parts)) ||
 	    (err = findings_fill_report(findings, &report)) ||
-	    (err = report_write_html(&report, &page)))
+	    (err = report_write_html(&report, &page.buffer)))
 		return err;
-	return output_write(given.html, &page);
+	return output_stream_finish(&page);
 }
 
 static struct pgokit_error *print_findings(const struct findings *findings,
@@ -206,7 +196,7 @@ static struct pgokit_error *print_findings(const struct findings *findings,
 	return err ? err : output_write("-", &out);
 }
 
-static struct pgokit_error *conclude(struct profiles *profiles, struct findings *findings)
+static struct pgokit_error *conclude(struct profile_set *profiles, struct findings *findings)
 {
 	AUTO(repair_free) struct repair repair = { .path = given.repair };
 	struct pgokit_error *err = given.html ? write_page(profiles, findings) : NULL;
@@ -227,7 +217,7 @@ static struct pgokit_error *conclude(struct profiles *profiles, struct findings 
 static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(profiles_free) struct profiles profiles = { 0 };
+	AUTO(profile_set_free) struct profile_set profiles = { 0 };
 	AUTO(code_free) struct code code = { 0 };
 	AUTO(findings_free) struct findings findings = { .code = &code };
 	struct pgokit_error *err;
@@ -235,16 +225,18 @@ static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
 	    (err = check_request(&line.operands)) ||
 	    (err = profiles_read(&printed_warnings, &profiles)) ||
-	    (err = profiles_check_spared(&profiles, given.html)) ||
-	    (err = profiles_check_spared(&profiles, given.repair)))
+	    (err = profile_set_check_spared(&profiles, given.html)) ||
+	    (err = profile_set_check_spared(&profiles, given.repair)))
 		return err;
 	if (!profiles.counters && !profiles.samples)
 		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s",
 		                 profiles.title,
 		                 profiles.memprof ? "it has no counts of code; see 'pgokit show'"
 		                                  : "the profile is empty");
+	// Clang reads only one indexed file, so any other input is judged as it would be after a
+	// merge.
 	findings.profile = (struct evidence){ profiles.counters, profiles.samples,
-		                              find_indexed_version(&profiles) };
+		                              profile_set_indexed_version(&profiles) };
 	if ((err = examine_code(&profiles, &line.operands, &code)) ||
 	    (err = findings_make(&findings)))
 		return err;

@@ -59,3 +59,11 @@ void print_progress(const char *verb, size_t done, size_t total)
 		due = now + NEXT_PROGRESS_MS;
 	}
 }
+
+void print_text(struct str text)
+{
+	fwrite(text.data, 1, text.len, stderr);
+}
+
+const struct console standard_console = { &printed_warnings, print_text, print_error,
+	                                  print_progress };

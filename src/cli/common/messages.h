@@ -3,9 +3,12 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/console.h"
 
 extern const struct warnings printed_warnings;
+extern const struct console standard_console;
+
+void print_text(struct str text);
 
 // Prints and frees the error, if there is one, and returns the exit status: 0 or 1.
 int print_error(struct pgokit_error *err);

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/io/response_file.h"
 #include "cli/common/help.h"
 #include "cli/common/messages.h"
-#include "cli/common/response_file.h"
 
 static struct option *find_option(const struct command_syntax *syntax, struct str name)
 {

@@ -3,13 +3,13 @@
 
 #include "base/io/output.h"
 #include "cli/commands.h"
-#include "cli/common/inputs.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
 #include "cli/common/target_release.h"
 #include "cli/merge/consume.h"
 #include "cli/merge/heap.h"
 #include "cli/merge/merge_options.h"
+#include "profile/input_list.h"
 
 enum {
 	OUTPUT_GCC = -1
@@ -220,7 +220,7 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
 struct pgokit_error *run_merge(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(input_list_free) struct input_list inputs = { 0 };
+	AUTO(input_list_free) struct input_list inputs = { .warnings = &printed_warnings };
 	AUTO(renames_free) struct renames renames = RENAMES_INIT;
 	AUTO(buffer_free) struct buffer out = { 0 };
 	struct pgokit_error *err;

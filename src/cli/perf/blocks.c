@@ -6,9 +6,9 @@
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/perf/commands.h"
-#include "cli/perf/object_input.h"
 #include "perf/data/data_file.h"
 #include "perf/machine/block_table.h"
+#include "perf/machine/object_input.h"
 
 #define BUILD_ADVICE                                                                               \
 	"build it with clang 19 or later and -fbasic-block-address-map -mllvm "                    \

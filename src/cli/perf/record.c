@@ -1,16 +1,15 @@
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/output.h"
 #include "cli/common/target_release.h"
-#include "cli/perf/child.h"
 #include "cli/perf/commands.h"
-#include "cli/perf/profile_output.h"
-#include "cli/perf/session.h"
+#include "cli/perf/profile_options.h"
+#include "cli/perf/watch.h"
 #include "perf/trace/thread_state.h"
+#include "process/find.h"
+#include "process/process.h"
 
 #define MAX_SECONDS 1e9
 
@@ -20,6 +19,7 @@
 // The frequency is a prime, so as not to fall into step with the program.
 static struct session_options session = { .frequency = 997, .trace_overhead = 3 };
 static uint64_t pid;
+static double duration;
 static bool print_flags;
 
 static struct option record_options[] = {
@@ -27,7 +27,7 @@ static struct option record_options[] = {
 	  .help = "Print the flags for the sampled and the optimised build" },
 	{ "pid", "p", "N", .number = &pid, .min = 1, .max = INT_MAX,
 	  .help = "Sample a running process instead of a command" },
-	{ "duration", .argument = "SECONDS", .real = &session.duration,
+	{ "duration", .argument = "SECONDS", .real = &duration,
 	  .help = "For that long (until it ends, or Ctrl-C)" },
 	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000,
 	  .help = "Samples in a second of processor time (997)" },
@@ -76,7 +76,7 @@ static struct pgokit_error *check_options(bool has_command)
 		return error_new(ERROR_USAGE,
 		                 "--duration goes with --pid; a command is sampled until it ends");
 	if (option_is_given(record_options, "duration") &&
-	    !(session.duration > 0 && session.duration <= MAX_SECONDS))
+	    !(duration > 0 && duration <= MAX_SECONDS))
 		return error_new(ERROR_USAGE,
 		                 "--duration expects more than 0 seconds, and at most %.0f",
 		                 MAX_SECONDS);
@@ -85,19 +85,6 @@ static struct pgokit_error *check_options(bool has_command)
 	if (session.perf_data && strcmp(session.perf_data, "-") == 0)
 		return error_new(ERROR_USAGE, "--perf-data expects a file, not -");
 	return NULL;
-}
-
-// By its own name if that still leads to it, so that messages and the search for its debug file do.
-static char *program_of_process(void)
-{
-	char link[40];
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", (int)pid);
-	AUTO_FREE char *path = realpath(link, NULL);
-	struct stat named, running;
-	bool is_same = path && stat(path, &named) == 0 && stat(link, &running) == 0 &&
-	               named.st_dev == running.st_dev && named.st_ino == running.st_ino;
-	return is_same ? TAKE(path) : strdup(link);
 }
 
 struct pgokit_error *record_command(int argc, char **argv, int *status)
@@ -114,11 +101,11 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 	if ((err = check_options(line.operands.len)))
 		return err;
 	session.pid = (pid_t)pid;
-	session.command = pid ? NULL : argv + argc - line.operands.len;
-	AUTO_FREE char *path = pid ? program_of_process() : child_find_program(session.command[0]);
+	AUTO_FREE char *path =
+		pid ? find_program_of_process(session.pid) : find_program(line.operands.items[0]);
 	if (!pid && (!path || access(path, F_OK) != 0)) {
 		*status = STATUS_NOT_FOUND;
-		return error_system(ENOENT, "cannot run %s", session.command[0]);
+		return error_system(ENOENT, "cannot run %s", line.operands.items[0]);
 	}
 	if ((err = profile_output_check("record", session.perf_data, path)) ||
 	    (err = profile_output_open_program(&program, path)))
@@ -127,7 +114,7 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 		return error_new(ERROR_USAGE,
 		                 "standard output is the command's; name a file for the profile");
 	collector.files.binary = program.binary;
-	if ((err = session_run(&session, &collector, status)))
+	if ((err = watch_and_record(&line.operands, duration, session, &collector, status)))
 		return err;
 	return profile_output_write(&program, &collector);
 }

@@ -25,7 +25,7 @@ struct survey {
 struct survey_origin {
 	struct code_unit unit; // an empty path stands for the module's source
 	bool prepare;          // it is the front end's output
-	enum ir_level level;
+	enum opt_level level;
 	bool with_probes;
 };
 

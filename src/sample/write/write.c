@@ -14,7 +14,7 @@ struct planner {
 	bool keeps_symbols;
 };
 
-static void plan_free(struct sample_fitted *fitted)
+static void dry_run_free(struct sample_fitted *fitted)
 {
 	free((void *)fitted->functions.items);
 	free((void *)fitted->symbols.items);
@@ -251,7 +251,7 @@ struct pgokit_error *sample_write(const struct sample_profile *profile,
                                   const struct sample_write_options *options,
                                   const struct warnings *warnings, struct buffer *out)
 {
-	AUTO(plan_free) struct sample_fitted fitted = {
+	AUTO(dry_run_free) struct sample_fitted fitted = {
 		.options = *options,
 		.rewritten.names = profile->names,
 	};

@@ -1,0 +1,16 @@
+# Running compilers and reading build systems' files. This needs no LLVM.
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+find_library(JANSSON_LIBRARY jansson)
+
+pgokit_sources(toolchain_sources toolchain)
+if(JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY)
+  set(pgokit_reads_json ON)
+else()
+  list(FILTER toolchain_sources EXCLUDE REGEX "/compile_commands.c$")
+endif()
+add_library(pgokit-toolchain STATIC ${toolchain_sources})
+target_link_libraries(pgokit-toolchain PUBLIC pgokit-core PRIVATE pgokit-warnings)
+if(pgokit_reads_json)
+  target_include_directories(pgokit-toolchain SYSTEM PRIVATE "${JANSSON_INCLUDE_DIR}")
+  target_link_libraries(pgokit-toolchain PRIVATE "${JANSSON_LIBRARY}")
+endif()

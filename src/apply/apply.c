@@ -1,0 +1,155 @@
+#include "apply/apply.h"
+
+#include "apply/counters/annotate.h"
+#include "apply/counters/warnings.h"
+#include "apply/samples/annotate.h"
+#include "apply/samples/warnings.h"
+#include "apply/static_data.h"
+#include "base/io/output.h"
+#include "ir/source_marks.h"
+
+static struct pgokit_error *check_counters(const struct instr_profile *profile, const char *title,
+                                           const struct warnings *warnings)
+{
+	struct pgokit_error *err = counter_check_profile(profile);
+	size_t late = 0;
+
+	if (err)
+		return error_prefix(err, "%s: ", title);
+	FOR_EACH(record, &profile->records)
+		late += instr_record_is_context_sensitive(profile, record);
+	if (late == profile->records.len)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: all the counts are context-sensitive, and those belong to the code "
+			"after inlining: give them to clang with -fprofile-use",
+			title);
+	if (late)
+		warning(warnings, "the context-sensitive counts are left out; only clang's "
+		                  "-fprofile-use applies those");
+	return NULL;
+}
+
+struct pgokit_error *apply_check_profiles(const struct profile_set *profiles,
+                                          const struct warnings *warnings)
+{
+	bool has_heap = profiles->memprof && profiles->memprof->functions.len;
+	struct pgokit_error *err;
+
+	if (profiles->counters &&
+	    (err = check_counters(profiles->counters, profiles->title, warnings)))
+		return err;
+	if (!profiles->counters && !profiles->samples && !profiles->accesses)
+		return error_new(
+			ERROR_UNSUPPORTED, "%s: there is nothing to apply: %s", profiles->title,
+			has_heap ? "give a heap profile to clang, with -fmemory-profile-use"
+				 : "the profile is empty");
+	if (has_heap && !profiles->accesses)
+		warning(warnings, "the heap profile is left out; give it to clang, with "
+		                  "-fmemory-profile-use");
+	return NULL;
+}
+
+static struct pgokit_error *apply_samples(const struct apply_request *request, struct ir_module *ir,
+                                          const struct profile_set *profiles)
+{
+	const struct apply_settings *settings = request->settings;
+	AUTO(sample_matches_free) struct sample_matches matches = { 0 };
+	AUTO(buffer_free) struct buffer log = { 0 };
+	AUTO(buffer_free) struct buffer yaml = { 0 };
+	const struct remarks sinks = { .text = settings->logs_remarks ? &log : NULL,
+		                       .yaml = request->remarks ? &yaml : NULL };
+	const struct sample_match_options matching = {
+		.ignore_discriminators = settings->ignore_discriminators,
+		.no_inline = settings->no_inline,
+		.inline_threshold = settings->inline_threshold,
+		.remarks = sinks,
+	};
+	const struct sample_annotate_options annotating = {
+		.no_inference = settings->no_inference,
+		.max_call_targets = settings->value_limits[VALUE_CALL_TARGET],
+		.remarks = sinks,
+	};
+	bool with_probes = request->with_probes || (profiles->samples->flags & SAMPLE_PROBES);
+	struct pgokit_error *err;
+
+	if ((request->prepare && (err = ir_prepare_for_samples(ir, request->level, with_probes))) ||
+	    (err = sample_match(ir, profiles->samples, &matching, &matches)) ||
+	    (err = check_sample_matches(ir, &matches, request->source || profiles->accesses)) ||
+	    (err = sample_annotate(ir, &matches, &annotating)) || (err = buffer_error(&log)))
+		return err;
+	if (!request->source)
+		warn_of_poor_sample_fit(ir, &matches, request->prepare);
+	request->console->show_text(buffer_contents(&log));
+	return request->remarks ? output_write(request->remarks, &yaml) : NULL;
+}
+
+static struct pgokit_error *apply_counters(const struct apply_request *request,
+                                           struct ir_module *ir,
+                                           const struct instr_profile *profile)
+{
+	AUTO(counter_matches_free) struct counter_matches matches = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = counter_match(ir, profile, &matches)))
+		return err;
+	warn_of_matches(ir, &matches);
+	if (!request->source)
+		warn_of_poor_fit(ir, &matches, request->prepare);
+	return counter_annotate(ir, profile, &matches, request->settings->value_limits);
+}
+
+static struct pgokit_error *apply_accesses(const struct apply_request *request,
+                                           const struct ir_module *ir,
+                                           const struct memprof_profile *profile)
+{
+	AUTO(buffer_free) struct buffer log = { 0 };
+	struct pgokit_error *err = static_data_annotate(
+		ir, profile, request->settings->logs_data_prefixes ? &log : NULL);
+
+	if (!err)
+		request->console->show_text(buffer_contents(&log));
+	return err;
+}
+
+static struct pgokit_error *apply_code_profile(const struct apply_request *request,
+                                               struct ir_module *ir,
+                                               const struct profile_set *profiles)
+{
+	struct pgokit_error *err;
+
+	if (profiles->samples)
+		return apply_samples(request, ir, profiles);
+	if (request->prepare && (err = ir_prepare_for_counters(ir, request->level)))
+		return err;
+	return profiles->counters ? apply_counters(request, ir, profiles->counters) : NULL;
+}
+
+static struct pgokit_error *promote(struct ir_module *ir, const struct profile_set *profiles)
+{
+	struct pgokit_error *err = ir_promote_calls(ir, profiles->samples != NULL);
+
+	return err || profiles->samples ? err : ir_promote_sizes(ir);
+}
+
+struct pgokit_error *apply_profiles(const struct apply_request *request,
+                                    const struct profile_set *profiles)
+{
+	AUTO(ir_module_free) struct ir_module ir = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = ir_module_load(&ir, request->input, request->warnings)))
+		return err;
+	if (request->source) {
+		ir.path = request->source;
+		ir_reset_source_marks(&ir);
+	}
+	if ((err = apply_code_profile(request, &ir, profiles)) ||
+	    (request->promote && (err = promote(&ir, profiles))) ||
+	    (profiles->accesses && (err = apply_accesses(request, &ir, profiles->accesses))))
+		return err;
+	// The optimiser's choices depend on the order of use lists. If writing the bitcode lost
+	// that order, it could undo the promotion of a size.
+	ir_set_switch("preserve-bc-uselistorder", request->prepare || request->promote);
+	return ir_module_save(&ir, request->output, request->as_text);
+}

@@ -1,0 +1,207 @@
+#include "explain/survey/parallel.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/io/input.h"
+#include "base/io/output.h"
+#include "base/io/path.h"
+#include "explain/survey/compilation.h"
+#include "process/signals.h"
+
+// The file in its folder through which a task hands its messages to the parent.
+#define ANSWER "answer"
+
+struct task {
+	const struct survey_request *request;
+	const struct compile_command *command; // or NULL for a file
+	const char *name;
+	const struct console *console;
+	char *folder;
+	pid_t process; // while it runs
+	int status;
+};
+
+struct run {
+	const struct workspace *workspace;
+	struct task *tasks;
+	size_t len, started, ended, received;
+	struct table warned;
+};
+
+static void run_free(struct run *run)
+{
+	for (size_t i = 0; i < run->started; i++)
+		free(run->tasks[i].folder);
+	free(run->tasks);
+	table_free(&run->warned);
+}
+
+static struct pgokit_error *survey_file(struct survey *survey, const char *path,
+                                        struct survey_origin origin,
+                                        const struct warnings *warnings)
+{
+	AUTO(input_free) struct input file = { 0 };
+	AUTO(ir_module_free) struct ir_module ir = { 0 };
+	struct pgokit_error *err = input_open(&file, path);
+	struct str bytes;
+
+	if (err)
+		return err;
+	if (str_starts_with(buffer_contents(&file.head), "\177ELF"))
+		return survey_binary(survey, path);
+	if ((err = input_contents(&file, &bytes)) ||
+	    (err = ir_module_parse(&ir, bytes, path, warnings)))
+		return err;
+	return survey->counters ? survey_counters(survey, &ir, origin)
+	                        : survey_samples(survey, &ir, origin);
+}
+
+static void send_warning(void *messages, const char *text)
+{
+	code_send_warning(messages, text);
+}
+
+static int work(void *context)
+{
+	const struct task *task = context;
+	AUTO(survey_free) struct survey survey = task->request->survey;
+	AUTO_FREE char *path = path_join(str_from(task->folder), ANSWER);
+	const struct workspace workspace = { task->folder, task->console };
+	const struct warnings warnings = { send_warning, &survey.messages };
+
+	stop_signals_catch(); // to pass them on to the compiler
+	struct pgokit_error *err =
+		task->command ? survey_compilation(&survey, task->command, &workspace, &warnings)
+			      : survey_file(&survey, task->name, task->request->origin, &warnings);
+	if (err)
+		code_send_error(&survey.messages, err->message);
+	bool has_failed = err != NULL;
+	error_free(err);
+	if ((err = path ? output_write(path, &survey.messages) : error_no_memory()))
+		return task->console->show_error(err);
+	return has_failed;
+}
+
+static struct pgokit_error *start_next(struct run *run)
+{
+	struct task *task = &run->tasks[run->started];
+	char *folder;
+
+	if (asprintf(&folder, "%s/%zu", run->workspace->folder, run->started) < 0)
+		return error_no_memory();
+	task->folder = folder;
+	task->console = run->workspace->console;
+	run->started++;
+	if (mkdir(folder, 0700) != 0)
+		return error_system(errno, "%s", folder);
+	return process_start_function(task->name, work, task, &task->process);
+}
+
+// Every file of a project may have the same warning.
+static void warn_once(void *context, const char *text)
+{
+	struct run *run = context;
+	uint64_t key = str_hash(str_from(text));
+
+	if (table_get(&run->warned, key))
+		return;
+	table_add(&run->warned, key, run);
+	warning(run->workspace->console->warnings, "%s", text);
+}
+
+static struct pgokit_error *receive(struct run *run, const struct task *task, struct code *out)
+{
+	AUTO_FREE char *path = path_join(str_from(task->folder), ANSWER);
+	AUTO(input_free) struct input file = { 0 };
+	struct pgokit_error *err;
+	struct str answer;
+
+	if (task->status > 1)
+		return error_new(ERROR_SYSTEM, "%s: the process that read it ended with status %d",
+		                 task->name, task->status);
+	if (!path)
+		return error_no_memory();
+	if ((err = input_open(&file, path)) || (err = input_contents(&file, &answer)))
+		return error_prefix(err, "%s: ", task->name);
+	temporary_folder_remove(task->folder);
+	return code_receive(out, answer, &(struct warnings){ warn_once, run });
+}
+
+// `*status` is that of the task that ended.
+static struct pgokit_error *wait_for_one(struct run *run, int *status)
+{
+	size_t oldest = run->received;
+	pid_t process;
+
+	while (!run->tasks[oldest].process)
+		oldest++;
+	struct pgokit_error *err = process_wait_any(run->tasks[oldest].process, &process, status);
+	for (size_t i = oldest; !err && i < run->started; i++) {
+		if (run->tasks[i].process == process) {
+			run->tasks[i].process = 0;
+			run->tasks[i].status = *status;
+			run->ended++;
+		}
+	}
+	return err;
+}
+
+static struct pgokit_error *run_tasks(struct run *run, unsigned process_count, struct code *out)
+{
+	struct pgokit_error *err = NULL;
+	bool has_failure = false;
+	int status = 0;
+
+	while (!err && run->received < run->len && !stop_signal_came()) {
+		if (run->started < run->len && run->started - run->ended < process_count &&
+		    !has_failure) {
+			err = start_next(run);
+		} else if (!run->tasks[run->received].process) {
+			err = receive(run, &run->tasks[run->received++], out);
+		} else {
+			err = wait_for_one(run, &status);
+			has_failure |= status != 0;
+			run->workspace->console->show_progress("Examined", run->ended, run->len);
+		}
+	}
+	return err;
+}
+
+static void stop_tasks(struct run *run)
+{
+	size_t running = 0;
+	pid_t process;
+	int status;
+
+	for (size_t i = run->received; i < run->started; i++) {
+		if (run->tasks[i].process) {
+			kill(run->tasks[i].process, SIGTERM);
+			running++;
+		}
+	}
+	while (running--)
+		error_free(process_wait_any(0, &process, &status));
+}
+
+struct pgokit_error *survey_all(const struct survey_request *request,
+                                const struct workspace *workspace, struct code *out)
+{
+	AUTO(run_free) struct run run = { .workspace = workspace };
+
+	if (!(run.tasks =
+	              mem_array(request->commands->len + request->files->len, sizeof(*run.tasks))))
+		return error_no_memory();
+	FOR_EACH(command, request->commands)
+		run.tasks[run.len++] = (struct task){ .request = request,
+			                              .command = command,
+			                              .name = command->file };
+	FOR_EACH(file, request->files)
+		run.tasks[run.len++] = (struct task){ .request = request, .name = *file };
+
+	struct pgokit_error *err = run_tasks(&run, request->process_count, out);
+	stop_tasks(&run);
+	return err;
+}
