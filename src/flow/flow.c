@@ -5,10 +5,13 @@
 #include "flow/circulation.h"
 #include "flow/refine.h"
 
-// Each block is an arc from its top vertex to its bottom one. Vertex 0 is the world outside.
+// The circulation problem for a flow graph. Each block is split into a top and a bottom vertex,
+// joined by an arc whose target is the block's count. An edge is an arc from the bottom of one
+// block to the top of another. Vertex 0 stands for everything outside the graph: it has an arc to
+// each entry, and one from each exit.
 struct network {
 	struct flow_arc *arcs;
-	uint64_t **results; // where the flow of each arc belongs
+	uint64_t **results; // for each arc, where to store its flow
 	size_t len;
 };
 
@@ -26,6 +29,7 @@ static struct pgokit_error *check_graph(const struct flow_graph *graph)
 	return NULL;
 }
 
+// Returns how far the counts must be shifted right for their sum to fit in FLOW_TOTAL_BITS.
 static unsigned bits_to_drop(const struct flow_graph *graph)
 {
 	unsigned __int128 total = 0;
@@ -84,6 +88,8 @@ static bool find_cheapest(const struct flow_shape *shape, unsigned dropped_bits,
 
 	if (!arcs || !results)
 		return false;
+	// In reverse postorder, every arc starts at vertex 0 or at the end of an earlier arc, as
+	// flow_circulate() requires.
 	for (size_t i = 0; i < shape->reachable; i++)
 		add_block(&network, shape, shape->order[i], dropped_bits, counts);
 	if (!flow_circulate(arcs, network.len, 2 * (uint32_t)shape->reachable + 1,

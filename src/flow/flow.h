@@ -1,9 +1,13 @@
-// Turns noisy or partial block counts into block and edge counts that obey flow conservation.
+// Turns noisy or partial block counts into block and edge counts that obey flow conservation. This
+// is known as profile inference.
 //
 // The result is a minimum-cost flow: the cheapest correction of the measured counts, where each
-// block has a price for every unit added to or taken from its count. Two steps follow. A loop that
-// ran but was never entered is given one entry, and flow that no measurement steers is split
-// evenly; the arms of a simple branch share a correction in proportion to their counts.
+// block has a cost for every unit added to or taken from its count. For example, if a block with
+// count 100 branches to one with count 30 and one that was not measured, the latter gets 70.
+//
+// Two steps then refine that flow (see refine.h). A loop that ran but was never entered is entered
+// once. Flow that no measurement decides is split evenly, and the arms of a simple branch share a
+// correction in proportion to their counts.
 #pragma once
 
 #include <stdbool.h>
@@ -12,20 +16,22 @@
 
 #include "base/error.h"
 
+// A graph can have this many blocks, and this many edges.
 enum {
 	FLOW_MAX_SIZE = 1 << 28
-}; // of blocks, and of edges
-
-// All zeros is a block whose count is unknown: both prices are 0.
-struct flow_block {
-	uint64_t count;
-	uint16_t raise_cost, lower_cost;
-	bool is_entry; // control can come from outside; implied for block 0
-	bool is_exit;  // control can leave; implied for a block without successors
 };
 
-// The usual prices. Sampling misses executions more often than it invents them, so lowering is the
-// dearer. Multiply both to trust one block more than others.
+// A zeroed block has an unknown count, since changing it costs nothing.
+struct flow_block {
+	uint64_t count;
+	uint16_t raise_cost, lower_cost; // for each unit above `count`, and each unit below it
+	bool is_entry;                   // control can come from outside; implied for block 0
+	bool is_exit; // control can leave; implied for a block without successors
+};
+
+// Returns a measured block with the default costs. Sampling misses executions more often than it
+// invents them, so lowering a count costs more than raising it. To trust one block more than
+// others, multiply both of its costs.
 static inline struct flow_block flow_measured(uint64_t count)
 {
 	return (struct flow_block){ .count = count,
@@ -46,14 +52,15 @@ struct flow_graph {
 	size_t edge_count;
 };
 
-// blocks[b] = entries[b] + its incoming edges = exits[b] + its outgoing edges. Blocks that no entry
-// leads to get 0. A loop without a way out is left at its last block. When the measured counts add
-// up to 2^60 or more, their lowest bits are dropped and results saturate.
+// For each block b, blocks[b] = entries[b] + its incoming edges = exits[b] + its outgoing edges.
+// Blocks that are unreachable from every entry get 0. Flow leaves an infinite loop at the loop's
+// last block in reverse postorder. When the measured counts add up to 2^60 or more, their lowest
+// bits are dropped and the results saturate.
 struct flow_counts {
 	uint64_t *blocks, *entries, *exits; // one for each block
 	uint64_t *edges;
-	// The work is limited to a multiple of the graph's size. If that ran out, the counts are
-	// consistent but may not be the cheapest correction.
+	// The solver's work is limited to a multiple of the graph's size. This is set if it reached
+	// that limit. The counts are then consistent, but may not be the cheapest correction.
 	bool cut_short;
 };
 

@@ -1,22 +1,38 @@
+// Connects the isolated components of a flow, called islands here, to the entries and exits.
+//
+// Flow around a cycle is conserved even if none enters it. Given entry -> loop -> exit, an edge
+// from the loop to itself, and the counts 0, 500 and 0, the cheapest flow runs the loop 500 times
+// without ever entering it. Sending one unit through the loop makes the counts 1, 501 and 1.
+//
+// The units follow shortest paths, which two runs of Dijkstra's algorithm find: one forwards from
+// all entries, and one backwards from all exits.
 #include "flow/refine.h"
 
 #include "base/memory.h"
 
-// The cheapest ways between each block and the entries, or the exits.
-struct routes {
-	bool to_exit;
-	uint32_t *edge;  // the first on the way from each block, or FLOW_NONE where the way ends
-	uint32_t *order; // nearest first
-	size_t len;
-	uint32_t *units; // to be sent along the way from each block
-	bool *used;
+// Multiplies the length of an edge without flow, so that routes prefer edges that have some.
+enum {
+	UNUSED_EDGE_FACTOR = 1 << 16
 };
 
+// A shortest-path forest. It gives each block a route back to the nearest entry or, if `to_exit`,
+// on to the nearest exit.
+struct routes {
+	bool to_exit;
+	uint32_t *edge;  // by block: the first edge of its route, or FLOW_NONE at the route's end
+	uint32_t *order; // the blocks that have a route, nearest first
+	size_t len;
+	uint32_t *units; // by block: how many units are to be sent along its route
+	bool *used;      // by block: whether any reserved unit will pass through it
+};
+
+// A block that Dijkstra's algorithm has reached, and the edge that it was reached by.
 struct candidate {
 	uint64_t distance;
 	uint32_t block, edge;
 };
 
+// A binary min-heap, ordered by distance.
 struct heap {
 	struct candidate *items;
 	size_t len;
@@ -25,7 +41,7 @@ struct heap {
 struct islands {
 	const struct flow_shape *shape;
 	struct flow_counts *counts;
-	bool *fed;
+	bool *connected; // by block: whether flow from an entry reaches it, or will
 	uint32_t *stack;
 };
 
@@ -53,7 +69,8 @@ static struct candidate heap_pop(struct heap *heap)
 	return top;
 }
 
-// Ways that carry flow already are all but free.
+// An edge that already carries flow is almost free. Any other is as long as the cost of using it,
+// which includes raising its target block if that block's count is 0.
 static uint64_t edge_length(const struct islands *islands, uint32_t index)
 {
 	const struct flow_graph *graph = islands->shape->graph;
@@ -64,7 +81,7 @@ static uint64_t edge_length(const struct islands *islands, uint32_t index)
 		return 1;
 	if (!islands->counts->blocks[edge->to])
 		cost += graph->blocks[edge->to].raise_cost;
-	return cost << 16;
+	return cost * UNUSED_EDGE_FACTOR;
 }
 
 static bool find_routes(const struct islands *islands, struct routes *routes)
@@ -128,13 +145,14 @@ static uint32_t next_on_route(const struct flow_graph *graph, const struct route
 	return routes->to_exit ? graph->edges[edge].to : graph->edges[edge].from;
 }
 
-static void feed(struct islands *islands, uint32_t first)
+// Marks `first`, and every block that it reaches along edges that carry flow.
+static void mark_connected(struct islands *islands, uint32_t first)
 {
 	size_t depth = 0;
 
-	if (islands->fed[first])
+	if (islands->connected[first])
 		return;
-	islands->fed[first] = true;
+	islands->connected[first] = true;
 	islands->stack[depth++] = first;
 	while (depth) {
 		uint32_t block = islands->stack[--depth];
@@ -143,30 +161,33 @@ static void feed(struct islands *islands, uint32_t first)
 		{
 			uint32_t to = islands->shape->graph->edges[edge].to;
 
-			if (islands->counts->edges[edge] && !islands->fed[to]) {
-				islands->fed[to] = true;
+			if (islands->counts->edges[edge] && !islands->connected[to]) {
+				islands->connected[to] = true;
 				islands->stack[depth++] = to;
 			}
 		}
 	}
 }
 
-static bool is_stranded(const struct islands *islands, uint32_t block)
+static bool is_on_island(const struct islands *islands, uint32_t block)
 {
-	return islands->counts->blocks[block] && !islands->fed[block];
+	return islands->counts->blocks[block] && !islands->connected[block];
 }
 
-// Units are only noted here and sent together later, so that no way is walked twice.
-static void plan_unit(struct islands *islands, struct routes *routes, uint32_t block)
+// Reserves one unit on the block's route, and marks all that this unit will connect. Routes
+// overlap, so send_units() later sends all the units together and walks no route twice.
+static void reserve_unit(struct islands *islands, struct routes *routes, uint32_t block)
 {
 	routes->units[block]++;
 	for (; block != FLOW_NONE && !routes->used[block];
 	     block = next_on_route(islands->shape->graph, routes, block)) {
 		routes->used[block] = true;
-		feed(islands, block);
+		mark_connected(islands, block);
 	}
 }
 
+// Adds the reserved units to the counts. Going from the farthest block to the nearest lets each
+// block pass on all of its units at once.
 static void send_units(struct islands *islands, struct routes *routes)
 {
 	struct flow_counts *counts = islands->counts;
@@ -188,30 +209,30 @@ static void send_units(struct islands *islands, struct routes *routes)
 bool flow_join_islands(const struct flow_shape *shape, struct flow_counts *counts)
 {
 	size_t blocks = shape->graph->block_count;
-	AUTO_FREE bool *fed = mem_array(blocks, sizeof(*fed));
+	AUTO_FREE bool *connected = mem_array(blocks, sizeof(*connected));
 	AUTO_FREE uint32_t *stack = mem_array(blocks, sizeof(*stack));
 	AUTO(routes_free) struct routes in = { 0 };
 	AUTO(routes_free) struct routes out = { .to_exit = true };
-	struct islands islands = { shape, counts, fed, stack };
+	struct islands islands = { shape, counts, connected, stack };
 	bool any = false;
 
-	if (!fed || !stack)
+	if (!connected || !stack)
 		return false;
 	for (uint32_t block = 0; block < blocks; block++)
 		if (counts->entries[block])
-			feed(&islands, block);
+			mark_connected(&islands, block);
 	for (uint32_t block = 0; block < blocks; block++)
-		any |= is_stranded(&islands, block);
+		any |= is_on_island(&islands, block);
 	if (!any)
 		return true;
 	if (!find_routes(&islands, &in) || !find_routes(&islands, &out))
 		return false;
 	for (size_t i = 0; i < in.len; i++) {
-		if (!is_stranded(&islands, in.order[i]))
+		if (!is_on_island(&islands, in.order[i]))
 			continue;
 		counts->blocks[in.order[i]]++;
-		plan_unit(&islands, &in, in.order[i]);
-		plan_unit(&islands, &out, in.order[i]);
+		reserve_unit(&islands, &in, in.order[i]);
+		reserve_unit(&islands, &out, in.order[i]);
 	}
 	send_units(&islands, &in);
 	send_units(&islands, &out);

@@ -1,12 +1,14 @@
-// Steps that make a cheapest flow plausible too. Both keep it conserved, and are false when memory
-// runs out.
+// A minimum-cost flow can be implausible as a profile, and these two steps repair that. Both keep
+// the flow conserved, and return false when memory runs out.
 #pragma once
 
 #include "flow/shape.h"
 
-// Sends one unit from an entry to an exit through each cycle of flow that no entry feeds.
+// Connects the islands, which are cycles that carry flow although no flow reaches them from an
+// entry. Sends one unit from an entry through each island to an exit.
 bool flow_join_islands(const struct flow_shape *shape, struct flow_counts *counts);
 
-// Splits flow evenly among ways that pass only unmeasured blocks before they meet again, and in
-// proportion to their counts among single measured blocks.
+// Redistributes flow at branches where the solver's choice was arbitrary. Paths that pass through
+// only unmeasured blocks before they rejoin get equal shares. Paths with a single measured block
+// each get shares in proportion to the counts of those blocks.
 bool flow_spread(const struct flow_shape *shape, struct flow_counts *counts);

@@ -4,6 +4,15 @@
 
 #include "base/memory.h"
 
+// Groups the edges by source block, or by target block if `incoming`, with a counting sort.
+//
+// Block b's edges are counted in start[b + 2], so that the prefix sums leave the beginning of its
+// list in start[b + 1]. Filling the list advances that to its end, which is where block b + 1
+// begins. For three blocks with 2, 0 and 1 edges, `start` holds:
+//
+//   after counting     0 0 2 0 1
+//   after summing      0 0 2 2 3
+//   after filling      0 2 2 3 3
 static bool list_edges(const struct flow_graph *graph, bool incoming, struct flow_adjacency *out)
 {
 	out->start = mem_array(graph->block_count + 2, sizeof(*out->start));
@@ -20,6 +29,8 @@ static bool list_edges(const struct flow_graph *graph, bool incoming, struct flo
 	return true;
 }
 
+// Computes the reverse postorder by a depth-first search from each entry. During the search, a
+// position of 0 marks a block as visited, and `followed` counts the edges taken out of each block.
 static bool order_blocks(struct flow_shape *shape, uint32_t *stack)
 {
 	const struct flow_graph *graph = shape->graph;
@@ -29,7 +40,7 @@ static bool order_blocks(struct flow_shape *shape, uint32_t *stack)
 
 	if (!followed)
 		return false;
-	memset(shape->position, 0xff, graph->block_count * sizeof(*shape->position));
+	memset(shape->position, 0xff, graph->block_count * sizeof(*shape->position)); // FLOW_NONE
 	for (uint32_t root = 0; root < graph->block_count; root++) {
 		size_t depth = 0;
 
@@ -59,11 +70,12 @@ static bool order_blocks(struct flow_shape *shape, uint32_t *stack)
 	return true;
 }
 
-static void add_exit(struct flow_shape *shape, uint32_t exit, bool *leads_out, uint32_t *stack)
+// Makes a block an exit, and sets `reaches_exit` for every block that has a path to it.
+static void add_exit(struct flow_shape *shape, uint32_t exit, bool *reaches_exit, uint32_t *stack)
 {
 	size_t depth = 0;
 
-	shape->is_exit[exit] = leads_out[exit] = true;
+	shape->is_exit[exit] = reaches_exit[exit] = true;
 	stack[depth++] = exit;
 	while (depth) {
 		uint32_t block = stack[--depth];
@@ -72,8 +84,8 @@ static void add_exit(struct flow_shape *shape, uint32_t exit, bool *leads_out, u
 		{
 			uint32_t from = shape->graph->edges[edge].from;
 
-			if (!leads_out[from]) {
-				leads_out[from] = true;
+			if (!reaches_exit[from]) {
+				reaches_exit[from] = true;
 				stack[depth++] = from;
 			}
 		}
@@ -84,17 +96,18 @@ static bool find_exits(struct flow_shape *shape, uint32_t *stack)
 {
 	const struct flow_graph *graph = shape->graph;
 	const uint32_t *start = shape->successors.start;
-	AUTO_FREE bool *leads_out = mem_array(graph->block_count, sizeof(*leads_out));
+	AUTO_FREE bool *reaches_exit = mem_array(graph->block_count, sizeof(*reaches_exit));
 
-	if (!leads_out)
+	if (!reaches_exit)
 		return false;
 	for (uint32_t block = 0; block < graph->block_count; block++)
 		if (graph->blocks[block].is_exit || start[block] == start[block + 1])
-			add_exit(shape, block, leads_out, stack);
-	// An endless loop ends somehow, or there would be no profile.
+			add_exit(shape, block, reaches_exit, stack);
+	// Even an infinite loop was left somehow, or there would be no profile. Its last block in
+	// reverse postorder becomes an exit, so that flow can pass through the loop.
 	for (size_t i = shape->reachable; i--;)
-		if (!leads_out[shape->order[i]])
-			add_exit(shape, shape->order[i], leads_out, stack);
+		if (!reaches_exit[shape->order[i]])
+			add_exit(shape, shape->order[i], reaches_exit, stack);
 	return true;
 }
 

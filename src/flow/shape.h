@@ -5,11 +5,13 @@
 
 #define FLOW_NONE UINT32_MAX
 
-// The numbers of block b's edges are edges[start[b]] up to edges[start[b + 1]].
+// Adjacency lists in compressed sparse row form. The indexes of block b's edges are in `edges`,
+// from start[b] up to but not including start[b + 1].
 struct flow_adjacency {
 	uint32_t *start, *edges;
 };
 
+// Declares `edge`, and loops over the indexes of the block's edges with it.
 #define FLOW_FOR_EDGES(edge, adjacency, block)                                                     \
 	for (uint32_t at_ = (adjacency)->start[block], edge;                                       \
 	     at_ < (adjacency)->start[(block) + 1] && ((edge) = (adjacency)->edges[at_], true);    \
@@ -18,13 +20,13 @@ struct flow_adjacency {
 struct flow_shape {
 	const struct flow_graph *graph;
 	struct flow_adjacency successors, predecessors;
-	uint32_t *order; // the reachable blocks, in reverse postorder
-	size_t reachable;
-	uint32_t *position; // of each block in `order`, or FLOW_NONE
-	bool *is_exit;      // every reachable block leads to one
+	uint32_t *order;    // the reachable blocks, in reverse postorder
+	size_t reachable;   // the length of `order`
+	uint32_t *position; // of each block in `order`, or FLOW_NONE if it is unreachable
+	bool *is_exit;      // by block; every reachable block has a path to an exit
 };
 
-// False when memory runs out. Free the shape either way.
+// Returns false when memory runs out. The caller must free the shape either way.
 bool flow_shape_init(struct flow_shape *shape, const struct flow_graph *graph);
 void flow_shape_free(struct flow_shape *shape);
 

@@ -1,25 +1,39 @@
-// A block's count is pinned if it was measured, heads a loop, or decides between pinned blocks.
-// Any other block is loose: all that enters it ends up at one pinned block, its destination. So
-// flow may move freely among the edges of a block that have the same destination.
+// Redistributes flow among the paths of a branch where the solver's choice was arbitrary. The
+// simplex method sends everything along one of several equally cheap paths, which would make the
+// others look cold.
+//
+// A block is "pinned" if, among other cases, it was measured, is a loop header, or branches towards
+// different pinned blocks. Any other block is "loose": all flow that enters it ends up at one
+// pinned block, which is its "destination". So flow can move freely among those edges of a block
+// that have the same destination.
+//
+// For example, A branches to B and C, which both lead to D, and the solver gave A and D 100 each.
+// - If B and C were not measured, they are loose with destination D. The solver may give them 100
+//   and 0, and split_evenly() makes that 50 and 50.
+// - If B and C were measured at 150 and 50, the solver may lower them to 100 and 0, and
+//   split_as_measured() makes that 75 and 25.
 #include "flow/refine.h"
 
 #include "base/memory.h"
 
+// The flow from the current block to one destination, while it is being divided. `flow`, `ways` and
+// `measured` count down as edges get their parts, so they are 0 again for the next block.
 struct share {
 	uint64_t flow;
-	uint32_t ways;
-	unsigned __int128 measured;     // the sum of the arms that share `flow`
-	const struct flow_block *first; // of those; the others have its prices
+	uint32_t ways;                  // how many edges share `flow` evenly
+	unsigned __int128 measured;     // the sum of the counts of the arms that share `flow`
+	const struct flow_block *first; // the first of those arms; the others have the same costs
 };
 
 struct spreading {
 	const struct flow_shape *shape;
 	struct flow_counts *counts;
-	uint32_t *destination; // a pinned block is its own
-	uint32_t outside;      // the destination of loose exits
+	uint32_t *destination; // by block; a pinned block is its own destination
+	uint32_t outside;      // an extra index: the destination of flow that leaves the graph
 	struct share *shares;  // by destination
 };
 
+// Whether the block was measured or is a loop header, that is, the target of a retreating edge.
 static bool must_be_pinned(const struct flow_shape *shape, uint32_t block)
 {
 	if (flow_is_measured(&shape->graph->blocks[block]))
@@ -34,7 +48,8 @@ static bool must_be_pinned(const struct flow_shape *shape, uint32_t block)
 	return false;
 }
 
-// FLOW_NONE if the edge has a cost, or leads to a block that stays at 0.
+// Returns the destination of the flow on an edge. Returns FLOW_NONE if no flow may be moved to or
+// from the edge, because it has a cost or because its destination has a count of 0.
 static uint32_t edge_destination(const struct spreading *spreading, uint32_t index)
 {
 	const struct flow_edge *edge = &spreading->shape->graph->edges[index];
@@ -46,6 +61,9 @@ static uint32_t edge_destination(const struct spreading *spreading, uint32_t ind
 	return destination;
 }
 
+// Returns the destination that all the block's usable edges have in common. Returns the block
+// itself, which pins it, if they have none or if flow can also leave by another way: as an exit, or
+// on an unusable edge that carries some.
 static uint32_t find_destination(const struct spreading *spreading, uint32_t block)
 {
 	const struct flow_adjacency *successors = &spreading->shape->successors;
@@ -68,7 +86,8 @@ static uint32_t find_destination(const struct spreading *spreading, uint32_t blo
 	return common == FLOW_NONE ? block : common;
 }
 
-// Brings a loose block in line with its incoming edges, which are final by now.
+// Recomputes a loose block's count from its incoming edges, which are final by now. The whole count
+// goes on the first usable outgoing edge, for split_evenly() to divide.
 static void recount(struct spreading *spreading, uint32_t block)
 {
 	struct flow_counts *counts = spreading->counts;
@@ -86,6 +105,8 @@ static void recount(struct spreading *spreading, uint32_t block)
 	}
 }
 
+// Divides flow evenly among the block's edges that have the same destination. Earlier edges get the
+// remainder.
 static void split_evenly(struct spreading *spreading, uint32_t block)
 {
 	uint64_t *edges = spreading->counts->edges;
@@ -113,8 +134,10 @@ static void split_evenly(struct spreading *spreading, uint32_t block)
 	}
 }
 
-// An arm is a sampled block with one way in and one way on. Returns the share of its destination,
-// or NULL if the edge leads to no arm, or to one that is trusted more or less than the others.
+// An "arm" is a block with a measured count above 0, one incoming edge, and one way out: an edge or
+// an exit. If `edge` has no cost and leads to an arm, this returns the share of the arm's
+// destination. It returns NULL otherwise, and also if the arm's costs differ from those of the
+// share's first arm, since moving flow between them would then change the total cost.
 static struct share *arm_share(const struct spreading *spreading, uint32_t edge)
 {
 	const struct flow_shape *shape = spreading->shape;
@@ -142,7 +165,9 @@ static struct share *arm_share(const struct spreading *spreading, uint32_t edge)
 	               : NULL;
 }
 
-// It costs the same to correct one arm or another, so the cheapest flow may have emptied one.
+// Divides flow among the arms that have the same destination, in proportion to their measured
+// counts. Correcting one arm costs the same as correcting another, so the solver may have put the
+// whole correction on one arm and emptied it.
 static void split_as_measured(struct spreading *spreading, uint32_t block)
 {
 	const struct flow_shape *shape = spreading->shape;
@@ -188,6 +213,8 @@ bool flow_spread(const struct flow_shape *shape, struct flow_counts *counts)
 		return false;
 	for (uint32_t block = 0; block < blocks; block++)
 		destination[block] = block;
+	// Destinations are found in postorder, since they depend on a block's successors. Flow is
+	// then divided in reverse postorder, since it depends on the predecessors.
 	for (size_t i = shape->reachable; i--;)
 		if (!must_be_pinned(shape, shape->order[i]))
 			destination[shape->order[i]] =
