@@ -7,13 +7,42 @@
 #include "base/memory.h"
 
 enum {
-	STATE_SIZE = 8192, // Stores near code would make the processor reload it.
-	MAPPING_SIZE = 8 << 20,
-	MAX_STEPS = 1 << 17,
-	MAX_STEPS_PER_BRANCH = 64, // on average
-	MAX_STRING = 256 << 10,
+	// The start of the mapping is reserved for the state, so the stubs are on other pages. The
+	// processor would treat a store near a stub as self-modifying code, and refetch the stub.
+	STATE_SIZE = 8192,
+	MAPPING_SIZE = 8 << 20,      // for the state and all stubs
+	MAX_STEPS = 1 << 17,         // in the cache
+	MAX_STEPS_PER_BRANCH = 64,   // on average; this bounds the length of a run
+	MAX_STRING_SIZE = 256 << 10, // a run ends at a `rep movs` or `rep stos` of more bytes
+	STRING_CHUNK_SIZE = 256,
+	HASH_MULTIPLIER = 31, // combines the two halves of a step's bytes
 };
 
+// The bits of rflags that arithmetic sets.
+enum {
+	CARRY_BIT = 0,
+	PARITY_BIT = 2,
+	AUXILIARY_CARRY_BIT = 4,
+	ZERO_BIT = 6,
+	SIGN_BIT = 7,
+	OVERFLOW_BIT = 11,
+	ARITHMETIC_FLAGS = 1 << CARRY_BIT | 1 << PARITY_BIT | 1 << AUXILIARY_CARRY_BIT |
+	                   1 << ZERO_BIT | 1 << SIGN_BIT | 1 << OVERFLOW_BIT,
+};
+
+// The tests of the conditional jumps, numbered as in their condition codes.
+enum {
+	TEST_OVERFLOW,
+	TEST_BELOW,
+	TEST_EQUAL,
+	TEST_BELOW_OR_EQUAL,
+	TEST_SIGN,
+	TEST_PARITY,
+	TEST_LESS,
+	TEST_LESS_OR_EQUAL,
+};
+
+// Where lookahead_abandon() jumps to, or NULL if this thread is not in a run.
 static _Thread_local sigjmp_buf *recovery;
 
 struct pgokit_error *lookahead_open(struct lookahead *l)
@@ -29,6 +58,7 @@ struct pgokit_error *lookahead_open(struct lookahead *l)
 	return l->steps ? NULL : error_no_memory();
 }
 
+// Prepares a step and caches it. A cache that is full of steps or of stubs is emptied first.
 static const struct step *add_step(struct lookahead *l, const uint8_t *bytes, uint64_t key)
 {
 	uint8_t *mapping = (uint8_t *)l->state;
@@ -44,7 +74,9 @@ static const struct step *add_step(struct lookahead *l, const uint8_t *bytes, ui
 	return table_add(&l->step_index, key, step) ? step : NULL;
 }
 
-// Steps are found by their bytes, so they serve every process and survive changes to code.
+// Returns the step for the instruction at `address`, or NULL if it cannot be read or memory runs
+// out. Steps are cached by their bytes rather than by address, so the cache serves every process
+// and stays valid when code changes.
 static const struct step *step_at(struct lookahead *l, uint64_t address)
 {
 	const uint8_t *bytes = remote_memory_at(&l->memory, address);
@@ -53,24 +85,30 @@ static const struct step *step_at(struct lookahead *l, uint64_t address)
 	if (!bytes)
 		return NULL;
 	if (address % REMOTE_PAGE_SIZE > REMOTE_PAGE_SIZE - STEP_WINDOW) {
+		// The window crosses into the next page. If that is unreadable, the rest stays 0.
 		memset(joined, 0, sizeof(joined));
 		remote_memory_read(&l->memory, address, joined, sizeof(joined));
 		bytes = joined;
 	}
 	struct table_search search =
-		table_search(load_u64(bytes, false) + 31 * load_u64(bytes + 8, false));
+		table_search(load_u64(bytes, false) +
+	                     HASH_MULTIPLIER * load_u64(bytes + STEP_WINDOW / 2, false));
 	for (const struct step *step; (step = table_next(&l->step_index, &search));)
 		if (memcmp(step->bytes, bytes, STEP_WINDOW) == 0)
 			return step;
 	return add_step(l, bytes, search.key);
 }
 
-static bool holds(uint8_t condition, uint64_t flags)
+// Evaluates a condition code. Its upper three bits select a test, and its lowest bit negates it.
+static bool condition_holds(uint8_t condition, uint64_t flags)
 {
-	unsigned carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
-	unsigned sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
-	unsigned tests = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
-	                 parity << 5 | less << 6 | (less | zero) << 7;
+	unsigned carry = flags >> CARRY_BIT & 1, parity = flags >> PARITY_BIT & 1;
+	unsigned zero = flags >> ZERO_BIT & 1, sign = flags >> SIGN_BIT & 1;
+	unsigned overflow = flags >> OVERFLOW_BIT & 1, less = sign ^ overflow;
+	unsigned tests = overflow << TEST_OVERFLOW | carry << TEST_BELOW | zero << TEST_EQUAL |
+	                 (carry | zero) << TEST_BELOW_OR_EQUAL | sign << TEST_SIGN |
+	                 parity << TEST_PARITY | less << TEST_LESS |
+	                 (less | zero) << TEST_LESS_OR_EQUAL;
 
 	return (tests >> (condition >> 1) ^ condition) & 1;
 }
@@ -90,19 +128,21 @@ static bool pop(struct lookahead *l, uint64_t *value)
 	return remote_memory_read(&l->memory, address, value, sizeof(*value));
 }
 
-// The sanitizer would look for a signature in front of the stub.
+// UBSan's function check would look for a type signature in front of the stub, which has none.
 #ifdef __clang__
 __attribute__((no_sanitize("function")))
 #endif
-static bool compute(struct lookahead *l, const struct step *step, uint64_t address)
+static bool run_stub(struct lookahead *l, const struct step *step, uint64_t address)
 {
 	struct machine_state *state = l->state;
 
-	// A store is read first too, as a mask may keep some of its bytes.
+	// The memory is read even for a store, because a masked store keeps some of the old bytes.
 	if (step->memory_size &&
 	    !remote_memory_read(&l->memory, address, state->operand, step->memory_size))
 		return false;
 	step->stub();
+	// The stub stores only the result's width, but the instruction zeroes the rest of the
+	// register.
 	if (step->width)
 		memset(state->vectors[step->destination] + step->width, 0,
 		       VECTOR_SIZE - step->width);
@@ -110,19 +150,21 @@ static bool compute(struct lookahead *l, const struct step *step, uint64_t addre
 	       remote_memory_write(&l->memory, address, state->operand, step->memory_size);
 }
 
-static bool repeat(struct lookahead *l, const struct step *step)
+// Interprets a `rep movs` or `rep stos`. The direction flag is clear, so addresses go up.
+static bool run_string_step(struct lookahead *l, const struct step *step)
 {
 	uint64_t *general = l->state->general,
 		 left = saturating_multiply(general[REGISTER_CX], step->width);
 	uint64_t distance = general[REGISTER_DI] - general[REGISTER_SI];
-	uint8_t chunk[256];
+	uint8_t chunk[STRING_CHUNK_SIZE];
 
-	if (left > MAX_STRING)
+	if (left > MAX_STRING_SIZE)
 		return false;
 	for (size_t i = 0; step->kind == STEP_FILL && i < sizeof(chunk); i++)
 		chunk[i] = (uint8_t)(general[REGISTER_AX] >> 8 * (i % step->width));
 	for (size_t size; left; left -= size) {
-		// A copy onto its own tail repeats a pattern.
+		// If the destination starts just after the source, the copy reads what it has
+		// written and so repeats a pattern. It must then go one element at a time.
 		size = step->kind == STEP_COPY && distance < sizeof(chunk)
 		               ? step->width
 		               : min_u64(left, sizeof(chunk));
@@ -137,15 +179,16 @@ static bool repeat(struct lookahead *l, const struct step *step)
 	return true;
 }
 
-// The instruction pointer is already past the step. False if the way cannot be followed.
-static bool take(struct lookahead *l, const struct step *step, bool *jumps)
+// Runs one step, with the instruction pointer already past it. Sets `*jumps` if it takes a branch.
+// Returns false if the run has to end here.
+static bool run_step(struct lookahead *l, const struct step *step, bool *jumps)
 {
 	uint64_t *general = l->state->general;
 	uint64_t value = general[step->segment] + general[step->base] +
 	                 general[step->index] * step->scale + step->offset;
 
 	if (step->kind == STEP_COMPUTE)
-		return compute(l, step, value);
+		return run_stub(l, step, value);
 	if (step->memory_size && !remote_memory_read(&l->memory, value, &value, sizeof(value)))
 		return false;
 	switch (step->kind) {
@@ -166,7 +209,8 @@ static bool take(struct lookahead *l, const struct step *step, bool *jumps)
 	case STEP_CALL:
 		if (step->kind == STEP_CALL && !push(l, general[REGISTER_IP]))
 			return false;
-		*jumps = step->kind != STEP_BRANCH || holds(step->condition, l->state->flags);
+		*jumps = step->kind != STEP_BRANCH ||
+		         condition_holds(step->condition, l->state->flags);
 		general[REGISTER_IP] = *jumps ? value : general[REGISTER_IP];
 		return true;
 	case STEP_RETURN:
@@ -174,7 +218,7 @@ static bool take(struct lookahead *l, const struct step *step, bool *jumps)
 		return pop(l, &general[REGISTER_IP]);
 	case STEP_COPY:
 	case STEP_FILL:
-		return repeat(l, step);
+		return run_string_step(l, step);
 	default:
 		return false;
 	}
@@ -191,7 +235,7 @@ static void follow(struct lookahead *l, struct perf_branch_entry *branches, size
 		if (!step)
 			return;
 		*next += step->length;
-		if (!take(l, step, &jumps)) {
+		if (!run_step(l, step, &jumps)) {
 			*next = address;
 			return;
 		}
@@ -207,7 +251,9 @@ size_t lookahead_run(struct lookahead *l, pid_t pid, struct perf_branch_entry *b
 	sigjmp_buf here;
 
 	l->branch_count = 0;
-	l->state->flags &= 0x8d5; // Others would make this thread trap, or copy backwards.
+	// Stubs load these flags into this thread, where the others could cause traps or make
+	// string instructions run backwards.
+	l->state->flags &= ARITHMETIC_FLAGS;
 	if (!remote_memory_reset(&l->memory, pid))
 		return 0;
 	recovery = &here;

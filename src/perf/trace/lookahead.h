@@ -1,7 +1,8 @@
 // Works out which branches a paused x86-64 thread is about to take, by running its next
 // instructions on a copy of its registers and memory. The thread itself is left as it was.
 //
-// This gives what branch-record hardware gives, at a hundredth of the cost of single steps.
+// This gives the same information as branch-record hardware, at a hundredth of the cost of
+// single-stepping the thread.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -10,26 +11,28 @@
 #include "perf/trace/remote_memory.h"
 #include "perf/trace/x86_step.h"
 
-// All zeros is a closed one.
+// A zeroed struct is a closed look-ahead.
 struct lookahead {
-	struct machine_state *state; // The stubs follow it in one mapping.
+	struct machine_state *state; // at the start of the mapping that also holds the stubs
 	uint8_t *code;               // where the next stub goes
-	struct step *steps;
-	struct table step_index; // by the hash of their bytes
+	struct step *steps;          // a cache of the instructions seen so far
+	struct table step_index;     // finds those steps by a hash of their bytes
 	struct remote_memory memory;
 	size_t branch_count;
 };
 
 struct pgokit_error *lookahead_open(struct lookahead *lookahead);
 
-// Runs on from `lookahead->state` in the memory of `pid`, until `limit` branches have been taken or
-// the way cannot be followed. Gives their number; the oldest comes first.
+// Runs the code of process `pid` from `lookahead->state`, until `limit` branches have been taken,
+// an instruction cannot be followed, or the branches turn out to be too far apart. Stores the taken
+// branches, oldest first, and returns their number.
 size_t lookahead_run(struct lookahead *lookahead, pid_t pid, struct perf_branch_entry *branches,
                      size_t limit);
 
-// An instruction that would fault in the thread, such as a division by zero, faults here first.
-// Call this from a handler of SIGFPE and SIGILL that has SA_NODEFER. It ends the calling thread's
-// run, and returns only if there is none.
+// An instruction that would fault in the traced thread, such as a division by zero, faults in its
+// stub first. Call this from a handler for SIGFPE and SIGILL that is installed with SA_NODEFER. It
+// makes the calling thread's lookahead_run() return with the branches found so far. It returns to
+// the handler only if the thread is not in a run.
 void lookahead_abandon(void);
 
 void lookahead_free(struct lookahead *lookahead);

@@ -33,7 +33,7 @@ uint8_t *remote_memory_fetch(struct remote_memory *memory, uint64_t number)
 	return page;
 }
 
-// Nearly all copies have one of these sizes, and then need no call.
+// Nearly all accesses have 4 or 8 bytes, and the compiler inlines a memcpy() of constant size.
 static inline void copy(void *to, const void *from, size_t size)
 {
 	if (size == 8)

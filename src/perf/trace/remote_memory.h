@@ -1,4 +1,5 @@
-// A private view of another process's memory: read page by page on demand, and never written back.
+// A private copy of another process's memory. Pages are read on demand, and writes change only the
+// copy.
 #pragma once
 
 #include <sys/types.h>
@@ -12,24 +13,28 @@ enum {
 	REMOTE_RECENT_PAGES = 256,
 };
 
-// All zeros is an empty view.
+// A zeroed struct is an empty view.
 struct remote_memory {
 	pid_t pid;
-	uint8_t *pages;
-	struct table by_number;
+	uint8_t *pages;         // room for REMOTE_MAX_PAGES copies
+	struct table by_number; // finds a copy by its page number
+	// A direct-mapped cache in front of `by_number`.
 	struct recent_page {
 		uint64_t number;
 		uint8_t *bytes;
 	} recent[REMOTE_RECENT_PAGES];
 };
 
-// Forgets all pages, and turns to a process. False when memory runs out.
+// Discards all copied pages, and makes this a view of process `pid`. Returns false when memory runs
+// out.
 bool remote_memory_reset(struct remote_memory *memory, pid_t pid);
 
-// NULL if the page cannot be read, or the view is full.
+// Returns the copy of the page with this number, reading it first if necessary. Returns NULL if the
+// page cannot be read, or if the view already holds REMOTE_MAX_PAGES others.
 uint8_t *remote_memory_fetch(struct remote_memory *memory, uint64_t number);
 
-// The copy of the byte at `address`, and of the rest of its page; or NULL.
+// Returns a pointer to the copy of the byte at `address`, which is valid up to the end of its page.
+// Returns NULL if the page cannot be fetched.
 static inline uint8_t *remote_memory_at(struct remote_memory *memory, uint64_t address)
 {
 	uint64_t number = address / REMOTE_PAGE_SIZE;
@@ -40,7 +45,7 @@ static inline uint8_t *remote_memory_at(struct remote_memory *memory, uint64_t a
 	return page ? page + address % REMOTE_PAGE_SIZE : NULL;
 }
 
-// False if a page is out of reach; the bytes before it have then been copied.
+// Both return false if a page cannot be fetched. The bytes before that page have then been copied.
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes,
                          size_t size);

@@ -1,4 +1,4 @@
-// The registers of an x86-64 thread that is stopped under ptrace.
+// Reads the registers of an x86-64 thread that is stopped under ptrace.
 #pragma once
 
 #include <sys/types.h>
@@ -11,5 +11,6 @@
 #define THREAD_STATE_IS_KNOWN false
 #endif
 
-// False if they cannot be read, or the thread is not in the state that compiled 64-bit code keeps.
+// Returns false if the registers cannot be read, if the thread is not running 64-bit code, or if
+// its direction flag is set, which compiled code normally keeps clear.
 bool thread_state_read(pid_t thread, struct machine_state *out);

@@ -1,7 +1,10 @@
-// PTRACE_INTERRUPT would cut system calls short. So the thread is instead stopped by a signal from
-// a timer that fires only in user code. The signal is one that the program ignores, which makes it
-// harmless should pgokit be killed. Each attempt runs on a thread of its own, since ending that is
-// the only way to let go of a thread that has not stopped.
+// Stopping a thread with PTRACE_INTERRUPT would interrupt its system calls. So the tracer attaches
+// without stopping it, and has a timer that fires only in user code send it a signal, which causes
+// a ptrace stop. The signal is one that the program ignores, so it does no harm if pgokit is killed
+// before it can suppress it.
+//
+// Each attempt runs on a helper thread of its own. PTRACE_DETACH works only on a stopped thread, so
+// the only way to detach from one that never stopped is for the tracing thread to exit.
 #include "perf/trace/tracer.h"
 
 #include <errno.h>
@@ -18,14 +21,21 @@
 #include "perf/trace/thread_state.h"
 
 enum {
-	TIMER_NS = 20000,
-	WAIT_NS = 4000000,
+	TIMER_NS = 20000,  // how long the thread runs before the timer fires
+	WAIT_NS = 4000000, // the length of one wait for the thread to stop
 	MAX_WAITS = 12,
-	// Code in which traces are cut shorter than this is better measured by the timer.
+	// Shorter traces are dropped, because timer samples measure such code better.
 	FEWEST_BRANCHES = 100,
 };
 
-// The kernel's IDs count from 1, and never get this far.
+// Fields of /proc/PID/task/TID/stat, as proc(5) numbers them.
+enum {
+	STAT_NAME = 2,
+	STAT_BLOCKED_SIGNALS = 32,
+	STAT_HANDLED_SIGNALS = 34,
+};
+
+// The event ID of traces. The kernel numbers its own events from 1, and never gets this far.
 static const uint64_t trace_id = UINT64_C(1) << 62;
 
 struct attempt {
@@ -59,7 +69,8 @@ struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out)
 	return NULL;
 }
 
-// 0 if the thread is asleep, or blocks or handles each signal that would do.
+// Returns a signal that the thread will ignore. Returns 0 if the thread is not running, or if it
+// blocks or handles each of the signals that are suitable.
 static int choose_signal(const struct sample_head *sample)
 {
 	static const int ignored_by_default[] = { SIGURG, SIGWINCH };
@@ -76,9 +87,10 @@ static int choose_signal(const struct sample_head *sample)
 	if (len <= 0 || !str_split_last((struct str){ text, (size_t)len }, ')', &name, &fields) ||
 	    !str_starts_with(fields, " R"))
 		return 0;
-	// As proc(5) numbers them, 32 has the blocked signals and 34 the handled ones.
-	for (int number = 2; str_split(fields, ' ', &field, &fields); number++)
-		if ((number == 32 || number == 34) && str_to_u64(field, 10, &mask))
+	// `fields` starts with a space, so its first field is the empty remainder of the name.
+	for (int number = STAT_NAME; str_split(fields, ' ', &field, &fields); number++)
+		if ((number == STAT_BLOCKED_SIGNALS || number == STAT_HANDLED_SIGNALS) &&
+		    str_to_u64(field, 10, &mask))
 			taken |= mask;
 	for (size_t i = 0; i < ARRAY_LEN(ignored_by_default); i++)
 		if (!(taken >> (ignored_by_default[i] - 1) & 1))
@@ -86,7 +98,8 @@ static int choose_signal(const struct sample_head *sample)
 	return 0;
 }
 
-// Gives a file to close, or -1.
+// Starts a one-shot timer that sends `signal` to the thread. Returns a file descriptor for the
+// caller to close, or -1.
 static int start_timer(pid_t thread, int signal)
 {
 	struct perf_event_attr event = {
@@ -109,8 +122,9 @@ static int start_timer(pid_t thread, int signal)
 	return fd;
 }
 
-// On a busy machine the thread may first have to wait for a processor. A stop for another signal is
-// left alone: the thread gets that signal when it is let go.
+// Returns whether the timer's signal stopped the thread. This waits several times as long as the
+// thread is runnable, because on a busy machine it may have to queue for a processor. A stop for
+// another signal is left alone, so the thread receives that signal once it is detached.
 static bool wait_for_stop(const struct sample_head *sample, int signal)
 {
 	bool is_running = true;
@@ -126,6 +140,7 @@ static bool wait_for_stop(const struct sample_head *sample, int signal)
 		if (sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = WAIT_NS }) < 0)
 			is_running = choose_signal(sample) == signal;
 	}
+	// The kernel sends POLL_HUP when a perf event has fired as often as it was armed to.
 	return cause.si_signo == signal && cause.si_code == POLL_HUP;
 }
 
@@ -170,6 +185,7 @@ bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct
 		(uint16_t)(sizeof(attempt.sample) + sizeof(count) + count * BRANCH_SIZE);
 	buffer_bytes(out, &attempt.sample, sizeof(attempt.sample));
 	buffer_bytes(out, &count, sizeof(count));
+	// A perf branch stack lists the newest branch first.
 	while (count--)
 		buffer_bytes(out, &tracer->branches[count], BRANCH_SIZE);
 	tracer->taken++;

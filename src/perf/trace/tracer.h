@@ -1,27 +1,33 @@
-// Takes branch traces without hardware for it: pauses a running thread and looks ahead.
+// Takes branch traces without branch-record hardware, by pausing a running thread and working out
+// the branches that it will take next (see lookahead.h).
 #pragma once
 
 #include "base/buffer.h"
 #include "perf/data/synthesize.h"
 #include "perf/trace/lookahead.h"
 
+// A trace has at most this many taken branches.
 enum {
 	TRACE_BRANCHES = 1500
 };
 
-// All zeros is a closed tracer.
+// A zeroed struct is a closed tracer.
 struct tracer {
 	struct lookahead lookahead;
 	struct perf_branch_entry *branches;
-	uint64_t taken;
-	int refusal; // why the last thread could not be attached to, or 0
+	uint64_t taken; // how many traces have been appended
+	int refusal;    // the errno of the last failure to attach to a live thread, or 0
 };
 
-// Appends the description of the traces' event. Fails on other processors than x86-64.
+// Opens the tracer, and appends to `out` the perf record that describes the event that traces
+// belong to. Fails on processors other than x86-64.
 struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out);
 
-// Appends a trace of the sample's thread; false if it is no longer running, or cannot be traced.
-// SIGCHLD must be blocked, and may be consumed; see also lookahead_abandon().
+// Traces the sample's thread, and appends the trace to `out` as a sample with a branch stack.
+// Returns false if the thread is no longer running, cannot be traced, or gives too short a trace.
+//
+// The caller must have SIGCHLD blocked, and this may consume a pending one. The caller must also
+// handle faults as lookahead_abandon() describes.
 bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out);
 
 void tracer_free(struct tracer *tracer);
