@@ -94,6 +94,14 @@ run_linter() {
 run_linters() {
 	run_linter clang-format check_format "${FORMAT_FILES[@]}"
 	run_linter clang-tidy check_tidy "${TIDY_FILES[@]}"
+	if ((${#FORMAT_FILES[@]})); then
+		heading "include order"
+		if python3 "$ROOT/scripts/lib/check_includes.py" "${FORMAT_FILES[@]}"; then
+			pass
+		else
+			fail "include order"
+		fi
+	fi
 	run_linter shellcheck check_shell "${SHELL_FILES[@]}"
 	run_linter flake8 check_python "${PYTHON_FILES[@]}"
 	run_linter mypy command "${TYPED_FILES[@]}"
