@@ -5,7 +5,8 @@
 struct pgokit_error *ir_cfg_build(struct ir_cfg *cfg, LLVMValueRef function)
 {
 	cfg->blocks.len = cfg->edges.len = 0;
-	// Clearing a table that one huge function has grown would slow down all that follow.
+	// The table is freed rather than cleared. Clearing takes time in proportion to its
+	// capacity, so one huge function would slow down all later ones.
 	table_free(&cfg->index);
 	cfg->index = (struct table){ 0 };
 

@@ -17,15 +17,15 @@ struct ir_block {
 	size_t first_edge, edge_count; // one for each successor, in the terminator's order
 };
 
-// All zeros is an empty graph. Blocks are in the function's order, so 0 is the entry.
-// A switch with several cases for one block has an edge for each.
+// A zeroed struct is an empty graph. Blocks are in the function's order, so block 0 is the entry. A
+// switch with several cases that lead to the same block has an edge for each case.
 struct ir_cfg {
 	VECTOR(struct ir_block) blocks;
 	VECTOR(struct ir_edge) edges;
-	struct table index;
+	struct table index; // from an LLVMBasicBlockRef to its number
 };
 
-// Replaces what `cfg` held.
+// Builds the graph of a function, replacing what `cfg` held.
 struct pgokit_error *ir_cfg_build(struct ir_cfg *cfg, LLVMValueRef function);
 
 // The number of a block of the function.

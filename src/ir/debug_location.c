@@ -8,6 +8,7 @@
 #include "ir/metadata.h"
 #include "ir/probes.h"
 
+// Operand indexes: the parent of a lexical block, and the names of a subprogram.
 enum {
 	PARENT_OPERAND = 1,
 	NAME_OPERAND = 2,
@@ -34,7 +35,8 @@ uint32_t ir_location_line(LLVMMetadataRef location)
 	return LLVMDILocationGetLine(location);
 }
 
-// There is no getter, so the number is read from the node's text, where it is the last field.
+// LLVM's C interface has no getter for a discriminator, so this parses the node's printed form, in
+// which it is the last field.
 static uint32_t read_discriminator(const struct ir_module *ir, LLVMMetadataRef scope)
 {
 	if (LLVMGetMetadataKind(scope) != LLVMDILexicalBlockFileMetadataKind)
@@ -76,7 +78,7 @@ struct str ir_subprogram_name(const struct ir_module *ir, LLVMMetadataRef subpro
 	return read_subprogram(ir, subprogram).name;
 }
 
-// This has no getter either.
+// The scope line has no getter either, so it too is parsed from the printed form.
 uint32_t ir_subprogram_body_line(const struct ir_module *ir, LLVMMetadataRef subprogram)
 {
 	static const char field[] = ", scopeLine: ";
@@ -100,7 +102,8 @@ const struct ir_scope *ir_location_scope(struct ir_scopes *scopes, LLVMMetadataR
 	if (known && top == first)
 		return known;
 
-	// Noting every scope on the way keeps deep nesting linear.
+	// Cache every scope between `first` and `top`, so that deep nesting takes linear time
+	// overall.
 	struct ir_scope shared = known ? *known : read_subprogram(scopes->ir, top);
 	for (LLVMMetadataRef at = first; at != top || !known; at = parent_scope(scopes->ir, at)) {
 		shared.discriminator = read_discriminator(scopes->ir, at);
@@ -130,7 +133,8 @@ uint32_t ir_base_discriminator(uint32_t discriminator, bool flow_sensitive)
 		return discriminator & 0xff;
 	if (discriminator & 1)
 		return 0;
-	// Five bits, then a flag for seven more.
+	// In LLVM's prefix encoding, a set bit 0 stands for the value 0. Otherwise bits 1 to 5 are
+	// the value's low bits, and bit 6 says whether bits 7 to 13 hold seven more.
 	uint32_t low = discriminator >> 1 & 0x1f, high = discriminator >> 7 & 0x7f;
 	return discriminator & 0x40 ? high << 5 | low : low;
 }

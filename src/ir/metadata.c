@@ -128,7 +128,8 @@ struct pgokit_error *ir_set_flag(const struct ir_module *ir, const char *key,
 		                  key, strlen(key), value);
 		return NULL;
 	}
-	// A second copy would fail verification, and a flag cannot be removed.
+	// A duplicate flag would fail verification, and the C interface cannot remove one. So the
+	// existing flag, a node of the form {behaviour, key, value}, is changed in place.
 	size_t len = LLVMGetNamedMetadataNumOperands(ir->module, "llvm.module.flags");
 	AUTO_FREE LLVMValueRef *flags = mem_array(len, sizeof(LLVMValueRef));
 	if (!flags)

@@ -13,8 +13,8 @@ LLVMMetadataRef ir_text(const struct ir_module *ir, const char *text);
 LLVMMetadataRef ir_i32(const struct ir_module *ir, uint32_t value);
 LLVMMetadataRef ir_i64(const struct ir_module *ir, uint64_t value);
 
-// Attaches `node` to an instruction, function or variable as "!KIND", in place of any before it.
-// NULL takes it off.
+// Attaches `node` to an instruction, function or variable as "!KIND", replacing any earlier
+// attachment of that kind. A NULL node removes the attachment.
 void ir_attach(const struct ir_module *ir, LLVMValueRef owner, const char *kind,
                LLVMMetadataRef node);
 
@@ -24,11 +24,11 @@ LLVMValueRef ir_attachment(const struct ir_module *ir, LLVMValueRef owner, const
 // Adds a string to the "!annotation" list of an instruction or function.
 struct pgokit_error *ir_annotate(const struct ir_module *ir, LLVMValueRef owner, const char *text);
 
-// These two take NULL for a node, and fail if the operand is missing or of another type.
+// These two return false if `node` is NULL, or if the operand is missing or of another type.
 bool ir_operand_string(LLVMValueRef node, unsigned index, struct str *out);
 bool ir_operand_number(LLVMValueRef node, unsigned index, uint64_t *out);
 
-// Whether the node starts with this string.
+// Whether the node's first operand is the string `tag`.
 bool ir_node_is(LLVMValueRef node, const char *tag);
 
 // What the linker does when two modules give a flag different values.

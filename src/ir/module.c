@@ -44,12 +44,14 @@ static void on_diagnostic(LLVMDiagnosticInfoRef info, void *context)
 		ir->reported = error_new(ERROR_INVALID, "%s: %.*s", ir->path, STR_ARGS(text));
 }
 
+// Recognises the magic numbers of plain bitcode and of the bitcode wrapper.
 static bool is_bitcode(struct str bytes)
 {
 	return str_starts_with(bytes, "BC\xc0\xde") || str_starts_with(bytes, "\xde\xc0\x17\x0b");
 }
 
-// Rejects what is not text with a better message than the parser's, and drops a byte order mark.
+// Rejects input that is not text, with a clearer message than LLVM's parser would give. Also skips
+// a byte order mark.
 static struct pgokit_error *check_text(struct str *bytes, const char *path)
 {
 	if (!bytes->len)
@@ -78,7 +80,7 @@ static struct pgokit_error *parse(struct ir_module *ir, struct str bytes)
 		LLVMCreateMemoryBufferWithMemoryRange(bytes.data, bytes.len, ir->path, true);
 	bool failed = LLVMParseIRInContext2(ir->context, buffer, &ir->module, &message);
 	LLVMDisposeMemoryBuffer(buffer);
-	if (failed) // LLVM names the file and the place.
+	if (failed) // LLVM's message already has the file name and the position.
 		return error_new(ERROR_INVALID, "%.*s", STR_ARGS(without_last_newline(message)));
 	return ir->reported ? TAKE(ir->reported) : ir_module_verify(ir);
 }
@@ -188,8 +190,9 @@ LLVMTargetMachineRef ir_module_machine(struct ir_module *ir)
 	LLVMInitializeAllTargetMCs();
 	if (LLVMGetTargetFromTriple(triple, &target, &message))
 		return NULL;
-	// Each function names its own processor and features. Whether the code is
-	// position-independent changes what addresses cost, and so what is inlined.
+	// The processor and features are left empty, because each function's attributes give its
+	// own. The relocation model matters, because position-independent code changes the cost of
+	// addresses, and so changes what is inlined.
 	bool is_pic = ir_has_flag(ir, "PIC Level");
 	ir->machine =
 		LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault,
@@ -202,7 +205,7 @@ void ir_module_free(struct ir_module *ir)
 	if (ir->machine)
 		LLVMDisposeTargetMachine(ir->machine);
 	if (ir->context)
-		LLVMContextDispose(ir->context); // It owns its modules.
+		LLVMContextDispose(ir->context); // This frees the module too.
 	error_free(ir->reported);
 	*ir = (struct ir_module){ 0 };
 }

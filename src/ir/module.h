@@ -10,7 +10,8 @@ enum {
 	IR_LLVM_RELEASE = 22
 };
 
-// All zeros is a closed module. An open one must stay where it is: LLVM holds its address.
+// A zeroed struct is a closed module. An open one must not be moved, because LLVM's diagnostic
+// handler holds its address.
 struct ir_module {
 	const char *path; // borrowed; for messages
 	LLVMContextRef context;
@@ -25,11 +26,12 @@ struct ir_module {
 	LLVMTargetMachineRef machine;  // see ir_module_machine()
 };
 
-// Reads and verifies text IR or bitcode. "-" is standard input. Free `ir` even on failure.
+// Reads and verifies text IR or bitcode. The path "-" is standard input. The caller must free `ir`
+// even on failure.
 struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path,
                                     const struct warnings *warnings);
 
-// The same from memory; `path` is only for messages.
+// Like ir_module_load(), but reads from memory. `path` is used only in messages.
 struct pgokit_error *ir_module_parse(struct ir_module *ir, struct str bytes, const char *path,
                                      const struct warnings *warnings);
 
@@ -41,7 +43,8 @@ struct pgokit_error *ir_module_save(const struct ir_module *ir, const char *path
 // The source path as the compiler was given it.
 struct str ir_module_source(const struct ir_module *ir);
 
-// The machine for the module's triple. NULL if it has none, or if LLVM was built without it.
+// Returns the target machine for the module's triple, creating it on first use. Returns NULL if the
+// module has no triple, or if LLVM was built without that target.
 LLVMTargetMachineRef ir_module_machine(struct ir_module *ir);
 
 void ir_module_free(struct ir_module *ir);

@@ -61,8 +61,9 @@ struct pgokit_error *ir_prepare_for_counters(struct ir_module *ir, enum opt_leve
 {
 	if (level == LEVEL_O0)
 		return NULL;
-	// A pipeline's text cannot give the early inliner its thresholds. It has none for cold
-	// code.
+	// The pipeline syntax cannot give the pre-instrumentation inliner its thresholds, so they
+	// are set as options. clang gives that inliner no lower thresholds for cold code, so those
+	// two are set too high to have any effect.
 	ir_set_option("-inline-threshold=75");
 	ir_set_option(level >= LEVEL_OS ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325");
 	ir_set_option("-inline-cold-callsite-threshold=100000");

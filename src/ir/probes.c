@@ -7,9 +7,18 @@
 
 #define DESCRIPTORS "llvm.pseudo_probe_desc"
 
+// A call's probe is packed into these bits of its discriminator:
+//
+//   0 to 2     all set, to mark the discriminator as a probe
+//   3 to 18    the probe's id
+//   19 to 25   the distribution factor, in percent
+//   28         KEEPS_BASE: the id ends at bit 15, and bits 16 to 18 hold the base discriminator
 enum {
-	KEEPS_BASE =
-		1 << 28, // the id has 13 bits rather than 16, and the old discriminator follows
+	KEEPS_BASE = 1 << 28
+};
+
+// The operands of llvm.pseudoprobe.
+enum {
 	ID_OPERAND = 1,
 	SHARE_OPERAND = 3,
 };
@@ -60,7 +69,7 @@ static bool read_block_probe(LLVMValueRef call, struct ir_probe *out)
 	if (!id || !share)
 		return false;
 	out->id = (uint32_t)LLVMConstIntGetZExtValue(id);
-	// All ones is the whole. Round to the nearest percent.
+	// The operand is a fraction of UINT64_MAX. Round it to the nearest percent.
 	out->percent = (uint32_t)((LLVMConstIntGetZExtValue(share) / (UINT64_MAX / 200) + 1) / 2);
 	return true;
 }

@@ -1,4 +1,5 @@
-// Pseudo-probes: numbered marks on blocks and calls, which profiles can count in place of lines.
+// Reads pseudo-probes: numbered markers on blocks and calls, which a sample profile can be keyed by
+// instead of source lines.
 #pragma once
 
 #include "base/memory.h"
@@ -6,7 +7,7 @@
 
 struct ir_probe {
 	uint32_t id;
-	uint32_t percent; // this copy's share of the count, if the code was duplicated
+	uint32_t percent; // the distribution factor: this copy's share if the code was duplicated
 };
 
 // The checksum of a function's control flow when its probes were inserted.
@@ -22,15 +23,18 @@ struct ir_probe_checksums {
 
 bool ir_has_probes(const struct ir_module *ir);
 
-// Fills an empty list. It stays empty for a module without probes.
+// Lists the checksum of each function in `out`, which must be empty. It stays empty if the module
+// has no probes.
 struct pgokit_error *ir_probe_checksums(const struct ir_module *ir, struct ir_probe_checksums *out);
 
-// False unless the instruction is a block's probe, or a call that has one.
+// Reads the probe of an llvm.pseudoprobe intrinsic, which marks a block, or of a call that has one.
+// Returns false for any other instruction.
 bool ir_probe_of(struct ir_scopes *scopes, LLVMValueRef instruction, struct ir_probe *out);
 
 // A call's probe is packed into its discriminator.
 bool ir_is_probe_discriminator(uint32_t discriminator);
 uint32_t ir_probe_id(uint32_t discriminator);
 
-// What stands for the discriminator that the probe displaced.
+// Returns the base discriminator that the call had before the probe replaced it. If the encoding
+// did not keep that, returns the probe's id instead.
 uint32_t ir_probe_base_discriminator(uint32_t discriminator);

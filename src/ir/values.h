@@ -1,26 +1,27 @@
-// Walking a module, and the plain facts about its functions, variables and instructions.
+// Walks over a module, and answers simple questions about its functions, variables and
+// instructions.
 #pragma once
 
 #include "ir/module.h"
 
-// Given NULL, these start at the first. They end with NULL.
+// These iterators return the first item when given NULL, and NULL after the last item.
 LLVMValueRef ir_next_definition(const struct ir_module *ir, LLVMValueRef function);
 LLVMValueRef ir_next_variable(const struct ir_module *ir, LLVMValueRef variable);
 LLVMValueRef ir_next_instruction(LLVMBasicBlockRef block, LLVMValueRef instruction);
 
-// It is followed by a NUL.
+// Returns the value's name. A NUL follows it, so `data` can be used as a C string.
 struct str ir_name(LLVMValueRef value);
 
 // Whether a function or variable is private to its file.
 bool ir_is_local(LLVMValueRef global);
 
-// Whether other files may define it too, as they do inline and weak functions.
+// Whether other files may define the same symbol, as with inline and weak functions.
 bool ir_is_mergeable(LLVMValueRef global);
 
-// Whether this module emits it.
+// Whether this module emits the definition, which it does not for an available_externally one.
 bool ir_is_defined_here(LLVMValueRef global);
 
-// Whether the source names its section.
+// Whether the global has an explicit section.
 bool ir_has_section(LLVMValueRef global);
 
 // Attributes of a function that take no value, such as "cold".
@@ -28,10 +29,10 @@ bool ir_has_attribute(LLVMValueRef function, const char *name);
 void ir_add_attribute(const struct ir_module *ir, LLVMValueRef function, const char *name);
 void ir_remove_attribute(LLVMValueRef function, const char *name);
 
-// A call, an invoke or a callbr.
+// Whether this is a call, an invoke or a callbr.
 bool ir_is_call(LLVMValueRef instruction);
 
-// A call through a pointer; not one of inline assembly or of a constant.
+// Whether this is a call through a pointer, and not a call of inline assembly or of a constant.
 bool ir_is_indirect_call(LLVMValueRef instruction);
 
 // The function that is called directly, or NULL.

@@ -74,7 +74,7 @@ LLVMValueRef ir_next_call_to(LLVMValueRef function, LLVMUseRef *use)
 	while ((*use = *use ? LLVMGetNextUse(*use) : LLVMGetFirstUse(function))) {
 		LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(*use));
 
-		// The callee is the last operand. The function may be an argument too.
+		// The function can also be used as an argument. The callee is the last operand.
 		if (user && ir_is_call(user) &&
 		    LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == *use)
 			return user;

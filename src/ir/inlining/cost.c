@@ -1,6 +1,10 @@
-// LLVM tells a cost only in the remark on a call that it did not inline. So its inliner is run with
-// a threshold that none of the calls in question can meet, while all others are `noinline`. Each
-// call gets its number as a line, which is how its remark is recognised.
+// LLVM's C interface cannot ask for an inline cost. The cost appears only in the remark about a
+// call that the inliner declined. So this runs the inliner in such a way that it declines
+// everything: the calls of interest get a threshold that no cost can meet, and all others become
+// `noinline`.
+//
+// To match remarks with calls, each call of interest temporarily gets its index plus 1 as its line,
+// and MARK_COLUMN as its column. All these changes are undone afterwards.
 #include "ir/inlining/cost.h"
 
 #include <llvm-c/Core.h>
@@ -21,19 +25,22 @@ enum {
 	MARK_COLUMN = 65535
 };
 
+// What mark_call() overwrites, kept for restore_call().
 struct saved_call {
 	LLVMMetadataRef location;
 	struct str threshold;
 	bool always;
 };
 
-struct inquiry {
+struct query {
 	struct ir_module *ir;
 	struct ir_inline_cost *items;
 	size_t len;
 	struct saved_call *saved;
-	struct table asked;
-	VECTOR(LLVMValueRef) barred_calls;
+	struct table asked; // the calls in `items`
+	// These list the temporary changes: calls that gained `noinline`, functions that lost
+	// `alwaysinline`, and functions that gained PROFILED.
+	VECTOR(LLVMValueRef) noinline_calls;
 	VECTOR(LLVMValueRef) always_functions;
 	VECTOR(LLVMValueRef) unprofiled_functions;
 };
@@ -47,12 +54,13 @@ static const char *find_last(const char *text, const char *part)
 	return last;
 }
 
-// "FILE:LINE:65535: 'f' not inlined into 'g' because ... (cost=12, threshold=...)", or at the end
-// "(cost=never): REASON".
+// Parses a remark of the form
+//   FILE:LINE:65535: 'f' not inlined into 'g' because ... (cost=12, threshold=...)
+// If the call cannot be inlined at all, the remark ends in "(cost=never): REASON" instead.
 static void read_remark(void *context, const char *text)
 {
 	static const char never[] = "(cost=never): ";
-	struct inquiry *inquiry = context;
+	struct query *query = context;
 	const char *line = find_last(text, MARK), *cost = find_last(text, "(cost=");
 
 	if (!line || !cost)
@@ -60,10 +68,10 @@ static void read_remark(void *context, const char *text)
 	while (line > text && line[-1] != ':')
 		line--;
 	size_t index = strtoul(line, NULL, 10) - 1;
-	if (index >= inquiry->len)
+	if (index >= query->len)
 		return;
 
-	struct ir_inline_cost *item = &inquiry->items[index];
+	struct ir_inline_cost *item = &query->items[index];
 	if (str_starts_with(str_from(cost), never)) {
 		snprintf(item->refusal, sizeof(item->refusal), "%s", cost + strlen(never));
 	} else {
@@ -79,104 +87,109 @@ static bool is_last_call(LLVMValueRef call)
 	return ir_is_local(callee) && !LLVMGetNextUse(LLVMGetFirstUse(callee));
 }
 
-static void mark_call(struct inquiry *inquiry, size_t index)
+static void mark_call(struct query *query, size_t index)
 {
-	LLVMValueRef call = inquiry->items[index].call;
+	LLVMValueRef call = query->items[index].call;
 	struct saved_call saved = { LLVMInstructionGetDebugLoc(call), ir_note(call, THRESHOLD),
 		                    ir_call_has(call, "alwaysinline") };
 
-	inquiry->saved[index] = saved;
-	inquiry->items[index] = (struct ir_inline_cost){ .call = call, .refusal = "unknown cost" };
+	query->saved[index] = saved;
+	query->items[index] = (struct ir_inline_cost){ .call = call, .refusal = "unknown cost" };
 	ir_call_remove(call, "alwaysinline");
-	ir_set_note(inquiry->ir, call, THRESHOLD, "-1000000000");
+	ir_set_note(query->ir, call, THRESHOLD, "-1000000000");
 	LLVMInstructionSetDebugLoc(
-		call, LLVMDIBuilderCreateDebugLocation(inquiry->ir->context, (unsigned)index + 1,
+		call, LLVMDIBuilderCreateDebugLocation(query->ir->context, (unsigned)index + 1,
 	                                               MARK_COLUMN,
 	                                               LLVMDILocationGetScope(saved.location),
 	                                               LLVMDILocationGetInlinedAt(saved.location)));
 }
 
-static void restore_call(struct inquiry *inquiry, size_t index)
+static void restore_call(struct query *query, size_t index)
 {
-	struct ir_inline_cost *item = &inquiry->items[index];
-	const struct saved_call *saved = &inquiry->saved[index];
+	struct ir_inline_cost *item = &query->items[index];
+	const struct saved_call *saved = &query->saved[index];
 
 	item->has_last_call_bonus = is_last_call(item->call);
 	LLVMInstructionSetDebugLoc(item->call, saved->location);
 	ir_remove_note(item->call, THRESHOLD);
-	if (saved->threshold.len) // LLVM keeps it for good, with a NUL after it.
-		ir_set_note(inquiry->ir, item->call, THRESHOLD, saved->threshold.data);
+	// The old value is still valid: LLVM keeps attribute strings, with a NUL after them, for as
+	// long as the context lives.
+	if (saved->threshold.len)
+		ir_set_note(query->ir, item->call, THRESHOLD, saved->threshold.data);
 	if (saved->always)
-		ir_call_add(inquiry->ir, item->call, "alwaysinline");
+		ir_call_add(query->ir, item->call, "alwaysinline");
 }
 
-static bool mark_function(struct inquiry *inquiry, LLVMValueRef function)
+// Makes sure that the inliner inlines no call to `function`, and that it reports a cost for those
+// of interest. Returns false when memory runs out.
+static bool mark_function(struct query *query, LLVMValueRef function)
 {
 	LLVMUseRef use = NULL;
 
 	for (LLVMValueRef call; (call = ir_next_call_to(function, &use));) {
-		if (table_get(&inquiry->asked, (uintptr_t)call) || ir_call_has(call, "noinline"))
+		if (table_get(&query->asked, (uintptr_t)call) || ir_call_has(call, "noinline"))
 			continue;
-		if (!VECTOR_PUSH(&inquiry->barred_calls, call))
+		if (!VECTOR_PUSH(&query->noinline_calls, call))
 			return false;
-		ir_call_add(inquiry->ir, call, "noinline");
+		ir_call_add(query->ir, call, "noinline");
 	}
 	if (ir_has_attribute(function, "alwaysinline")) {
-		if (!VECTOR_PUSH(&inquiry->always_functions, function))
+		if (!VECTOR_PUSH(&query->always_functions, function))
 			return false;
 		ir_remove_attribute(function, "alwaysinline");
 	}
-	// LLVM keeps functions with and without this apart, but it means nothing to us.
+	// LLVM refuses to inline if only one of the caller and the callee has this attribute. That
+	// is no obstacle for pgokit, so every function gets it.
 	if (!ir_has_note(function, PROFILED)) {
-		if (!VECTOR_PUSH(&inquiry->unprofiled_functions, function))
+		if (!VECTOR_PUSH(&query->unprofiled_functions, function))
 			return false;
-		ir_set_note(inquiry->ir, function, PROFILED, "");
+		ir_set_note(query->ir, function, PROFILED, "");
 	}
 	return true;
 }
 
-static struct pgokit_error *ask(struct inquiry *inquiry)
+static struct pgokit_error *ask(struct query *query)
 {
-	struct ir_module *ir = inquiry->ir;
+	struct ir_module *ir = query->ir;
 
-	for (size_t i = 0; i < inquiry->len; i++)
-		if (!table_add(&inquiry->asked, (uintptr_t)inquiry->items[i].call, inquiry))
+	for (size_t i = 0; i < query->len; i++)
+		if (!table_add(&query->asked, (uintptr_t)query->items[i].call, query))
 			return error_no_memory();
 	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));)
-		if (!mark_function(inquiry, function))
+		if (!mark_function(query, function))
 			return error_no_memory();
-	for (size_t i = 0; i < inquiry->len; i++)
-		mark_call(inquiry, i);
+	for (size_t i = 0; i < query->len; i++)
+		mark_call(query, i);
 
 	ir_set_option("-pass-remarks-missed=^inline$");
 	ir_set_option("-inline-cost-full=true");
 	ir->on_remark = read_remark;
-	ir->remark_context = inquiry;
+	ir->remark_context = query;
 	struct pgokit_error *err = ir_run_passes(ir, "cgscc(inline)");
 	ir->on_remark = NULL;
 
-	for (size_t i = 0; i < inquiry->len; i++)
-		restore_call(inquiry, i);
+	for (size_t i = 0; i < query->len; i++)
+		restore_call(query, i);
 	return err;
 }
 
 struct pgokit_error *ir_inline_costs(struct ir_module *ir, struct ir_inline_cost *items, size_t len)
 {
 	AUTO_FREE struct saved_call *saved = mem_array(len, sizeof(*saved));
-	struct inquiry inquiry = { .ir = ir, .items = items, .len = len, .saved = saved };
+	struct query query = { .ir = ir, .items = items, .len = len, .saved = saved };
 
 	if (!len)
 		return NULL;
-	struct pgokit_error *err = saved ? ask(&inquiry) : error_no_memory();
-	FOR_EACH(call, &inquiry.barred_calls)
+	struct pgokit_error *err = saved ? ask(&query) : error_no_memory();
+	FOR_EACH(call, &query.noinline_calls)
 		ir_call_remove(*call, "noinline");
-	FOR_EACH(function, &inquiry.always_functions)
+	FOR_EACH(function, &query.always_functions)
 		ir_add_attribute(ir, *function, "alwaysinline");
-	FOR_EACH(function, &inquiry.unprofiled_functions)
+	FOR_EACH(function, &query.unprofiled_functions)
 		ir_remove_note(*function, PROFILED);
-	table_free(&inquiry.asked);
-	free((void *)inquiry.barred_calls.items);
-	free((void *)inquiry.always_functions.items);
-	free((void *)inquiry.unprofiled_functions.items);
+	table_free(&query.asked);
+	free((void *)query.noinline_calls.items);
+	free((void *)query.always_functions.items);
+	free((void *)query.unprofiled_functions.items);
 	return err;
 }

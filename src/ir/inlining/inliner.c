@@ -1,5 +1,6 @@
-// The always-inline pass does the work, so for the time being only chosen calls may be
-// `alwaysinline`.
+// LLVM's always-inline pass does the inlining, and choosing a call marks it `alwaysinline`. So that
+// the pass inlines nothing else, the module's own `alwaysinline` attributes are removed between
+// ir_inliner_begin() and ir_inliner_end().
 #include "ir/inlining/inliner.h"
 
 #include <llvm-c/Core.h>
@@ -12,8 +13,8 @@
 #define LABEL "pgokit-call"
 #define WAS_ALWAYS "pgokit-alwaysinline"
 
-// The pass skips a callee that calls itself, even if that call is dead for the given arguments. So
-// such calls go to a declaration in the meantime.
+// The pass refuses a callee that calls itself, even if that call is dead for the given arguments.
+// So this redirects such calls to a stand-in declaration, until ir_inliner_end().
 static bool hide_recursion(struct ir_inliner *inliner, LLVMValueRef function)
 {
 	AUTO_VECTOR(LLVMValueRef) calls = { 0 };
@@ -30,7 +31,7 @@ static bool hide_recursion(struct ir_inliner *inliner, LLVMValueRef function)
 
 	LLVMValueRef stand_in =
 		LLVMAddFunction(inliner->ir->module, "", LLVMGlobalGetValueType(function));
-	if (LLVMTypeOf(stand_in) != LLVMTypeOf(function)) { // It is in another address space.
+	if (LLVMTypeOf(stand_in) != LLVMTypeOf(function)) { // The address spaces differ.
 		LLVMDeleteFunction(stand_in);
 		return true;
 	}

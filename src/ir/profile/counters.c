@@ -16,7 +16,7 @@ enum {
 	OPERAND_SITE = 4,
 };
 
-// The pass leaves out a function with either of these.
+// The instrumentation pass skips a function that has either of these attributes.
 static const char *const skip_attributes[] = { "skipprofile", "noprofile" };
 
 struct attribute_change {
@@ -25,8 +25,8 @@ struct attribute_change {
 };
 
 struct scan {
-	VECTOR(struct attribute_change) changes;
-	struct table old_blocks;
+	VECTOR(struct attribute_change) changes; // toggled before the pass, and again after it
+	struct table old_blocks;                 // the blocks that existed before the pass
 };
 
 static void scan_free(struct scan *scan)
@@ -45,7 +45,9 @@ static void toggle_attributes(const struct ir_module *ir, const struct scan *sca
 	}
 }
 
-static bool plan_function(struct scan *scan, LLVMValueRef function, bool wanted)
+// Lists the attribute changes that make the pass instrument the function only if it is wanted, and
+// remembers the blocks of a wanted one. Returns false when memory runs out.
+static bool prepare_scan(struct scan *scan, LLVMValueRef function, bool wanted)
 {
 	if (!wanted)
 		return ir_has_attribute(function, skip_attributes[0]) ||
@@ -69,14 +71,16 @@ static uint64_t number_operand(LLVMValueRef call, unsigned index)
 	return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
 }
 
-// A function's items arrive in any order. The gaps are filled before the scan ends.
+// Stores an item at an index, growing the vector if necessary. Counters and sites are found in any
+// order, but every index has been filled by the end of the function.
 #define PUT_AT(v, index, item)                                                                     \
 	(VECTOR_RESERVE(v, (index) + 1) &&                                                         \
 	 ((v)->items[index] = (item), (v)->len = max_u64((v)->len, (index) + 1)))
 
-// Records one of the pass's calls and erases it. `next` is the program's next instruction.
-static bool take_call(struct ir_counter_layout *layout, LLVMValueRef call, struct str name,
-                      LLVMValueRef next)
+// Records one of the intrinsic calls that the pass inserted, and erases it. `next` is the first
+// instruction after it that is not such a call.
+static bool extract_call(struct ir_counter_layout *layout, LLVMValueRef call, struct str name,
+                         LLVMValueRef next)
 {
 	LLVMValueRef measured = NULL;
 	bool stored;
@@ -86,7 +90,8 @@ static bool take_call(struct ir_counter_layout *layout, LLVMValueRef call, struc
 		uint64_t kind = number_operand(call, OPERAND_KIND);
 		size_t index = number_operand(call, OPERAND_SITE);
 		measured = LLVMGetOperand(call, OPERAND_VALUE);
-		// A vtable's records go on the load of its address, which was cast to a number.
+		// For a vtable, the site is the load of the vtable pointer. The measured value is
+		// that pointer cast to an integer.
 		LLVMValueRef site = kind == VALUE_VTABLE ? LLVMGetOperand(measured, 0) : next;
 		stored = PUT_AT(&layout->sites[kind], index, site);
 	} else {
@@ -99,13 +104,14 @@ static bool take_call(struct ir_counter_layout *layout, LLVMValueRef call, struc
 		stored = PUT_AT(&layout->counters, index, counter);
 	}
 	LLVMInstructionEraseFromParent(call);
-	// A cast of the program's own would still have the use that made it worth measuring.
+	// Also erase a cast that the pass inserted for the call. A cast that belongs to the program
+	// is never erased, because the instruction being profiled still uses it.
 	if (measured && LLVMIsACastInst(measured) && !LLVMGetFirstUse(measured))
 		LLVMInstructionEraseFromParent(measured);
 	return stored;
 }
 
-static bool take_block(struct ir_counter_layout *layout, LLVMBasicBlockRef block)
+static bool extract_from_block(struct ir_counter_layout *layout, LLVMBasicBlockRef block)
 {
 	LLVMValueRef next = LLVMGetLastInstruction(block), instruction;
 
@@ -113,17 +119,17 @@ static bool take_block(struct ir_counter_layout *layout, LLVMBasicBlockRef block
 		LLVMValueRef callee = ir_callee(instruction);
 		if (!callee || !str_starts_with(ir_name(callee), "llvm.instrprof."))
 			next = instruction;
-		else if (!take_call(layout, instruction, ir_name(callee), next))
+		else if (!extract_call(layout, instruction, ir_name(callee), next))
 			return false;
 	}
 	return true;
 }
 
-static bool take_function(struct ir_counter_layout *layout, const struct scan *scan)
+static bool extract_from_function(struct ir_counter_layout *layout, const struct scan *scan)
 {
 	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(layout->function); block;
 	     block = LLVMGetNextBasicBlock(block)) {
-		if (!take_block(layout, block))
+		if (!extract_from_block(layout, block))
 			return false;
 		if (table_get(&scan->old_blocks, (uintptr_t)block))
 			continue;
@@ -146,7 +152,7 @@ struct pgokit_error *ir_find_counters(struct ir_module *ir, struct ir_counter_st
 	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
 		bool wanted = seen < len && layouts[seen]->function == function;
 		seen += wanted;
-		if (!plan_function(&scan, function, wanted))
+		if (!prepare_scan(&scan, function, wanted))
 			return error_no_memory();
 	}
 
@@ -160,9 +166,10 @@ struct pgokit_error *ir_find_counters(struct ir_module *ir, struct ir_counter_st
 		return err;
 
 	for (size_t i = 0; i < len; i++)
-		if (!take_function(layouts[i], &scan))
+		if (!extract_from_function(layouts[i], &scan))
 			return error_no_memory();
-	// The pass's name strings, version word and intrinsics are all at the ends of the lists.
+	// The pass appended its name strings, version variable and intrinsic declarations to the
+	// module's lists, so they are removed from the ends.
 	while (LLVMGetLastGlobal(ir->module) != last_variable)
 		LLVMDeleteGlobal(LLVMGetLastGlobal(ir->module));
 	while (LLVMGetLastFunction(ir->module) != last_function)
@@ -170,7 +177,8 @@ struct pgokit_error *ir_find_counters(struct ir_module *ir, struct ir_counter_st
 	return NULL;
 }
 
-// The pass also rebuilds the targets of computed gotos. Those blocks do more than jump, and stay.
+// Removes an added block if it only jumps on and has a single predecessor. The pass also adds
+// blocks when it splits the targets of computed gotos. Those do more than jump, so they stay.
 static void bypass_if_empty(LLVMBasicBlockRef block)
 {
 	LLVMValueRef jump = LLVMGetFirstInstruction(block);

@@ -1,6 +1,7 @@
-// LLVM-C cannot ask for block frequencies. But the call graph profile pass adds up the counts of
-// the blocks in which one function calls another, so every block is lent a call to a marker.
-// Those sums saturate, and so no two blocks of a function share a marker.
+// LLVM's C interface cannot ask for block frequencies. But the cg-profile pass reports, for each
+// caller and callee, the summed counts of the blocks that hold the calls. So every block
+// temporarily gets a call to a marker function. The pass's sums saturate, so each block of a
+// function calls a different marker, and the counts are added up here in floating point.
 #include "ir/profile/frequency.h"
 
 #include <llvm-c/Core.h>
@@ -11,7 +12,8 @@
 #include "ir/passes.h"
 #include "ir/values.h"
 
-// The markers are the functions that follow `last_function`. They alone are nameless declarations.
+// Adds a call to the Nth marker to the function's Nth block, creating markers as needed. The
+// markers are the functions after `last_function`, and are the only declarations without a name.
 static void call_from_each_block(const struct ir_module *ir, LLVMValueRef function,
                                  LLVMValueRef last_function)
 {
@@ -63,7 +65,8 @@ static struct pgokit_error *read_answer(const struct ir_module *ir, size_t flag_
 		    ir_operand_number(call, 2, &count))
 			estimate->total += (double)count;
 	}
-	LLVMReplaceMDNodeOperandWith(flag, 0, ir_i32(ir, 1)); // modules must agree on the value
+	// Turn the flag into the summary's. Behaviour 1 means that linked modules must agree on it.
+	LLVMReplaceMDNodeOperandWith(flag, 0, ir_i32(ir, 1));
 	LLVMReplaceMDNodeOperandWith(flag, 1, ir_text(ir, "ProfileSummary"));
 	return NULL;
 }

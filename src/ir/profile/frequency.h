@@ -1,4 +1,4 @@
-// What the optimiser will make of entry counts and branch weights.
+// Asks LLVM which block counts it derives from entry counts and branch weights.
 #pragma once
 
 #include "ir/module.h"
@@ -8,7 +8,8 @@ struct ir_estimate {
 	double total;          // the sum of the counts that LLVM derives for its blocks
 };
 
-// Fills in each `total`. The module must have no profile summary yet, and must be given one
-// afterwards: LLVM answers in a module flag, which cannot be removed and so becomes the summary's.
+// Fills in each `total`. The module must have no profile summary yet, and the caller must set one
+// afterwards. That is because LLVM returns its answer in a module flag. The flag cannot be removed,
+// so it is renamed "ProfileSummary", for ir_set_summary() to overwrite.
 struct pgokit_error *ir_estimate_totals(struct ir_module *ir, struct ir_estimate *estimates,
                                         size_t len);

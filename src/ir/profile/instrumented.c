@@ -52,6 +52,7 @@ static bool read_field(LLVMValueRef record, unsigned index, uint64_t *out)
 	return field != NULL;
 }
 
+// The profile name of a local function starts with "FILE;", or with "FILE:" in older releases.
 static LLVMValueRef find_function(const struct ir_module *ir, const struct name *name)
 {
 	const char *separator = strrchr(name->text, ';');

@@ -1,4 +1,5 @@
-// The function records in a module that has been instrumented, by any release up to ours.
+// Reads the per-function profile records of an instrumented module. The module can come from any
+// LLVM release up to the one that pgokit links.
 #pragma once
 
 #include "format/names/names.h"
@@ -19,13 +20,15 @@ struct ir_records {
 
 #define IR_RECORDS_INIT { .names = NAME_POOL_INIT }
 
-// Whether the counters have been turned into variables. See also ir_is_instrumented().
+// Whether the instrumentation intrinsics have been lowered to variables. See also
+// ir_is_instrumented().
 bool ir_has_records(const struct ir_module *ir);
 
 // Whether an instrumented module has the counters of -fprofile-instr-generate.
 bool ir_has_front_end_counters(const struct ir_module *ir);
 
-// First turns the counters into variables, if need be.
+// Reads the records. If the instrumentation has not been lowered yet, this lowers it first, which
+// changes the module.
 struct pgokit_error *ir_read_records(struct ir_module *ir, struct ir_records *out);
 
 void ir_records_free(struct ir_records *records);

@@ -80,6 +80,6 @@ void ir_profile_name(const struct ir_module *ir, LLVMValueRef global, struct buf
 		buffer_str(out, source.len ? source : str_from("<unknown>"));
 		buffer_char(out, ';');
 	}
-	// This byte only tells the code generator to leave the name as it is.
+	// A leading \1 is not part of the name. It tells the code generator not to mangle it.
 	buffer_str(out, str_starts_with(name, "\1") ? str_skip(name, 1) : name);
 }

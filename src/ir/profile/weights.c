@@ -57,7 +57,7 @@ bool ir_entry_count(const struct ir_module *ir, LLVMValueRef function, uint64_t 
 {
 	LLVMValueRef node = ir_attachment(ir, function, "prof");
 
-	// All ones is how a sample loader says "unknown".
+	// LLVM's sample profile loader writes UINT64_MAX for an unknown count.
 	return ir_node_is(node, "function_entry_count") && ir_operand_number(node, 1, out) &&
 	       *out != UINT64_MAX;
 }

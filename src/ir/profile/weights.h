@@ -1,22 +1,25 @@
-// The metadata through which a profile steers the optimiser: weights, entry counts, the summary.
+// The metadata that passes a profile to the optimiser: branch weights, entry counts and the profile
+// summary.
 #pragma once
 
 #include "format/summary.h"
 #include "ir/module.h"
 
-// Whether the instruction is a terminator with a choice that can be weighted.
+// Whether the instruction is a terminator that has several successors and can carry branch weights.
 bool ir_takes_branch_weights(LLVMValueRef instruction);
 
-// One count for each successor; two for a select, true first; one for a call. Counts that need
-// more than 32 bits are all divided by the same number.
+// Sets "branch_weights". A terminator takes one count for each successor, a select takes two with
+// the true case first, and a call takes one. If any count needs more than 32 bits, all are divided
+// by the same number.
 struct pgokit_error *ir_set_weights(const struct ir_module *ir, LLVMValueRef instruction,
                                     const uint64_t *counts, size_t len);
 
-// `imports` are the name hashes of functions that ThinLTO should import for this one, in order.
+// Sets "function_entry_count". `imports` are the name hashes of the functions that ThinLTO should
+// import for this one, and are written in the order given.
 struct pgokit_error *ir_set_entry_count(const struct ir_module *ir, LLVMValueRef function,
                                         uint64_t count, const uint64_t *imports, size_t import_len);
 
-// False if the function has none.
+// Returns false if the function has no entry count, or one that stands for "unknown".
 bool ir_entry_count(const struct ir_module *ir, LLVMValueRef function, uint64_t *out);
 
 enum ir_summary_kind {
@@ -26,7 +29,8 @@ enum ir_summary_kind {
 	IR_SUMMARY_PARTIAL_SAMPLES, // a function without samples is unknown rather than cold
 };
 
-// Replaces the module's summary. `summary` must be finished.
+// Sets the module's profile summary, replacing any earlier one. `summary` must be finished, so that
+// it has its cutoff entries.
 struct pgokit_error *ir_set_summary(const struct ir_module *ir, enum ir_summary_kind kind,
                                     const struct summary *summary);
 
