@@ -10,10 +10,11 @@
 
 enum {
 	// Entry counts decide which functions are hot, and a loop at the top of a function inflates
-	// the entry's samples. So an entry is lowered more readily than raised.
+	// the entry block's samples. So that block's count is cheaper to lower than to raise.
 	ENTRY_RAISE_COST = 40,
 	ENTRY_LOWER_COST = 10,
-	// __builtin_expect() gives odds of 2000 to 1.
+	// An edge is unlikely if another edge of its branch has over this many times its weight.
+	// For comparison, __builtin_expect() gives odds of 2000 to 1.
 	UNLIKELY_ODDS = 100,
 };
 
@@ -24,12 +25,14 @@ struct annotation {
 	struct ir_cfg cfg;
 };
 
-// Reads the weights that the source gave a branch. False if it has none.
+// Gives a cost to the edges that the branch's existing weights, such as those from
+// __builtin_expect(), mark as unlikely. Returns false if the branch has no weights.
 static bool read_hint(const struct annotation *annotation, const struct ir_block *block,
                       struct flow_edge *edges)
 {
 	LLVMValueRef node = ir_attachment(annotation->ir, block->terminator, "prof");
 	struct str origin;
+	// The weights can be preceded by a string that gives their origin, such as "expected".
 	unsigned first = ir_operand_string(node, 1, &origin) ? 2 : 1;
 	uint64_t weight, largest = 0;
 
@@ -43,7 +46,9 @@ static bool read_hint(const struct annotation *annotation, const struct ir_block
 	return true;
 }
 
-// Where samples leave the choice open, flow avoids exceptions, dead ends and hinted branches.
+// Fills in the block's outgoing edges. Where the samples leave a choice, flow should avoid unlikely
+// edges, so those get a cost. Existing weights decide which they are. Without weights, they are the
+// unwind edge of an invoke and edges to blocks that end in `unreachable`.
 static void describe_edges(const struct annotation *annotation, const struct ir_block *block,
                            struct flow_edge *edges)
 {
@@ -87,7 +92,8 @@ static struct pgokit_error *infer(const struct annotation *annotation, struct fl
 	                  out);
 }
 
-// An edge to a block without a record takes the count of the block that it leaves.
+// Uses the sampled counts without inference. An edge gets the count of its target block, or that of
+// its source block if the target has no record.
 static struct pgokit_error *take_as_sampled(const struct annotation *annotation,
                                             struct flow_counts *out)
 {
@@ -189,7 +195,8 @@ static struct pgokit_error *annotate_function(struct annotation *annotation)
 		                                annotation->options->max_call_targets)))
 			return err;
 	}
-	// A function with samples ran, and 0 would declare it cold. All ones would mean unknown.
+	// A function with samples did run, so it must not get 0, which would mark it as cold. Nor
+	// may it get UINT64_MAX, which means unknown.
 	uint64_t entries = counts.blocks[0] ? counts.blocks[0] : max_u64(match->head, 1);
 	return ir_set_entry_count(ir, match->function, min_u64(entries, UINT64_MAX - 1),
 	                          match->imports, match->import_count);

@@ -4,8 +4,8 @@
 #include "apply/samples/match.h"
 
 struct sample_annotate_options {
-	bool no_inference;       // an edge weighs what was sampled at its end, consistent or not
-	size_t max_call_targets; // in the record of one call
+	bool no_inference;       // give each edge its target block's samples, even if inconsistent
+	size_t max_call_targets; // how many to list in the "VP" metadata of one call
 	struct remarks remarks;
 };
 

@@ -6,8 +6,8 @@
 
 struct settling {
 	struct sample_matcher *matcher;
-	VECTOR(struct sample_unit *) pending;
-	struct sample_function_list detached;
+	VECTOR(struct sample_unit *) pending; // the functions to settle, in order
+	struct sample_function_list detached; // the contexts taken out of the current one
 };
 
 struct sample_location sample_location_of(struct sample_matcher *matcher, LLVMMetadataRef location)
@@ -27,6 +27,7 @@ struct sample_location sample_location_of(struct sample_matcher *matcher, LLVMMe
 	};
 }
 
+// Returns the key for the name that the debug information gives the scope's function.
 static uint64_t debug_key(struct sample_matcher *matcher, const struct ir_scope *scope)
 {
 	const uint64_t *known = table_get(&matcher->debug_keys, (uintptr_t)scope->subprogram);
@@ -40,7 +41,9 @@ static uint64_t debug_key(struct sample_matcher *matcher, const struct ir_scope 
 	return key;
 }
 
-// Line tables alone give a C++ function only its short name, so its symbol is tried first.
+// Finds the context of the function of `scope`, inlined into `caller` at `call`. With only line
+// tables, debug information has just the unmangled name of a C++ function. So if the module defines
+// the function, its symbol name is tried first.
 static struct sample_function *find_callee(struct sample_matcher *matcher,
                                            const struct sample_function *caller,
                                            LLVMMetadataRef call, const struct ir_scope *scope)
@@ -82,6 +85,8 @@ void sample_unplace(struct sample_function *context)
 		sample_unplace(inlinee->function);
 }
 
+// Records a context's calls as a call target on the caller's line. The line ran at least as often
+// as it made calls, so its count is raised to that.
 static bool record_call(struct sample_profile *copy, struct sample_function *caller,
                         const struct sample_inlinee *inlinee)
 {
@@ -99,6 +104,7 @@ static bool record_call(struct sample_profile *copy, struct sample_function *cal
 	return true;
 }
 
+// Lists the hot functions in a context that other modules define, for ThinLTO to import.
 static bool note_imports(struct sample_matcher *matcher, struct sample_unit *unit,
                          const struct sample_function *context)
 {
@@ -110,6 +116,7 @@ static bool note_imports(struct sample_matcher *matcher, struct sample_unit *uni
 	return VECTOR_PUSH(&unit->imports, context->name->hash);
 }
 
+// Moves the contexts that are not in place, at any depth, from `function` to `settling->detached`.
 static bool detach(struct settling *settling, struct sample_unit *unit,
                    struct sample_function *function)
 {
@@ -124,7 +131,8 @@ static bool detach(struct settling *settling, struct sample_unit *unit,
 				return false;
 			continue;
 		}
-		// A caller that is only a frame in other contexts does not tell how often it ran.
+		// A context with neither head samples nor lines exists only as a frame of deeper
+		// contexts. It does not say how often the call ran, so no call is recorded.
 		if ((context->head || context->lines.len) &&
 		    !record_call(&settling->matcher->copy, function, inlinee))
 			return false;
@@ -136,7 +144,9 @@ static bool detach(struct settling *settling, struct sample_unit *unit,
 	return true;
 }
 
-static bool hand_back(struct settling *settling, const struct sample_function *context)
+// Adds a detached context to its callee's top-level records, unless the profile has already counted
+// it there.
+static bool merge_into_callee(struct settling *settling, const struct sample_function *context)
 {
 	struct sample_matcher *matcher = settling->matcher;
 	struct sample_unit *callee = sample_unit_by_key(matcher, context->name->hash);
@@ -144,9 +154,10 @@ static bool hand_back(struct settling *settling, const struct sample_function *c
 	if (context->attributes & SAMPLE_COPIED_INTO_BASE)
 		return true;
 	if (!callee) {
-		// The way may lead back into this module.
+		// Another module defines the callee, but this one may define functions that it
+		// calls.
 		FOR_EACH(inlinee, &context->inlinees)
-			if (!hand_back(settling, inlinee->function))
+			if (!merge_into_callee(settling, inlinee->function))
 				return false;
 		return true;
 	}
@@ -167,7 +178,8 @@ bool sample_settle(struct sample_matcher *matcher, struct sample_unit *unit)
 	bool ok = VECTOR_PUSH(&settling.pending, unit);
 
 	unit->is_settled = true;
-	// Recursion hands contexts to functions that were settled before, this one included.
+	// With recursion, a function that is already settled, even this one, can receive more
+	// contexts. It is then queued to be settled again.
 	for (size_t next = 0; ok && next < settling.pending.len; next++) {
 		unit = settling.pending.items[next];
 		unit->has_late_contexts = false;
@@ -176,7 +188,7 @@ bool sample_settle(struct sample_matcher *matcher, struct sample_unit *unit)
 		struct sample_function *own = sample_unit_records(matcher, unit);
 		ok = !own || detach(&settling, unit, own);
 		FOR_EACH(context, &settling.detached)
-			ok = ok && hand_back(&settling, *context);
+			ok = ok && merge_into_callee(&settling, *context);
 	}
 	free((void *)settling.pending.items);
 	free((void *)settling.detached.items);

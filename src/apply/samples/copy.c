@@ -1,5 +1,5 @@
-// Copying the part of a profile that concerns the module, with names and locations as the module
-// has them, and without stale records.
+// Copies the part of a profile that concerns the module. Names and locations are normalised to the
+// form that they have in the module, and stale records are left out.
 #include "apply/samples/names.h"
 #include "sample/summary.h"
 
@@ -16,7 +16,8 @@ static struct sample_location plain_location(const struct sample_matcher *matche
 	if (matcher->options->ignore_discriminators || sample_has_probes(matcher))
 		location.discriminator = 0;
 	else if (matcher->profile->flags & SAMPLE_FS_DISCRIMINATORS)
-		location.discriminator &= 0xff; // the other bits come from the code generator
+		// Only the base discriminator exists in IR. The code generator adds the other bits.
+		location.discriminator &= 0xff;
 	return location;
 }
 
@@ -52,7 +53,9 @@ struct position {
 	size_t depth;
 };
 
-// Sets `*out` to NULL for a top-level function that the module does not define.
+// Finds or creates the records for `name` at a position in the copy. A context that is nested too
+// deeply goes to the top level instead. Sets `*out` to NULL for a top-level function that the
+// module does not define. Returns false when memory runs out.
 static bool get_records(struct sample_matcher *matcher, struct position at, const struct name *name,
                         struct sample_function **out)
 {
@@ -79,6 +82,8 @@ static bool is_stale(const struct sample_matcher *matcher, const struct name *na
 	return expected && checksum && checksum != *expected;
 }
 
+// Adds `from` and its contexts to the copy. `is_nested` says whether `from` is nested in another
+// function in the original profile.
 static bool copy_function(struct sample_matcher *matcher, struct position at,
                           const struct sample_function *from, bool is_nested)
 {
@@ -95,7 +100,8 @@ static bool copy_function(struct sample_matcher *matcher, struct position at,
 	} else if (at.caller || !(from->attributes & SAMPLE_COPIED_INTO_BASE) || !is_nested) {
 		if (!get_records(matcher, at, name, &into))
 			return false;
-		// What another module inlined, it will inline again.
+		// Another module defines this function. Its contexts are skipped too, because that
+		// module will inline the same calls again.
 		if (!into && !is_nested)
 			return true;
 	}
@@ -113,7 +119,8 @@ static bool copy_function(struct sample_matcher *matcher, struct position at,
 		if (!copy_lines(matcher, into, from))
 			return false;
 	}
-	// The callees of a stale function may be fresh. They become top-level ones.
+	// The contexts inside a stale function can still be valid. `into` is then NULL, so they are
+	// copied to the top level.
 	FOR_EACH(inlinee, &from->inlinees)
 		if (!copy_function(matcher,
 		                   (struct position){ into, inlinee->location, at.depth + 1 },
@@ -122,7 +129,9 @@ static bool copy_function(struct sample_matcher *matcher, struct position at,
 	return true;
 }
 
-// Nests a function under its callers, from the first one that the module defines.
+// Copies one top-level entry of the profile. A context-sensitive profile gives the entry a chain of
+// callers, such as [main:3 @ f:1 @ g]. The copy nests g in f and f in main, starting from the first
+// caller that the module defines.
 static bool copy_context(struct sample_matcher *matcher, const struct sample_function *function)
 {
 	struct position at = { 0 };
@@ -142,7 +151,8 @@ static bool copy_context(struct sample_matcher *matcher, const struct sample_fun
 	return copy_function(matcher, at, function, false);
 }
 
-// In a profile of contexts, the targets of a line include the calls that have contexts.
+// In a context-sensitive profile, a line's call targets also count the calls that have contexts.
+// This subtracts those, because sample_settle() adds them back for calls that are not inlined.
 static void count_calls_once(struct sample_function *function)
 {
 	FOR_EACH(inlinee, &function->inlinees) {

@@ -1,24 +1,32 @@
-// Deciding what to inline, callers first, so that a function has received the contexts that its
-// callers gave up by the time its own calls are judged. The module does not change yet.
+// Decides which calls to inline, without changing the module yet.
+//
+// Functions are visited top-down, callers first, as in LLVM's sample profile loader. Suppose that
+// the profile has g inlined into f, and f inlined into main. If f is not inlined into main this
+// time, its context there is added to f's own records, along with the context of g inside it.
+// Because f is visited after main, those samples count when f's call to g is judged.
 #include "apply/samples/contexts.h"
 #include "apply/samples/names.h"
 #include "ir/inlining/attributes.h"
 
 enum {
-	// Instructions that inlining may add to a function. A profile of contexts holds every call,
-	// not just those that a compiler once chose to inline, so it gets LLVM's tighter limits.
+	// How many instructions inlining may add to a function. A context-sensitive profile has a
+	// context for every call, not just for those that a compiler once chose to inline. So
+	// unless it was pre-inlined, it gets LLVM's tighter limit: a multiple of the function's
+	// size, within bounds.
 	MAX_GROWTH = 100000,
 	CONTEXT_GROWTH_FACTOR = 11,
 	CONTEXT_MIN_GROWTH = 100,
 	CONTEXT_MAX_GROWTH = 10000,
-	// With probes or contexts, a call this cheap is inlined even when cold.
+	// If has_exact_contexts(), a call that costs less than this is inlined even when it is
+	// cold.
 	TINY_COST = 45,
 };
 
-struct planning {
+// The state while the calls of one function are judged.
+struct deciding {
 	struct sample_matcher *matcher;
 	struct sample_unit *caller;
-	size_t room;
+	size_t growth_left; // how many more instructions inlining may add to the caller
 };
 
 static bool has_exact_contexts(const struct sample_matcher *matcher)
@@ -28,17 +36,20 @@ static bool has_exact_contexts(const struct sample_matcher *matcher)
 
 static bool is_hot(const struct sample_matcher *matcher, const struct sample_function *context)
 {
-	// The total of a true context would count all that it calls.
+	// In a context-sensitive profile, a context's total includes everything that it calls, so
+	// the number of calls is the better measure.
 	if (matcher->profile->flags & SAMPLE_CONTEXTS)
 		return context->head >= matcher->hot_count;
-	// Like clang, trust a profile that lists its program's symbols down to its cold counts.
+	// Like clang, take a profile with a symbol list to be accurate, and treat whatever is not
+	// cold in it as hot.
 	if (matcher->profile->symbols.len &&
 	    context->total > summary_threshold(&matcher->matches->summary, SUMMARY_COLD_CUTOFF))
 		return true;
 	return context->total >= matcher->hot_count;
 }
 
-static const char *find_obstacle(const struct planning *planning,
+// Returns the reason why the call cannot be inlined however hot it is, or NULL if there is none.
+static const char *find_obstacle(const struct deciding *deciding,
                                  const struct sample_decision *decision, size_t depth)
 {
 	const struct sample_site *site = decision->site;
@@ -52,29 +63,30 @@ static const char *find_obstacle(const struct planning *planning,
 		return "callee has no debug information";
 	if (decision->context && sample_is_stale(callee))
 		return "callee has changed since it was profiled";
-	// A callee that was planned first is part of a cycle, and no longer has the body that we
-	// priced.
-	if (callee == planning->caller || callee->calls_to_inline || depth >= SAMPLE_MAX_DEPTH ||
+	// Callers are visited first, so a callee that already has calls to inline is part of a
+	// cycle. Its body will also differ from the one whose cost was computed.
+	if (callee == deciding->caller || callee->calls_to_inline || depth >= SAMPLE_MAX_DEPTH ||
 	    (callee->times_on_path && !decision->context))
 		return "recursive";
-	if (ir_has_note(planning->caller->match->function, "no-inline-line-tables"))
+	if (ir_has_note(deciding->caller->match->function, "no-inline-line-tables"))
 		return "caller keeps no lines of inlined code";
 	if (!site->cost)
 		return "unknown cost";
 	return site->cost->refusal[0] ? site->cost->refusal : NULL;
 }
 
-static void judge(const struct planning *planning, struct sample_decision *decision, size_t depth)
+static void judge(const struct deciding *deciding, struct sample_decision *decision, size_t depth)
 {
-	const struct sample_matcher *matcher = planning->matcher;
+	const struct sample_matcher *matcher = deciding->matcher;
 	const struct sample_site *site = decision->site;
 	int threshold = matcher->options->inline_threshold;
 
 	decision->verdict = SAMPLE_REFUSED;
-	if ((decision->reason = find_obstacle(planning, decision, depth)))
+	if ((decision->reason = find_obstacle(deciding, decision, depth)))
 		return;
 	decision->cost = site->cost->cost;
-	// A copy of the only call is not the only call.
+	// The bonus is for removing the callee's only call. A call inside inlined code is a copy,
+	// and the original remains, so the bonus does not apply.
 	if (depth && site->cost->has_last_call_bonus &&
 	    decision->cost < INT32_MAX - IR_LAST_CALL_BONUS)
 		decision->cost += IR_LAST_CALL_BONUS;
@@ -90,7 +102,7 @@ static void judge(const struct planning *planning, struct sample_decision *decis
 	else
 		decision->reason = "call site is not hot";
 
-	if (sample_is_inlined(decision->verdict) && site->unit->size > planning->room) {
+	if (sample_is_inlined(decision->verdict) && site->unit->size > deciding->growth_left) {
 		decision->verdict = SAMPLE_REFUSED;
 		decision->reason = "caller has grown too much";
 	}
@@ -105,6 +117,7 @@ static int compare_hottest_first(const void *left, const void *right)
 	return a_total != b_total ? COMPARE(b_total, a_total) : COMPARE(a->site, b->site);
 }
 
+// Returns the context for a call, or NULL. For an indirect call, that is its hottest target's.
 static struct sample_function *find_context(struct sample_matcher *matcher,
                                             struct sample_function *records,
                                             const struct sample_site *site)
@@ -124,6 +137,7 @@ static struct sample_function *find_context(struct sample_matcher *matcher,
 	return hottest;
 }
 
+// Marks as in place the contexts of the code that was already inlined into `body` in the input.
 static void keep_inlined_code(struct sample_matcher *matcher, const struct sample_unit *body,
                               struct sample_function *records)
 {
@@ -131,11 +145,13 @@ static void keep_inlined_code(struct sample_matcher *matcher, const struct sampl
 		sample_context_of(matcher, records, *location, true);
 }
 
-// Judges the calls of `body`, which `parent` brings into the caller with `records`.
-static bool expand(struct planning *planning, struct sample_unit *body,
+// Judges the calls in `body`, hottest first, and recurses into each callee that is to be inlined.
+// `body` is the caller itself, or a function that the decision `parent` inlines into it. `records`
+// are the samples of that copy of the body, and may be NULL.
+static bool expand(struct deciding *deciding, struct sample_unit *body,
                    struct sample_function *records, size_t parent, size_t depth)
 {
-	struct sample_matcher *matcher = planning->matcher;
+	struct sample_matcher *matcher = deciding->matcher;
 	AUTO_VECTOR(struct sample_decision) candidates = { 0 };
 
 	keep_inlined_code(matcher, body, records);
@@ -154,16 +170,16 @@ static bool expand(struct planning *planning, struct sample_unit *body,
 
 	body->times_on_path++;
 	FOR_EACH(decision, &candidates) {
-		judge(planning, decision, depth);
+		judge(deciding, decision, depth);
 		if (!VECTOR_PUSH(&matcher->decisions, *decision))
 			return false;
 		if (!sample_is_inlined(decision->verdict))
 			continue;
-		planning->room -= decision->site->unit->size;
-		planning->caller->calls_to_inline++;
+		deciding->growth_left -= decision->site->unit->size;
+		deciding->caller->calls_to_inline++;
 		if (decision->context)
 			decision->context->attributes |= SAMPLE_IN_PLACE;
-		if (!expand(planning, decision->site->unit, decision->context,
+		if (!expand(deciding, decision->site->unit, decision->context,
 		            matcher->decisions.len - 1, depth + 1))
 			return false;
 	}
@@ -171,29 +187,30 @@ static bool expand(struct planning *planning, struct sample_unit *body,
 	return true;
 }
 
-static bool plan_unit(struct sample_matcher *matcher, struct sample_unit *unit)
+static bool decide_unit(struct sample_matcher *matcher, struct sample_unit *unit)
 {
 	struct sample_function *records = sample_unit_records(matcher, unit);
-	struct planning planning = { matcher, unit, MAX_GROWTH };
+	struct deciding deciding = { matcher, unit, MAX_GROWTH };
 
 	if (unit->owner != unit)
 		return true;
 	if ((matcher->profile->flags & (SAMPLE_CONTEXTS | SAMPLE_PREINLINED)) == SAMPLE_CONTEXTS)
-		planning.room =
+		deciding.growth_left =
 			min_u64(max_u64(unit->size * CONTEXT_GROWTH_FACTOR, CONTEXT_MIN_GROWTH),
 		                CONTEXT_MAX_GROWTH);
 	unit->first_decision = matcher->decisions.len;
 	if (records && !sample_is_stale(unit)) {
 		if (matcher->options->no_inline)
 			keep_inlined_code(matcher, unit, records);
-		else if (!expand(&planning, unit, records, SAMPLE_NO_DECISION, 0))
+		else if (!expand(&deciding, unit, records, SAMPLE_NO_DECISION, 0))
 			return false;
 	}
 	unit->decision_count = matcher->decisions.len - unit->first_decision;
 	return sample_settle(matcher, unit);
 }
 
-// Fills `order` with the numbers of the units in reverse postorder: callers first, but for cycles.
+// Fills `order` with the indexes of the units in reverse postorder of the call graph, which puts
+// callers before their callees except in cycles.
 static bool order_units(const struct sample_matcher *matcher, size_t *order)
 {
 	size_t len = matcher->matches->len, first = len;
@@ -230,7 +247,7 @@ bool sample_decide_inlining(struct sample_matcher *matcher)
 	if (!order || !order_units(matcher, order))
 		return false;
 	for (size_t i = 0; i < matcher->matches->len; i++)
-		if (!plan_unit(matcher, &matcher->units[order[i]]))
+		if (!decide_unit(matcher, &matcher->units[order[i]]))
 			return false;
 	return true;
 }

@@ -1,9 +1,9 @@
-// Saying what was inlined, and why the rest was not.
+// Writes the remarks that say which calls were inlined, and why the others were not.
 #include "apply/samples/contexts.h"
 
 #define PASS "sample-profile-inline"
 
-// "f:6 @ main:0.2", innermost first.
+// Appends the call site's inline stack, innermost frame first, as in "f:6 @ main:0.2".
 static void add_call_chain(struct sample_matcher *matcher, struct remark remark, size_t index)
 {
 	const char *separator = " at callsite ";
@@ -29,8 +29,8 @@ static void add_call_chain(struct sample_matcher *matcher, struct remark remark,
 	}
 }
 
-static void add_grounds(const struct sample_matcher *matcher, struct remark remark,
-                        const struct sample_decision *decision)
+static void add_reason(const struct sample_matcher *matcher, struct remark remark,
+                       const struct sample_decision *decision)
 {
 	if (decision->verdict == SAMPLE_REFUSED) {
 		remark_words(remark, ": ");
@@ -79,13 +79,15 @@ static void remark_decision(struct sample_matcher *matcher, LLVMValueRef caller,
 		remark_value(remark, "Callee", name_str(decision->context->name));
 	remark_words(remark, inlined ? " inlined into " : " not inlined into ");
 	remark_function(remark, "Caller", caller);
-	add_grounds(matcher, remark, decision);
+	add_reason(matcher, remark, decision);
 	add_call_chain(matcher, remark, index);
 	remark_end(remark);
 }
 
-// Whether the call was ever in the caller. Inlining drops the code that it proves dead.
-static bool came_up(const struct sample_matcher *matcher, const struct sample_decision *decision)
+// Whether the call ever appeared in the caller. It may not have, because inlining drops code that
+// it proves dead, and because the call that would have brought it in can fail to be inlined.
+static bool reached_caller(const struct sample_matcher *matcher,
+                           const struct sample_decision *decision)
 {
 	if (sample_is_inlined(decision->verdict))
 		return decision->was_tried;
@@ -104,7 +106,7 @@ void sample_remark_decisions(struct sample_matcher *matcher)
 
 		for (size_t at = unit->first_decision;
 		     at < unit->first_decision + unit->decision_count; at++)
-			if (came_up(matcher, &matcher->decisions.items[at]))
+			if (reached_caller(matcher, &matcher->decisions.items[at]))
 				remark_decision(matcher, unit->match->function, at);
 	}
 }

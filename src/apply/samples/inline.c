@@ -1,5 +1,9 @@
-// Carrying out the plan. Each round inlines one level of calls into every active function. A
-// function becomes active once nobody needs its original body any more.
+// Carries out the inlining decisions, in rounds. Each round inlines one level of calls into every
+// active function.
+//
+// The decisions assume that a callee is inlined with its original body. So a function becomes
+// active only once it has been inlined everywhere that it is going to be. For example, if main
+// inlines f and f inlines g, then f is left alone until main is finished.
 #include "apply/samples/contexts.h"
 #include "ir/inlining/inliner.h"
 #include "ir/instructions.h"
@@ -7,8 +11,8 @@
 struct inlining {
 	struct sample_matcher *matcher;
 	struct ir_inliner inliner;
-	struct table planned; // from a call's label and inline stack to its decisions
-	size_t *waiting_for;  // by unit: how many planned calls of it are still to be inlined
+	struct table by_call; // finds decisions by a hash of a call's label and inline stack
+	size_t *waiting_for;  // by unit: how many calls to it have yet to be inlined
 	VECTOR(struct sample_unit *) active;
 };
 
@@ -22,7 +26,10 @@ static size_t *waiting_for(const struct inlining *inlining, const struct sample_
 	return &inlining->waiting_for[unit - inlining->matcher->units];
 }
 
-static bool index_plan(struct inlining *inlining)
+// Labels each call that is to be inlined, and indexes its decision under the inline stack that the
+// call will have once the calls around it have been inlined. Also activates the functions that wait
+// for nothing.
+static bool index_decisions(struct inlining *inlining)
 {
 	struct sample_matcher *matcher = inlining->matcher;
 	struct sample_decision *decisions = matcher->decisions.items;
@@ -35,7 +42,7 @@ static bool index_plan(struct inlining *inlining)
 		for (size_t at = decision->parent; at != SAMPLE_NO_DECISION;
 		     at = decisions[at].parent)
 			hash = ir_hash_stack(hash, decisions[at].site->location);
-		if (!table_add(&inlining->planned, hash, decision))
+		if (!table_add(&inlining->by_call, hash, decision))
 			return false;
 		ir_inliner_label(&inlining->inliner, decision->site->call,
 		                 label_of(matcher, decision));
@@ -48,20 +55,23 @@ static bool index_plan(struct inlining *inlining)
 	return true;
 }
 
-// Calls that a macro expands to can share a location, so a hash may have several decisions.
+// Finds a decision to inline this call whose `was_tried` is as given. Calls that come from one
+// macro expansion can share a location, so a hash can have several decisions.
 static struct sample_decision *find_decision(struct inlining *inlining, LLVMValueRef call,
                                              size_t label, bool was_tried)
 {
 	struct table_search search = table_search(ir_hash_stack(label, ir_location(call)));
 
 	for (struct sample_decision *decision;
-	     (decision = table_next(&inlining->planned, &search));)
+	     (decision = table_next(&inlining->by_call, &search));)
 		if (decision->was_tried == was_tried && sample_is_inlined(decision->verdict))
 			return decision;
 	return NULL;
 }
 
-// Returns whether it chose any.
+// Chooses the function's calls for the next round, and returns whether there are any. A call that
+// is left over from the previous round is one that LLVM could not inline, so its decision becomes a
+// refusal.
 static bool choose_calls(struct inlining *inlining, struct sample_unit *unit)
 {
 	bool any = false;
@@ -91,6 +101,8 @@ static bool choose_calls(struct inlining *inlining, struct sample_unit *unit)
 	return any;
 }
 
+// Releases the callees of a function that has nothing more to inline, and activates those that no
+// other caller still needs.
 static bool finish(struct inlining *inlining, struct sample_unit *unit)
 {
 	struct sample_decision *decisions =
@@ -112,12 +124,12 @@ static struct pgokit_error *run_rounds(struct inlining *inlining)
 {
 	struct pgokit_error *err;
 
-	if (!index_plan(inlining))
+	if (!index_decisions(inlining))
 		return error_no_memory();
 	while (inlining->active.len) {
 		size_t kept = 0;
 
-		// Finishing adds to the list, and what it adds can start in this round.
+		// finish() can append functions to the list, and those start in this same round.
 		for (size_t i = 0; i < inlining->active.len; i++) {
 			struct sample_unit *unit = inlining->active.items[i];
 
@@ -146,10 +158,10 @@ struct pgokit_error *sample_inline(struct sample_matcher *matcher)
 	if (!err)
 		err = run_rounds(&inlining);
 	ir_inliner_end(&inlining.inliner);
-	table_free(&inlining.planned);
+	table_free(&inlining.by_call);
 	free((void *)inlining.active.items);
 
-	// The contexts of calls that LLVM left go back to their callees after all.
+	// Where LLVM could not inline a call, its context must be moved to the callee after all.
 	for (size_t i = 0; !err && i < matcher->matches->len; i++)
 		if (matcher->units[i].has_late_contexts &&
 		    !sample_settle(matcher, &matcher->units[i]))

@@ -19,57 +19,61 @@ struct sample_match_options {
 	struct remarks remarks;
 };
 
+// How matching went for one function.
 enum sample_outcome {
 	SAMPLES_MATCHED,
-	SAMPLES_ABSENT,            // the profile has nothing on it, or only on its inlined copies
+	SAMPLES_ABSENT,            // the profile lacks the function, or has only inlined copies
 	SAMPLES_NEVER_RAN,         // it is absent from a profile that is known to cover it
-	SAMPLES_NO_DEBUG_INFO,     // it has samples by line, but no lines
-	SAMPLES_NO_PROBES,         // it has samples by pseudo-probe, but no probes
+	SAMPLES_NO_DEBUG_INFO,     // the profile is by line, but it has no debug locations
+	SAMPLES_NO_PROBES,         // the profile is by pseudo-probe, but the module has none
 	SAMPLES_CHECKSUM_MISMATCH, // its control flow has changed
-	SAMPLES_NO_RECORD_FITS,    // no instruction is at the place of any of its records
+	SAMPLES_NO_RECORD_FITS,    // none of its records matches an instruction
 };
 
 struct sample_call_targets {
 	LLVMValueRef call;
-	const struct site_value *values; // name hashes as the module's functions have them
+	const struct site_value *values; // the targets, by the hashes that promotion looks up
 	size_t len;
 };
 
 struct sample_match {
 	LLVMValueRef function;
 	enum sample_outcome outcome;
-	// The counts of its records, those of calls inlined into it and those handed back by its
-	// callers included; and the part of that which found an instruction.
+	// `samples` is the sum of the function's records. It includes the contexts inlined into the
+	// function, and the function's contexts in callers that did not inline it. `applied` is the
+	// part of that sum whose records matched an instruction.
 	uint64_t samples, applied;
-	uint64_t discriminated;   // the part of `samples` that has discriminators
-	uint64_t stale;           // samples of other versions of it, which `samples` leaves out
-	bool lacks_unique_suffix; // it is static, and the profile has its name with ".__uniq."
-	                          // added
-	size_t inlined_calls;     // into it, at any depth
+	uint64_t discriminated; // the part of `samples` that has discriminators
+	uint64_t stale;         // samples with another checksum, which `samples` leaves out
+	// The function is static, and the profile has its name with a ".__uniq." suffix added.
+	bool lacks_unique_suffix;
+	size_t inlined_calls; // how many calls were inlined into the function, at any depth
 
-	// The rest is set only when it matched.
-	uint64_t head;
-	const uint64_t
-		*blocks; // in the function's order; SAMPLE_UNKNOWN_COUNT where no record fits
+	// The remaining fields are set only if the function matched.
+	uint64_t head; // the head samples, which count the calls to the function
+	// The count of each block in the function's order, or SAMPLE_UNKNOWN_COUNT if no record
+	// matches.
+	const uint64_t *blocks;
 	const struct sample_call_targets *indirect_calls;
 	size_t indirect_call_count;
-	const uint64_t
-		*imports; // hashes of other modules' functions that were hot inside it; sorted
+	// The sorted name hashes of other modules' functions that have hot contexts in this one.
+	const uint64_t *imports;
 	size_t import_count;
 };
 
-// All zeros is empty. It points into the module.
+// A zeroed struct is empty. The matches point into the module, so they must not outlive it.
 struct sample_matches {
 	struct sample_match *items; // one for each function definition, in order
 	size_t len;
 	struct summary summary;
 	bool is_partial;
-	bool has_discriminators; // the code of some function with samples does
+	bool has_discriminators; // whether the code of any function with samples has some
 	struct arena arena;
 };
 
-// Writes no metadata and warns of nothing, but inlines calls so that the code has the shape of the
-// profile. The profile must be settled. Free `out` even on failure.
+// Matches the profile with the module. This inlines calls so that the code has the profile's inline
+// structure, but it writes no profile metadata and gives no warnings. The profile must be settled
+// (see sample_profile_settle()). The caller must free `out` even on failure.
 struct pgokit_error *sample_match(struct ir_module *ir, const struct sample_profile *profile,
                                   const struct sample_match_options *options,
                                   struct sample_matches *out);

@@ -30,7 +30,8 @@ struct str sample_without_unique_suffix(struct str name)
 	return without_suffix(name, UNIQUE);
 }
 
-// A hash cannot lose its suffix, so a profile of hashes may still have one.
+// Whether the profile has this name only as a hash. A suffix cannot be stripped from a hash, so the
+// module's name has to be tried with its suffixes still on.
 static bool is_bare_hash(const struct sample_matcher *matcher, uint64_t hash)
 {
 	size_t at;
@@ -65,7 +66,8 @@ struct str sample_c_name(struct str mangled)
 	return len <= mangled.len - at ? (struct str){ mangled.data + at, len } : mangled;
 }
 
-// Marks the static function without a suffix that a name with a unique suffix might mean.
+// Given a profile name with a unique suffix, sets `lacks_unique_suffix` on the static function that
+// has the same name without the suffix, if there is one.
 static void note_unique_name(struct sample_matcher *matcher, struct str name)
 {
 	struct str stem = without_suffix(sample_plain_name(name), UNIQUE);
@@ -109,7 +111,9 @@ static struct pgokit_error *index_checksums(struct sample_matcher *matcher)
 	return err;
 }
 
-// Of functions that share a key, the one without a suffix is the owner, or else the first.
+// Chooses the owner among functions that share a key. A first call with `only_exact` prefers the
+// function whose full name hashes to the key. A second call falls back on the first function in the
+// module.
 static bool choose_owners(struct sample_matcher *matcher, bool only_exact)
 {
 	for (size_t i = 0; i < matcher->matches->len; i++) {

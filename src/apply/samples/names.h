@@ -1,4 +1,4 @@
-// Which of a module's functions a name in a profile means.
+// Maps the names in a profile to the module's functions.
 #pragma once
 
 #include "apply/samples/matcher.h"
@@ -8,20 +8,21 @@ struct str sample_plain_name(struct str name);
 
 struct str sample_without_unique_suffix(struct str name);
 
-// A unique name is mangled even in C: "_ZL4notei" is "note". Any other name stays as it is.
+// Returns the identifier in a static function's mangled name: "_ZL4notei" gives "note". Any other
+// name is returned unchanged. -funique-internal-linkage-names mangles names in this way even in C.
 struct str sample_c_name(struct str mangled);
 
 // The hash under which the profile would have a function of this name.
 uint64_t sample_key(const struct sample_matcher *matcher, struct str name);
 
-// NULL if the module does not define it.
+// Returns the unit that owns this key, or NULL if the module defines no such function.
 static inline struct sample_unit *sample_unit_by_key(const struct sample_matcher *matcher,
                                                      uint64_t key)
 {
 	return table_get(&matcher->units_by_key, key);
 }
 
-// The function's own records in the copy, or NULL.
+// Returns the function's top-level records in the copy of the profile, or NULL.
 static inline struct sample_function *sample_unit_records(const struct sample_matcher *matcher,
                                                           const struct sample_unit *unit)
 {

@@ -20,7 +20,7 @@ static void write_place(struct buffer *yaml, const char *lead, struct ir_place p
 		return;
 	yaml_write_key(yaml, lead, "DebugLoc");
 	buffer_text(yaml, "{ File: ");
-	// A comma would end a plain value between braces.
+	// Inside YAML braces, a comma ends an unquoted value, so a file name with one needs quotes.
 	size_t start = yaml->len;
 	yaml_write_text(yaml, place.file);
 	if (!yaml->failed && !strchr("'\"", yaml->data[start]) && str_contains(place.file, ",")) {

@@ -1,4 +1,4 @@
-// Optimisation remarks, as lines for people and in LLVM's YAML.
+// Writes optimisation remarks, both as lines of text and in LLVM's YAML format.
 #pragma once
 
 #include "ir/debug_location.h"
@@ -12,7 +12,8 @@ enum remark_kind {
 // Each remark is appended to the buffers that are not NULL.
 struct remarks {
 	struct buffer *text, *yaml;
-	// If set, this gets each message, and `text` only holds it meanwhile.
+	// If this callback is set, it receives each text message. `text` is then only a scratch
+	// buffer for the message being built.
 	void (*take)(void *context, enum remark_kind kind, struct ir_place place,
 	             struct str message);
 	void *context;

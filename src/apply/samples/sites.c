@@ -1,4 +1,4 @@
-// Listing the calls of each function, and asking for the cost of those that might be inlined.
+// Lists the calls of each function, and asks LLVM for the cost of those that might be inlined.
 #include "apply/samples/contexts.h"
 #include "apply/samples/names.h"
 #include "ir/inlining/attributes.h"
@@ -48,7 +48,8 @@ static bool scan_body(struct sample_matcher *matcher, struct sample_unit *unit)
 	return true;
 }
 
-// Scans the functions that have records, and the `alwaysinline` ones that those lead to.
+// Scans the functions that have records, and the `alwaysinline` functions that they call, directly
+// or through other such functions.
 static bool scan_bodies(struct sample_matcher *matcher)
 {
 	AUTO_VECTOR(struct sample_unit *) pending = { 0 };
@@ -76,7 +77,8 @@ static uint64_t call_key(struct sample_location location, uint64_t callee)
 	return mix_u64(sample_location_key(location)) ^ callee;
 }
 
-// Notes who may inline whom, and the places and callees that have contexts.
+// Walks the contexts in `function`. For each whose callee the module defines, adds an edge to the
+// call graph that orders the decisions, and adds its location and callee to `calls`.
 static bool note_contexts(struct sample_matcher *matcher, struct sample_unit *caller,
                           const struct sample_function *function, struct table *calls)
 {
@@ -95,6 +97,7 @@ static bool note_contexts(struct sample_matcher *matcher, struct sample_unit *ca
 	return true;
 }
 
+// Gets the inline cost of each call that is `alwaysinline` or is in `calls`.
 static struct pgokit_error *find_costs(struct sample_matcher *matcher, const struct table *calls)
 {
 	AUTO_VECTOR(struct sample_site *) asked = { 0 };

@@ -20,7 +20,8 @@ static void warn_of_unused_samples(const struct ir_module *ir, const struct samp
 		        "%s: the control flow of %s has changed since it was profiled (checksum "
 		        "mismatch); %" PRIu64 " samples are not used",
 		        ir->path, name, match->stale);
-	// A few stray samples can well be on lines that have no instruction of their own.
+	// Warn only about hot functions, because a few stray samples can easily fall on lines that
+	// have no instruction of their own.
 	else if (match->outcome == SAMPLES_NO_RECORD_FITS && match->samples >= hot_count)
 		warning(ir->warnings,
 		        "%s: none of the %" PRIu64 " samples of %s is on a line that it has; was "

@@ -3,8 +3,9 @@
 
 #include "apply/samples/match.h"
 
-// Warns of each function whose samples go unused. Fails instead if the module lacks the probes to
-// use any; or the debug locations, unless `may_use_none`.
+// Warns about each function whose samples go unused. Fails instead in two cases: if the profile
+// needs pseudo-probes that the module lacks; or if a function with samples has no debug locations,
+// no function matched, and `may_use_none` is false.
 struct pgokit_error *check_sample_matches(const struct ir_module *ir,
                                           const struct sample_matches *matches, bool may_use_none);
 

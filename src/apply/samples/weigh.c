@@ -8,6 +8,7 @@
 #include "ir/values.h"
 #include "sample/symbol_list.h"
 
+// Copies a vector's items into the results' arena, where they outlive the matcher.
 #define KEEP(matcher, vector)                                                                      \
 	arena_copy(&(matcher)->matches->arena, (vector).items, (vector).len,                       \
 	           sizeof(*(vector).items))
@@ -16,19 +17,20 @@ struct weighing {
 	struct sample_matcher *matcher;
 	struct sample_match *match;
 	struct sample_function *records;
-	struct table used_lines;
+	struct table used_lines; // the records that have matched an instruction
 	VECTOR(uint64_t) blocks;
 	VECTOR(struct sample_call_targets) calls;
-	// Neighbouring instructions mostly share their context.
+	// The last context that was looked up, since neighbouring instructions mostly share theirs.
 	LLVMMetadataRef inlined_at, subprogram;
 	struct sample_function *context;
 };
 
 struct hit {
 	const struct sample_line *line; // NULL if the profile has no record for the instruction
-	uint32_t percent;
+	uint32_t percent; // the instruction's share of the count, if its probe was duplicated
 };
 
+// Returns a percentage of `count`, computed in a way that cannot overflow.
 static uint64_t share(uint64_t count, uint32_t percent)
 {
 	return percent >= 100 ? count : count / 100 * percent + count % 100 * percent / 100;
@@ -93,6 +95,7 @@ static void remark_record(struct weighing *weighing, LLVMValueRef instruction, s
 	remark_end(remark);
 }
 
+// Counts a record as applied, the first time that an instruction matches it.
 static bool note_use(struct weighing *weighing, LLVMValueRef instruction, struct hit hit)
 {
 	if (table_get(&weighing->used_lines, (uintptr_t)hit.line))
@@ -103,7 +106,8 @@ static bool note_use(struct weighing *weighing, LLVMValueRef instruction, struct
 	return table_add(&weighing->used_lines, (uintptr_t)hit.line, hit.line);
 }
 
-// Promotion knows a static function by a name that includes its file.
+// Returns the hash by which indirect call promotion looks up a target. For a static function, that
+// is the hash of a name that includes its source file.
 static uint64_t target_hash(struct sample_matcher *matcher, const struct name *name)
 {
 	const struct sample_unit *unit = sample_unit_by_key(matcher, name->hash);
@@ -125,7 +129,7 @@ static bool note_targets(struct weighing *weighing, LLVMValueRef call, struct hi
 	if (!values)
 		return false;
 	FOR_EACH(target, &hit.line->targets) {
-		// All ones would mark the target as promoted.
+		// A count of UINT64_MAX would mark the target as already promoted.
 		uint64_t count = min_u64(share(target->count, hit.percent), UINT64_MAX - 1);
 
 		if (count)
@@ -208,7 +212,9 @@ static void count_samples(struct sample_match *match, const struct sample_functi
 		count_samples(match, inlinee->function);
 }
 
-// A symbol that the profile lists but never mentions was in the program, and never sampled.
+// Whether a function without samples is known to be cold. That is so if it was compiled with
+// -fprofile-sample-accurate. It is also so if it is in the profile's symbol list and nowhere else
+// in the profile, since it was then in the profiled program and never sampled.
 static bool never_ran(const struct sample_matcher *matcher, const struct sample_unit *unit)
 {
 	struct str name = ir_name(unit->match->function);
