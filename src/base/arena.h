@@ -8,18 +8,19 @@
 // All zeros is an empty arena.
 struct arena {
 	struct arena_block *blocks;
-	size_t used; // of the newest block
+	size_t used; // bytes taken from the newest block
 };
 
-// Uninitialised, 8-aligned and non-NULL even for no items. NULL when memory runs out.
+// Returns uninitialised, 8-byte-aligned memory. The result is NULL only when memory runs out, even
+// if `len` is 0.
 void *arena_array(struct arena *arena, size_t len, size_t item_size);
 
-// The same, zeroed.
+// Like arena_array(), but zeroes the memory.
 void *arena_zeroed(struct arena *arena, size_t len, size_t item_size);
 
 void *arena_copy(struct arena *arena, const void *items, size_t len, size_t item_size);
 
-// A NUL-terminated copy.
+// Returns a NUL-terminated copy of `text`.
 char *arena_text(struct arena *arena, struct str text);
 
 // Forgets every allocation but keeps memory for the next ones, which saves page faults.

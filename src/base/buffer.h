@@ -1,4 +1,5 @@
-// Output built in memory. Running out of memory is remembered, so writers check once, at the end.
+// A growable byte buffer for output. An append that runs out of memory sets `failed`, so a writer
+// needs to check only once, at the end. All zeros is an empty buffer.
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +13,8 @@ struct buffer {
 	char *data;
 	size_t len, capacity;
 	bool failed;
-	// Set if the buffer belongs to a stream (io/output_stream.h). It empties the buffer.
+	// Passes the contents on and empties the buffer. It is set only if the buffer belongs to a
+	// stream (io/output_stream.h).
 	void (*drain)(struct buffer *out);
 };
 
@@ -62,7 +64,7 @@ static inline struct str buffer_contents(const struct buffer *out)
 	return (struct str){ out->data ? out->data : "", out->len };
 }
 
-// The error, if any append has failed.
+// Returns an error if any append has failed, and otherwise NULL.
 struct pgokit_error *buffer_error(const struct buffer *out);
 
 void buffer_free(struct buffer *out);

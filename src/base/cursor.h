@@ -71,7 +71,7 @@ static inline struct pgokit_error *cursor_bytes(struct cursor *in, uint64_t size
 	return cursor_skip(in, size);
 }
 
-// On failure these four give 0.
+// These four functions set `*out` to 0 on failure.
 static inline struct pgokit_error *cursor_u8(struct cursor *in, uint8_t *out)
 {
 	*out = cursor_left(in) >= sizeof(*out) ? *in->next : 0;
@@ -129,7 +129,8 @@ static inline struct pgokit_error *cursor_slice(struct cursor *in, uint64_t size
 	const uint8_t *first = in->next;
 	struct pgokit_error *err = cursor_skip(in, size);
 
-	// Field by field: a wide copy would wait for the store to `next` that has just been made.
+	// The cursor is copied field by field, because a wide load would stall on the store to
+	// `next` that has just been made (a store-forwarding failure).
 	*out = (struct cursor){ in->start, first,       in->next,      in->start_offset,
 		                in->path,  in->section, in->big_endian };
 	return err;

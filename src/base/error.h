@@ -10,7 +10,7 @@ enum error_code {
 	ERROR_SYSTEM,      // a system call failed
 	ERROR_INVALID,     // the input is damaged
 	ERROR_TRUNCATED,   // the input ends early
-	ERROR_UNSUPPORTED, // the input or the request is well formed, but beyond us
+	ERROR_UNSUPPORTED, // input or request is well formed, but not supported
 	ERROR_USAGE,       // the request makes no sense
 };
 
@@ -32,7 +32,7 @@ __attribute__((returns_nonnull));
 // Consumes `err` and puts text before its message. NULL stays NULL.
 struct pgokit_error *error_prefix(struct pgokit_error *err, const char *format, ...) PRINTF_LIKE(2);
 
-// The same, with the text after its message.
+// Like error_prefix(), but puts the text after the message.
 struct pgokit_error *error_suffix(struct pgokit_error *err, const char *format, ...) PRINTF_LIKE(2);
 
 struct pgokit_error *error_copy(const struct pgokit_error *err) __attribute__((returns_nonnull));
@@ -41,8 +41,9 @@ struct pgokit_error *error_copy(const struct pgokit_error *err) __attribute__((r
 // file that was being read.
 bool errno_is_shortage(int errnum);
 
-// Libraries such as elfutils report a shortage as a bad file, but leave the cause in errno. Clear
-// errno before the work, and pass its result here to get an error with that cause. NULL stays NULL.
+// Libraries such as elfutils report a shortage of descriptors or memory as a bad file, but leave
+// the real cause in errno. Clear errno before calling them, and pass the resulting error here: if
+// errno shows a shortage, the error is replaced with one that has that cause. NULL stays NULL.
 struct pgokit_error *error_blame_shortage(struct pgokit_error *err);
 
 // Whether an errno value means that the disk, or the user's quota on it, is full.

@@ -26,10 +26,10 @@
 		size_t len, capacity;                                                              \
 	}
 
-// `items` comes first, so a vector is released like a pointer variable.
+// AUTO_FREE works on a vector because `items` is its first member.
 #define AUTO_VECTOR(type) AUTO_FREE VECTOR(type)
 
-// These two are false when memory runs out, and then leave the vector as it was.
+// These two macros evaluate to false when memory runs out, and then leave the vector unchanged.
 #define VECTOR_RESERVE(v, total)                                                                   \
 	((total) <= (v)->capacity ||                                                               \
 	 mem_grow((void *)&(v)->items, &(v)->capacity, (total), sizeof(*(v)->items)))
@@ -44,7 +44,7 @@
 
 void mem_free_variable(void *address_of_pointer);
 
-// Zeroed, and non-NULL even for no items.
+// Allocates a zeroed array. The result is NULL only when memory runs out, even if `len` is 0.
 void *mem_array(size_t len, size_t item_size);
 
 bool mem_grow(void *address_of_pointer, size_t *capacity, size_t needed, size_t item_size);

@@ -32,7 +32,7 @@ static inline uint64_t saturating_multiply(uint64_t a, uint64_t b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
-// The bytes that bring `size` up to a multiple of 8.
+// Returns how many bytes of padding bring `size` up to a multiple of 8.
 static inline uint64_t padding_to_8(uint64_t size)
 {
 	return -size & 7;

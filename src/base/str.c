@@ -108,7 +108,7 @@ bool str_to_u64(struct str s, unsigned base, uint64_t *out)
 
 size_t str_decode_utf8(struct str text, uint32_t *out)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	static const uint32_t min_code_point[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	uint32_t code = (uint8_t)text.data[0];
 	size_t len = code < 0x80 ? 1 : code < 0xc0 ? 0 : code < 0xe0 ? 2 : code < 0xf0 ? 3 : 4;
 
@@ -122,7 +122,10 @@ size_t str_decode_utf8(struct str text, uint32_t *out)
 		code = code << 6 | ((uint8_t)text.data[i] & 0x3fU);
 	}
 	*out = code;
-	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
+	// Overlong encodings, surrogates and code points beyond Unicode are invalid.
+	return code < min_code_point[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)
+	               ? 0
+	               : len;
 }
 
 uint64_t str_hash(struct str s)

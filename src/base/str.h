@@ -30,24 +30,27 @@ static inline bool str_equal(struct str a, struct str b)
 	return a.len == b.len && (!a.len || memcmp(a.data, b.data, a.len) == 0);
 }
 
-// Byte order, as LLVM sorts names.
+// Compares byte by byte, which is how LLVM sorts names.
 int str_compare(struct str a, struct str b);
 
 bool str_starts_with(struct str s, const char *prefix);
 bool str_contains(struct str s, const char *part);
 
-// Drop spaces, tabs and carriage returns.
+// These remove spaces, tabs and carriage returns from both ends, or from the end only.
 struct str str_trim(struct str s);
 struct str str_trim_end(struct str s);
 
-// Split around the first or last `separator`. Without one: false, `before` is all, `after` empty.
+// These split `s` around its first or last `separator`. If it has none, they return false, and set
+// `before` to all of `s` and `after` to the empty string.
 bool str_split(struct str s, char separator, struct str *before, struct str *after);
 bool str_split_last(struct str s, char separator, struct str *before, struct str *after);
 
-// All of `s` must be digits that fit. Base 0 takes LLVM's prefixes: 0x, 0b, 0o, and 0 for octal.
+// Parses all of `s` as a number, and returns false if it is not one or exceeds 64 bits. With base
+// 0, a prefix selects the base as in LLVM: 0x, 0b, 0o, or 0 for octal.
 bool str_to_u64(struct str s, unsigned base, uint64_t *out);
 
-// The length of the UTF-8 sequence that `text` starts with, or 0. `text` must not be empty.
+// Decodes the code point at the start of `text`, which must not be empty. Returns its length in
+// bytes, or 0 if it is not valid UTF-8.
 size_t str_decode_utf8(struct str text, uint32_t *out);
 
 // XXH3, 64 bits.

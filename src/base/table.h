@@ -1,4 +1,5 @@
-// A hash table from 64-bit keys to pointers or indexes.
+// A hash table from 64-bit keys to pointers or indexes. It uses open addressing with linear
+// probing.
 //
 // A key may be present several times. So a caller whose real key is longer (a name, say) stores
 // its hash here and checks each candidate that table_next() offers.
@@ -24,7 +25,8 @@ struct table_search {
 	size_t position;
 };
 
-// One multiplication is enough to spread addresses and small integers.
+// Returns the position at which probing for `key` starts, before it is reduced to the capacity.
+// This is Fibonacci hashing: one multiplication is enough to spread addresses and small integers.
 static inline size_t table_home(uint64_t key)
 {
 	return (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15 >> 32);
@@ -89,7 +91,8 @@ static inline bool table_has(const struct table *table, uint64_t key)
 	return table_next_value(table, &search) != 0;
 }
 
-// These are false when memory runs out. Adding never replaces; `pointer` must not be NULL.
+// These return false when memory runs out. Adding never replaces an entry with the same key.
+// `pointer` must not be NULL.
 bool table_reserve(struct table *table, size_t total);
 bool table_add(struct table *table, uint64_t key, const void *pointer);
 bool table_add_index(struct table *table, uint64_t key, size_t index);

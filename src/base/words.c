@@ -46,7 +46,8 @@ static bool take_word(struct str *text, enum quoting quoting, char *word)
 bool words_split(struct str text, enum quoting quoting, struct arena *arena, struct text_list *out,
                  bool *is_complete)
 {
-	// No word is longer than its source, and its terminator takes the place of a blank.
+	// One allocation holds all the words, because no word is longer than its source text, and
+	// its NUL takes the place of the blank after it.
 	char *next = arena_array(arena, text.len + 1, 1);
 
 	*is_complete = true;

@@ -11,7 +11,7 @@ struct text_list {
 	size_t len, capacity;
 };
 
-// Both are false when memory runs out.
+// The function and the macro return false when memory runs out.
 bool text_list_append(struct text_list *list, const char *const *words, size_t len);
 
 #define TEXT_LIST_APPEND(list, ...)                                                                \

@@ -13,7 +13,7 @@ struct input {
 	uint64_t window_offset;
 	int fd;
 	bool is_open;
-	bool is_regular; // so it could be opened and read again
+	bool is_regular; // a regular file, so it can be opened and read again
 };
 
 // "-" is standard input.
@@ -28,22 +28,24 @@ struct pgokit_error *input_contents(struct input *in, struct str *out);
 // Copies a range that lies within `size`.
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out);
 
-// Like input_read(), but lends the bytes, until the next view. Small views read ahead.
+// Like input_read(), but points `*out` into the input's own memory. The bytes are valid until the
+// next view. A small view reads ahead, so that the next one may need no system call.
 struct pgokit_error *input_view(struct input *in, uint64_t offset, size_t len, struct str *out);
 
-// Points `at` to a new view from `offset`: at least `len` bytes, but nothing from `end` on. Viewed
-// so, piece by piece, a large file is still in the processor's cache when it is parsed.
+// Points the cursor `at` to a new view that starts at `offset`. The view has at least `len` bytes,
+// unless that would take it past `end`. Reading a large file through such windows keeps each piece
+// in the processor's cache while it is parsed.
 struct pgokit_error *input_window(struct input *in, uint64_t offset, uint64_t len, uint64_t end,
                                   struct cursor *at);
 
-// Moves the window on if it holds fewer than `len` more bytes.
+// Moves the window to the cursor's position if fewer than `len` bytes are left in it.
 static inline struct pgokit_error *input_slide(struct input *in, uint64_t len, uint64_t end,
                                                struct cursor *at)
 {
 	return len <= cursor_left(at) ? NULL : input_window(in, cursor_offset(at), len, end, at);
 }
 
-// Gives up the descriptor and the contents, and keeps the memory for the next file.
+// Closes the descriptor and discards the contents, but keeps the memory for the next file.
 void input_close(struct input *in);
 
 void input_free(struct input *in);

@@ -1,4 +1,4 @@
-// The lines of a UTF-8 text file, however it was saved.
+// Splitting UTF-8 text into lines. A byte order mark and CRLF line endings are accepted.
 #pragma once
 
 #include "base/error.h"
@@ -15,13 +15,15 @@ struct lines {
 // Skips a byte order mark.
 struct lines lines_new(struct str text, const char *path);
 
-// Fails, naming the cause, if `text` is not in an encoding that lines can be taken from.
+// Fails with an explanation if `text` has a NUL byte, as UTF-16 does, or ends its lines in CR
+// alone.
 struct pgokit_error *lines_check_encoding(struct str text, const char *path);
 
-// The next line with its indentation, but without its ending or trailing blanks.
+// Gets the next line, with its indentation but without its line ending or trailing blanks. Returns
+// false at the end of the text.
 bool lines_next_raw(struct lines *in, struct str *line);
 
-// The same, passing over empty lines and "#" comments, indented or not.
+// Like lines_next_raw(), but skips empty lines and "#" comments, indented or not.
 bool lines_next(struct lines *in, struct str *line);
 
 // "PATH:LINE: ...", with the code ERROR_INVALID.
