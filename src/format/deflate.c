@@ -65,7 +65,8 @@ void deflate_write(struct buffer *out, struct str plain)
 	AUTO_FREE Bytef *packed = malloc(compressBound(plain.len));
 	uLongf size;
 
-	// Level 9 gives the bytes that LLVM writes. What we would refuse to inflate is only stored.
+	// Level 9 produces the same bytes as LLVM. If the data compresses so well that
+	// deflate_read() would refuse it as a bomb, it is stored uncompressed (level 0) instead.
 	if (!packed || !pack(plain, 9, packed, &size) ||
 	    (!is_allowed(size, plain.len) && !pack(plain, 0, packed, &size))) {
 		out->failed = true;

@@ -42,7 +42,9 @@ static bool resize(struct chains *chains, size_t bucket_count)
 	return true;
 }
 
-// Each resize reverses the chains, so the same bytes need the same resizes as LLVM's.
+// A resize reverses the order of the items in each chain. To write the same bytes as LLVM, this
+// therefore grows the table at the same points as OnDiskChainedHashTableGenerator, and makes the
+// same final resize.
 static bool build_chains(struct chains *chains, size_t len)
 {
 	size_t final_count = 1;
@@ -94,7 +96,7 @@ uint64_t disk_table_write(const struct disk_table_items *items, struct buffer *o
 		out->failed = true;
 		return 0;
 	}
-	// From here on, a head is the offset of its bucket.
+	// As each bucket is written, its entry in `heads` is replaced with its file offset.
 	for (size_t bucket = 0; bucket < chains.bucket_count; bucket++) {
 		size_t first = heads[bucket];
 		prefetch_bucket(&chains, bucket + 16, false, items);

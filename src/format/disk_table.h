@@ -1,4 +1,6 @@
-// LLVM's on-disk chained hash table: the items, bucket by bucket, and then the bucket array.
+// LLVM's OnDiskChainedHashTable. The items come first, grouped by bucket, and each group starts
+// with its 16-bit length. They are followed by the bucket count, the item count, and the bucket
+// array, which holds the file offset of each group.
 #pragma once
 
 #include "base/buffer.h"
@@ -10,8 +12,8 @@ struct disk_table_items {
 	// Writes what follows an item's hash: its sizes, key and data.
 	void (*write)(const void *context, size_t index, struct buffer *out);
 	const void *context;
-	// Unless NULL, is told of most items twice, a while and then shortly before they are
-	// written.
+	// An optional hook for prefetching. It is called twice for most items: well before the item
+	// is written, and again shortly before, with `is_near` set.
 	void (*prefetch)(const void *context, size_t index, bool is_near);
 };
 
@@ -32,5 +34,5 @@ struct pgokit_error *disk_table_open(const struct cursor *file, uint64_t payload
 // Call while `items_left` is not 0. The caller then reads the rest of the item from `payload`.
 struct pgokit_error *disk_table_next(struct disk_table_reader *table, uint64_t *hash);
 
-// Fails if the payload holds more items than the table said.
+// Fails if the payload holds more items than the table's item count.
 struct pgokit_error *disk_table_check_end(const struct disk_table_reader *table);

@@ -1,4 +1,5 @@
-// The earliest input with some property, to name in a message whichever thread read it.
+// Identifies an input of a merge, so that a message can name it. Where several inputs qualify, the
+// earliest in the list is kept, which makes the message independent of which thread read what.
 #pragma once
 
 #include <stddef.h>

@@ -22,7 +22,7 @@ struct json_writer {
 	bool has_items; // The innermost array or object is not empty.
 };
 
-// `bracket` is '[' or '{' for the first, and its counterpart for the second.
+// `bracket` is '[' or '{' for json_begin(), and the matching closing bracket for json_end().
 void json_begin(struct json_writer *json, const char *key, char bracket);
 void json_end(struct json_writer *json, char bracket);
 

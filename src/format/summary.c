@@ -77,7 +77,7 @@ void summary_print_entries(const struct summary *summary, struct buffer *out)
 {
 	buffer_text(out, "Detailed summary:\n");
 	FOR_EACH(entry, &summary->entries) {
-		// LLVM computes both in single precision, which shows in the last digit.
+		// LLVM computes both percentages in single precision, which affects the last digit.
 		float blocks = summary->blocks
 		                       ? 100.0F * (float)entry->blocks / (float)summary->blocks
 		                       : 0;

@@ -14,7 +14,8 @@ enum {
 
 extern const uint32_t summary_default_cutoffs[SUMMARY_DEFAULT_CUTOFF_COUNT];
 
-// The `blocks` largest counts, all at least `min_count`, make up `cutoff` of the total.
+// One row of the detailed summary (LLVM's ProfileSummaryEntry). The `blocks` largest counts are
+// needed to reach the share `cutoff` of the total, and the smallest of them is `min_count`.
 struct summary_entry {
 	uint64_t cutoff, min_count, blocks;
 };
@@ -41,7 +42,8 @@ void summary_add_count(struct summary *summary, uint64_t count);
 // `cutoffs` must be in rising order.
 struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cutoffs, size_t len);
 
-// The least count within the first cutoff that is at least `cutoff`; 0 if there is none.
+// Returns the `min_count` of the first entry whose cutoff is at least `cutoff`, or 0 if there is no
+// such entry.
 uint64_t summary_threshold(const struct summary *summary, uint32_t cutoff);
 
 // What `show --detailed-summary` prints, for every kind of profile.

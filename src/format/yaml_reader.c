@@ -55,8 +55,9 @@ static struct str scalar_text(const yaml_event_t *event)
 	return (struct str){ (const char *)event->data.scalar.value, event->data.scalar.length };
 }
 
-// YAML takes these for letters, so a pasted one would silently become part of a name.
-static void refuse_false_blanks(struct yaml_reader *in)
+// YAML treats these Unicode spaces as ordinary characters, so one that was pasted in would silently
+// become part of a name.
+static void refuse_unicode_spaces(struct yaml_reader *in)
 {
 	static const char *const blanks[][2] = {
 		{ "\u00a0", "a no-break space" },   { "\u202f", "a no-break space" },
@@ -87,7 +88,7 @@ static void advance(struct yaml_reader *in)
 		yaml_fail(in, yaml_reader_line(in), "YAML aliases are not supported");
 	else if (in->event.type == YAML_SCALAR_EVENT &&
 	         in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
-		refuse_false_blanks(in);
+		refuse_unicode_spaces(in);
 }
 
 // Consumes the current event if it is of this type.

@@ -11,7 +11,7 @@
 
 struct yaml_reader {
 	yaml_parser_t parser;
-	yaml_event_t event, previous; // the second keeps the last scalar alive
+	yaml_event_t event, previous; // `previous` owns the text of the last scalar read
 	const char *path;
 	struct pgokit_error *err;
 };
@@ -23,7 +23,7 @@ struct yaml_mapping {
 	uint32_t required, seen;
 	size_t line;
 	bool is_open;
-	size_t key; // of the value that comes next
+	size_t key; // the index in `keys` for the value that comes next
 };
 
 #define YAML_MAPPING(key_array, required_keys)                                                     \
@@ -39,7 +39,7 @@ struct pgokit_error *yaml_reader_close(struct yaml_reader *in);
 // The line of the value that comes next.
 size_t yaml_reader_line(const struct yaml_reader *in);
 
-// "PATH:LINE: ...", unless there is an error already.
+// Records the error "PATH:LINE: ...", unless the reader already has an error.
 void yaml_fail(struct yaml_reader *in, size_t line, const char *format, ...) PRINTF_LIKE(3);
 
 // Turns a failed allocation into the reader's error.

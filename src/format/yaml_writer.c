@@ -36,7 +36,8 @@ static bool is_word_character(char c)
 	return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.';
 }
 
-// YAML 1.1 readers find numbers, dates and booleans in more places than LLVM does.
+// Whether `text` can be written without quotes. This is stricter than LLVM, because YAML 1.1
+// readers interpret more strings as numbers, dates and booleans than LLVM does.
 static bool can_be_plain(struct str text)
 {
 	static const char *const reserved[] = { "true", "false", "yes",  "no",   "on",  "off",

@@ -3,17 +3,18 @@
 
 #include "base/buffer.h"
 
-// `lead` (indentation, and a dash if any), the key, and the padding that lines values up.
+// Writes `lead` (the indentation, and any dash), the key, and the padding that aligns the value.
 void yaml_write_key(struct buffer *out, const char *lead, const char *key);
 
 // A whole line: the key and a decimal number.
 void yaml_write_number(struct buffer *out, const char *lead, const char *key, uint64_t value);
 
-// Quotes `text` unless every YAML reader would take it for text as it is. False if it is not UTF-8,
-// which YAML cannot hold: the stray bytes are then written as the characters of the same number.
+// Writes `text`, and quotes it unless every YAML reader would read it back as the same string.
+// Returns false if it is not valid UTF-8, which YAML cannot represent. Each invalid byte is then
+// written as the code point with the same value.
 bool yaml_write_text(struct buffer *out, struct str text);
 
-// A "{ a, b }" or "[ a, b ]" that wraps its lines.
+// The state of a flow collection, "{ a, b }" or "[ a, b ]", whose long lines are wrapped.
 struct yaml_flow {
 	size_t line_start, column;
 	bool has_items;

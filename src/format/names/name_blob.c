@@ -2,7 +2,7 @@
 
 #include "format/deflate.h"
 
-// Past this size the cache stops growing, so that memory does not follow the number of files.
+// The cache stops growing at this size, so that memory use does not rise with the number of files.
 enum {
 	MAX_CACHE_SIZE = 64 << 20
 };
@@ -72,12 +72,12 @@ static struct pgokit_error *split_names(struct str text, struct name_pool *pool,
 }
 
 struct chunk {
-	struct str bytes; // with the two sizes
+	struct str bytes; // the whole chunk, including its two sizes
 	uint64_t plain_size, packed_size;
 	struct cursor body;
 };
 
-// Linkers pad between chunks.
+// Skips the zeros that linkers put between chunks as padding, and returns whether a chunk follows.
 static bool has_chunk(struct cursor *in)
 {
 	while (cursor_left(in) && *in->next == 0)
@@ -97,6 +97,7 @@ static struct pgokit_error *take_chunk(struct cursor *in, struct chunk *out)
 	return err;
 }
 
+// Checks the total size of all chunks, since many small ones can add up to a decompression bomb.
 static struct pgokit_error *check_growth(const struct cursor *blob)
 {
 	struct pgokit_error *err;

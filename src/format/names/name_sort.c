@@ -1,10 +1,16 @@
-// A multikey quicksort on eight bytes at a time, which looks at each byte of a name once.
+// Multikey quicksort (Bentley and Sedgewick's three-way radix quicksort), with eight bytes as one
+// digit.
+//
+// The items are partitioned into those whose digit is below, equal to or above the pivot's. Only
+// the equal part moves on to the next digit, so each byte of a name is loaded once. For example,
+// "_ZN4llvm5Value" and "_ZN4llvm4Type" tie on "_ZN4llvm", and are then ordered by "5Value" and
+// "4Type" alone.
 #include "format/names/name_sort.h"
 
 #include "base/numbers.h"
 
 enum {
-	// Nested calls. Past this, qsort() takes over, so that no input makes the sort quadratic.
+	// At this recursion depth qsort() takes over, so that no input makes the sort quadratic.
 	MAX_DEPTH = 48
 };
 
@@ -14,7 +20,8 @@ struct range {
 	size_t offset; // the names agree before it, and `prefix` holds their bytes from there
 };
 
-// Missing bytes count as 0.
+// Loads eight bytes as a big-endian number, so that numbers compare as the text does. Bytes past
+// the end of the name count as 0.
 static uint64_t bytes_at(const struct name *name, size_t offset)
 {
 	uint8_t bytes[8] = { 0 };
@@ -33,7 +40,8 @@ static struct range load_prefixes(struct range range)
 	return range;
 }
 
-// Splits off the items below `bound`. It has no branch to mispredict.
+// Moves the items whose prefix is below `bound` to the front, removes them from `range` and returns
+// them. This is a branchless Lomuto partition, so there is nothing to mispredict.
 static struct range take_below(struct range *range, uint64_t bound)
 {
 	struct range below = { range->items, 0, range->offset };
@@ -55,6 +63,7 @@ static void sort_range(struct range range, unsigned depth,
 	if (range.len < 2)
 		return;
 	uint64_t pivot = range.items[range.len / 2].prefix;
+	// A pivot of 0 means that the name has ended, and UINT64_MAX would overflow `pivot + 1`.
 	if (depth == MAX_DEPTH || !pivot || pivot == UINT64_MAX) {
 		mem_sort(range.items, range.len, sizeof(*range.items), compare);
 		return;

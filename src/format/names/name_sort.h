@@ -1,4 +1,5 @@
-// Sorting by name, for lists so long that strcmp() on mangled names would show in a merge.
+// A fast sort by name. Mangled names share long prefixes, so a comparison sort of a large profile
+// would take a noticeable part of the time of a merge.
 #pragma once
 
 #include "format/names/names.h"

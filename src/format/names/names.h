@@ -1,4 +1,5 @@
-// Symbol names, each stored once with the hash that LLVM knows it by.
+// A pool of interned symbol names. Each name is stored once, with the MD5 hash by which LLVM
+// identifies it.
 #pragma once
 
 #include <pthread.h>
@@ -51,12 +52,13 @@ void name_pool_unlock(struct name_pool *pool);
 // `hash` must be name_hash(text). NULL when memory runs out.
 const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64_t hash);
 
-// Finds a name without hashing it, given what a file says its hash is. NULL if absent.
+// Finds a name by the hash that a file states for it, which saves computing the MD5. Returns NULL
+// if the pool does not have it.
 const struct name *name_pool_find(const struct name_pool *pool, struct str text, uint64_t hash);
 
 const struct name *name_pool_find_hash(const struct name_pool *pool, uint64_t hash);
 
-// Hashes, locks and adds. NULL when memory runs out.
+// Like name_pool_add(), but computes the hash and takes the lock itself.
 const struct name *name_pool_intern(struct name_pool *pool, struct str text);
 
 void name_pool_free(struct name_pool *pool);
