@@ -104,17 +104,17 @@ static bool add_to(struct memprof_info *info, enum memprof_field field, uint64_t
 
 bool memprof_info_scale(struct memprof_info *info, uint64_t weight)
 {
-	uint64_t possible = weight;
+	uint64_t factor = weight;
 
-	// The compiler divides totals by the count, so all of them take the same factor.
+	// The compiler divides the totals by the allocation count, so they must all be scaled by
+	// the same factor. Find the largest one that overflows none of them.
 	for (unsigned field = 0; field < MEMPROF_FIELD_COUNT; field++)
 		if (fields[field].combination == SUM && info->values[field])
-			possible =
-				min_u64(possible, memprof_field_max(field) / info->values[field]);
+			factor = min_u64(factor, memprof_field_max(field) / info->values[field]);
 	for (unsigned field = 0; field < MEMPROF_FIELD_COUNT; field++)
 		if (fields[field].combination == SUM)
-			info->values[field] *= possible;
-	return possible == weight;
+			info->values[field] *= factor;
+	return factor == weight;
 }
 
 bool memprof_info_append(struct memprof_info *info, const struct memprof_info *later)
@@ -152,7 +152,8 @@ bool memprof_info_append(struct memprof_info *info, const struct memprof_info *l
 
 bool memprof_info_is_cold(const struct memprof_info *info)
 {
-	// Single precision, to fall on the same side of a threshold as the compiler does.
+	// This uses single precision so that borderline cases get the same result as in the
+	// compiler.
 	float count = (float)info->values[MEMPROF_ALLOC_COUNT];
 	float density_percent = (float)info->values[MEMPROF_TOTAL_LIFETIME_DENSITY];
 	float lifetime = (float)info->values[MEMPROF_TOTAL_LIFETIME];

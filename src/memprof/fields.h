@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// In the order of a raw file. A field's number in an indexed file is one more.
+// The fields, in the order of a raw file. An indexed file numbers them from 1 instead of from 0.
 enum memprof_field {
 	MEMPROF_ALLOC_COUNT,
 	MEMPROF_TOTAL_ACCESS_COUNT,
@@ -33,7 +33,7 @@ enum memprof_field {
 	MEMPROF_MIN_LIFETIME_DENSITY,
 	MEMPROF_MAX_LIFETIME_DENSITY,
 	MEMPROF_HISTOGRAM_SIZE,
-	MEMPROF_HISTOGRAM_ADDRESS, // of memory long gone, but LLVM stores it
+	MEMPROF_HISTOGRAM_ADDRESS, // meaningless after the run, but LLVM stores it
 	MEMPROF_FIELD_COUNT,
 };
 
@@ -57,11 +57,13 @@ uint64_t memprof_field_max(enum memprof_field field);
 
 uint64_t memprof_field_load(enum memprof_field field, const void *bytes);
 
-// As if every allocation had been made `weight` times. False if a total had to be capped.
+// Scales the totals as if every allocation had been made `weight` times. Returns false if a smaller
+// factor had to be used to avoid overflow.
 bool memprof_info_scale(struct memprof_info *info, uint64_t weight);
 
-// Adds later allocations from the same process, as the runtime does. False as above.
+// Merges in later allocations from the same process, as the runtime does. Returns false if a total
+// saturated.
 bool memprof_info_append(struct memprof_info *info, const struct memprof_info *later);
 
-// By the compiler's default thresholds.
+// Whether the compiler, with its default thresholds, would classify these allocations as cold.
 bool memprof_info_is_cold(const struct memprof_info *info);

@@ -63,7 +63,7 @@ struct pgokit_error *memprof_merge(struct memprof_profile *into, const struct me
 
 typedef int comparison(const void *, const void *);
 
-// Returns how many items are left.
+// Sorts the items and removes duplicates. Returns how many are left.
 static size_t sort_unique(void *items, size_t len, size_t size, comparison *compare)
 {
 	char *bytes = items;
@@ -76,8 +76,9 @@ static size_t sort_unique(void *items, size_t len, size_t size, comparison *comp
 	return kept;
 }
 
-// The lists of several copies of an item. If all are equal, that list stands. Otherwise the result
-// is their sorted union, which no order of inputs can change.
+// Combines the lists that the duplicates of one item have, such as the callees of a call site. If
+// all the lists are equal, the result is that list in its own order. Otherwise it is their sorted
+// union, which does not depend on the order of the inputs.
 struct list_union {
 	size_t item_size;
 	comparison *compare;
@@ -103,7 +104,7 @@ static void union_add(struct list_union *all, const void *items, size_t len)
 	all->bytes.len += size;
 }
 
-// Releases `all`. NULL when memory runs out.
+// Releases `all`, and returns the combined list in the arena, or NULL when memory runs out.
 static const void *union_finish(struct list_union *all, struct arena *arena, size_t *len)
 {
 	AUTO_FREE char *items = all->bytes.items;
@@ -180,7 +181,8 @@ static int compare_functions(const void *left, const void *right)
 	return a->position != b->position ? COMPARE(a->position, b->position) : compare_guids(a, b);
 }
 
-// Allocations and calls are sorted by function already.
+// Removes duplicate functions, and points each function to its allocations and calls, which must
+// already be sorted by function.
 static void combine_functions(struct memprof_profile *profile)
 {
 	struct memprof_function *functions = profile->functions.items;

@@ -10,9 +10,10 @@ struct pgokit_error *memprof_merge(struct memprof_profile *into, const struct me
 // Combines repeated items, sorts everything, and gives each function its allocations and calls.
 // Accesses come out by falling count, and the cold lists in rising order.
 //
-// Allocations are never added up, even in one context: the compiler calls a context cold only if
-// it was cold in every run, and an average would hide the run in which it was not.
+// Allocation records are never summed, even if they have the same context. The compiler treats a
+// context as cold only if it was cold in every run, and an average would hide a run in which it was
+// not.
 struct pgokit_error *memprof_finish(struct memprof_profile *profile);
 
-// Makes each allocation of a finished profile cold or not at random, to test a compiler with.
+// Marks each allocation of a finished profile as cold or not cold at random, for testing compilers.
 void memprof_randomize_hotness(struct memprof_profile *profile, uint32_t seed);

@@ -5,7 +5,7 @@
 
 #define UNIQUE_MARK ".__uniq."
 
-// "f.llvm.12" without the tag "llvm" is "f".
+// Removes a final ".TAG.N" suffix. For example, "f.llvm.12" becomes "f" with the tag "llvm".
 static struct str drop_suffix(struct str name, const char *tag)
 {
 	struct str tagged, stem, last;
@@ -118,8 +118,8 @@ struct pgokit_error *memprof_summarize(const struct memprof_profile *profile,
 	*out = (struct memprof_summary){ 0 };
 	if (!counted)
 		return error_no_memory();
-	// As in LLVM, a stack's first record decides, and no context is hot: the compiler gives
-	// that hint only when asked to.
+	// As in LLVM, the first record of each stack decides whether it is cold. No context counts
+	// as hot, because the compiler does not emit hot hints by default.
 	FOR_EACH(function, &profile->functions) {
 		FOR_EACH(allocation, &function->allocations) {
 			if (counted[allocation->stack])

@@ -1,8 +1,10 @@
-// A heap profile and a data access profile in memory. They know no file format.
+// The in-memory model of a heap profile and a data access profile. It is independent of any file
+// format.
 //
-// Add to a profile, call memprof_finish() (merge.h), and only then look at it or write it.
-// Every item has a `position`: its place in the file that it came from. Sorting by position and
-// then by content keeps the order of one input, and makes the order of several irrelevant.
+// Add data to a profile, then call memprof_finish() (merge.h), and only then read or write it.
+// Every item has a `position`, which is its index in the file that it came from. Items are sorted
+// by position and then by content. That preserves the order of a single input, and makes the result
+// independent of the order of several inputs.
 #pragma once
 
 #include "base/arena.h"
@@ -11,8 +13,8 @@
 #include "memprof/fields.h"
 #include "memprof/stacks.h"
 
-// The allocations that one run made in one context. An inlined allocation is listed under each
-// function that holds it.
+// The allocations that one run made in one calling context. If the allocation was inlined, it is
+// listed under each function in its inline stack.
 struct memprof_allocation {
 	uint64_t function;
 	uint32_t stack;
@@ -25,7 +27,7 @@ struct memprof_guids {
 	size_t len;
 };
 
-// A call on the way to an allocation. Its stack has only the frames inlined at the call.
+// A call site in the context of some allocation. Its stack is only the inline stack of the call.
 struct memprof_call {
 	uint64_t function;
 	uint32_t stack;
@@ -68,7 +70,7 @@ struct memprof_access {
 
 // All zeros is an empty profile.
 struct memprof_profile {
-	uint32_t schema; // the fields that the inputs spelled out, and that must be kept
+	uint32_t schema; // the fields that the inputs state, which the output must keep
 	bool overflowed; // a count was capped
 	struct memprof_stacks stacks;
 	VECTOR(struct memprof_function) functions;
@@ -76,28 +78,32 @@ struct memprof_profile {
 	VECTOR(struct memprof_call) calls;
 
 	VECTOR(struct memprof_access) accesses;
-	// In the profiled program, but never sampled there.
+	// The symbols, and the hashes of string literals, that are in the profiled program but were
+	// never sampled.
 	VECTOR(struct str) cold_symbols;
 	VECTOR(uint64_t) cold_hashes;
 
 	struct arena arena; // holds what the items above point to
 };
 
-// The figures that version 4 of the indexed format stores. Contexts with one stack count once.
+// The summary that version 4 of the indexed format stores. Allocations with the same call stack
+// count as one context.
 struct memprof_summary {
 	uint64_t contexts, cold_contexts, hot_contexts;
 	uint64_t max_cold_size, max_warm_size, max_hot_size;
 };
 
-// A function's name without the suffixes that ThinLTO and partial inlining add, and its hash.
+// These return a function's name without the ".llvm.N" and ".part.N" suffixes that ThinLTO and
+// partial inlining add, and the GUID of that name.
 struct str memprof_function_name(struct str linkage_name);
 uint64_t memprof_function_guid(struct str linkage_name);
 
 // The name that the compiler looks a variable up by: "table.llvm.12" is "table".
 struct str memprof_symbol_name(struct str symbol);
 
-// These copy what they are given, and are false when memory runs out. Repeats are combined later.
-// The function of an allocation or a call must be added too. Symbols are given their plain names.
+// These copy their arguments, and return false when memory runs out. memprof_finish() combines
+// duplicates. The caller must also add the function that an allocation or a call belongs to.
+// Symbols are normalised with memprof_symbol_name().
 bool memprof_add_function(struct memprof_profile *profile, uint64_t guid);
 bool memprof_add_allocation(struct memprof_profile *profile, uint64_t function, uint32_t stack,
                             const struct memprof_info *info);

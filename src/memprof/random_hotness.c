@@ -1,5 +1,6 @@
-// Tests of the compiler rely on what llvm-profdata makes of a seed, and it calls rand(). So this is
-// glibc's sequence, x[n] = x[n - 31] + x[n - 3], on every system and without global state.
+// Compiler tests depend on the exact hotness that llvm-profdata derives from a seed, and it uses
+// rand(). This file therefore reproduces glibc's rand(), the lagged Fibonacci generator x[n] = x[n
+// - 31] + x[n - 3], on every system and without global state.
 #include "memprof/merge.h"
 
 enum {

@@ -1,4 +1,5 @@
-// Call stacks, each stored once. They form a tree, since most share their outer frames.
+// Interned call stacks. Most stacks share their outer frames, so they are stored as a trie: each
+// stack is one frame plus a reference to the stack of its callers.
 #pragma once
 
 #include "base/memory.h"
@@ -32,16 +33,18 @@ static inline const struct memprof_stack *memprof_stack(const struct memprof_sta
 
 int memprof_frame_compare(const struct memprof_frame *a, const struct memprof_frame *b);
 
-// These two give the number of the stack, or 0 when memory runs out.
+// These two return the number of the stack, or 0 when memory runs out.
 uint32_t memprof_stacks_push(struct memprof_stacks *stacks, uint32_t callers,
                              const struct memprof_frame *frame);
 // `frames` has the innermost first, and is not empty.
 uint32_t memprof_stacks_add(struct memprof_stacks *stacks, const struct memprof_frame *frames,
                             size_t len);
 
-// These two return an array from old numbers to new ones, to be freed; NULL when memory runs out.
+// These two return an array that maps old stack numbers to new ones, or NULL when memory runs out.
+// The caller frees it.
 uint32_t *memprof_stacks_import(struct memprof_stacks *stacks, const struct memprof_stacks *from);
-// Numbers the stacks by their contents, whatever order they were added in.
+// Renumbers the stacks by depth and then by content, so that the numbers do not depend on the order
+// in which they were added.
 uint32_t *memprof_stacks_sort(struct memprof_stacks *stacks);
 
 void memprof_stacks_free(struct memprof_stacks *stacks);

@@ -4,10 +4,10 @@
 #include "base/buffer.h"
 #include "memprof/model.h"
 
-// Whether a file that begins with `head` is meant to be one, even if it is damaged further on.
+// Whether a file that begins with `head` looks like MemProf YAML, even if it is damaged further on.
 bool memprof_yaml_detect(struct str head);
 
-// Adds to `out`, which is of no use after a failure.
+// The data is added to `out`, which must be discarded after a failure.
 struct pgokit_error *memprof_yaml_read(struct str text, const char *path,
                                        struct memprof_profile *out);
 

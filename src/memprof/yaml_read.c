@@ -1,5 +1,6 @@
-// Besides today's form this takes LLVM 20's, whose call sites are bare lists of frames, and the
-// listing of a raw file, which has other names for some keys and one frame to a call site.
+// Reading MemProf YAML. Besides LLVM's current form, this accepts two others. In LLVM 20's form, a
+// call site is a bare list of frames. In the listing that `show` prints for a raw file, some keys
+// have other names, and each frame of a call site is a list item of its own.
 #include "base/io/lines.h"
 #include "format/yaml_reader.h"
 #include "memprof/yaml.h"
@@ -51,22 +52,29 @@ static uint64_t read_guid(struct reader *in)
 
 static void read_frame(struct reader *in)
 {
+	enum {
+		FUNCTION,
+		LINE_OFFSET,
+		COLUMN,
+		IS_INLINE,
+		REQUIRED_KEYS = 1 << FUNCTION | 1 << LINE_OFFSET | 1 << COLUMN | 1 << IS_INLINE
+	};
 	static const char *const keys[] = { "Function", "LineOffset", "Column", "IsInlineFrame" };
 	static const char *const raw_keys[] = { "Function", "LineOffset", "Column", "Inline",
 		                                "SymbolName" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0xf);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, REQUIRED_KEYS);
 	struct memprof_frame frame = { 0 };
 
 	if (in->in_raw_listing)
-		mapping = (struct yaml_mapping)YAML_MAPPING(raw_keys, 0xf);
+		mapping = (struct yaml_mapping)YAML_MAPPING(raw_keys, REQUIRED_KEYS);
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == FUNCTION)
 			frame.function = read_guid(in);
-		else if (mapping.key == 1)
+		else if (mapping.key == LINE_OFFSET)
 			frame.line_offset = read_u32(in);
-		else if (mapping.key == 2)
+		else if (mapping.key == COLUMN)
 			frame.column = read_u32(in);
-		else if (mapping.key == 3)
+		else if (mapping.key == IS_INLINE)
 			frame.is_inline = yaml_read_bool(&in->yaml);
 		else
 			yaml_read_text(&in->yaml);
@@ -84,7 +92,7 @@ static void read_frames(struct reader *in)
 		yaml_fail(&in->yaml, line, "a call stack needs at least one frame");
 }
 
-// The stack of the frames read since the last call.
+// Interns the frames read since the last call as a stack, and returns its number.
 static uint32_t take_stack(struct reader *in)
 {
 	uint32_t stack = memprof_stacks_add(&in->profile->stacks, in->frames.items, in->frames.len);
@@ -114,12 +122,16 @@ static void read_info(struct reader *in, struct memprof_info *info)
 
 static void read_allocation(struct reader *in)
 {
+	enum {
+		CALL_STACK,
+		INFO_BLOCK
+	};
 	static const char *const keys[] = { "Callstack", "MemInfoBlock" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0x3);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, 1 << CALL_STACK | 1 << INFO_BLOCK);
 	struct memprof_info info = { 0 };
 
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == CALL_STACK)
 			read_frames(in);
 		else
 			read_info(in, &info);
@@ -129,11 +141,15 @@ static void read_allocation(struct reader *in)
 
 static void read_frames_and_callees(struct reader *in)
 {
+	enum {
+		FRAMES,
+		CALLEES
+	};
 	static const char *const keys[] = { "Frames", "CalleeGuids" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0x1);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, 1 << FRAMES);
 
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0) {
+		if (mapping.key == FRAMES) {
 			read_frames(in);
 			continue;
 		}
@@ -155,6 +171,7 @@ static void read_calls(struct reader *in)
 			read_frames(in);
 		else
 			read_frames_and_callees(in);
+		// In a raw listing, a call site continues until a frame that is not inlined.
 		if (in->yaml.err ||
 		    (in->in_raw_listing && in->frames.items[in->frames.len - 1].is_inline))
 			continue;
@@ -168,17 +185,22 @@ static void read_calls(struct reader *in)
 
 static void read_function(struct reader *in)
 {
+	enum {
+		GUID,
+		ALLOC_SITES,
+		CALL_SITES
+	};
 	const char *const keys[] = { in->in_raw_listing ? "FunctionGUID" : "GUID", "AllocSites",
 		                     "CallSites" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0x1);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, 1 << GUID);
 	struct memprof_profile *profile = in->profile;
 	size_t allocation = profile->allocations.len, call = profile->calls.len;
 	uint64_t guid = 0;
 
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == GUID)
 			guid = read_guid(in);
-		else if (mapping.key == 1)
+		else if (mapping.key == ALLOC_SITES)
 			for (bool open = false; yaml_next_item(&in->yaml, &open);)
 				read_allocation(in);
 		else
@@ -215,12 +237,16 @@ static struct str read_name(struct reader *in, bool may_be_empty)
 
 static void read_location(struct reader *in)
 {
+	enum {
+		FILE_NAME,
+		LINE
+	};
 	static const char *const keys[] = { "FileName", "Line" };
 	struct yaml_mapping mapping = YAML_MAPPING(keys, 0);
 	struct memprof_location location = { .file = str_from("") };
 
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == FILE_NAME)
 			location.file = read_name(in, true);
 		else
 			location.line = read_u32(in);
@@ -230,23 +256,29 @@ static void read_location(struct reader *in)
 
 static void read_access(struct reader *in)
 {
+	enum {
+		SYMBOL,
+		HASH,
+		ACCESS_COUNT,
+		LOCATIONS
+	};
 	static const char *const keys[] = { "Symbol", "Hash", "AccessCount", "Locations" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0x4);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, 1 << ACCESS_COUNT);
 	struct memprof_access access = { 0 };
 
 	in->locations.len = 0;
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == SYMBOL)
 			access.symbol = read_name(in, false);
-		else if (mapping.key == 1)
+		else if (mapping.key == HASH)
 			access.hash = yaml_read_number(&in->yaml, UINT64_MAX);
-		else if (mapping.key == 2)
+		else if (mapping.key == ACCESS_COUNT)
 			access.count = yaml_read_number(&in->yaml, UINT64_MAX);
 		else
 			for (bool open = false; yaml_next_item(&in->yaml, &open);)
 				read_location(in);
 	}
-	if (__builtin_popcount(mapping.seen & 0x3) != 1)
+	if (__builtin_popcount(mapping.seen & (1 << SYMBOL | 1 << HASH)) != 1)
 		yaml_fail(&in->yaml, mapping.line, "a sampled record needs either Symbol or Hash");
 	access.locations = (struct memprof_locations){ in->locations.items, in->locations.len };
 	yaml_check_memory(&in->yaml, memprof_add_access(in->profile, access));
@@ -254,6 +286,11 @@ static void read_access(struct reader *in)
 
 static void read_data_accesses(struct reader *in)
 {
+	enum {
+		SAMPLED_RECORDS,
+		COLD_SYMBOLS,
+		COLD_HASHES
+	};
 	static const char *const keys[] = { "SampledRecords", "KnownColdSymbols",
 		                            "KnownColdStrHashes" };
 	struct yaml_mapping mapping = YAML_MAPPING(keys, 0);
@@ -261,9 +298,9 @@ static void read_data_accesses(struct reader *in)
 	while (yaml_next_key(&in->yaml, &mapping)) {
 		for (bool open = false; yaml_next_item(&in->yaml, &open);) {
 			bool added = true;
-			if (mapping.key == 0) {
+			if (mapping.key == SAMPLED_RECORDS) {
 				read_access(in);
-			} else if (mapping.key == 1) {
+			} else if (mapping.key == COLD_SYMBOLS) {
 				added = memprof_add_cold_symbol(in->profile, read_name(in, false));
 			} else {
 				uint64_t hash = yaml_read_number(&in->yaml, UINT64_MAX);
@@ -280,20 +317,25 @@ static void skip_values(struct reader *in, struct yaml_mapping mapping)
 		yaml_read_text(&in->yaml);
 }
 
-// Only the records matter: the rest describes a process that is over.
+// Only the records are kept. The summary and the segments describe the profiled process.
 static void read_raw_listing(struct reader *in)
 {
+	enum {
+		SUMMARY,
+		SEGMENTS,
+		RECORDS
+	};
 	static const char *const keys[] = { "Summary", "Segments", "Records" };
 	static const char *const summary_keys[] = { "Version", "NumSegments", "NumMibInfo",
 		                                    "NumAllocFunctions", "NumStackOffsets" };
 	static const char *const segment_keys[] = { "BuildId", "Start", "End", "Offset" };
-	struct yaml_mapping mapping = YAML_MAPPING(keys, 0x4);
+	struct yaml_mapping mapping = YAML_MAPPING(keys, 1 << RECORDS);
 
 	in->in_raw_listing = true;
 	while (yaml_next_key(&in->yaml, &mapping)) {
-		if (mapping.key == 0)
+		if (mapping.key == SUMMARY)
 			skip_values(in, (struct yaml_mapping)YAML_MAPPING(summary_keys, 0));
-		else if (mapping.key == 1)
+		else if (mapping.key == SEGMENTS)
 			for (bool open = false; yaml_next_item(&in->yaml, &open);)
 				skip_values(in, (struct yaml_mapping)YAML_MAPPING(segment_keys, 0));
 		else
@@ -326,8 +368,9 @@ struct pgokit_error *memprof_yaml_read(struct str text, const char *path,
 	return yaml_reader_close(&in.yaml);
 }
 
-// The parser reads ahead, so a fault further on can stop it before the first key.
-static bool first_line_is_ours(struct str head)
+// A fallback for detection. libyaml reads ahead, so an error later in the file can stop it before
+// it reports the first key.
+static bool first_line_is_memprof(struct str head)
 {
 	struct lines in = lines_new(head, "");
 	struct str line, key, value;
@@ -346,12 +389,12 @@ bool memprof_yaml_detect(struct str head)
 	struct yaml_mapping mapping = YAML_MAPPING(top_keys, 0);
 	struct yaml_reader in;
 
-	// A "---" or one of our keys decides it.
+	// The file is MemProf YAML if it starts with "---" or with one of the top-level keys.
 	yaml_reader_open(&in, head, "");
 	bool has_document = yaml_next_document(&in);
 	bool is_marked = in.previous.type == YAML_DOCUMENT_START_EVENT &&
 	                 !in.previous.data.document_start.implicit;
 	bool found = is_marked || (has_document && yaml_next_key(&in, &mapping));
 	error_free(yaml_reader_close(&in));
-	return found || first_line_is_ours(head);
+	return found || first_line_is_memprof(head);
 }

@@ -1,4 +1,6 @@
-// The strings come first: those that records refer to by index, and then the cold symbols.
+// The data access profile starts with a string table, which holds the strings that records refer to
+// by index and then the names of the cold symbols. The hashes of cold string literals and the
+// access records follow it.
 #include "memprof/indexed/accesses.h"
 
 #include <inttypes.h>
@@ -25,7 +27,8 @@ static void strings_free(struct strings *strings)
 	table_free(&strings->index);
 }
 
-// Unlike a table of function names, this one may hold an empty string, and order matters.
+// This does not use name_blob_read(), which drops empty names. This table may hold an empty string,
+// and its strings are referred to by position.
 static struct pgokit_error *read_strings(struct cursor *in, uint64_t count, struct strings *out)
 {
 	uint64_t size, plain_size, packed_size;

@@ -16,7 +16,7 @@ struct memprof_indexed_header {
 	struct memprof_summary summary; // from version 4
 };
 
-// `file` spans the whole file. Adds to `out`, which is of no use after a failure.
+// `file` spans the whole file. The data is added to `out`, which must be discarded after a failure.
 struct pgokit_error *memprof_indexed_read(const struct cursor *file, uint64_t offset,
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out);
@@ -32,8 +32,8 @@ struct memprof_request {
 	bool full_schema;
 };
 
-// Picks the layout that holds the profile, within the request, and warns of what it cannot hold.
-// The version is 0 when there is no section to write.
+// Chooses a version and a schema that hold the profile, as far as `request` allows, and warns about
+// any data that they cannot hold. The version is 0 if there is no section to write.
 struct pgokit_error *memprof_choose_layout(const struct memprof_profile *profile,
                                            const struct memprof_request *request,
                                            const struct warnings *warnings,
@@ -43,5 +43,5 @@ struct pgokit_error *memprof_choose_layout(const struct memprof_profile *profile
 void memprof_indexed_write(const struct memprof_profile *profile, struct memprof_layout layout,
                            struct buffer *out);
 
-// The first LLVM release that reads a version that we write.
+// Returns the first LLVM release that reads `version`, which must be one that pgokit writes.
 unsigned memprof_first_reader(uint32_t version);

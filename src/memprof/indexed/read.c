@@ -9,7 +9,8 @@
 #include "memprof/indexed/indexed.h"
 
 enum {
-	// Version 0 has no version word. It begins with an offset, which is past the file's header.
+	// Version 0 has no version word, and begins with a file offset instead. That offset lies
+	// past the file's header, so a first word below this value must be a version.
 	LEAST_OFFSET = 24,
 	SLOT_SIZE = 4,
 };
@@ -76,7 +77,8 @@ static struct pgokit_error *read_frame_ids(struct reader *reader, struct cursor 
 	return NULL;
 }
 
-// Past the end of the array, a slot holds an index that no frame has.
+// Loads one 32-bit slot of the stack array. Past the end it returns INT32_MAX, which the caller
+// rejects as an invalid frame index.
 static uint32_t load_slot(const struct reader *reader, size_t slot)
 {
 	if (slot >= reader->slots.len / SLOT_SIZE)
@@ -84,7 +86,9 @@ static uint32_t load_slot(const struct reader *reader, size_t slot)
 	return load_u32(reader->slots.data + slot * SLOT_SIZE, false);
 }
 
-// Walks outwards only until it meets a known stack, so each slot is visited once in all.
+// Decodes the call stack at index `start` of the stack array, which is LLVM's call stack radix
+// tree; see write_stack_array() in write.c. The walk towards the outermost frame stops at the first
+// slot whose stack is already known, so each slot is decoded only once for the whole file.
 static struct pgokit_error *follow_slots(struct reader *reader, const struct cursor *in,
                                          uint32_t start, uint32_t *stack)
 {

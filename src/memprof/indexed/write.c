@@ -1,4 +1,5 @@
-// Readers treat the IDs of frames and stacks as opaque, so ours are plain numbers, not hashes.
+// Writing the MemProf section. LLVM uses hashes as the IDs of frames and call stacks, but readers
+// treat IDs as opaque, so pgokit uses sequential numbers.
 #include "format/disk_table.h"
 #include "memprof/indexed/accesses.h"
 #include "memprof/indexed/indexed.h"
@@ -7,7 +8,7 @@ struct writer {
 	const struct memprof_profile *profile;
 	struct memprof_layout layout;
 	VECTOR(struct memprof_frame) frames; // sorted, each once
-	VECTOR(uint64_t) used_stacks;        // those that sites name, in rising order
+	VECTOR(uint64_t) used_stacks;        // those of allocations and calls, ascending
 	uint32_t *frame_of;                  // by stack: the index of its innermost frame
 	uint32_t *slot_of;                   // by used stack: its place in the stack array
 };
@@ -77,8 +78,16 @@ static void write_frame(const struct memprof_frame *frame, struct buffer *out)
 	buffer_char(out, (char)frame->is_inline);
 }
 
-// A stack is its length and its frames, innermost first. Where the rest is to be found further on,
-// a negative distance takes their place. Jumps go forwards only, so the array is built backwards.
+// Writes the call stacks of versions 3 and 4, in the encoding of LLVM's call stack radix tree
+// (CallStackRadixTreeBuilder).
+//
+// A stack is stored as its length and then its frame indexes, innermost first. If its outer frames
+// are stored later in the array, a negative number replaces them: -n means "continue n slots
+// further on". For example, the stacks (d b a) and (c b a) can be stored as:
+//
+//     3 d -3 3 c b a
+//
+// Jumps only go forwards, so the array is built from its end and then reversed.
 static bool write_stack_array(struct writer *writer, struct buffer *out)
 {
 	size_t stack_count = writer->profile->stacks.nodes.len;
@@ -89,12 +98,13 @@ static bool write_stack_array(struct writer *writer, struct buffer *out)
 	writer->slot_of = mem_array(stack_count + 1, sizeof(*writer->slot_of));
 	if (!frame_place || !writer->slot_of)
 		return false;
-	// Taking the deepest first leaves the fewest jumps.
+	// Stacks are numbered by depth. Writing the deepest first needs the fewest jumps.
 	for (size_t i = writer->used_stacks.len; i--;) {
-		uint32_t stack = (uint32_t)writer->used_stacks.items[i], shared = stack, fresh = 0;
+		uint32_t stack = (uint32_t)writer->used_stacks.items[i], shared = stack,
+			 new_frames = 0;
 		for (; shared && !frame_place[shared]; shared = stack_node(writer, shared)->callers)
-			fresh++;
-		size_t end = slots.len + (shared != 0) + fresh + 1, place = end;
+			new_frames++;
+		size_t end = slots.len + (shared != 0) + new_frames + 1, place = end;
 		if (end > INT32_MAX || !VECTOR_RESERVE(&slots, end))
 			return false;
 		writer->slot_of[stack] = (uint32_t)place;

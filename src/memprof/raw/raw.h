@@ -1,4 +1,5 @@
-// What the MemProf runtime writes: allocations by stacks of addresses, in one or more dumps.
+// The raw format that the MemProf runtime writes. A file has one or more dumps, and each lists
+// allocation statistics by call stack. The stacks are unsymbolised addresses.
 #pragma once
 
 #include "base/buffer.h"
@@ -27,7 +28,7 @@ struct memprof_raw_context {
 	uint64_t *histogram; // accesses to each part of the allocation; `info` has the length
 };
 
-// All zeros is an empty one. It points into the file's bytes.
+// A parsed raw file, which points into the file's bytes. All zeros is its initial value.
 struct memprof_raw {
 	const char *path;
 	uint32_t version;
@@ -50,17 +51,17 @@ struct memprof_frames {
 	size_t len;
 };
 
-// Turns an address into the frames inlined there, innermost first, or none to pass over it. The
-// frames must last until memprof_raw_resolve() returns.
+// A callback that symbolises an address to its inline stack, innermost frame first. An empty result
+// skips the address. The frames must stay valid until memprof_raw_resolve() returns.
 struct memprof_resolver {
 	struct pgokit_error *(*resolve)(void *context, const struct memprof_process *process,
 	                                uint64_t address, struct memprof_frames *out);
 	void *context;
 };
 
-// How the allocations of a profile came from a raw file.
+// Links the allocations of a profile to the raw contexts that they came from.
 struct memprof_raw_origins {
-	VECTOR(size_t) contexts; // by an allocation's position
+	VECTOR(size_t) contexts; // raw context indexes, by allocation position
 	size_t resolved_contexts;
 };
 
@@ -70,7 +71,8 @@ struct pgokit_error *memprof_raw_resolve(const struct memprof_raw *raw,
                                          struct memprof_raw_origins *origins,
                                          struct memprof_profile *out);
 
-// Lists the file and the finished profile made from it. `names` has the functions' names.
+// Prints what `show` reports for a raw file and the finished profile made from it. `names` holds
+// the names of the functions.
 struct pgokit_error *memprof_raw_list(const struct memprof_raw *raw,
                                       const struct memprof_raw_origins *origins,
                                       const struct memprof_profile *profile,

@@ -98,6 +98,7 @@ static struct pgokit_error *read_histogram(struct reader *reader, struct cursor 
                                            struct memprof_raw_context *context)
 {
 	size_t len = (size_t)context->info.values[MEMPROF_HISTOGRAM_SIZE];
+	// Version 5 stores each count in 16 bits: a 4-bit exponent above a 12-bit mantissa.
 	bool is_compact = reader->version >= 5;
 	struct pgokit_error *err;
 
@@ -150,12 +151,13 @@ static struct pgokit_error *read_context(struct reader *reader, struct cursor *i
 			return err;
 		context.info.values[field] = memprof_field_load(field, bytes.data);
 	}
-	// It means nothing outside the process, and would make equal runs differ.
+	// The address is meaningless outside the process, and would make identical runs differ.
 	context.info.values[MEMPROF_HISTOGRAM_ADDRESS] = 0;
 	if ((err = read_histogram(reader, in, &context)))
 		return err;
 
-	// After a fork, one ID can stand for different stacks.
+	// After a fork, one stack ID can stand for different stacks, so the addresses are compared
+	// too.
 	uint64_t key = context.id ^ str_hash(context.addresses);
 	struct table_search search = table_search(key);
 	while (table_next_index(&reader->contexts_by_id, &search, &index)) {
@@ -192,6 +194,7 @@ static struct pgokit_error *read_dump(struct reader *reader, struct cursor *file
 		                 in.path, reader->version, OLDEST_VERSION, NEWEST_VERSION);
 	if ((err = cursor_u64(&in, &size)) || (err = cursor_u64s(&in, offsets, ARRAY_LEN(offsets))))
 		return err;
+	// The offsets are those of the segments, the allocations and the call stacks.
 	for (size_t i = 0; i < ARRAY_LEN(offsets); i++)
 		if (offsets[i] < HEADER_SIZE || offsets[i] >= size)
 			return cursor_error(file, "a section lies outside the dump");

@@ -1,11 +1,14 @@
-// From stacks of addresses to records by function.
+// Symbolising raw contexts, which turns stacks of addresses into allocations and call sites grouped
+// by function.
 #include "base/numbers.h"
 #include "memprof/raw/raw.h"
 
-// An address of one process.
+// One symbolised address in the current process.
 struct site {
 	struct memprof_frames frames;
-	size_t first_listed; // the frames from here outwards have it among their calls
+	// The functions of the frames from this index outwards already have a call site for this
+	// address.
+	size_t first_listed;
 };
 
 struct resolution {
@@ -75,7 +78,8 @@ static struct pgokit_error *collect_frames(struct resolution *resolution,
 		                     &index)))
 			return err;
 		struct site *site = &resolution->sites.items[index];
-		// The innermost frame of all is the allocation itself, not a call towards one.
+		// The innermost frame of a context is the allocation site, so it is not a call
+		// site.
 		if (!list_calls(resolution->profile, site, resolution->frames.len ? 0 : 1))
 			return error_no_memory();
 		FOR_EACH(frame, &site->frames)
