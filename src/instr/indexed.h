@@ -28,7 +28,7 @@ enum {
 	INDEXED_NEWEST = 14,
 };
 
-// The offsets in the header, in its order.
+// The sections whose offsets the header holds, in the order of the header.
 enum indexed_section {
 	INDEXED_SECTION_TABLE,
 	INDEXED_SECTION_MEMPROF,
@@ -45,8 +45,9 @@ static inline unsigned indexed_section_count(uint32_t version)
 	       (version >= INDEXED_TRACES) + (version >= INDEXED_VTABLES);
 }
 
-// `recent` carries the order of names from one file to the next, which saves looking them up
-// when the files come from one program. It starts empty and belongs with the profile's pool.
+// `recent` remembers the names of the previous file, in order. Files from one program list the same
+// names in the same order, so this saves most lookups in the name pool. The list starts empty, and
+// must always be used with the same pool.
 struct pgokit_error *indexed_read(struct input *file, struct name_list *recent,
                                   struct instr_profile *out);
 
@@ -58,11 +59,12 @@ struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr
 struct indexed_options {
 	uint32_t version; // 2 or later
 	bool compress_names;
-	const struct memprof_profile *memprof; // written if its layout has a version
+	const struct memprof_profile *memprof; // written unless memprof_layout.version is 0
 	struct memprof_layout memprof_layout;
 };
 
-// The records must be sorted by name, and hold only what the version can: see instr_fit_target().
+// The records must be sorted by name, and must contain only data that the version can represent.
+// instr_fit_target() removes the rest.
 struct pgokit_error *indexed_write(const struct instr_profile *profile,
                                    const struct indexed_options *options,
                                    const struct warnings *warnings, struct buffer *out);

@@ -11,9 +11,10 @@ enum {
 	COUNTERS_IN_BLOCK = 8192,
 };
 
-// A name that was not where the previous file had it.
+// A name that differs from the one at the same position in the previous file. Such names are looked
+// up in batches, so that the pool's lock is taken once for each window of the file.
 struct pending_name {
-	struct str text; // in the window
+	struct str text; // points into the input window
 	uint64_t hash, offset;
 	size_t item, first_record, end_record;
 };
@@ -24,7 +25,8 @@ struct reader {
 	uint64_t offsets[INDEXED_SECTION_COUNT];
 	struct name_list *recent;
 	VECTOR(struct pending_name) pending;
-	// The rest of a block. Adjacent records' counters add in one loop.
+	// The unused part of the current block of counters. Records get their counters from a
+	// shared block so that a merge can add those of adjacent records in one loop.
 	uint64_t *next_counter;
 	size_t counters_left;
 	struct instr_profile *out;
@@ -43,7 +45,7 @@ static struct pgokit_error *view(const struct reader *reader, uint64_t offset, u
 	return input_window(reader->file, offset, len, reader->file->size, out);
 }
 
-// The next `size` bytes, which need not be in the window, must be in the file.
+// Fails unless the file has `size` more bytes after the cursor. They need not be in the window.
 static struct pgokit_error *need_in_file(const struct reader *reader, const struct cursor *in,
                                          uint64_t size)
 {
@@ -155,8 +157,9 @@ static struct pgokit_error *read_record(struct reader *reader, struct cursor *in
 	return value_data_read(in, &out->arena, &record->shape, &record->sites);
 }
 
-// The caller holds the pool's lock. Threads that start on files of one program then hash each name
-// once between them.
+// Interns the pending names and fills them into their records. The caller holds the pool's lock,
+// even while names are hashed: when several threads start on files of one program, only the first
+// then computes each MD5, and the others find the name in the pool.
 static struct pgokit_error *resolve_names(struct reader *reader)
 {
 	struct name_pool *pool = reader->out->names;
@@ -191,7 +194,8 @@ static struct pgokit_error *flush_names(struct reader *reader)
 	return err;
 }
 
-// Has the window hold `len` more bytes of the items.
+// Moves the window if it holds fewer than `len` more bytes of the table's items. Pending names
+// point into the window, so they are resolved first.
 static inline struct pgokit_error *slide(struct reader *reader, uint64_t len, struct cursor *in)
 {
 	if (len <= cursor_left(in))
@@ -279,12 +283,12 @@ static struct pgokit_error *read_records(struct reader *reader, uint64_t start)
 		if ((err = read_item(reader, &table, item)))
 			return err;
 	}
-	// This also resolves the last names.
+	// Extend the window to the end of the items. This also resolves the last pending names.
 	err = slide(reader, UINT64_MAX, &table.payload);
 	return err ? err : disk_table_check_end(&table);
 }
 
-// A section that starts with its size in bytes. One that is absent comes out empty.
+// Opens a section that starts with its size in bytes. An absent section yields an empty cursor.
 static struct pgokit_error *open_section(const struct reader *reader, enum indexed_section section,
                                          const char *title, struct cursor *out)
 {

@@ -7,7 +7,8 @@
 struct writer {
 	const struct instr_profile *profile;
 	uint32_t version;
-	const size_t *first_records; // of each name, and then the number of records
+	// The index of the first record of each name, followed by the number of records.
+	const size_t *first_records;
 };
 
 static void write_u64s(const uint64_t *values, size_t len, struct buffer *out)
@@ -89,7 +90,7 @@ static void write_item(const void *context, size_t item, struct buffer *out)
 	buffer_patch_u64(out, size_offset, out->len - start);
 }
 
-// Items are written in the order of their hashes, which is random.
+// Items are written in hash order, which visits the records at random, so they are prefetched.
 static void prefetch_item(const void *context, size_t item, bool is_near)
 {
 	const struct writer *writer = context;
@@ -166,7 +167,7 @@ static void write_trailing_sections(const struct instr_profile *profile,
 	}
 }
 
-// Before the summary existed, the header had this one figure.
+// Versions without a summary store only the largest function entry count, in the header.
 static uint64_t max_function_count(const struct instr_profile *profile)
 {
 	uint64_t max = 0;

@@ -35,7 +35,8 @@ static size_t find_live_portable(const char *bytes, size_t blocks, uint32_t *out
 		uint64_t bits = 0;
 		for (size_t i = 0; i < KERNEL_BLOCK_SIZE; i += 8)
 			bits |= load_word(bytes + i);
-		out[count] = (uint32_t)block; // No branch, which could not be predicted.
+		// Store unconditionally, because a branch here would be unpredictable.
+		out[count] = (uint32_t)block;
 		count += bits != 0;
 	}
 	return count;

@@ -1,11 +1,11 @@
-// An instrumentation profile in memory. It knows no file format.
+// The in-memory model of an instrumentation profile. It is independent of any file format.
 #pragma once
 
 #include "base/arena.h"
 #include "base/error.h"
 #include "format/names/names.h"
 
-// The flags, at the bits that they have in a file's version word.
+// The profile's flags (LLVM's VARIANT_MASK_*), at the bits that they have in a file's version word.
 #define INSTR_LOOP_ENTRIES (UINT64_C(1) << 55)
 #define INSTR_IR (UINT64_C(1) << 56)
 #define INSTR_CONTEXT_SENSITIVE (UINT64_C(1) << 57)
@@ -20,7 +20,8 @@
 // In an IR profile, this bit of a function hash marks a context-sensitive record.
 #define INSTR_HASH_CONTEXT_SENSITIVE (UINT64_C(1) << 60)
 
-// A first counter above the maximum is no count: it marks the function as hot or warm.
+// A first counter above INSTR_MAX_COUNT is a pseudo count: it marks the function as hot or warm,
+// and the record's counters are not real counts.
 #define INSTR_MAX_COUNT (UINT64_MAX - 2)
 #define INSTR_PSEUDO_WARM (UINT64_MAX - 1)
 #define INSTR_PSEUDO_HOT UINT64_MAX
@@ -47,7 +48,8 @@ struct value_site {
 	size_t len;
 };
 
-// Records can be added up only if their shapes are equal.
+// The shape of a record is its number of counters, bitmap bytes and value sites of each kind.
+// Records can be added together only if their shapes are equal.
 struct instr_shape {
 	uint32_t counters; // at least 1
 	uint32_t bitmap_bytes;
@@ -56,14 +58,14 @@ struct instr_shape {
 
 struct instr_record {
 	const struct name *name;
-	uint64_t hash; // of the control flow
+	uint64_t hash; // the function hash, which reflects its control flow
 	uint64_t *counters;
 	uint8_t *bitmap;
-	struct value_site *sites; // those of each kind in turn
+	struct value_site *sites; // grouped by kind, in the order of `enum value_kind`
 	struct instr_shape shape;
 };
 
-// Functions in the order of their first call.
+// A temporal trace: the functions of one run, in the order in which they were first called.
 struct instr_trace {
 	uint64_t weight;
 	uint64_t *name_hashes;
@@ -76,14 +78,14 @@ enum instr_format {
 	INSTR_FORMAT_INDEXED,
 };
 
-// What a file says about itself.
+// The format, version and other properties of the file that a profile was read from.
 struct instr_origin {
 	enum instr_format format;
 	uint32_t version; // 0 for text
 	uint64_t flags;
 	bool declares_level; // false for text with neither ":fe" nor ":ir"
 	bool has_records, has_binary_ids;
-	bool has_gpu_uniformity; // which the model does not hold
+	bool has_gpu_uniformity; // the data itself is not kept
 	// The rest is for raw files.
 	bool lacks_values; // it has value sites, but no value data at all
 	bool big_endian;
@@ -136,7 +138,7 @@ static inline bool instr_record_is_context_sensitive(const struct instr_profile 
 	return (profile->origin.flags & INSTR_IR) && (record->hash & INSTR_HASH_CONTEXT_SENSITIVE);
 }
 
-// The sum saturates.
+// These return the saturating sum and the maximum of a record's counters.
 uint64_t instr_record_sum(const struct instr_record *record);
 uint64_t instr_record_max(const struct instr_record *record);
 

@@ -1,9 +1,11 @@
 #include "instr/needs.h"
 
-// Clang's hash of a short function is just its statements, as 6-bit codes from 1 to about 30.
+// Guesses whether a front-end hash is an MD5 digest. For a small function, clang instead packs the
+// kinds of its statements into the hash as 6-bit codes from 1 to about 30, so any other code
+// indicates a digest.
 static bool is_digest(uint64_t hash)
 {
-	if (hash < UINT64_C(1) << 40) // Too unlikely for one.
+	if (hash < UINT64_C(1) << 40) // a digest is very unlikely to be this small
 		return false;
 	for (; hash; hash >>= 6)
 		if ((hash & 63) == 0 || (hash & 63) > 32)
@@ -11,7 +13,7 @@ static bool is_digest(uint64_t hash)
 	return false;
 }
 
-// Instrumenting for coverage makes rustc use this mangling.
+// Recognises Rust's v0 mangling, which rustc uses when it instruments for coverage.
 static bool is_rust_symbol(const struct name *name)
 {
 	return name->text[0] == '_' && name->text[1] == 'R';

@@ -1,24 +1,26 @@
-// What the records of one input demand of the version in which they are written.
+// The properties of an input's records that constrain the indexed version of the output.
 #pragma once
 
 #include "instr/model.h"
 
 enum {
-	// More would change no decision, and telling a digest takes time.
+	// Counting stops here, because more digests would change no decision and recognising one
+	// takes time.
 	INSTR_MAX_COUNTED_DIGESTS = 16
 };
 
 // All zeros describes no records.
 //
-// Clang's front-end hash of a function is a digest once the function has more than ten branching
-// statements. From LLVM 22 a digest has its top four bits clear, and we call that a short one. An
-// older clang makes a short one by chance, once in 16 times.
+// Clang's front-end hash of a function is an MD5 digest if the function has more than ten branching
+// statements. From LLVM 22, the top four bits of a digest are cleared. We call a digest "short" if
+// those bits are clear, and "long" otherwise. An older clang produces a short digest by chance,
+// once in 16 times.
 struct instr_needs {
 	uint32_t short_digests;
 	uint32_t short_rust_digests; // rustc hashes in its own way, whatever the version
 	bool has_long_digest;
 	bool has_bitmaps;
-	uint64_t fingerprint; // tells programs apart
+	uint64_t fingerprint; // the sum of the hashes, which tells programs apart
 };
 
 static inline bool instr_needs_has_digests(const struct instr_needs *needs)

@@ -4,23 +4,24 @@
 #include "base/buffer.h"
 #include "instr/model.h"
 
-// Releases are numbered in tenths, for the sake of 3.7 and its like.
+// A range of LLVM releases, numbered in tenths: 37 is LLVM 3.7, and 190 is LLVM 19.
 struct releases {
 	unsigned first, last;
 };
 
-// The version must be one that pgokit reads.
+// Returns the releases that write this version, which must be one that pgokit reads.
 struct releases instr_writers(enum instr_format format, uint32_t version);
 
 // Appends "LLVM 19", or "LLVM 19 to 21".
 void releases_write(struct buffer *out, struct releases releases);
 
-// The indexed versions that the toolchains which could have made a file write.
+// The range of indexed versions that are native to the toolchains that could have produced a file.
 struct version_range {
-	uint32_t oldest, newest; // 0 for text, which does not tell
+	uint32_t oldest, newest; // both 0 for text, which states no version
 };
 
 struct version_range instr_version_range(const struct instr_origin *origin);
 
-// The indexed version that a release from OLDEST_TARGET_RELEASE on writes.
+// Returns the indexed version that an LLVM release writes. `release` is a major version from
+// OLDEST_TARGET_RELEASE to NEWEST_RELEASE, not in tenths.
 uint32_t instr_release_version(unsigned release);

@@ -31,7 +31,8 @@ struct pgokit_error *binary_ids_read(struct cursor *in, bool padded, struct inst
 			return err;
 		if (!size)
 			return cursor_error(in, "an ID has no bytes");
-		// LLVM 13's runtime gained the padding in a patch release, under the same version.
+		// A patch release of LLVM 13 added the padding without changing the raw version, so
+		// accept padding after the last ID in any case.
 		uint64_t padding = padding_to_8(size);
 		if ((padded || cursor_left(in) == padding) && (err = cursor_skip(in, padding)))
 			return err;

@@ -5,11 +5,12 @@
 #include "base/cursor.h"
 #include "instr/model.h"
 
-// Fails if the word has flags that we do not know.
+// Splits a header's version word into the version and the flags. Fails if a flag is unknown.
 struct pgokit_error *version_word_split(uint64_t word, const char *path, uint32_t *version,
                                         uint64_t *flags);
 
-// Reads all of `in`, copying the IDs into the profile. Only raw version 7 is not `padded`.
+// Reads all of `in`, and copies the IDs into the profile. `padded` says that each ID is padded to 8
+// bytes, which is true of everything but raw version 7.
 struct pgokit_error *binary_ids_read(struct cursor *in, bool padded, struct instr_profile *out);
 
 void binary_ids_write(const struct instr_profile *profile, struct buffer *out);

@@ -55,7 +55,8 @@ static struct pgokit_error *read_number(struct reader *reader, unsigned base, ui
 	return NULL;
 }
 
-// Each item takes a line, which bounds what a short file can make us allocate.
+// Reads the number of items in a list. Each item takes a line, so a number above the bytes left is
+// refused, which stops a short file from causing a huge allocation.
 static struct pgokit_error *read_length(struct reader *reader, unsigned base, const char *what,
                                         uint32_t *out)
 {
@@ -77,15 +78,15 @@ static struct pgokit_error *read_trace(struct reader *reader)
 {
 	struct instr_trace trace = { 0 };
 	struct pgokit_error *err;
-	size_t most = 1;
+	size_t max_names = 1;
 
 	if ((err = read_number(reader, 0, UINT64_MAX, "the weight of a trace", &trace.weight)))
 		return err;
 	if (!reader->line.len)
 		return expected(reader, "the functions of a trace");
 	for (size_t i = 0; i < reader->line.len; i++)
-		most += reader->line.data[i] == ',';
-	if (!(trace.name_hashes = arena_array(&reader->out->arena, most, sizeof(uint64_t))))
+		max_names += reader->line.data[i] == ',';
+	if (!(trace.name_hashes = arena_array(&reader->out->arena, max_names, sizeof(uint64_t))))
 		return error_no_memory();
 	for (struct str rest = reader->line, name; rest.len;) {
 		str_split(rest, ',', &name, &rest);
@@ -132,7 +133,8 @@ static struct pgokit_error *read_directive(struct reader *reader)
 	reader->is_front_end |= !directive->set && !directive->clear;
 	if (reader->is_front_end && (flags & INSTR_IR))
 		return lines_error(&reader->lines, "a profile cannot be both :fe and :ir");
-	// Files of one kind may be joined with `cat`.
+	// Header lines may be repeated after a record, so that files of one kind can be joined with
+	// `cat`. They must not change the flags.
 	if (reader->out->records.len && flags != origin->flags)
 		return lines_error(&reader->lines, "%.*s must come before the first function",
 		                   STR_ARGS(reader->line));
@@ -231,7 +233,8 @@ static struct pgokit_error *read_bitmap(struct reader *reader, struct instr_reco
 	struct pgokit_error *err;
 	uint64_t byte;
 
-	// Swift's names start with "$" too.
+	// "$N" introduces a bitmap of N bytes. Swift's mangled names start with "$" too, so check
+	// that a number follows.
 	if (!str_starts_with(reader->line, "$") ||
 	    !str_to_u64(str_trim(str_skip(reader->line, 1)), 0, &byte))
 		return NULL;

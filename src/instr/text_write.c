@@ -107,7 +107,7 @@ static void write_traces(const struct instr_profile *profile, const struct table
 		        unwritable);
 }
 
-// Early Swift ended each name with a zero byte, which text does without.
+// Early versions of Swift ended each name with a NUL byte, which is left out of the text format.
 static bool ends_in_zero(const struct name *name)
 {
 	return strlen(name->text) + 1 == name_str(name).len;

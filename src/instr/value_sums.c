@@ -94,7 +94,8 @@ static bool add_large_site(struct value_sums *sums, const struct listed_value *s
 	return true;
 }
 
-// Ranks a value against the earlier ones of its site, which precede it in both arrays.
+// Compares a value with the earlier ones of its site, which directly precede both `listed` and
+// `sum`. For each repeat, it increases the rank of whichever of the two has the lower count.
 static void rank_repeats(const struct listed_value *listed, struct value_sum *sum)
 {
 	for (ptrdiff_t back = -listed->position; back < 0; back++)
@@ -107,7 +108,8 @@ static bool starts_large_site(const struct listed_value *values, size_t len)
 	return len > SMALL_SITE && values[SMALL_SITE].position == SMALL_SITE;
 }
 
-// Adds some whole small sites from the start of `values`, and says how many values they had.
+// Adds one batch of complete sites from the start of `values`, and stops before any large site.
+// Returns the number of values added, which is 0 if the first site is large.
 static size_t add_batch(struct value_sums *sums, const struct listed_value *values, size_t len,
                         const uint32_t *places, uint64_t weight)
 {

@@ -1,11 +1,13 @@
-// Sums of value profiles: one flat hash table for all sites, filled in batches.
+// Sums of value profiles, in one open-addressing hash table that all value sites share.
 //
-// A file touches thousands of slots at random. Knowing a whole batch lets them be prefetched.
+// Adding a file touches thousands of slots at random. Values are therefore added in batches, so
+// that all the slots of a batch can be prefetched first.
 #pragma once
 
 #include "instr/model.h"
 
-// A value as a file lists it. Those of one site are adjacent, and numbered from 0.
+// One value and its count, as an input lists it. The values of one site are adjacent, and
+// `position` numbers them from 0.
 struct listed_value {
 	uint64_t value, count;
 	uint32_t site;
@@ -18,8 +20,13 @@ struct listed_values {
 	size_t len, capacity;
 };
 
-// Different addresses can resolve to one value, as all those outside the program do. Such repeats
-// stay apart, since their sum would pass for one hot target: `rank` numbers them by falling count.
+// The sum for one value at one site.
+//
+// A site can list a value more than once, because different addresses can resolve to the same name
+// hash. In particular, all addresses outside the program become 0. Such repeats are kept separate,
+// since their sum would look like one hot target. `rank` numbers them by descending count, and only
+// equal ranks are added together. For example, the counts {9, 2} and {4, 1} for value 0 merge to
+// {13, 3}. Memop sizes are not addresses, so their repeats are simply added.
 struct value_sum {
 	uint64_t value, count;
 	uint32_t site;
@@ -33,7 +40,8 @@ struct value_sums {
 	size_t len, capacity;
 };
 
-// Both are false when memory runs out. `places`, unless NULL, translates the numbers of the sites.
+// Both functions return false when memory runs out. Unless `places` is NULL, it maps the site
+// numbers in `values` to the site numbers of the sums.
 bool value_sums_add(struct value_sums *sums, const struct listed_value *values, size_t len,
                     const uint32_t *places, uint64_t weight);
 bool value_sums_combine(struct value_sums *into, const struct value_sums *from);

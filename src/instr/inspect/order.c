@@ -1,4 +1,7 @@
-// The first 1, 2, 4, 8... functions of each trace are groups that should share pages.
+// Turns temporal traces into a balanced partitioning problem (partition.h), as LLVM does.
+//
+// The first 1, 2, 4, 8... functions of each trace form groups whose members should share pages. For
+// example, the trace a, b, c, d gives the groups {a}, {a, b} and {a, b, c, d}.
 #include "instr/inspect/order.h"
 
 #include <inttypes.h>
@@ -37,7 +40,7 @@ static struct partition_item *get_function(struct graph *graph, uint64_t hash)
 	return &graph->functions.items[at];
 }
 
-// The first of a trace's groups that holds the function at `place`.
+// Returns the index, among a trace's groups, of the smallest one that contains position `place`.
 static uint32_t first_group(size_t place)
 {
 	return place ? 64 - (uint32_t)__builtin_clzll(place) : 0;
@@ -58,7 +61,7 @@ static bool add_trace(struct graph *graph, const struct instr_trace *trace)
 		struct partition_groups *groups = &function->groups;
 		function->rank = min_u64(function->rank, place);
 		if (groups->len && groups->items[groups->len - 1] >= first)
-			continue; // It was earlier in this trace too.
+			continue; // the function appeared earlier in this trace
 		for (size_t group = first + first_group(place); group < graph->group_count; group++)
 			if (!VECTOR_PUSH(groups, (uint32_t)group))
 				return false;
@@ -66,7 +69,8 @@ static bool add_trace(struct graph *graph, const struct instr_trace *trace)
 	return true;
 }
 
-// A group with most of the functions cannot be gathered in one half, and would only add noise.
+// Removes the groups that contain more than half of the functions. Such a group cannot fit in one
+// half of a bisection, and would only add noise.
 static bool drop_large_groups(struct graph *graph)
 {
 	AUTO_FREE size_t *sizes = mem_array(graph->group_count, sizeof(*sizes));
@@ -110,7 +114,8 @@ static bool order_functions(struct graph *graph, const struct instr_trace *trace
 	return true;
 }
 
-// The sum, over each call in the traces, of the pages that its trace has touched so far.
+// Prints the area under the page fault curve: the sum, over all calls in the traces, of the number
+// of distinct pages that the call's trace has touched so far. Lower is better.
 static bool print_score(const struct graph *graph, const struct instr_trace *traces, size_t len,
                         struct buffer *out)
 {

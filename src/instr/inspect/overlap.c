@@ -1,5 +1,6 @@
-// Each count is taken as a share of its profile's sum. The overlap is the sum, over the counts that
-// both profiles have, of the smaller share.
+// Measures how similar two profiles are. Each count is normalised to a share of its profile's
+// total. The overlap is the sum, over the counters that both profiles have, of the smaller of the
+// two shares. For example, the counts (30, 70) and (5, 5) overlap by 0.3 + 0.5 = 80%.
 #include "instr/inspect/overlap.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 
 #include "base/numbers.h"
 
-// Edge counters are measured like one more kind of value.
+// Overlap is measured separately for each value kind, and for the edge counters.
 enum {
 	EDGES = VALUE_KIND_COUNT,
 	MEASURE_COUNT,
@@ -29,7 +30,8 @@ static bool same_shape(const struct instr_record *a, const struct instr_record *
 	       memcmp(a->shape.sites, b->shape.sites, sizeof(a->shape.sites)) == 0;
 }
 
-// The key of `index` is the sum of the hashes of name and control flow.
+// Finds the record with the same name, function hash and shape. `index` is keyed by the sum of the
+// name hash and the function hash.
 static struct instr_record *find_match(const struct table *index, const struct instr_record *record)
 {
 	struct table_search search = table_search(record->name->hash + record->hash);
@@ -89,7 +91,8 @@ static bool add_record(struct arena *arena, struct instr_record *into,
 	return true;
 }
 
-// Keeps the records of the wanted kind, each once and in the file's order, and indexes them.
+// Keeps either the context-sensitive records or the others, adds duplicates together, and fills
+// `index`. The records stay in file order.
 static bool prepare(struct instr_profile *profile, bool context_sensitive, struct table *index)
 {
 	size_t kept = 0;
@@ -98,7 +101,7 @@ static bool prepare(struct instr_profile *profile, bool context_sensitive, struc
 		if ((profile->origin.flags & INSTR_IR) &&
 		    instr_record_is_context_sensitive(profile, record) != context_sensitive)
 			continue;
-		// Records of a raw file may share their counters.
+		// Work on a copy of the counters. Those of a pseudo count are treated as 0.
 		size_t len = record->shape.counters;
 		record->counters = instr_record_is_pseudo(record)
 		                           ? arena_zeroed(&profile->arena, len, sizeof(uint64_t))
@@ -269,7 +272,7 @@ struct pgokit_error *instr_overlap(struct instr_profile *base, struct instr_prof
 		add_sums(&sums, record);
 		if (!table_get(&base_names, record->name->hash)) {
 			add_shares(&program.unique, &sums, &program.test);
-		} else if (sums.of[EDGES] < 1) { // What never ran cannot be at odds with the base.
+		} else if (sums.of[EDGES] < 1) { // never ran, so it cannot be a mismatch
 			program.common.entries++;
 		} else if (!match) {
 			add_shares(&program.mismatched, &sums, &program.test);

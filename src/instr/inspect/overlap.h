@@ -13,6 +13,7 @@ struct instr_overlap_options {
 	uint64_t value_cutoff;
 };
 
-// Both profiles are changed: they are left with the records that were compared, repeats added up.
+// This modifies both profiles. They keep only the records that were compared, with duplicate
+// records added together.
 struct pgokit_error *instr_overlap(struct instr_profile *base, struct instr_profile *test,
                                    const struct instr_overlap_options *options, struct buffer *out);

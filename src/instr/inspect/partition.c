@@ -1,6 +1,14 @@
-// The items are split in halves, pairs are swapped between the halves while that gathers groups on
-// one side, and then each half is treated likewise. The parameters, the random numbers, the single
-// precision and the way ties fall are all LLVM's, so that a linker gets the same order from either.
+// Recursive balanced graph partitioning, from Dhulipala et al., "Compressing Graphs and Indexes
+// with Recursive Graph Bisection". It follows LLVM's BalancedPartitioning, where an item is called
+// a function node and a group a utility node.
+//
+// The items are split into two halves. Pairs of items are swapped between the halves for as long as
+// that concentrates groups on one side, and then each half is split in the same way. For example,
+// with the groups {a, c} and {b, d}, swapping b and c turns "a b | c d" into "a c | b d", in which
+// no group spans both halves.
+//
+// The parameters, the random numbers, the single-precision arithmetic and the tie-breaking all
+// match LLVM's, so that pgokit and llvm-profdata produce the same order.
 #include "instr/inspect/partition.h"
 
 #include <math.h>
@@ -15,10 +23,10 @@ enum {
 	TWISTER_SHIFT = 397,
 };
 
-// Leaving out some moves gets the search out of local optima.
+// The probability that a move is skipped, which lets the search escape local optima.
 #define SKIP_PROBABILITY 0.1F
 
-// MT19937.
+// The Mersenne Twister, as in std::mt19937.
 struct twister {
 	uint32_t words[TWISTER_WORDS];
 	size_t next;
@@ -52,7 +60,7 @@ static void twister_seed(struct twister *t, uint32_t seed)
 	t->next = 0;
 }
 
-// From 0 to 1.
+// Returns a random number from 0 to 1.
 static float twister_fraction(struct twister *t)
 {
 	size_t at = t->next, after = (at + 1) % TWISTER_WORDS;
@@ -68,7 +76,8 @@ static float twister_fraction(struct twister *t)
 	return (float)x * 0x1p-32F;
 }
 
-// Lowest when all members are on one side.
+// The cost of a group that has `left` and `right` members in the two halves. It is lowest when all
+// the members are on one side.
 static float cost(const struct partitioner *p, uint32_t left, uint32_t right)
 {
 	return -((float)left * p->logarithms[left] + (float)right * p->logarithms[right]);
@@ -93,7 +102,8 @@ static int compare_candidates(const void *a, const void *b)
 	return order ? order : COMPARE(x->position, y->position);
 }
 
-// Puts the left side first, each side by falling gain, and returns the size of the left one.
+// Moves the candidates of the left half to the front, and sorts each half by descending gain.
+// Returns the size of the left half.
 static size_t rank_candidates(struct candidate *candidates, size_t len)
 {
 	size_t left = 0;
@@ -126,7 +136,8 @@ static bool try_move(struct partitioner *p, struct partition_item *item)
 	return true;
 }
 
-// Whether anything moved.
+// Runs one round: pairs the best candidates of the two halves, and swaps each pair whose combined
+// gain is positive. Returns whether any item moved.
 static bool swap_pairs(struct partitioner *p, struct partition_item *items, size_t len)
 {
 	bool moved = false;
@@ -148,8 +159,8 @@ static bool swap_pairs(struct partitioner *p, struct partition_item *items, size
 	return moved;
 }
 
-// Counts the members on each side. A group of one item, or of all, says nothing about the order,
-// here or further down, so the items forget it.
+// Counts the members of each group on each side. A group that has only one item of the range, or
+// all of them, cannot affect this split or any later one, so it is removed from the items' lists.
 static void count_members(struct partitioner *p, struct partition_item *items, size_t len)
 {
 	FOR_EACH(number, &p->active)
@@ -183,7 +194,8 @@ static int compare_items(const void *a, const void *b)
 	                                  : COMPARE(x->rank, y->rank);
 }
 
-// The items are in order of rank. `path` numbers the range as in a binary heap.
+// The items must be sorted by rank. `path` numbers the range like a node of a binary heap: the root
+// is 1, and the halves of n are 2n and 2n + 1. It gives the depth, and seeds the random numbers.
 static void bisect(struct partitioner *p, struct partition_item *items, size_t len, uint32_t path)
 {
 	size_t left_len = 0;

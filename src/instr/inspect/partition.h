@@ -12,12 +12,12 @@ struct partition_groups {
 
 struct partition_item {
 	uint64_t id;
-	struct partition_groups groups; // each at most once, and below `group_count`
+	struct partition_groups groups; // no repeats; each is below `group_count`
 	// The rest is working space.
 	size_t rank;
 	bool is_right;
 };
 
-// Reorders `items`, whose given order decides wherever the groups do not, and uses up their
-// `groups`. False when memory runs out.
+// Reorders `items`. Where the groups imply no order, the initial order is kept. The `groups` of the
+// items are modified. Returns false when memory runs out.
 bool partition_order(struct partition_item *items, size_t len, size_t group_count);

@@ -325,7 +325,7 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 	bool has_ending = !options->text && !options->covered;
 	struct pgokit_error *err;
 
-	// This comes first, because the output may be streamed.
+	// Check this before printing anything, because streamed output cannot be taken back.
 	if (has_ending && options->hot_functions && options->cutoff_count &&
 	    options->cutoffs[options->cutoff_count - 1] < options->hot_cutoff)
 		return error_new(ERROR_USAGE,

@@ -13,7 +13,7 @@ struct instr_show_options {
 	uint64_t value_cutoff;
 	bool list_below_cutoff;
 	bool detailed_summary, hot_functions;
-	const uint32_t *cutoffs; // rising; none means the default ones
+	const uint32_t *cutoffs; // ascending; if empty, the defaults are used
 	size_t cutoff_count;
 	uint32_t hot_cutoff;
 	bool binary_ids, version, traces;

@@ -2,10 +2,11 @@
 
 #include <stdatomic.h>
 
-// Items that are adjacent both in the dump and in the sums.
+// A run of counters or bitmap bytes that is contiguous both in the dump and in the sums.
 struct run {
+	// `to` is an index into the sums, and `len` counts items.
 	size_t to;
-	uint32_t from; // a byte offset
+	uint32_t from; // a byte offset in the dump's section
 	uint32_t len;
 };
 
@@ -16,7 +17,7 @@ struct runs {
 
 struct raw_destinations {
 	struct runs counters, bitmaps;
-	uint32_t *sites; // the place of each
+	uint32_t *sites; // for each site of the layout, its index in the sums
 	atomic_size_t uses;
 	struct instr_places size;
 };
@@ -117,7 +118,8 @@ bool raw_dump_add(const struct raw_reader *reader, const struct raw_dump *dump, 
 	FOR_EACH(run, &destinations->bitmaps)
 		for (size_t i = 0, len = run->len; i < len; i++)
 			bitmap[run->to + i] |= dump->bitmap[run->from + i];
-	if (destinations->uses++ < 2) // Visits are not counted further.
+	if (destinations->uses++ <
+	    2) // `visits` only tells one from several, so the layout's first two dumps are enough.
 		FOR_EACH(sites, &layout->with_sites)
 			instr_sums_visit(sums, destinations->sites[sites->first]);
 	return !dump->value_count ||

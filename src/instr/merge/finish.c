@@ -1,4 +1,6 @@
-// From sums to sorted records: every choice that a merge makes is made here, once.
+// The last step of a merge, which turns the sums into sorted records. Everything that could depend
+// on the order of the inputs is decided here: which of several mismatched records to keep, how to
+// order the values of a site, and which values to drop.
 #include <inttypes.h>
 
 #include "format/names/name_sort.h"
@@ -26,7 +28,8 @@ static int compare_by_value(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->value, b->value);
 }
 
-// Orders the values by site. `ends` gets the index just past those of each site.
+// Groups the values by site with a counting sort. `ends[site]` is set to the index just past the
+// site's last value.
 static void group_values(const struct instr_sums *sums, struct value_sum *grouped, size_t *ends)
 {
 	const struct value_sum *slots = sums->values.slots;
@@ -45,8 +48,9 @@ static void group_values(const struct instr_sums *sums, struct value_sum *groupe
 			grouped[ends[slots[i].site]++] = slots[i];
 }
 
-// Equal counts come as LLVM has them, since the compiler promotes the first: in the file's order
-// if the record was seen once, and otherwise by value.
+// Builds the value sites, each sorted by descending count. Ties are broken as in LLVM, because the
+// compiler promotes the value that comes first: they stay in file order if the record was seen only
+// once, and are otherwise sorted by value.
 static bool make_sites(struct finisher *finisher)
 {
 	const struct instr_sums *sums = finisher->sums;
@@ -63,6 +67,7 @@ static bool make_sites(struct finisher *finisher)
 	group_values(sums, grouped, ends);
 	for (size_t site = 0, start = 0; site < sums->visits.len; start = ends[site++]) {
 		size_t len = ends[site] - start;
+		// Only a record's first site has a visit count. Its other sites inherit it.
 		visits = sums->visits.items[site] ? sums->visits.items[site] : visits;
 		mem_sort(grouped + start, len, sizeof(*grouped),
 		         visits == 1 ? compare_by_position : compare_by_value);
@@ -108,8 +113,9 @@ static bool sort_entries(const struct instr_entry **entries, size_t len)
 	return true;
 }
 
-// Measured counts outrank a pseudo count, unless they are all 0.
-static unsigned __int128 standing(const struct finisher *finisher, const struct instr_entry *entry)
+// Among mismatched entries, the one with the highest priority is kept. Measured counts rank by
+// their total. A pseudo count ranks below them, unless they are all 0.
+static unsigned __int128 priority(const struct finisher *finisher, const struct instr_entry *entry)
 {
 	unsigned __int128 total = 0;
 
@@ -149,15 +155,15 @@ static void warn_of_mismatch(const struct finisher *finisher, const struct instr
 		        name, instr_shape_site_count(a), instr_shape_site_count(b));
 }
 
-// Picks among the entries of one name and hash.
+// Chooses which of the entries with one name and hash to keep, and warns about the others.
 static const struct instr_entry *choose(const struct finisher *finisher,
                                         const struct instr_entry *const *entries, size_t len)
 {
 	const struct instr_entry *best = entries[0];
-	unsigned __int128 highest = len > 1 ? standing(finisher, best) : 0;
+	unsigned __int128 highest = len > 1 ? priority(finisher, best) : 0;
 
 	for (size_t i = 1; i < len; i++) {
-		unsigned __int128 found = standing(finisher, entries[i]);
+		unsigned __int128 found = priority(finisher, entries[i]);
 		if (found > highest) {
 			best = entries[i];
 			highest = found;
@@ -169,6 +175,8 @@ static const struct instr_entry *choose(const struct finisher *finisher,
 	return best;
 }
 
+// Clamps the counters so that none looks like a pseudo count, and keeps only the hottest values of
+// each site. Returns whether a count overflowed.
 static bool cap_counts(struct instr_record *record, bool is_pseudo)
 {
 	bool overflowed = false;
@@ -210,7 +218,7 @@ static bool add_record(struct finisher *finisher, const struct instr_entry *entr
 	return VECTOR_PUSH(&finisher->out->records, record);
 }
 
-// In the order of their names, the entries and their sums lie all over memory.
+// Sorted by name, the entries and their sums are scattered over memory, so they are prefetched.
 static void prefetch_entries(const struct finisher *finisher, const struct instr_entry **entries,
                              size_t len)
 {

@@ -37,8 +37,9 @@ static struct instr_entry key_of(const struct instr_record *record)
 		                     .is_pseudo = instr_record_is_pseudo(record) };
 }
 
-// Files of one program list their records in one order, so most are where the last file had them.
-// Forgets those that are not, and counts them.
+// Files of one program list their records in the same order, so most records match the entry that
+// the previous file had at the same index. This clears the remembered entries that do not match,
+// and returns how many need a lookup. It needs no lock.
 static size_t check_recent(struct instr_adder *adder, const struct instr_profile *profile)
 {
 	size_t missing = 0;

@@ -1,8 +1,10 @@
 // Adding up instrumentation profiles on several threads.
 //
-// Threads share a catalog that gives each distinct record its place, and add into sums of their
-// own. Nothing is chosen, cut or ordered until the end, so the result depends neither on the order
-// of the inputs nor on which thread read which.
+// The threads share a record table, which assigns each distinct record a place in flat arrays of
+// sums. Each thread adds into its own copy of those arrays. Nothing is chosen, truncated or sorted
+// until instr_merger_finish(), so the result depends neither on the order of the inputs nor on
+// which thread read which. The exception is the sample of temporal traces, which depends on the
+// order.
 #pragma once
 
 #include "instr/merge/provenance.h"
@@ -22,15 +24,16 @@ struct instr_merger {
 
 #define INSTR_MERGER_INIT { .lock = PTHREAD_MUTEX_INITIALIZER }
 
-// What belongs to one thread. All zeros is a new one.
+// The state of one thread. All zeros is its initial value.
 struct instr_adder {
 	struct instr_sums sums;
 	VECTOR(const struct instr_entry *) recent; // for each record of the last profile
 	struct instr_profile trace;
 };
 
-// These fail only when memory runs out, and the merge is then of no use. All inputs must take
-// their names from one pool, and all raw readers share one cache that serves no other merger.
+// These fail only when memory runs out, and the merge must then be abandoned. All inputs must take
+// their names from one pool. All raw readers must share one layout cache, and no other merger may
+// use it, because its layouts hold places in this merger's record table.
 struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_adder *adder,
                                       const struct instr_profile *profile, uint64_t weight,
                                       struct input_ref input);

@@ -30,8 +30,9 @@ static void keep_older(uint32_t *kept, uint32_t other)
 		*kept = other;
 }
 
-// An earlier merge of clang 22's short functions could not tell them from clang 19's, and must not
-// settle that for the other inputs.
+// Returns the indexed versions that the input's toolchain may write. A front-end profile of version
+// 12 without digests may be an earlier merge of clang 22's output, since without digests that looks
+// the same as clang 19's. Such an input must not rule out version 13 for the others.
 static struct version_range possible_versions(const struct instr_origin *origin,
                                               const struct instr_needs *needs)
 {

@@ -1,4 +1,5 @@
-// What the inputs of a merge say about themselves: their kinds and the toolchains behind them.
+// The provenance of a merge: what kinds of instrumentation its inputs have, and which toolchains
+// produced them. It decides whether the inputs can be merged, and which version is written.
 #pragma once
 
 #include "instr/merge/toolchains.h"
@@ -7,18 +8,21 @@ enum {
 	INSTR_TRAIT_COUNT = 5
 };
 
+// Totals over a group of inputs. `flags` is the union of their flags.
 struct instr_input_group {
 	size_t inputs;
 	uint64_t flags;
 	struct version_range versions; // of the oldest toolchain
 };
 
-// All zeros is an empty one.
+// All zeros describes a merge with no inputs.
 struct instr_provenance {
-	// An input without records has no say, unless all are like that.
+	// Inputs without records affect the output's flags and version only if no input has
+	// records.
 	struct instr_input_group with_records, without_records;
-	struct input_ref traits[INSTR_TRAIT_COUNT][2]; // without, with
-	struct instr_toolchains toolchains;            // of the inputs with records
+	// For each trait, the earliest input that lacks it [0] and the earliest that has it [1].
+	struct input_ref traits[INSTR_TRAIT_COUNT][2];
+	struct instr_toolchains toolchains; // of the inputs with records
 	struct input_ref gpu_uniformity;
 	struct input_ref without_values; // raw dumps that have value sites but no value data
 	size_t dumps_without_values;
@@ -35,9 +39,10 @@ instr_deciding_inputs(const struct instr_provenance *provenance)
 	                                       : &provenance->without_records;
 }
 
-// Fails if the counters of two inputs mean different things, and warns if they may.
+// Fails if two inputs have incompatible kinds of counters, such as front-end and IR-level. Warns if
+// the compiler may misread the counters of one. `allow_mixed` turns both checks off.
 struct pgokit_error *instr_provenance_check(const struct instr_provenance *provenance,
                                             bool allow_mixed, const struct warnings *warnings);
 
-// `path` is the first of the raw files in which that many dumps lack value data.
+// Warns that `dumps` raw dumps lack value data. `path` is the first file that has such a dump.
 void instr_warn_of_missing_values(const char *path, size_t dumps, const struct warnings *warnings);

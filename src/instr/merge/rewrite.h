@@ -9,6 +9,6 @@
 // records may come to share a name.
 struct pgokit_error *instr_rename(struct instr_profile *profile, const struct renames *renames);
 
-// Keeps the names that `filter` does and, if `sparse`, only those with something that is not 0.
-// The records must be sorted by name.
+// Keeps the functions that `filter` accepts. If `sparse` is set, it also drops each name whose
+// records have only zero counters and bitmaps. The records must be sorted by name.
 void instr_select(struct instr_profile *profile, const struct name_filter *filter, bool sparse);

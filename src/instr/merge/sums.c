@@ -36,7 +36,7 @@ static bool list_values(struct instr_sums *sums, const struct instr_record *reco
 	return true;
 }
 
-// Pseudo counts are marks, so the hotter one wins and weights mean nothing.
+// Pseudo counts are markers and cannot be added, so the hotter one wins and the weight is ignored.
 static void add_counters(uint64_t *totals, const uint64_t *counts, const struct instr_entry *entry,
                          uint64_t weight)
 {

@@ -1,6 +1,7 @@
-// One thread's running sums, laid out as the catalog says. They saturate at 2^64 - 1.
+// One thread's running sums, in flat arrays that the record table lays out. They saturate at 2^64 -
+// 1.
 //
-// The bools are false when memory runs out.
+// The functions that return bool return false when memory runs out.
 #pragma once
 
 #include "instr/merge/record_table.h"
@@ -10,7 +11,10 @@
 struct instr_sums {
 	VECTOR(uint64_t) counters;
 	VECTOR(uint8_t) bitmap;
-	VECTOR(uint8_t) visits; // at a record's first site: 0, 1, or 2 for more
+	// How often each record with value sites was added, stored at the index of its first site:
+	// 0, 1, or 2 for more than once. It decides how ties between values are broken; see
+	// finish.c.
+	VECTOR(uint8_t) visits;
 	struct value_sums values;
 	struct listed_values listed; // scratch
 };
@@ -23,11 +27,11 @@ static inline void instr_sums_visit(struct instr_sums *sums, size_t first_site)
 	sums->visits.items[first_site] = sums->visits.items[first_site] ? 2 : 1;
 }
 
-// `entries` has the entry of each record.
+// `entries[i]` is the record table's entry for record i of the profile.
 bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
                             const struct instr_entry *const *entries, uint64_t weight);
 
-// Adds another thread's sums. `into` must have the catalog's size.
+// Adds another thread's sums. `into` must already be extended to the size of the record table.
 bool instr_sums_combine(struct instr_sums *into, const struct instr_sums *from,
                         const struct instr_record_table *record_table);
 

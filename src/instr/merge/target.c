@@ -21,7 +21,8 @@ static void report_loss(const struct fitting *fitting, bool happened, const char
 		        fitting->version, what, release);
 }
 
-// Before pseudo counts, a hot function had all its counters at -1, and warm did not exist.
+// Before version 9, a hot function was marked by setting all its counters to -1. There was no mark
+// for a warm function, so those records are dropped.
 static void fit_pseudo_counts(struct instr_profile *profile, const struct fitting *fitting)
 {
 	size_t kept = 0;
@@ -36,7 +37,8 @@ static void fit_pseudo_counts(struct instr_profile *profile, const struct fittin
 	profile->records.len = kept;
 }
 
-// Later kinds follow earlier ones in a record, so they must be dropped first.
+// Removes all value sites of one kind, and returns whether any had values. A record stores its
+// sites kind by kind, so the kinds must be dropped from last to first.
 static bool drop_sites(struct instr_profile *profile, enum value_kind kind)
 {
 	bool had_values = false;
@@ -115,7 +117,8 @@ void instr_fit_target(struct instr_profile *profile, const struct instr_provenan
 		report_loss(&fitting, profile->traces.len, "temporal traces", 17);
 		profile->origin.flags &= ~INSTR_TEMPORAL;
 	}
-	// LLVM 13 to 15 put IDs in raw files and never kept them, so their users expect no word.
+	// LLVM 13 to 15 put binary IDs in raw files but always dropped them when merging, so the
+	// loss is reported only if an input is certain to come from a later release.
 	if (version < INDEXED_BINARY_IDS)
 		report_loss(&fitting, provenance->has_indexed_binary_ids, "binary IDs", 16);
 }

@@ -4,17 +4,21 @@
 #include "instr/merge/provenance.h"
 
 struct instr_target {
-	unsigned release;         // of the LLVM that will read the file; 0 to suit the inputs
-	uint32_t version;         // overrides that release's own, unless it is 0
-	unsigned memprof_release; // the first that reads the MemProf section; 0 if there is none
+	unsigned release; // of the LLVM that will read the file; 0 to suit the inputs
+	uint32_t version; // unless 0, overrides the version of that release
+	// The first release that can read the output's MemProf section, or 0 if it has no such
+	// section.
+	unsigned memprof_release;
 };
 
-// Narrows the versions that a front-end profile's header allows by what its hashes show.
+// Narrows `range`, the versions that a front-end profile's header allows, by whether its function
+// hashes are short or long digests (see instr/needs.h).
 struct version_range instr_narrow_versions(const struct instr_profile *profile,
                                            struct version_range range);
 
-// With no target, this is the lowest version that loses no counts and in which no input's compiler
-// would misread its own data.
+// Chooses the indexed version to write. If `target` names no release or version, the choice is the
+// version of the oldest input's toolchain, raised as far as needed so that no counts are lost and
+// no input's compiler misreads its own data.
 uint32_t instr_choose_version(const struct instr_profile *profile,
                               const struct instr_provenance *provenance,
                               const struct instr_target *target, const struct warnings *warnings);

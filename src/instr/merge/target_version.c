@@ -7,13 +7,15 @@
 #include "instr/merge/target.h"
 
 enum {
-	// What text becomes unless it needs more: every LLVM from 12 on reads it.
+	// The version for text inputs, unless their data needs a later one. Every LLVM from 12 on
+	// reads it.
 	USUAL_VERSION = 7,
-	// LLVM 19's, the first release to read a MemProf section that we write.
+	// The version of LLVM 19, which is the first release that reads the MemProf sections that
+	// pgokit writes.
 	MEMPROF_VERSION = 12,
 };
 
-// A version, and what would be lost or misread in a lower one.
+// A minimum version, and a description of the data that a lower one would lose or misrepresent.
 struct requirement {
 	uint32_t version;
 	const char *what;
@@ -50,8 +52,9 @@ struct version_range instr_narrow_versions(const struct instr_profile *profile,
 	return narrow(&needs, range);
 }
 
-// Data that needs more than the `highest` version of any input came from none of them, but from
-// supplementing, and does not count.
+// Returns the minimum version that can hold the profile's data. `highest` is the highest version of
+// any input's toolchain. Data that needs more than that cannot have come from an input, but was
+// added by supplementing (profile/supplement.h), and is ignored here.
 static struct requirement find_data_requirement(const struct choice *choice, uint32_t highest)
 {
 	const uint64_t flags = choice->profile->origin.flags;
@@ -89,8 +92,9 @@ static struct requirement find_data_requirement(const struct choice *choice, uin
 	return (struct requirement){ 0 };
 }
 
-// Clang hashes functions and places their counters by the version of the profile that it reads.
-// Versions that agree on that share their newest one.
+// Clang chooses how to hash functions and where to place counters from the version of the profile
+// that it reads. This identifies the scheme of `version` by the newest version that uses the same
+// one. The schemes are those of versions 1 to 4, 5, 6, 7 to 12, and 13 onwards.
 static uint32_t hash_scheme(uint32_t version)
 {
 	if (version >= INDEXED_SHORT_HASHES)
@@ -99,8 +103,9 @@ static uint32_t hash_scheme(uint32_t version)
 	                                        : (uint32_t)max_u64(version, 4);
 }
 
-// Where the inputs were hashed in several ways, the newest way counts: only that toolchain's
-// compiler reads all the versions in question.
+// Returns the range of versions in which clang would match the profile's front-end hashes. If the
+// inputs use several hash schemes, the newest one decides, because only that toolchain can read all
+// the versions in question.
 static struct version_range find_hashed_for(const struct choice *choice, uint32_t version)
 {
 	uint32_t required = choice->hashes.suspect.path && version >= INDEXED_SHORT_HASHES
@@ -110,7 +115,9 @@ static struct version_range find_hashed_for(const struct choice *choice, uint32_
 
 	range.oldest = (uint32_t)max_u64(range.oldest, required);
 	range.newest = (uint32_t)max_u64(range.newest, required);
-	// Clearing the top bits changes nothing where they are clear, or where there is no digest.
+	// Version 13 differs only in clearing the top four bits of digests. So versions 7 to 12 and
+	// the later ones are interchangeable if there are no digests, and the later ones are also
+	// valid if all the digests are already short.
 	if (!choice->sum.has_long_digest && range.newest >= INDEXED_STABLE_HASHES)
 		range.newest = INDEXED_NEWEST;
 	if (!instr_needs_has_digests(&choice->sum) && range.oldest > INDEXED_STABLE_HASHES)
@@ -118,6 +125,7 @@ static struct version_range find_hashed_for(const struct choice *choice, uint32_
 	return range;
 }
 
+// Lowers `version` if it is too new for the front-end hashes, and warns if it is too old for them.
 static uint32_t keep_hashes_valid(const struct choice *choice, uint32_t version)
 {
 	const struct version_range hashed_for = find_hashed_for(choice, version);
@@ -147,14 +155,15 @@ static uint32_t keep_hashes_valid(const struct choice *choice, uint32_t version)
 	return version;
 }
 
-// Whether the version of LLVM 18 is the only one that keeps the meaning of all the bitmaps and can
-// hold the other data.
+// Whether the output should stay at version 11, because it has MC/DC bitmaps from LLVM 18, which
+// later versions misinterpret, and no other data that needs a later version.
 static bool is_bound_to_mask_bitmaps(const struct choice *choice, const struct instr_target *target)
 {
 	return choice->sum.has_bitmaps && choice->toolchains->bitmaps[BITMAPS_BY_MASK].path &&
 	       choice->data.version <= INDEXED_BITMAPS && !target->memprof_release;
 }
 
+// Chooses the version when the user has named a release or a version.
 static uint32_t choose_for_release(const struct choice *choice, const struct instr_target *target)
 {
 	uint32_t version =
@@ -199,6 +208,7 @@ static void warn_of_raised_version(const struct choice *choice, uint32_t version
 	        version, (int)text.len, buffer_contents(&text).data);
 }
 
+// Chooses the version when only the inputs say who will read the output.
 static uint32_t choose_for_inputs(const struct choice *choice, const struct instr_target *target)
 {
 	const struct hash_needs *hashes = &choice->hashes;
@@ -223,7 +233,8 @@ static uint32_t choose_for_inputs(const struct choice *choice, const struct inst
 		        "hashes in indexed version %" PRIu32
 		        "; --for-llvm says which release the output is for",
 		        hashes->suspect.path, version);
-	// A compiler that cannot read the MemProf section refuses the counters too.
+	// A compiler that cannot read the MemProf section rejects the whole file, counters
+	// included.
 	if (target->memprof_release && choice->stated.oldest && choice->profile->records.len &&
 	    version <= instr_release_version(target->memprof_release - 1))
 		warning(choice->warnings,

@@ -4,10 +4,13 @@
 #include "instr/indexed.h"
 
 enum {
-	// An older clang makes this many short digests and no long one in one program of a million.
+	// This many short digests without a long one prove clang 22. An older clang produces that
+	// by chance in one of 16^5 programs, or about one in a million.
 	CONCLUSIVE_DIGESTS = 5,
-	// Among more programs than this, one with a single short digest is to be expected.
+	// If more programs than this come from an older clang, a program with a single short digest
+	// is put down to chance.
 	FEW_PROGRAMS = 4,
+	// LLVM 22, in the tenths that `struct releases` uses.
 	FIRST_SHORT_HASHES_RELEASE = 220,
 };
 
@@ -41,8 +44,9 @@ static void add_hashes(struct instr_toolchains *toolchains, struct version_range
                        const struct instr_needs *needs, struct input_ref input)
 {
 	bool is_text = !versions.oldest;
-	// An earlier merge may have given version 13 to an older clang's short digests, by the same
-	// guess. Beside long digests, it had better reasons.
+	// Version 13 alone does not prove clang 22, because an earlier merge may have guessed it
+	// from an older clang's short digests. If the file also has long digests, that merge must
+	// have had stronger evidence.
 	bool is_proven = versions.oldest > INDEXED_SHORT_HASHES ||
 	                 (versions.oldest == INDEXED_SHORT_HASHES && needs->has_long_digest);
 	bool is_in_question =
@@ -82,9 +86,10 @@ void instr_toolchains_add(struct instr_toolchains *toolchains, const struct inst
 		add_hashes(toolchains, versions, needs, input);
 }
 
-// On its own, an input with only short digests is taken for clang 22's. It needs more of them if
-// other inputs show an older compiler that could have made it too, since a wrong guess would give
-// that compiler a file that it cannot read.
+// Decides whether an input with only short digests comes from clang 22. It is assumed to, unless
+// `is_contested` says that other inputs show an older compiler that could have produced it too.
+// More digests are then required, because a wrong guess would give that compiler a file that it
+// cannot read.
 static void weigh_short_digests(const struct instr_toolchains *toolchains,
                                 const struct leading_input *candidate, bool is_contested,
                                 struct hash_needs *out)

@@ -1,17 +1,18 @@
-// What the inputs of a merge show about the compilers that made them, and so about the indexed
-// version that can serve them all. The result does not depend on the order of adding.
+// Evidence about which compilers produced the inputs of a merge, from which target_version.c
+// chooses an indexed version that suits them all. The result does not depend on the order in which
+// inputs are added. See instr/needs.h for short and long digests.
 #pragma once
 
 #include "format/input_ref.h"
 #include "instr/needs.h"
 #include "instr/releases.h"
 
-// Which bit of an MC/DC bitmap stands for which test vector. llvm-cov goes by the profile's version
-// alone, and one layout cannot be turned into the other without the program's coverage mapping.
+// How an MC/DC bitmap maps test vectors to bits. llvm-cov infers the layout from the profile's
+// version alone, and converting between layouts would need the program's coverage mapping.
 enum bitmap_layout {
 	BITMAPS_BY_MASK,  // LLVM 18: the mask of the conditions that were true
 	BITMAPS_BY_PATH,  // later: the number of the path through the decision
-	BITMAPS_UNSTATED, // text does not tell
+	BITMAPS_UNSTATED, // the text format does not record the layout
 	BITMAP_LAYOUT_COUNT,
 };
 
@@ -21,31 +22,36 @@ struct leading_input {
 	struct input_ref input;
 };
 
-// All zeros is an empty one.
+// All zeros describes a merge with no inputs.
 struct instr_toolchains {
-	// The input from the oldest toolchain. Text is none.
+	// The input from the oldest toolchain, and the releases that may have written it. Text
+	// inputs are ignored, because they state no version.
 	struct input_ref oldest;
 	struct releases oldest_makers;
-	// The highest version that an input's toolchain is sure to read. Text may need any.
+	// The highest indexed version that some input's toolchain is sure to read. A text input
+	// counts as the newest version, since it may hold any data.
 	uint32_t highest_version;
 	struct input_ref bitmaps[BITMAP_LAYOUT_COUNT];
 
-	// The lowest version in which clang matches the front-end hashes of an input, where its
-	// header proves that.
+	// The minimum version in which clang matches an input's front-end hashes, counting only
+	// what the inputs' headers prove. This is the highest such minimum, and its input.
 	struct leading_input proven_hashes;
-	// Raw version 10, indexed version 13 and text may come from clang 22 or an older one. Of
-	// those that have only short digests, these have the most.
+	// Raw version 10, indexed version 13 and text may come from clang 22 or from an older
+	// clang. Among such inputs that have only short digests, these are the binary input and the
+	// text input with the most.
 	struct leading_input short_in_binary, short_in_text;
-	// A bit for each program, by its fingerprint, that has a long digest in raw version 10,
-	// indexed version 12 or text.
+	// A set of the programs that point to a clang older than 22, with one bit for each, chosen
+	// by hashing its fingerprint. They have a long digest in raw version 10 or in text, or any
+	// digest in indexed version 12. The number of set bits estimates how many there are.
 	uint64_t older_programs;
 };
 
 void instr_toolchains_add(struct instr_toolchains *toolchains, const struct instr_origin *origin,
                           const struct instr_needs *needs, struct input_ref input);
 
-// The input whose front-end hashes need the highest version, and that version. `suspect` is an
-// input that may need INDEXED_SHORT_HASHES, though it may as well be an older clang's by chance.
+// `required` is the highest version that any input's front-end hashes need, and that input.
+// `suspect` is an input that may need INDEXED_SHORT_HASHES, although an older clang could have
+// produced its short digests by chance.
 struct hash_needs {
 	struct leading_input required;
 	struct input_ref suspect;

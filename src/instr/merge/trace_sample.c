@@ -26,7 +26,8 @@ static void prune(struct trace_sample *sample)
 		free(sample->traces.items[--sample->traces.len].trace.name_hashes);
 }
 
-// A trace that stands for `share` others is that much more likely to stay.
+// Returns an exponentially distributed key with the rate `share`. An input may itself be a sample:
+// if it kept 10 of 50 traces, each has a share of 5, and is weighted like five traces.
 static double draw_key(size_t input, size_t index, double share)
 {
 	uint64_t bits = mix_u64(mix_u64(input + 1) + index);

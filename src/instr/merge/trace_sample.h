@@ -1,6 +1,8 @@
-// A fair sample of temporal traces that is the same for any number of threads.
+// A random sample of temporal traces that is the same for any number of threads.
 //
-// Each trace draws a key from its place among the inputs, and the smallest keys stay.
+// This is weighted reservoir sampling (Efraimidis and Spirakis). Each trace gets a pseudo-random
+// key, and the traces with the smallest keys are kept. The key is derived from the input's position
+// and the trace's index, so the order in which threads add traces does not matter.
 #pragma once
 
 #include "instr/model.h"
@@ -18,7 +20,8 @@ struct trace_sample {
 	uint64_t seen;
 };
 
-// `position` is the input's place in the list. Both are false when memory runs out.
+// `position` is the input's index in the list of inputs. Both functions return false when memory
+// runs out.
 bool trace_sample_add(struct trace_sample *sample, const struct instr_profile *input,
                       uint64_t weight, size_t position);
 

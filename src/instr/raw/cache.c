@@ -4,10 +4,11 @@ enum {
 	MAX_MEMORY = 256 << 20,
 	MAX_LAYOUTS = 1024,
 	MIN_LAYOUTS = 4,     // kept however large they are
-	MAX_LOOK_ALIKES = 8, // with one key, since each costs a comparison
+	MAX_LOOK_ALIKES = 8, // layouts with the same key; each costs a comparison
 };
 
-// Equal for dumps of one binary, and usually different otherwise.
+// Hashes the binary IDs and the section sizes. Dumps of one binary have the same key, and other
+// dumps usually do not, so the key only selects candidates for raw_layout_compare().
 static struct pgokit_error *layout_key(struct input *file, const struct raw_header *header,
                                        uint64_t *out)
 {
@@ -36,8 +37,10 @@ static uint64_t *find_in_progress(const struct raw_cache *cache, uint64_t key)
 	return NULL;
 }
 
-// The next layout to compare with. If there is none, the caller is expected to decode one, and
-// other threads wait for that rather than repeat the work.
+// Returns a reference to the next layout that has this key and a serial number above `after`. If
+// another thread is decoding a layout with this key, it waits for that rather than repeat the work.
+// If it returns NULL, the key is marked as in progress, and the caller must call decode(). The
+// caller holds the lock.
 static struct raw_layout *next_candidate(struct raw_cache *cache, uint64_t key, uint64_t after)
 {
 	for (;;) {
@@ -52,11 +55,12 @@ static struct raw_layout *next_candidate(struct raw_cache *cache, uint64_t key, 
 			break;
 		pthread_cond_wait(&cache->decoded, &cache->lock);
 	}
-	(void)VECTOR_PUSH(&cache->keys_in_progress, key); // Failing only lets work be repeated.
+	// If this fails, another thread may decode the same layout, which is harmless.
+	(void)VECTOR_PUSH(&cache->keys_in_progress, key);
 	return NULL;
 }
 
-// Evicts the layout used longest ago, among those with `*key` if that is given.
+// Evicts the least recently used layout. If `key` is not NULL, only layouts with that key qualify.
 static void evict(struct raw_cache *cache, const uint64_t *key)
 {
 	struct raw_layout **oldest = NULL;

@@ -1,4 +1,5 @@
-// The layouts seen so far, shared by all threads and bounded in size.
+// A cache of raw layouts (layout.h) that all threads share. When it is full, the least recently
+// used layout is evicted.
 #pragma once
 
 #include "instr/raw/layout.h"
@@ -18,7 +19,8 @@ struct raw_cache {
 #define RAW_CACHE_INIT(pool)                                                                       \
 	{ .names = (pool), .lock = PTHREAD_MUTEX_INITIALIZER, .decoded = PTHREAD_COND_INITIALIZER }
 
-// Finds or decodes the layout of a dump whose sections are whole.
+// Finds the layout of a dump in the cache, or decodes and caches it. The dump's sections must not
+// be truncated. The caller gets a reference, and drops it with raw_cache_release().
 struct pgokit_error *raw_cache_acquire(struct raw_cache *cache, struct input *file,
                                        const struct raw_header *header, struct raw_layout **out,
                                        struct raw_placement *placement);

@@ -1,5 +1,6 @@
-// Recognising another dump of a known binary. Every byte that the layout depends on is compared:
-// a build ID or a hash would not do, since two binaries can share one.
+// Checking whether a dump has a cached layout. Every byte that the layout was decoded from is
+// compared, apart from run-time addresses. A build ID or a hash would not be enough, because two
+// different binaries can have the same one.
 #include "instr/raw/layout.h"
 
 enum {
@@ -14,7 +15,8 @@ static bool headers_agree(const struct raw_header *a, const struct raw_header *b
 	    a->pointer_size != b->pointer_size || a->value_kinds != b->value_kinds ||
 	    memcmp(a->sizes, b->sizes, sizeof(a->sizes)) != 0)
 		return false;
-	// From version 8 the deltas are distances within the binary, unless the section is empty.
+	// From version 8, a delta is the distance between two sections of the binary, so it is the
+	// same in every run. The delta of an empty bitmap section is not meaningful.
 	return a->version < 8 || (a->counters_delta == b->counters_delta &&
 	                          (!a->sizes[RAW_BITMAP] || a->bitmap_delta == b->bitmap_delta));
 }
@@ -36,7 +38,8 @@ static struct pgokit_error *compare_section(const struct raw_layout *layout, str
 	return NULL;
 }
 
-// Clears the fields that hold run-time addresses.
+// Builds a comparison mask for RECORDS_PER_MASK function records. It excludes the fields that hold
+// run-time addresses, which differ between runs.
 static void make_mask(const struct raw_header *header, char *mask)
 {
 	const struct raw_record_fields *fields = &header->fields;
@@ -51,7 +54,8 @@ static void make_mask(const struct raw_header *header, char *mask)
 	}
 }
 
-// Whether one pointer of every record moved by `slide`. A null pointer must stay null.
+// Whether the pointer at offset `field` in every record of `chunk` equals the one in `known` plus
+// `slide`. A null pointer must stay null.
 static bool field_slides(const struct raw_header *header, const char *known, struct str chunk,
                          size_t field, uint64_t slide)
 {
@@ -74,7 +78,7 @@ static bool field_slides(const struct raw_header *header, const char *known, str
 	return !difference;
 }
 
-// Takes the slide from the first function that has an address.
+// Computes the slide from the first function that has an address. Returns false if none has.
 static bool find_slide(const struct raw_header *header, const char *known, struct str chunk,
                        uint64_t *slide)
 {
@@ -88,7 +92,8 @@ static bool find_slide(const struct raw_header *header, const char *known, struc
 	return false;
 }
 
-// Up to version 7, pointers into the sections are addresses, and move with their deltas.
+// Up to version 7, a record's pointers to its counters and its name are absolute addresses. They
+// must have moved by as much as the header's delta for their section.
 static bool absolute_pointers_agree(const struct raw_header *first, const struct raw_header *header,
                                     const char *known, struct str chunk)
 {

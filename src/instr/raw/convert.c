@@ -1,4 +1,4 @@
-// From raw dumps to the model.
+// Converting raw dumps to an instr_profile (instr/model.h).
 #include "instr/raw/read.h"
 
 struct first_call {
@@ -49,7 +49,7 @@ static bool add_record(const struct raw_dump *dump, const char *counters,
 	return VECTOR_PUSH(&out->records, record);
 }
 
-// All the sites of a dump, in order.
+// Builds all the value sites of a dump, in the order in which its layout numbers them.
 static struct value_site *make_sites(const struct raw_reader *reader, const struct raw_dump *dump,
                                      struct arena *arena)
 {
@@ -131,12 +131,14 @@ struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct
 			return error_no_memory();
 		for (size_t i = 0; i < layout->function_count; i++) {
 			const struct raw_function *function = &layout->functions[i];
+			// The function's timestamp is in the 8 bytes before its counters.
 			struct first_call call = {
 				load_u64(counters + function->counters_at - 8,
 				         layout->header.big_endian),
 				function->name->hash,
 			};
-			// Counters start as zeros, or as ones under byte coverage.
+			// A function that never ran keeps the initial value of its timestamp: all
+			// zeros, or all ones with single-byte coverage.
 			bool ran = call.timestamp != 0 && call.timestamp != UINT64_MAX;
 			if (ran && !VECTOR_PUSH(&calls, call))
 				return error_no_memory();

@@ -25,7 +25,8 @@ enum header_word {
 	WORD_COUNT,
 };
 
-// The words after the magic and the version have only ever been added to, never reordered.
+// The first raw version that has each header word; the words not listed are in every version. LLVM
+// has only ever inserted words, and never reordered them, so this describes every header.
 static const uint8_t first_version_with[WORD_COUNT] = {
 	[IDS_SIZE] = 7,
 	[PADDING_BEFORE_COUNTERS] = 5,
@@ -87,7 +88,8 @@ static struct raw_record_fields record_fields(const struct raw_header *header)
 	return fields;
 }
 
-// Sizes saturate, so an absurd header describes a file that is too short.
+// Computes the offset and size of each section. The arithmetic saturates, so a header with absurd
+// sizes is reported as a truncated file instead of wrapping around.
 static void place_sections(struct raw_header *header, const uint64_t *words, uint64_t offset)
 {
 	const uint64_t padding_after[RAW_SECTION_COUNT] = {

@@ -1,4 +1,5 @@
-// The header of one dump in a raw file. What differs between raw versions ends here.
+// The header of one dump in a raw file. It describes every raw version in the same terms: where
+// each section is, and where each field of a function record is.
 #pragma once
 
 #include "base/cursor.h"
@@ -25,8 +26,9 @@ enum raw_section {
 	RAW_SECTION_COUNT,
 };
 
-// Where the fields of a function record are. A field that the version lacks is at 0, which is
-// always the name hash (in version 1, the name's size).
+// The byte offsets of the fields of a function record (LLVM's __llvm_profile_data). A field that
+// the version lacks has the offset 0. That is unambiguous, because offset 0 always holds the name
+// hash (in version 1, the size of the name).
 struct raw_record_fields {
 	uint8_t size;
 	uint8_t counters, bitmap, function, values, name; // pointers
@@ -40,6 +42,8 @@ struct raw_header {
 	uint8_t pointer_size, value_kinds;
 	struct raw_record_fields fields;
 	uint64_t record_count;
+	// Subtracting a delta from a record's pointer leads to an offset in that section; see
+	// section_offset() in layout.c.
 	uint64_t counters_delta, bitmap_delta, names_delta;
 	uint64_t offsets[RAW_SECTION_COUNT]; // in the file, and possibly past its end
 	uint64_t sizes[RAW_SECTION_COUNT];
@@ -50,11 +54,13 @@ bool raw_has_magic(struct str bytes);
 
 struct pgokit_error *raw_header_read(struct input *file, uint64_t offset, struct raw_header *out);
 
-// Fails, naming the first section that is cut, unless those up to `last` are whole.
+// Fails unless the sections up to and including `last` are complete. The error names the first one
+// that is truncated.
 struct pgokit_error *raw_header_check_sections(const struct raw_header *header,
                                                const struct input *file, enum raw_section last);
 
-// How much of a section the file has.
+// Returns how many bytes of a section the file contains, which is less than its size if the file is
+// truncated.
 size_t raw_section_present(const struct raw_header *header, const struct input *file,
                            enum raw_section section);
 

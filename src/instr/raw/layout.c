@@ -81,7 +81,7 @@ static struct pgokit_error *find_name(struct decoder *decoder, uint64_t hash,
 	struct pgokit_error *err;
 	size_t index = decoder->next_name;
 
-	// Names that other programs share lie all over the pool.
+	// Names that were first interned for other programs are scattered over the pool.
 	if (index + PREFETCH_DISTANCE < decoder->names.len)
 		__builtin_prefetch(decoder->names.items[index + PREFETCH_DISTANCE]);
 	// Names mostly come in the order of the records, and then no table is needed.
@@ -104,7 +104,10 @@ static struct pgokit_error *find_name(struct decoder *decoder, uint64_t hash,
 	return cursor_error(&decoder->records, "no name has the hash 0x%016" PRIx64, hash);
 }
 
-// Where a record's pointer leads, as an offset in the section that `delta` belongs to.
+// Converts a pointer field of the current record to an offset in the section that it points into.
+// `delta` is the header's delta for that section. Up to version 7, the pointer and the delta are
+// the addresses of the data and of the section. From version 8, the pointer is relative to its own
+// record, and the delta is relative to the first record.
 static uint64_t section_offset(const struct decoder *decoder, uint8_t field, uint64_t delta)
 {
 	const struct cursor *records = &decoder->records;
@@ -113,7 +116,8 @@ static uint64_t section_offset(const struct decoder *decoder, uint8_t field, uin
 
 	if (decoder->header->version >= 8) // The pointer is relative to its record.
 		offset += (uint64_t)(records->next - records->start);
-	// 64-bit Windows also cuts pointers and deltas to 32 bits.
+	// The offset wraps at 32 bits on 32-bit targets, and also on 64-bit Windows, which
+	// truncates pointers and deltas to 32 bits.
 	bool is_narrow = decoder->header->pointer_size == 4 || (pointer | delta) <= UINT32_MAX;
 	return is_narrow ? (uint32_t)offset : offset;
 }
@@ -129,7 +133,7 @@ static struct pgokit_error *check_range(const struct decoder *decoder, const cha
 	                    size, what, (int64_t)offset, section_size);
 }
 
-// Version 1 points at the name itself.
+// In version 1, a record has the size and the address of its name instead of a name hash.
 static struct pgokit_error *read_inline_name(struct decoder *decoder, const struct name **out)
 {
 	const struct raw_header *header = decoder->header;
@@ -146,7 +150,8 @@ static struct pgokit_error *read_inline_name(struct decoder *decoder, const stru
 	return *out ? NULL : error_no_memory();
 }
 
-// Checks that the counters and the bitmap lie in their sections.
+// Fills in `out` from a function record, after checking that its counters and its bitmap lie within
+// their sections. In a temporal profile the counters start with a timestamp, which is skipped.
 static struct pgokit_error *place_function(const struct decoder *decoder,
                                            const struct raw_external *stated,
                                            struct raw_function *out)
@@ -175,8 +180,9 @@ static struct pgokit_error *place_function(const struct decoder *decoder,
 	                   header->sizes[RAW_BITMAP]);
 }
 
-// Versions 9 and 10 have records of one size, and differ only in which of two words holds the size
-// of the bitmap. So a record of the other version would pass for one without a bitmap.
+// Detects a version 9 record in a version 10 dump, or the reverse. The two have the same size, and
+// differ only in which of two words holds the size of the bitmap. Without this check, such a record
+// would be read as having no bitmap.
 static bool has_misplaced_bitmap(const struct raw_header *header, const uint8_t *record)
 {
 	const uint8_t *size = record + header->fields.bitmap_size;
@@ -218,7 +224,8 @@ static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_fu
 	return NULL;
 }
 
-// Records may share counters, as the copies of a weak function do, but not without bound.
+// Several records may point to the same counters, as the copies of a weak function do. This limits
+// the sharing, so that a small file cannot make a merge allocate a huge amount of memory.
 static struct pgokit_error *check_sharing(const struct decoder *decoder, uint64_t claimed)
 {
 	enum {
@@ -241,6 +248,7 @@ static void write_u32(struct buffer *out, size_t value, bool big_endian)
 	buffer_u32(out, big_endian ? __builtin_bswap32((uint32_t)value) : (uint32_t)value);
 }
 
+// Appends the value data (LLVM's ValueProfData) of a function whose sites recorded no values.
 static void write_idle_values(const struct raw_sites *sites, bool big_endian, struct buffer *out)
 {
 	size_t size = 8, kinds = 0;
@@ -272,8 +280,8 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 		sites.counts[kind] = (uint16_t)shape->sites[kind];
 	layout->site_count += instr_shape_site_count(shape);
 	layout->has_call_sites |= shape->sites[VALUE_CALL_TARGET] > 0;
-	// A site takes a byte of value data. A truncated file may have lost that, but not this
-	// much.
+	// Each site takes at least one byte of value data. A truncated file may have lost that
+	// data, so allow up to 64 sites for each byte of the file.
 	if (layout->site_count > min_u64(decoder->file->size, UINT32_MAX / 64) * 64)
 		return cursor_error(&decoder->records,
 		                    "the records claim %zu value sites, in a file of %" PRIu64
@@ -285,8 +293,9 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 	                                               : error_no_memory();
 }
 
-// The runtime copies the records as the linker gathered them, and each compiler lays them out for
-// its own raw version. One foreign object is enough to make the rest unreadable.
+// The runtime writes the records exactly as the linker concatenated them, and each compiler lays
+// them out for its own raw version. So one object file from another release is enough to make the
+// remaining records unreadable.
 static struct pgokit_error *suggest_mixed_releases(struct pgokit_error *err)
 {
 	return error_suffix(err,
@@ -324,7 +333,7 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 		layout->has_unaligned_counters |= function->counters_at % 8 != 0;
 		instr_needs_add(&layout->needs, header->flags, function->name, function->hash,
 		                shape);
-		// A counter of one byte takes eight in memory.
+		// A single-byte coverage counter also takes eight bytes in the model.
 		claimed += shape->counters * sizeof(uint64_t) + shape->bitmap_bytes;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
@@ -392,7 +401,7 @@ struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct
 	for (size_t i = 0; i < header->record_count; i++) {
 		const char *record = records.data + i * header->fields.size;
 		uint64_t address = raw_load_pointer(header, record + header->fields.function);
-		// Where the linker folded identical functions, the first one stands for all.
+		// If the linker folded identical functions to one address, the first name is used.
 		if (address && !table_get(out, address) &&
 		    !table_add(out, address, layout->functions[i].name))
 			return error_no_memory();

@@ -1,7 +1,9 @@
-// What all the dumps of one binary have in common: its functions, and where their counters are.
+// A layout is what all the dumps of one binary have in common: its functions, and where their
+// counters are.
 //
-// This is why merging is fast. Decoding a layout means inflating and hashing every name, and is
-// done once. For each later dump we only compare the bytes that the layout came from.
+// Layouts are the main reason that merging is fast. Decoding one means inflating and hashing every
+// function name, and is done once for each binary. For each later dump, raw_layout_compare() only
+// checks that the bytes that the layout was decoded from are the same.
 #pragma once
 
 #include "format/names/name_blob.h"
@@ -16,11 +18,12 @@ struct raw_function {
 	struct instr_shape shape;
 };
 
-// The value sites of a function that has some. A layout numbers all its sites in order.
+// The value sites of one function that has any. A layout numbers the sites of all its functions
+// consecutively, and `first` is the number of this function's first site.
 struct raw_sites {
 	uint32_t function, first;
 	uint16_t counts[VALUE_KIND_COUNT];
-	size_t idle_end; // just past its part of the layout's `idle_values`
+	size_t idle_end; // the end of its part of the layout's `idle_values`
 };
 
 struct raw_layout {
@@ -30,7 +33,9 @@ struct raw_layout {
 	struct raw_function *functions;
 	size_t function_count;
 	VECTOR(struct raw_sites) with_sites;
-	struct buffer idle_values; // the value data of a run that reached no site
+	// The value data that a dump would have if the run had reached no value site. Comparing a
+	// dump with it skips quickly over the functions that recorded no values.
+	struct buffer idle_values;
 	size_t site_count;
 	bool has_call_sites;
 	bool has_unaligned_counters; // as on Windows
@@ -38,19 +43,22 @@ struct raw_layout {
 	struct table by_address; // function names, by address in that first dump
 	size_t borrowed_names;   // how many names were missing from the dump itself
 
-	struct raw_destinations *destinations; // the merger's, allocated from `shared.arena`
-	// The cache's.
+	// Set by the merger (instr/merge/destinations.h), and allocated from `shared.arena`.
+	struct raw_destinations *destinations;
+	// These fields belong to the layout cache.
 	uint64_t key, serial, last_use;
 	unsigned references;
 };
 
-// How a dump's function addresses relate to those of its layout.
+// How the function addresses in a dump relate to those in the dump that its layout was decoded
+// from. Address space layout randomisation usually moves them all by one distance, the slide.
 struct raw_placement {
 	bool is_uniform; // all of them moved by `slide`
 	uint64_t slide;
 };
 
-// A function that is described in the program, not in its dumps.
+// A function record that comes from the program's binary or debug information, because the dumps of
+// a program built for correlation do not contain it.
 struct raw_external {
 	const struct name *name;
 	uint64_t hash;
@@ -63,7 +71,8 @@ struct raw_external_list {
 	size_t len, capacity;
 };
 
-// Lists such functions, given a layout's header and binary IDs. Threads call it at the same time.
+// A callback that lists those functions, given a layout whose header and binary IDs are set.
+// Several threads may call it at once.
 struct raw_correlator {
 	struct pgokit_error *(*find_functions)(void *context, const struct raw_layout *layout,
 	                                       struct raw_external_list *out);
@@ -74,15 +83,16 @@ struct raw_decoding {
 	struct name_pool *names;
 	struct name_chunk_cache *chunks;         // may be NULL
 	const struct raw_correlator *correlator; // may be NULL
-	bool allow_truncation;                   // in the sections after the counters
-	bool borrow_names;                       // from whatever else `names` has seen
+	bool allow_truncation;                   // accept truncated sections after the counters
+	bool borrow_names;                       // look up missing names in the whole pool
 };
 
-// The sections up to the counters must be whole. The layout starts with one reference.
+// The sections up to and including the counters must be complete. The caller gets the new layout's
+// only reference.
 struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_header *header,
                                        const struct raw_decoding *how, struct raw_layout **out);
 
-// Sets `*matches` if the dump, which must be whole, would decode to this layout.
+// Sets `*matches` to whether the dump would decode to this layout. Its sections must be complete.
 struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct input *file,
                                         const struct raw_header *header, bool *matches,
                                         struct raw_placement *placement);

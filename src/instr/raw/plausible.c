@@ -1,6 +1,6 @@
-// Finding counts that no run can have reached. At one increment a nanosecond, 2^56 takes over two
-// years, so a larger count is a flipped bit or a stray write. Added to a total, it would make all
-// of the program's hot code look cold.
+// Detecting counts that no real run can reach. At one increment per nanosecond, reaching 2^56 takes
+// over two years, so a larger count comes from a flipped bit or a stray write. If it were merged,
+// it would make all of the program's hot code look cold.
 #include <inttypes.h>
 
 #include "instr/raw/read.h"
@@ -16,7 +16,8 @@ static struct pgokit_error *too_large(const char *path, const char *what, size_t
 	                 path, what, index, function->name->text, count);
 }
 
-// Nearly every dump passes this test, which needs no look at its functions.
+// The fast path: if the OR of all the words in the counter section is below the limit, so is every
+// aligned counter. Nearly every dump passes, without a loop over its functions.
 static bool all_words_are_small(const struct raw_layout *layout, const struct sparse_copy *copy)
 {
 	return !layout->has_unaligned_counters &&

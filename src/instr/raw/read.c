@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-// What a truncated file did not give.
+// What was lost from a truncated file, for the warning about salvaging it.
 struct losses {
 	struct pgokit_error *cause;
 	size_t borrowed_names, value_profiles;
@@ -19,7 +19,7 @@ static void release_dumps(struct raw_reader *reader)
 	arena_reset(&reader->arena);
 }
 
-// What the file lacks of the section is left as zeros.
+// Copies a section. If the file is truncated, the missing part is filled with zeros.
 static struct pgokit_error *copy_section(struct raw_reader *reader, struct input *file,
                                          const struct raw_header *header, enum raw_section section,
                                          void **out)
@@ -59,7 +59,8 @@ static struct pgokit_error *add_dump(struct raw_reader *reader, struct input *fi
 	return NULL;
 }
 
-// Keeps what it can of a dump that ends before its value data, for the reason in `lost->cause`.
+// Salvages a dump that has all its counters but is truncated before its value data. `lost->cause`
+// is the error that describes the truncation.
 static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input *file,
                                          const struct raw_header *header, enum raw_salvage salvage,
                                          struct losses *lost)
@@ -72,7 +73,7 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 	struct raw_layout *layout;
 	struct pgokit_error *err;
 
-	// The bitmap is allocated whole, so its size has to be believable.
+	// The whole bitmap is allocated even if the file lacks it, so refuse an implausible size.
 	if (header->sizes[RAW_BITMAP] / 1024 > file->size)
 		return TAKE(lost->cause);
 	if ((err = raw_layout_decode(file, header, &how, &layout))) {
@@ -91,7 +92,8 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 	return add_dump(reader, file, header, layout);
 }
 
-// Moves a truncation to `lost` if it is to be salvaged, and says so in the error if it could be.
+// Handles a truncation error; any other `err` is returned unchanged. When salvaging, the error
+// moves to `lost` and the result is NULL. Otherwise the error gains a hint about --salvage.
 static struct pgokit_error *take_truncation(struct pgokit_error *err, enum raw_salvage salvage,
                                             const char *what_is_kept, struct losses *lost)
 {
@@ -136,9 +138,11 @@ static struct pgokit_error *find_value_data(struct input *file, uint64_t *offset
 	return NULL;
 }
 
-// Continuous mode and the buffer API write no value data, and nothing else marks their dumps. But
-// all the dumps of a file are written in one mode, so after one with value data, none means a cut.
-// So do zeros up to the end, which a file system leaves after a crash.
+// Decides whether a dump was written without value data, as opposed to having lost it. Continuous
+// mode and the buffer API write no value data, and nothing in the header says so. Missing value
+// data is therefore accepted, except in two cases that indicate truncation:
+//   - The file ends here, and an earlier dump had value data. All dumps use the same mode.
+//   - Only zeros follow, which is what a file system leaves after a crash.
 static struct pgokit_error *is_written_without_values(const struct raw_reader *reader,
                                                       struct input *file, uint64_t offset,
                                                       bool *out)

@@ -1,4 +1,5 @@
-// Reading a raw file into dumps: one for the program, and one for each shared library.
+// Reading a raw file (.profraw). The file is a series of dumps, each a complete raw profile with
+// its own header: one for the program, and one for each instrumented shared library.
 #pragma once
 
 #include "instr/raw/cache.h"
@@ -14,39 +15,41 @@ struct raw_dump {
 	bool lacks_values;               // it has value sites, but no value data at all
 };
 
+// Whether to keep the counters of a truncated file, and where their function names may come from.
 enum raw_salvage {
 	RAW_SALVAGE_NOTHING,
 	RAW_SALVAGE_WITH_OWN_NAMES,
-	RAW_SALVAGE_WITH_ANY_NAMES, // that the cache's pool has seen
+	RAW_SALVAGE_WITH_ANY_NAMES, // also names that other inputs have put in the pool
 };
 
 // Set `cache` and zero the rest. One reader reads many files in turn, and reuses its memory.
 struct raw_reader {
 	struct raw_cache *cache;
 	VECTOR(struct raw_dump) dumps;
-	VECTOR(struct sparse_copy) counters; // for each dump, and perhaps more
+	VECTOR(struct sparse_copy) counters; // one for each dump, then spares for reuse
 	struct listed_values values;         // with addresses turned into name hashes
 	bool has_value_data;                 // in some dump of this file
 	struct arena arena;
 	struct table addresses;
 };
 
-// Checks the structure of the whole file. What salvaging kept and lost is reported as a warning.
+// Reads the file and validates its whole structure. If a truncated file is salvaged, a warning says
+// what was kept and what was lost.
 struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *file,
                                      enum raw_salvage salvage, const struct warnings *warnings);
 
 // Fails if what was read has a count that no run can have reached.
 struct pgokit_error *raw_reader_check_counts(const struct raw_reader *reader, const char *path);
 
-// Whether a program may still be counting in this file through a mapping, as in continuous mode.
-// That is ruled out for other formats. It is taken as ruled out for a raw file with value data,
-// which only a run in another mode writes.
+// Sets `*out` to whether a running program may still be updating this file through a memory
+// mapping, as in continuous mode (%c). That is impossible for formats other than raw. A raw file
+// with value data is taken to be finished, because continuous mode writes none.
 struct pgokit_error *raw_may_be_continuous(struct input *file, bool *out);
 
 void raw_reader_free(struct raw_reader *reader);
 
-// Reads the value data of a dump from `*offset`, and advances that. `*done` counts the functions
-// whose data was read, also after a failure.
+// Reads the value data of a dump, which starts at `*offset`, and moves `*offset` past it. `*done`
+// is set to the number of functions whose data was read, even after a failure.
 struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *file,
                                      const struct raw_header *header,
                                      struct raw_placement placement, struct raw_dump *dump,
@@ -60,14 +63,15 @@ static inline const struct sparse_copy *raw_dump_counters(const struct raw_reade
 
 struct instr_origin raw_dump_origin(const struct raw_dump *dump);
 
-// The counter that starts at `bytes`, in the encoding that `header` gives.
+// Decodes the counter at `bytes`, using the byte order and counter size in `header`.
 static inline uint64_t raw_load_counter(const struct raw_header *header, const char *bytes)
 {
 	// A coverage byte starts at 0xff, and the program clears it.
 	return header->flags & INSTR_BYTE_COVERAGE ? !*bytes : load_u64(bytes, header->big_endian);
 }
 
-// These add what the reader holds to an empty profile: everything, or just the temporal trace.
+// These copy the reader's dumps into an empty profile. The first copies everything, and the second
+// only the temporal trace.
 struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
                                            struct instr_profile *out);
 struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader,

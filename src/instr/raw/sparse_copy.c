@@ -13,7 +13,8 @@ enum {
 // Every processor that we build for has registers of this width.
 typedef uint64_t word_pair __attribute__((vector_size(16)));
 
-// Returns the block's words ORed in pairs, which costs next to nothing while they are in registers.
+// Copies one block, and returns the OR of its word pairs for `word_bits`. Computing that here is
+// almost free, because the words are already in registers.
 static word_pair copy_block(char *to, const char *from)
 {
 	word_pair bits = { 0 }, words;

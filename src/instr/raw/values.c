@@ -1,4 +1,5 @@
-// The value data of a raw dump, whose call targets and vtables are run-time addresses.
+// Reading the value profile data of a raw dump. The runtime records call targets and vtables as
+// run-time addresses, which are translated here to name hashes.
 #include <inttypes.h>
 
 #include "base/search.h"
@@ -15,7 +16,7 @@ struct vtable_range {
 };
 
 struct resolver {
-	const struct table *functions; // their names by address, less `slide`
+	const struct table *functions; // names, keyed by address minus `slide`
 	uint64_t slide;
 	struct vtable_range *vtables; // by start
 	size_t vtable_count;
@@ -54,8 +55,9 @@ static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input
 	return NULL;
 }
 
-// When a shared library's records point at functions in other libraries, each part moves by its
-// own distance, and the layout's table does not apply.
+// Builds an address table for this dump alone. It is needed when a shared library's records point
+// to functions in other libraries: each library has its own slide, so the layout's table does not
+// apply.
 static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
                                                 const struct raw_layout *layout, struct input *file,
                                                 const struct raw_header *header,
@@ -73,7 +75,8 @@ static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
 	return raw_index_addresses(layout, records, &reader->addresses);
 }
 
-// An object points into its vtable, not at the start.
+// Returns the name hash of the vtable that contains `address`, or 0. This is a range lookup,
+// because an object's vtable pointer points into the vtable and not at its start.
 static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address)
 {
 	size_t started =
@@ -85,7 +88,8 @@ static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address
 	return resolver->vtables[started - 1].name_hash;
 }
 
-// Returns all their counts, ORed together.
+// Replaces the addresses in `values` with name hashes, or with 0 if they are unknown. Returns the
+// OR of all the counts, for the check in plausible.c.
 static uint64_t resolve_values(const struct resolver *resolver, struct listed_value *values,
                                size_t len)
 {
@@ -121,9 +125,9 @@ static struct pgokit_error *view_function(struct input *file, struct cursor *in,
 	return err ? err : cursor_need(in, *size);
 }
 
-// Lists the values of one function, for which `out` has room. False unless the data has exactly the
-// sites that the record promises. Unlike an indexed file, a dump tells what to expect, and checking
-// against that is much quicker than value_data_read().
+// Appends the values of one function to `out`, which must have room for them. Returns false unless
+// the data has exactly the sites that the function's record declares. An indexed file declares no
+// sites in advance; checking against known ones is much faster than value_data_read().
 static inline bool list_values(const uint8_t *next, size_t size, bool big_endian,
                                const struct raw_sites *expected, struct listed_values *out)
 {
@@ -163,8 +167,9 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 	return true;
 }
 
-// One run reaches the sites of few functions. Passes over the others by comparing bytes, which has
-// no branch to mispredict for each.
+// Skips the functions that recorded no values, which are the majority in any one run. Their data is
+// identical to the layout's `idle_values`, so one byte comparison covers many of them and avoids an
+// unpredictable branch for each.
 static void skip_idle_functions(const struct raw_layout *layout, struct cursor *in, size_t *done)
 {
 	const struct raw_sites *sites = layout->with_sites.items;
@@ -197,7 +202,8 @@ static struct pgokit_error *list_functions(struct input *file, struct cursor *in
 			return err;
 		if (!VECTOR_RESERVE(out, out->len + size / VALUE_SIZE + 1))
 			return error_no_memory();
-		// With the byte order a constant, the loads need no test.
+		// Passing the byte order as a constant lets the compiler specialise each inlined
+		// call.
 		if (in->big_endian ? !list_values(in->next, size, true, expected, out)
 		                   : !list_values(in->next, size, false, expected, out)) {
 			const struct raw_function *function =
