@@ -120,8 +120,8 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 		write_any(out, profile->origin.dumps, "dump");
 	buffer_char(out, '\n');
 	write_counters(profile, out);
-	// Other compilers than clang hash functions in their own way, so this only narrows the
-	// users.
+	// Compilers other than clang hash functions differently, so the hashes narrow only the "Use
+	// with" line, and not the "Made by" line.
 	struct version_range versions =
 		instr_narrow_versions(profile, instr_version_range(&profile->origin));
 	write_makers(out, makers, "");
@@ -159,7 +159,8 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 	             origin->version == INDEXED_BITMAPS
 	                     ? ", or a later one with --write-prev-version"
 	                     : "");
-	// A compiler that cannot read the MemProf section refuses the counters too.
+	// A compiler that cannot read the MemProf section rejects the whole file, counters
+	// included.
 	if (file->memprof_header.version >= MEMPROF_OLDEST_WRITTEN_VERSION)
 		makers.first = (unsigned)max_u64(
 			makers.first,

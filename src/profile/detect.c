@@ -43,6 +43,7 @@ static bool detect_magic(struct str head, enum profile_format *out)
 	return true;
 }
 
+// Whether a file of fewer than 8 bytes is the start of a profile's magic number.
 static bool is_cut_magic(struct str head)
 {
 	static const char *const magics[] = { "\x81rforpl", "\x81Rforpl", "\xfflprofr",
@@ -54,7 +55,7 @@ static bool is_cut_magic(struct str head)
 	return false;
 }
 
-// Files that people take for profiles.
+// Recognises files that are commonly mistaken for profiles, and returns advice about them, or NULL.
 static const char *foreign_format(struct str head)
 {
 	static const char *const known[][2] = {
@@ -82,7 +83,8 @@ static bool is_all_zeros(struct str bytes)
 	return !bytes.data[0] && memcmp(bytes.data, bytes.data + 1, bytes.len - 1) == 0;
 }
 
-// A header line, or a name and then a hash.
+// A text instrumentation profile starts with a header line such as ":ir", or with a function name
+// and then its hash.
 static bool looks_like_counters(struct lines in, struct str first)
 {
 	struct str second;
@@ -133,7 +135,8 @@ static struct pgokit_error *detect_text(struct str text, const char *path, enum 
 	return NULL;
 }
 
-// Two whole lines are enough to tell, which spares reading a large file twice.
+// Recognises a text sample profile from the head of the file, if that has two complete lines. This
+// avoids reading a large file once to detect it and again to parse it.
 static bool starts_like_samples(struct str head)
 {
 	enum sample_format format;

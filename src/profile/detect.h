@@ -13,8 +13,8 @@ enum profile_format {
 	PROFILE_MEMPROF_YAML,
 };
 
-// What the user says that the inputs are. Counters and MemProf data share one container, so
-// PROFILE_KIND_INSTR takes both.
+// The kind of input that the user asked for. An indexed file can hold both counters and MemProf
+// data, so PROFILE_KIND_INSTR accepts both.
 enum profile_kind {
 	PROFILE_KIND_ANY,
 	PROFILE_KIND_INSTR,
@@ -22,12 +22,14 @@ enum profile_kind {
 	PROFILE_KIND_MEMPROF,
 };
 
-// Fails for what is no profile of that kind, saying what it is. Text that nothing recognises goes
-// to the reader of `kind`, which can name the line.
+// Detects the format of a file. If it is not a profile of the given kind, the error says what it is
+// instead. Unrecognised text is assigned to the text format of `kind`, so that its reader can
+// report the line at fault.
 struct pgokit_error *profile_detect(struct input *file, enum profile_kind kind,
                                     enum profile_format *out);
 
-// Text has no magic number, so the first name in it can make it pass for something else.
+// Fails unless `text`, which pgokit is about to write, would be detected as `format`. Text has no
+// magic number, so an unusual first function name can make it look like another format.
 struct pgokit_error *profile_check_written_text(struct str text, enum profile_format format);
 
 // "a raw instrumentation profile", and so on.

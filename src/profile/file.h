@@ -1,4 +1,4 @@
-// Reading one profile of any kind, whole, before anything is done with it.
+// Reading one profile of any kind. The whole file is read and validated before it is used.
 #pragma once
 
 #include "instr/raw/read.h"
@@ -9,17 +9,17 @@
 #include "sample/file.h"
 #include "sample/transform/rewrite.h"
 
-// All zeros reads any profile that needs no program beside it.
+// With all zeros, any profile can be read that does not need its program's binary.
 struct read_options {
 	enum profile_kind kind;
 	const char *profiled_binary; // for raw MemProf files
 	struct correlation_options correlation;
-	bool has_fs_discriminators; // in sample files that cannot say so
+	bool has_fs_discriminators; // for sample files that have no flag for them
 	enum sample_fs_pass fs_pass;
 };
 
-// What the files of one job share. Threads may use it together. All zeros is a closed one, and an
-// open one must not move.
+// The state shared by all the files that one command reads. Several threads may use it at once. All
+// zeros is a closed context, and an open one must not be moved.
 struct read_context {
 	struct read_options options;
 	struct name_pool *names; // borrowed
@@ -32,22 +32,25 @@ struct pgokit_error *read_context_open(struct read_context *context,
                                        const struct read_options *options, struct name_pool *names);
 void read_context_close(struct read_context *context);
 
-// One of these reads many files in turn, and reuses its memory. `format` tells which parts are set.
+// A reader for one file at a time, which reuses its memory for the next. `format` tells which
+// members hold data.
 struct profile_file {
 	struct read_context *context;
 	struct input input;
 	enum profile_format format;
-	// If set before reading, an impossible raw count is only a warning, so that it can be
-	// looked at.
+	// If this is set before reading, an impossibly large raw count causes a warning instead of
+	// an error, so that the user can inspect the file.
 	bool shows_corrupt_counts;
 
 	struct raw_reader raw;
 	struct instr_profile instr;     // for a raw file, only after raw_reader_to_profile()
-	struct memprof_profile memprof; // not finished; also part of an indexed file
+	struct memprof_profile memprof; // before memprof_finish(); also from indexed files
 	struct memprof_indexed_header memprof_header;
-	struct sample_profile samples; // not settled
+	struct sample_profile samples; // before sample_profile_settle()
 	struct sample_origin sample_origin;
-	struct sample_outlet sample_outlet; // if set before reading, `samples` may be only the rest
+	// If this is set before reading, the reader may pass functions straight to a merge.
+	// `samples` then holds only the ones that it did not pass on.
+	struct sample_outlet sample_outlet;
 
 	struct name_list recent_names;
 };
@@ -64,20 +67,20 @@ struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salva
 
 void profile_file_free(struct profile_file *file);
 
-// One file on its own, as it is: in file order and with its repeats. All zeros is a closed one, and
-// an open one must not move.
+// A single file, loaded without merging: its records are in file order and may include duplicates.
+// All zeros is a closed profile, and an open one must not be moved.
 struct loaded_profile {
 	struct name_pool names;
 	struct read_context context;
 	struct profile_file file;
 };
 
-// Stops after finding the format.
+// Opens the file and detects its format, without parsing it.
 struct pgokit_error *profile_open(const char *path, const struct read_options *options,
                                   struct loaded_profile *out);
 
-// Reads an open profile: raw dumps become `instr`, MemProf data is finished and samples are
-// settled.
+// Reads an open profile and makes it ready for use. Raw dumps are converted into `file.instr`,
+// MemProf data goes through memprof_finish(), and samples go through sample_profile_settle().
 struct pgokit_error *profile_read(struct loaded_profile *profile, const struct warnings *warnings);
 
 void profile_close(struct loaded_profile *profile);

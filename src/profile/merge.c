@@ -9,7 +9,8 @@
 #include "memprof/merge.h"
 #include "sample/add.h"
 
-// Each thread has sums of its own, and beyond this many they cost more than they gain.
+// Each thread has its own sums, so beyond MAX_DEFAULT_THREADS more threads cost more than they
+// gain.
 enum {
 	MAX_DEFAULT_THREADS = 16,
 	MAX_THREADS = 256
@@ -38,12 +39,12 @@ struct merge {
 	struct sample_merger samples;
 	struct notes notes;
 
-	// The pass under way.
+	// The state of the current pass over the inputs.
 	struct positions pending;
 	unsigned threads;
 	enum raw_salvage salvage;
 
-	pthread_mutex_t lock;                 // for the rest
+	pthread_mutex_t lock;                 // guards the members below
 	_Atomic(struct pgokit_error *) fatal; // ends the merge; may be read without the lock
 	struct input_ref formats[PROFILE_MEMPROF_YAML + 1];
 	struct positions postponed, truncated; // to be read again; see `enum remedy`
@@ -126,15 +127,18 @@ static bool may_skip(const struct merge_options *options)
 	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
 }
 
-// Whether samples go into the sum just as they are read, and a bad file ends the merge.
+// Whether sample functions may be added to the sum while their file is still being read. They
+// cannot be taken out again, so this requires that a bad file fails the whole merge. It also
+// requires that they need no renaming and no masking of discriminators.
 static bool may_add_early(const struct merge_options *options)
 {
 	return !may_skip(options) && !options->renames &&
 	       options->read.fs_pass == SAMPLE_FS_PASS_LAST;
 }
 
-// Notes of comments pass for an empty profile, and a log line like "started 12:30:05" for samples.
-static struct pgokit_error *check_has_substance(const struct profile_file *file, const char *path)
+// A text file of only comments parses as an empty profile, and a log line such as "started
+// 12:30:05" parses as a sample profile, so check that the file has counts.
+static struct pgokit_error *check_has_counts(const struct profile_file *file, const char *path)
 {
 	bool has_lines =
 		file->format != PROFILE_EMPTY && (file->format != PROFILE_SAMPLE ||
@@ -160,7 +164,7 @@ static struct pgokit_error *read_and_add(struct merge *merge, struct worker *wor
 	err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
 	                         : profile_file_open(file, input.path);
 	if (err || (err = profile_file_read(file, merge->salvage, &warnings)) ||
-	    (merge->options->input_errors && (err = check_has_substance(file, input.path))) ||
+	    (merge->options->input_errors && (err = check_has_counts(file, input.path))) ||
 	    (err = add_file(merge, worker, input)))
 		return err;
 	if (file->format == PROFILE_EMPTY)
@@ -179,7 +183,9 @@ enum remedy {
 static enum remedy choose_remedy(const struct merge *merge, const struct merge_input *input,
                                  const struct profile_file *file, const struct pgokit_error *err)
 {
-	// A stream cannot be read twice, and samples may have gone into the sum already.
+	// An input can be retried if it was never opened, or if it is a raw profile in a regular
+	// file or in memory. A stream cannot be read twice, and part of a sample profile may
+	// already be in the sum.
 	bool can_repeat = !file->input.is_open && !input->bytes.data;
 
 	can_repeat |=
@@ -244,7 +250,7 @@ static void merge_input(void *context, unsigned worker_index, size_t task)
 	error_free(err);
 }
 
-// Empties `from`, and keeps the memory of the old list there.
+// Makes `from` the list of pending inputs. `from` is left empty, and reuses the old list's memory.
 static void make_pending(struct merge *merge, struct positions *from)
 {
 	struct positions spare = merge->pending;
@@ -254,7 +260,8 @@ static void make_pending(struct merge *merge, struct positions *from)
 	from->len = 0;
 }
 
-// Each thread has a file open. If descriptors run out, half as many threads read what is left.
+// Reads all pending inputs. Each thread keeps one file open, so if descriptors run out, the inputs
+// that failed are retried with half as many threads.
 static void read_pending(struct merge *merge, enum raw_salvage salvage)
 {
 	merge->salvage = salvage;
@@ -284,14 +291,15 @@ static struct pgokit_error *read_inputs(struct merge *merge)
 	             merge->options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES : RAW_SALVAGE_NOTHING);
 	make_pending(merge, &merge->truncated);
 	read_pending(merge, RAW_SALVAGE_WITH_ANY_NAMES);
-	// Freed now, this memory serves to build the result.
+	// Free the readers now, so that building the result can reuse their memory.
 	for (unsigned i = 0; i < merge->worker_count; i++)
 		profile_file_free(&merge->workers[i].file);
 	raw_cache_free(&merge->context.layouts);
 	return merge->fatal;
 }
 
-// With samples among other inputs, this is an error; or they are skipped, as by llvm-profdata.
+// Handles sample profiles that are mixed with other kinds of input. That is an error, unless bad
+// inputs may be skipped. In that case the sample profiles are skipped, as llvm-profdata does.
 static struct pgokit_error *settle_kind(struct merge *merge)
 {
 	const struct merge_options *options = merge->options;
@@ -302,18 +310,18 @@ static struct pgokit_error *settle_kind(struct merge *merge)
 		other++;
 	if (other == ARRAY_LEN(merge->formats) || !merge->formats[PROFILE_SAMPLE].path)
 		return NULL;
-	const char *rival = merge->formats[other].path,
+	const char *other_path = merge->formats[other].path,
 		   *kind = profile_format_phrase(PROFILE_SAMPLE);
 	if (!may_skip(options))
 		return error_new(ERROR_USAGE,
 		                 "cannot merge profiles of different kinds: %s is %s, and %s is %s",
-		                 merge->formats[PROFILE_SAMPLE].path, kind, rival,
+		                 merge->formats[PROFILE_SAMPLE].path, kind, other_path,
 		                 profile_format_phrase(other));
 	FOR_EACH(position, &merge->sample_inputs) {
 		const char *path = merge->inputs[*position].path;
 		struct pgokit_error *err =
-			error_new(ERROR_INVALID, "%s: this is %s, but %s is %s", path, kind, rival,
-		                  profile_format_phrase(other));
+			error_new(ERROR_INVALID, "%s: this is %s, but %s is %s", path, kind,
+		                  other_path, profile_format_phrase(other));
 		if (options->input_errors)
 			options->input_errors[*position] = TAKE(err);
 		else

@@ -9,7 +9,9 @@
 struct merge_input {
 	const char *path;
 	uint64_t weight;
-	struct str bytes; // if its `data` is set, the contents, and `path` is only for messages
+	// If `bytes.data` is set, these are the input's contents, and `path` is used only in
+	// messages.
+	struct str bytes;
 };
 
 // Start from MERGE_OPTIONS_INIT.
@@ -17,8 +19,9 @@ struct merge_options {
 	struct read_options read;
 	unsigned threads; // 0 to choose
 	enum failure_mode failure_mode;
-	// If set, each input that fails is skipped, and its error goes here for the caller to free.
-	// Text without counts then fails too, as it may be no profile at all.
+	// An optional array with an element for each input. If it is given, an input that fails is
+	// skipped, and its error is stored here for the caller to free. A text file without counts
+	// then fails too, since it may not be a profile at all.
 	struct pgokit_error **input_errors;
 	bool salvage, allow_mixed_kinds;
 	const struct renames *renames; // may be NULL
@@ -29,16 +32,16 @@ struct merge_options {
 
 #define MERGE_OPTIONS_INIT { .trace_capacity = 100, .max_trace_length = 10000 }
 
-// All zeros is an empty one. A filled one must not move.
+// The result of a merge. All zeros is an empty result, and a filled one must not be moved.
 struct merged_profile {
 	struct name_pool names;
 	bool is_sample;
 	bool had_raw_counters, had_raw_memprof; // among the inputs
-	struct sample_profile samples;          // settled
-	// If it is not a sample profile, either or both of these.
+	struct sample_profile samples;          // after sample_profile_settle()
+	// Unless `is_sample` is set, either or both of these hold data.
 	struct instr_profile instr;
-	struct memprof_profile memprof;     // finished
-	struct instr_provenance provenance; // its paths are those of the inputs
+	struct memprof_profile memprof;     // after memprof_finish()
+	struct instr_provenance provenance; // borrows the paths of the inputs
 };
 
 // The result and the warnings are the same for any number of threads. An input that fails adds

@@ -7,7 +7,8 @@
 #include "memprof/yaml.h"
 #include "profile/merge_output.h"
 
-// What --write-prev-version has meant in every release that has it, and who writes that.
+// --write-prev-version means indexed version 11 in every LLVM release that has the option. That is
+// the native version of LLVM 18.
 enum {
 	PREVIOUS_VERSION = 11,
 	PREVIOUS_RELEASE = 18

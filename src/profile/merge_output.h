@@ -10,7 +10,7 @@ enum output_format {
 	OUTPUT_TEXT,
 };
 
-// In all these options, zero asks for the usual result.
+// In all the option structs below, zero selects the default.
 struct output_options {
 	enum output_format format;
 	unsigned release;        // of the LLVM that will read the file
@@ -31,7 +31,7 @@ enum sample_layout {
 };
 
 struct sample_output_options {
-	struct sample_write_options write; // but for its format and release
+	struct sample_write_options write; // its format and release are ignored
 	bool is_partial, drop_symbols;
 	const char *symbols_path;
 	struct sample_cold_options cold;
@@ -41,7 +41,7 @@ struct sample_output_options {
 	uint64_t size_limit;
 };
 
-// Both change the profile to what they write.
+// Both functions modify `merged`: they apply the options to it in place, and then write it.
 struct pgokit_error *merged_write_instr(struct merged_profile *merged,
                                         const struct output_options *output,
                                         const struct instr_output_options *options,

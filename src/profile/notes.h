@@ -1,4 +1,5 @@
-// What happened to the inputs of a merge, held until it can be told in their order.
+// The warnings and failures of a merge's inputs. They are collected and then reported in input
+// order, so that the messages do not depend on the threads.
 #pragma once
 
 #include <pthread.h>
@@ -19,7 +20,7 @@ struct note {
 	enum error_code code;
 };
 
-// Threads may add notes together.
+// Several threads may add notes at once.
 struct notes {
 	pthread_mutex_t lock;
 	VECTOR(struct note) list;
@@ -33,8 +34,8 @@ void notes_add_warning(struct notes *notes, size_t position, const char *message
 void notes_add_failure(struct notes *notes, size_t position, const char *path,
                        const struct pgokit_error *err);
 
-// Gives the warnings. The error, if `mode` makes one, has a line for each input that failed,
-// and the code of the first.
+// Reports the warnings. If the failures are fatal under `mode`, it returns an error that has a line
+// for each failed input, and the error code of the first.
 struct pgokit_error *notes_report(struct notes *notes, size_t input_count, enum failure_mode mode,
                                   const struct warnings *warnings);
 

@@ -9,8 +9,8 @@
 
 enum {
 	HEADROOM = 3, // a scaled function's largest count is this many times the threshold
-	RELEASE_WITH_HOT_MARKS = 12,  // which fill all the counters
-	RELEASE_WITH_WARM_MARKS = 16, // from here on, a mark is the first counter alone
+	RELEASE_WITH_HOT_MARKS = 12,  // a hot mark sets all the counters
+	RELEASE_WITH_WARM_MARKS = 16, // a mark sets only the first counter
 };
 
 // What the samples say about a function that has counters.
@@ -20,7 +20,8 @@ struct evidence {
 	uint64_t entries, max_count;
 };
 
-// The samples know a static function by its symbol, and the counters by "file;symbol".
+// Maps a static function's name in the sample profile, which is the plain symbol, to its record in
+// the instrumentation profile, which is named "file;symbol".
 struct alias {
 	struct evidence *function;
 	struct evidence shared; // stands in when the symbol is ambiguous
@@ -76,7 +77,9 @@ static void print_unique_suffix(struct buffer *out, struct str file)
 	buffer_bytes(out, first, (size_t)(digits + sizeof(digits) - first));
 }
 
-// Up to LLVM 17 the separator was a colon, which Objective-C methods contain too.
+// Splits a static function's name into its file and its symbol. Up to LLVM 17 the separator was a
+// colon instead of a semicolon. Objective-C method names contain colons too, and are recognised by
+// their "[".
 static bool split_static_name(struct str name, bool is_ir, struct str *file, struct str *symbol)
 {
 	return (str_split(name, ';', file, symbol) ||
@@ -109,7 +112,8 @@ static bool add_alias(struct supplement *s, struct evidence *function, struct st
 	return table_add(&s->aliases, hash, alias);
 }
 
-// Samples cannot tell the versions of a function apart, so names with several are left out.
+// Indexes the records by name. A name with several records (that is, several function hashes) is
+// left out, because samples cannot tell them apart.
 static bool index_functions(struct supplement *s, struct instr_profile *counters)
 {
 	for (size_t first = 0, end; first < counters->records.len; first = end) {
@@ -131,8 +135,9 @@ static bool index_functions(struct supplement *s, struct instr_profile *counters
 	return true;
 }
 
-// An inlinee without counters of its own was inlined before instrumentation, so its lines belong to
-// `owner`, the nearest caller that has counters. That may be NULL.
+// Attributes the samples of a function and its inlinees to instrumented functions. An inlinee
+// without counters of its own was inlined before instrumentation, so its lines belong to `owner`,
+// the nearest caller that has counters. `owner` may be NULL.
 static void gather(const struct supplement *s, const struct sample_function *function,
                    struct evidence *owner, bool is_inlined)
 {
@@ -156,7 +161,8 @@ static void gather(const struct supplement *s, const struct sample_function *fun
 		gather(s, inlinee->function, owner, true);
 }
 
-// A mark makes the compiler drop the counts, and treat the function as hot or warm.
+// Gives the record a pseudo count, which makes the compiler ignore its counters and treat the
+// function as hot or warm. Releases before 16 have no mark for warm functions.
 static void mark(struct instr_record *record, bool is_hot, unsigned release)
 {
 	if (!release || release >= RELEASE_WITH_WARM_MARKS)

@@ -146,7 +146,8 @@ static void listing_free(struct listing *listing)
 	table_free(&listing->offsets);
 }
 
-// Every object file describes the inline functions that it uses, but they share their counters.
+// Adds a function, unless one with the same counters was added already. Every object file describes
+// the inline functions that it uses, but the linker keeps only one copy of their counters.
 static bool add_function(struct listing *listing, struct raw_external function)
 {
 	return table_has(&listing->offsets, function.counters_at) ||

@@ -1,14 +1,16 @@
-// One program's description of its counters.
+// The function records of one program built for correlation, read from its debug information or
+// from its binary.
 #pragma once
 
 #include "binary/counter_probes.h"
 #include "profile/programs/correlation.h"
 
-// All zeros is a closed one.
+// All zeros is a closed program.
 struct correlated_program {
 	struct binary *binary;
 	struct binary_section counters, bitmaps;
-	// One of these two, by the kind of correlation.
+	// Debug info correlation fills `probes`, and binary correlation fills `records` and
+	// `names`.
 	VECTOR(struct counter_probe) probes;
 	struct str records, names;
 

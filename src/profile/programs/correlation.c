@@ -6,7 +6,7 @@
 #include "format/yaml_writer.h"
 #include "profile/programs/correlated_program.h"
 
-// The outcome of looking for one build ID, so that no server is asked twice.
+// The cached result of searching for one build ID, so that no debuginfod server is asked twice.
 struct lookup {
 	struct buffer build_id;
 	struct correlated_program program;
@@ -56,7 +56,7 @@ static struct pgokit_error *look_up(struct correlation *correlation, struct str 
 		found->err = open_by_id(&correlation->options, build_id, &found->program);
 		found->err = error_blame_shortage(found->err);
 	}
-	// A shortage is not remembered, as the next try may succeed.
+	// A shortage of descriptors or memory is not cached, because the next attempt may succeed.
 	if (found->err && errno_is_shortage(found->err->errnum)) {
 		correlation->lookups.len--;
 		buffer_free(&found->build_id);
@@ -67,7 +67,8 @@ static struct pgokit_error *look_up(struct correlation *correlation, struct str 
 	return found->err ? error_copy(found->err) : NULL;
 }
 
-// Another build's records would give every count to the wrong place.
+// Fails unless the dump was written by this build of the program. The records of another build
+// would attribute the counts to the wrong functions.
 static struct pgokit_error *check_match(const struct correlated_program *program,
                                         const struct raw_header *header, struct str build_id)
 {
@@ -101,7 +102,9 @@ static struct pgokit_error *find_functions_locked(struct correlation *correlatio
 	struct correlated_program *program = &correlation->named;
 	struct pgokit_error *err;
 
-	// A dump with records is an ordinary one, unless only some of its objects were correlated.
+	// A dump that has its own records normally needs no correlation. The exception is a program
+	// in which only some objects were built for correlation, which is recognised by the build
+	// ID of the program that the user named.
 	if (layout->header.record_count &&
 	    !(build_id.len && program->binary && str_equal(build_id, program->binary->build_id)))
 		return NULL;

@@ -12,12 +12,12 @@ enum correlation_kind {
 
 struct correlation_options {
 	enum correlation_kind kind;
-	const char *path; // the one program; if NULL, each is searched for by its build ID
+	const char *path; // the program; if NULL, programs are found by build ID
 	struct binary_search search;
 	uint64_t max_warnings; // for each program; 0 for no limit
 };
 
-// Threads may share one.
+// Several threads may use one correlation at once.
 struct correlation;
 
 // What `options` points to must outlive the result.
@@ -26,10 +26,11 @@ struct pgokit_error *correlation_new(const struct correlation_options *options,
 
 const struct raw_correlator *correlation_hook(struct correlation *correlation);
 
-// Gives the warnings of all the programs read, in an order that threads do not affect.
+// Reports the warnings of all the programs that were read, in an order that does not depend on the
+// threads.
 void correlation_report(struct correlation *correlation, const struct warnings *warnings);
 
-// `*correlation` may be NULL, and is afterwards.
+// Frees `*correlation`, which may be NULL, and sets it to NULL.
 void correlation_free(struct correlation **correlation);
 
 // What `show --debug-info` prints: a count of the functions, or YAML that lists them.

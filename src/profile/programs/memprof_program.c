@@ -46,7 +46,9 @@ void memprof_program_close(struct memprof_program **program)
 	arena_free(&closed->arena);
 }
 
-// The runtime lists a module's executable segments in the order of its program headers.
+// Translates a run-time address to an address in the binary, and returns false if it lies outside
+// the binary. The runtime lists a module's executable segments in program header order, so the nth
+// segment with this build ID is the binary's nth executable segment.
 static bool linked_address(const struct binary *binary, const struct memprof_process *process,
                            uint64_t address, uint64_t *out)
 {
@@ -66,7 +68,8 @@ static bool linked_address(const struct binary *binary, const struct memprof_pro
 	return false;
 }
 
-// The runtime's malloc and new are not part of any context that the compiler sees.
+// Whether a compilation unit belongs to the MemProf runtime. Frames in its malloc and new are
+// dropped, because they are not part of any context that the compiler sees.
 static bool is_runtime_unit(const char *path)
 {
 	static const char *const names[] = { "memprof_interceptors.cpp", "memprof_malloc_linux.cpp",

@@ -7,11 +7,12 @@ struct memprof_program;
 
 struct pgokit_error *memprof_program_open(const char *path, struct memprof_program **out);
 
-// `*program` may be NULL, and is afterwards.
+// Closes `*program`, which may be NULL, and sets it to NULL.
 void memprof_program_close(struct memprof_program **program);
 
-// Both take the bytes of a raw file. If `program` is NULL they fail, naming the one that is needed.
-// The first adds to an empty profile; the second writes what `show` prints.
+// Both functions take the bytes of a raw MemProf file. The first adds its data to an empty profile,
+// and the second writes what `show` prints. If `program` is NULL, they fail with an error that
+// gives the build ID of the executable that is needed.
 struct pgokit_error *memprof_program_read(struct memprof_program *program, struct str bytes,
                                           const char *path, struct memprof_profile *out);
 struct pgokit_error *memprof_program_list(struct memprof_program *program, struct str bytes,
