@@ -16,7 +16,8 @@ static struct pgokit_error *unknown_option(void)
 	return error_new(ERROR_UNSUPPORTED, "an option is unknown to libpgokit " PGOKIT_VERSION);
 }
 
-// `known` starts as zeros.
+// Copies the caller's struct into `known`, which must be zeroed, so that members unknown to an
+// older caller stay 0. A newer caller's larger struct is accepted if its extra bytes are all 0.
 static struct pgokit_error *copy_opts(const void *given, void *known, size_t known_size)
 {
 	if (!given)

@@ -1,4 +1,5 @@
-// From the public option structs, of whatever size the caller knows, to the internal ones.
+// Converting the public option structs to the internal ones. A public struct starts with its size,
+// because the caller may have been compiled against an older or a newer header.
 #pragma once
 
 #include <pgokit/pgokit.h>
