@@ -1,3 +1,6 @@
+// A function's lines, call targets and inlinees are sorted arrays, so adding one function to
+// another is a merge of sorted arrays in which items with equal keys are summed. For example,
+// adding the lines {1: 5, 3: 2} to {1: 10, 2: 7} gives {1: 15, 2: 7, 3: 2}.
 #include "sample/add.h"
 
 #include "sample/prefetch.h"
@@ -6,6 +9,7 @@ enum {
 	FEW_ITEMS = 16, // up to this many, sorting by insertion beats calling qsort()
 	LOOKAHEAD = 32, // how many functions are looked up before any of them is added
 	MAX_PREFETCHED_FUNCTIONS = 512,
+	PREFETCHED_FUNCTION_BYTES = 96, // from the start of a struct sample_function
 };
 
 static int compare_targets(const void *a, const void *b)
@@ -32,27 +36,29 @@ static int compare_inlinees(const void *a, const void *b)
 	return order ? order : COMPARE(x->function->checksum, y->function->checksum);
 }
 
-// The two have one hash; keeps whichever is spelled out.
+// The two names have the same MD5. If `*kept` is known only by that hash, `other` replaces it.
 static void prefer_text(const struct name **kept, const struct name *other)
 {
 	if (*kept != other && sample_name_is_hash(*kept))
 		*kept = other;
 }
 
-// How to add up the items of one kind of sorted array.
+// The operations on one kind of item: a call target, a line or an inlinee.
 struct item_type {
 	size_t size;
 	int (*compare)(const void *a, const void *b);
-	// Makes `item` an empty one with the key of `model`.
-	bool (*start)(struct sample_profile *profile, void *item, const void *model);
+	// Initialises `item` with the same key as the item `key`, and with no samples.
+	bool (*start)(struct sample_profile *profile, void *item, const void *key);
 	bool (*add)(struct sample_profile *profile, void *into, const void *from, uint64_t weight);
 };
 
-// These are inlined into one function for each type, which turns its callbacks into plain code.
+// These generic functions are always inlined, so that the compiler specialises them for each
+// item_type and turns the callbacks into direct code.
 #define SPECIALIZED static inline __attribute__((always_inline))
 
-// Moves `*at` on to the first item that is not before `key`; true if it equals `key`. The next
-// item is nearly always the one, and a binary search bounds the cost when it is not.
+// Advances `*at` to the first item that is not less than `key`, and returns whether that item
+// equals `key`. The next item nearly always matches, so the first three probes are linear. A binary
+// search then bounds the cost of the other cases.
 SPECIALIZED bool seek(const struct item_type *type, const char *items, size_t len, size_t *at,
                       const void *key)
 {
@@ -74,8 +80,9 @@ SPECIALIZED bool seek(const struct item_type *type, const char *items, size_t le
 	return false;
 }
 
-// Adds the items that `into` has already, and then, if there are others, merges those in from the
-// back. After the first few profiles of a program there seldom are.
+// Merges the sorted array `from` into the sorted array at `address_of_items`. The first pass adds
+// the items whose keys are already present. If any are missing, a second pass grows the array and
+// merges them in from the back, in place. That is rare after the first few profiles of a program.
 SPECIALIZED bool add_items(struct sample_profile *profile, const struct item_type *type,
                            void *address_of_items, uint32_t *len, uint32_t *capacity,
                            const char *from, size_t from_len, uint64_t weight)
@@ -117,7 +124,8 @@ SPECIALIZED bool add_items(struct sample_profile *profile, const struct item_typ
 	add_items(profile, type, (void *)&(into)->items, &(into)->len, &(into)->capacity,          \
 	          (const char *)(from)->items, (from)->len, weight)
 
-// Leaves the sum of equal items in the first. Adding in pairs keeps that from growing `len` times.
+// Sums `len` items with equal keys into the first. The items are added pairwise, as in a merge
+// sort, because adding each to the first could grow that item's arrays `len` times.
 SPECIALIZED bool add_up(struct sample_profile *profile, const struct item_type *type, char *items,
                         size_t len)
 {
@@ -129,6 +137,7 @@ SPECIALIZED bool add_up(struct sample_profile *profile, const struct item_type *
 	return true;
 }
 
+// Sorts an array, and replaces each run of items with equal keys by their sum.
 SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct item_type *type,
                                  void *array, uint32_t *len)
 {
@@ -166,11 +175,11 @@ SPECIALIZED bool normalize_items(struct sample_profile *profile, const struct it
 	return true;
 }
 
-static bool start_target(struct sample_profile *profile, void *item, const void *model)
+static bool start_target(struct sample_profile *profile, void *item, const void *key)
 {
 	(void)profile;
 	*(struct sample_target *)item =
-		(struct sample_target){ ((const struct sample_target *)model)->name, 0 };
+		(struct sample_target){ ((const struct sample_target *)key)->name, 0 };
 	return true;
 }
 
@@ -194,11 +203,11 @@ static bool add_targets(struct sample_profile *profile, struct sample_targets *i
 	return ADD_ITEMS(profile, &target_type, into, from, weight);
 }
 
-static bool start_line(struct sample_profile *profile, void *item, const void *model)
+static bool start_line(struct sample_profile *profile, void *item, const void *key)
 {
 	(void)profile;
 	*(struct sample_line *)item =
-		(struct sample_line){ .location = ((const struct sample_line *)model)->location };
+		(struct sample_line){ .location = ((const struct sample_line *)key)->location };
 	return true;
 }
 
@@ -221,9 +230,9 @@ bool sample_add_lines(struct sample_profile *profile, struct sample_lines *into,
 	return ADD_ITEMS(profile, &line_type, into, from, weight);
 }
 
-static bool start_inlinee(struct sample_profile *profile, void *item, const void *model)
+static bool start_inlinee(struct sample_profile *profile, void *item, const void *key)
 {
-	const struct sample_inlinee *inlinee = model;
+	const struct sample_inlinee *inlinee = key;
 	struct sample_function *function = sample_new_function(profile, inlinee->function->name);
 
 	*(struct sample_inlinee *)item = (struct sample_inlinee){ inlinee->location, function };
@@ -294,7 +303,7 @@ static bool add_symbols(struct name_list *into, const struct name_list *from)
 {
 	size_t size = from->len * sizeof(*from->items);
 
-	// Profiles of one program repeat its list.
+	// Profiles of the same program have identical symbol lists, which need no merging.
 	if (!from->len ||
 	    (into->len == from->len && memcmp((void *)into->items, (void *)from->items, size) == 0))
 		return true;
@@ -306,7 +315,8 @@ static bool add_symbols(struct name_list *into, const struct name_list *from)
 	return true;
 }
 
-// Goes a level of inlining at a time. `queue` starts with `len` functions, and gets their inlinees.
+// Prefetches the inline trees of the first `len` functions in `queue`. The walk is breadth-first,
+// and appends inlinees to `queue` until that holds MAX_PREFETCHED_FUNCTIONS.
 static void prefetch_trees(struct sample_function **queue, size_t len)
 {
 	for (size_t first = 0, end; first < len; first = end) {
@@ -329,7 +339,8 @@ static void prefetch_trees(struct sample_function **queue, size_t len)
 	}
 }
 
-// Each pass asks for what the next one reads, so the cache misses of all the functions overlap.
+// Adds a batch of top-level functions, using group prefetching: each loop prefetches what the next
+// loop reads, so the cache misses of all the functions overlap.
 static bool add_batch(struct sample_profile *into, struct sample_function *const *from, size_t len,
                       uint64_t weight)
 {
@@ -342,7 +353,8 @@ static bool add_batch(struct sample_profile *into, struct sample_function *const
 	for (size_t i = 0; i < len; i++)
 		table_prefetch(&into->function_index, from[i]->name->hash);
 	for (size_t i = 0; i < len; i++)
-		prefetch_bytes(table_get(&into->function_index, from[i]->name->hash), 96);
+		prefetch_bytes(table_get(&into->function_index, from[i]->name->hash),
+		               PREFETCHED_FUNCTION_BYTES);
 	for (size_t i = 0; i < len; i++) {
 		sums[i] = sample_get_version(into, from[i]->name, from[i]->callers,
 		                             from[i]->checksum);
@@ -353,7 +365,7 @@ static bool add_batch(struct sample_profile *into, struct sample_function *const
 	for (size_t i = 0; i < len; i++) {
 		if (!sample_add_function(into, sums[i], from[i], weight))
 			return false;
-		// The frames are the profile's own copy.
+		// Casting away const is safe, because `into` has its own copy of the frames.
 		struct sample_frame *frames = (struct sample_frame *)sums[i]->callers.items;
 		for (size_t frame = 0; frame < sums[i]->callers.len; frame++)
 			prefer_text(&frames[frame].name, from[i]->callers.items[frame].name);

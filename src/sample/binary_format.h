@@ -1,9 +1,9 @@
-// The numbers in binary sample profiles.
+// The magic numbers, section types and section flags of the binary sample profile formats.
 #pragma once
 
 #include <stdint.h>
 
-// Stored as LEB, with one of the next three as its low byte.
+// The magic number is stored as ULEB128. Its low byte is one of the three format codes below.
 #define SAMPLE_MAGIC UINT64_C(0x5350524f46343200)
 
 enum {
@@ -11,7 +11,7 @@ enum {
 	SAMPLE_MAGIC_EXTBINARY = 0x04,
 	SAMPLE_MAGIC_BINARY = 0xff,
 	SAMPLE_VERSION = 103,
-	// LLVM 23 gives extbinary files this number on request. Nothing else in them differs.
+	// LLVM 23 writes this version in extbinary files on request. The layout does not change.
 	SAMPLE_NEWEST_EXTBINARY_VERSION = 104,
 };
 
@@ -26,7 +26,7 @@ enum sample_section_type {
 	SECTION_FUNCTIONS = 32,
 };
 
-// The flags of any section, then those of each type.
+// The SECTION_ flags apply to any section. The other flags each apply to one type of section.
 #define SECTION_COMPRESSED UINT64_C(1)
 #define SECTION_FLAT UINT64_C(2)
 

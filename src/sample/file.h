@@ -13,19 +13,19 @@ enum sample_format {
 	SAMPLE_FORMAT_GCOV,    // read only
 };
 
-// An entry in the table of an extbinary file.
+// An entry in the section header table of an extbinary file.
 struct sample_section {
 	uint64_t type, flags, offset, size;
 };
 
-// What a file says about itself. All zeros is an empty one.
+// The format and headers of the file that a profile was read from. All zeros is an empty origin.
 struct sample_origin {
 	enum sample_format format;
 	uint64_t version; // 0 for text
 	bool has_summary;
 	struct summary summary;
 	VECTOR(struct sample_section) sections;
-	size_t unknown_sections; // that are not empty, and were skipped
+	size_t unknown_sections; // how many non-empty sections of unknown type were skipped
 };
 
 const char *sample_format_name(enum sample_format format);
@@ -33,13 +33,14 @@ const char *sample_format_name(enum sample_format format);
 // Whether a file that starts with `head` is a sample profile, perhaps a damaged one.
 bool sample_detect(struct str head, enum sample_format *format);
 
-// Reads into an empty profile, which keeps no pointer into `bytes`. Anything without the magic
-// number of a binary format is taken for text. Call sample_profile_settle() before using the result
+// Reads a file into an empty profile, which keeps no pointer into `bytes`. A file without the magic
+// number of a binary format is read as text. Call sample_profile_settle() before using the result
 // on its own. `origin` must be empty or NULL.
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
 
-// The same, but text is never in memory as a whole, and the first functions may go to `outlet`.
+// Like sample_read(), but reads a text file in pieces, so that it need not be in memory as a whole.
+// The first functions of the file may be passed to `outlet` instead of staying in `profile`.
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
                                        struct sample_profile *profile,
                                        struct sample_origin *origin);
@@ -60,22 +61,24 @@ enum sample_vtables {
 	SAMPLE_VTABLES_NEVER,
 };
 
-// All zeros is plain extbinary for the newest LLVM.
+// All zeros selects uncompressed extbinary for the newest LLVM.
 struct sample_write_options {
 	enum sample_format format;
-	unsigned release; // of the oldest LLVM that must read the file, or 0
+	unsigned release; // the oldest LLVM that must read the file, or 0 for the newest
 	enum sample_vtables vtables;
-	bool split_layout;      // functions without inlinees are set apart; not for plain binary
+	// Writes functions without inlinees separately from the rest. Plain binary cannot do this.
+	bool split_layout;
 	bool compress, use_md5; // only for extbinary
 };
 
-// Appends a whole file to `out`, and warns about what it cannot hold. The profile must be settled.
+// Appends a whole file to `out`, and warns about any data that the format or the release cannot
+// hold. The profile must be settled.
 struct pgokit_error *sample_write(const struct sample_profile *profile,
                                   const struct sample_write_options *options,
                                   const struct warnings *warnings, struct buffer *out);
 
-// The same, but with only as many of the hottest functions as fit in `limit` bytes, unless that is
-// 0.
+// Like sample_write(), but writes only as many of the hottest functions as fit in `limit` bytes. A
+// `limit` of 0 means no limit.
 struct pgokit_error *sample_write_limited(const struct sample_profile *profile,
                                           const struct sample_write_options *options,
                                           uint64_t limit, const struct warnings *warnings,

@@ -6,7 +6,7 @@ static struct pgokit_error *add_to_sum(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight)
 {
 	pthread_mutex_lock(&merger->lock);
-	// A sum that ran out of memory is fit only to be freed.
+	// After an addition runs out of memory, the sum is inconsistent and may only be freed.
 	bool failed = merger->failed || !sample_add_profile(&merger->sum, input, weight);
 	merger->failed = failed;
 	pthread_mutex_unlock(&merger->lock);

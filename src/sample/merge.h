@@ -1,8 +1,8 @@
-// Merging files of samples on several threads.
+// Merging sample profiles on several threads.
 //
-// Each thread reads a whole file into a profile of its own, so a bad file adds nothing, and then
-// adds that to the one sum under a lock. Reading is most of the work, and the memory needed is at
-// most the sum plus one file for each thread, however many files there are.
+// Each thread reads a whole file into a private profile, so that a bad file adds nothing. It then
+// adds that profile to the shared sum, under a lock. Reading is most of the work. However many
+// files there are, the memory needed is at most the sum plus one file for each thread.
 #pragma once
 
 #include "format/input_ref.h"
@@ -12,7 +12,8 @@
 struct sample_merger {
 	struct sample_profile sum;
 	pthread_mutex_t lock;
-	struct input_ref contexts[2], probes[2]; // without, with
+	// The earliest input without the feature is at index 0, and the earliest with it at 1.
+	struct input_ref contexts[2], probes[2];
 	bool failed;
 };
 
@@ -24,18 +25,19 @@ struct pgokit_error *sample_merger_add(struct sample_merger *merger,
                                        const struct sample_profile *input, uint64_t weight,
                                        const char *path, size_t position);
 
-// Where a reader may add the first parts of a file before it has seen the rest. That keeps them in
-// the cache, but suits only a merge that a bad file would end anyway.
+// An outlet lets a reader add the first functions of a file to the sum before it has read the rest,
+// while they are still in the CPU cache. A damaged file is then partly added, so use an outlet only
+// in a merge that fails on any bad input.
 struct sample_outlet {
 	struct sample_merger *merger; // NULL if the file must be kept whole
 	uint64_t weight;
 };
 
-// Moves the functions of `part` into the sum, and leaves its flags. The last part of a file must go
-// to sample_merger_add() instead.
+// Moves the functions of `part` into the sum. `part` is emptied, but keeps its flags. The last part
+// of a file must go to sample_merger_add() instead.
 struct pgokit_error *sample_outlet_take(struct sample_outlet outlet, struct sample_profile *part);
 
-// Fails if the inputs are of kinds that cannot be merged, naming one of each.
+// Fails if the inputs are of kinds that cannot be merged. The error names an input of each kind.
 struct pgokit_error *sample_merger_check(const struct sample_merger *merger);
 
 void sample_merger_free(struct sample_merger *merger);

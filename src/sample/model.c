@@ -5,7 +5,8 @@
 
 #include "base/search.h"
 
-static bool spells_hash(struct str text, uint64_t *hash)
+// Text profiles write an MD5 name as a decimal number without leading zeros.
+static bool parse_md5_name(struct str text, uint64_t *hash)
 {
 	return text.len && text.data[0] >= '0' && text.data[0] <= '9' &&
 	       (text.data[0] != '0' || text.len == 1) && str_to_u64(text, 10, hash);
@@ -15,7 +16,7 @@ bool sample_name_is_hash(const struct name *name)
 {
 	uint64_t hash;
 
-	return spells_hash(name_str(name), &hash) && hash == name->hash;
+	return parse_md5_name(name_str(name), &hash) && hash == name->hash;
 }
 
 // Adds a name to the shared pool, and to this profile's cache under `key`.
@@ -37,7 +38,7 @@ const struct name *sample_name(struct sample_profile *profile, struct str text)
 	while ((name = table_next(&profile->name_cache, &search)))
 		if (str_equal(name_str(name), text))
 			return name;
-	if (!spells_hash(text, &hash))
+	if (!parse_md5_name(text, &hash))
 		hash = name_hash(text);
 	return remember_name(profile, search.key, text, hash);
 }
@@ -58,7 +59,8 @@ const struct name *sample_name_from_hash(struct sample_profile *profile, uint64_
 bool sample_grow(struct sample_profile *profile, void *address_of_items, size_t len,
                  uint32_t *capacity, size_t total, size_t item_size)
 {
-	// The old array stays in the arena; growing by half bounds that waste.
+	// The arena cannot free the old array. Growing by a factor of at least 1.5 bounds that
+	// waste.
 	uint64_t wanted = max_u64(total, *capacity + (uint64_t)*capacity / 2);
 	void *old, *items;
 
@@ -216,8 +218,8 @@ static struct sample_function *find_by_key(const struct sample_profile *profile,
 	return function;
 }
 
-// The first version of a function is indexed under the function's key. The others get keys of
-// their own, so that a search does not pass them all.
+// The versions of a function differ only in checksum. The first is indexed under function_key().
+// The others get keys that include the checksum, so that a look-up need not step through them all.
 static uint64_t version_key(uint64_t key, uint64_t checksum)
 {
 	return key ^ (mix_u64(checksum) | 1);
@@ -283,7 +285,8 @@ void sample_profile_filter(struct sample_profile *profile,
 		uint64_t key = function_key(hash, (*function)->callers);
 		if (find_by_key(profile, key, hash, (*function)->callers, NULL))
 			key = version_key(key, (*function)->checksum);
-		table_add(&profile->function_index, key, *function); // It held them all before.
+		// This cannot fail, because the table still has the capacity for all of them.
+		table_add(&profile->function_index, key, *function);
 	}
 }
 

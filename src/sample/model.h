@@ -1,12 +1,12 @@
-// A sample profile in memory. It knows no file format.
+// A sample profile in memory, independent of any file format.
 //
-// Functions are told apart by the MD5 of their names, as in LLVM, so a profile that has only
-// hashes matches one that has names. Every array inside a function is kept sorted, which makes
-// look-ups binary searches and adding two functions one pass. See add.h for adding, order.h for
-// the order of output, and summary.h for totals.
+// As in LLVM, a function is identified by the MD5 of its name, so a profile that has only hashes
+// matches one that has names. Every array inside a function is kept sorted, so a look-up is a
+// binary search, and adding two functions takes one pass. See add.h for adding, order.h for the
+// order of output, and summary.h for totals.
 //
-// Calls that return a pointer or a bool give NULL or false when memory runs out; the profile is
-// then fit only to be freed. Nothing here locks: a profile belongs to one thread at a time.
+// Calls that return a pointer or a bool return NULL or false when memory runs out. After that the
+// profile may only be freed. A profile has no lock, so use it from one thread at a time.
 #pragma once
 
 #include "base/arena.h"
@@ -15,8 +15,8 @@
 #include "format/names/names.h"
 
 enum {
-	// No inlinee is more levels than this below its top-level function, so code may recurse.
-	// Readers refuse deeper input, and whoever nests functions must do the same.
+	// The deepest inlining below a top-level function. The limit makes recursion over inlinees
+	// safe. Readers refuse deeper input, and any code that nests functions must too.
 	SAMPLE_MAX_DEPTH = 1024,
 	SAMPLE_MAX_LINE = 0xffff,
 };
@@ -25,15 +25,16 @@ enum sample_flag {
 	SAMPLE_CONTEXTS = 1 << 0,          // top-level functions are keyed by their callers too
 	SAMPLE_PROBES = 1 << 1,            // lines are pseudo-probes, and functions have checksums
 	SAMPLE_PREINLINED = 1 << 2,        // attributes hold inlining decisions
-	SAMPLE_FS_DISCRIMINATORS = 1 << 3, // flow-sensitive
+	SAMPLE_FS_DISCRIMINATORS = 1 << 3, // discriminators are flow-sensitive (FS-AFDO)
 	SAMPLE_PARTIAL = 1 << 4,           // a function without samples need not be cold
 	SAMPLE_UNIQUE_SUFFIXES = 1 << 5,   // some hashes are of names that contain ".__uniq."
 };
 
+// These bits are LLVM's ContextAttributeMask.
 enum sample_attribute {
 	SAMPLE_WAS_INLINED = 1,
 	SAMPLE_SHOULD_INLINE = 2,
-	SAMPLE_COPIED_INTO_BASE = 4,
+	SAMPLE_COPIED_INTO_BASE = 4, // the function's context-free profile also has these samples
 };
 
 // An array in the profile's arena. FOR_EACH works on it. To remove items, close the gap and lower
@@ -44,8 +45,9 @@ enum sample_attribute {
 		uint32_t len, capacity;                                                            \
 	}
 
+// A position within a function, like LLVM's LineLocation.
 struct sample_location {
-	uint32_t line; // counted from the function's first line, or a probe's number
+	uint32_t line; // the offset from the function's first line, or a pseudo-probe's ID
 	uint32_t discriminator;
 };
 
@@ -54,7 +56,7 @@ struct sample_target {
 	uint64_t count;
 };
 
-struct sample_targets SAMPLE_ARRAY(struct sample_target); // by the hash of the name
+struct sample_targets SAMPLE_ARRAY(struct sample_target); // sorted by the name's hash
 
 struct sample_line {
 	struct sample_location location;
@@ -62,14 +64,14 @@ struct sample_line {
 	struct sample_targets targets;
 };
 
-struct sample_lines SAMPLE_ARRAY(struct sample_line); // by location
+struct sample_lines SAMPLE_ARRAY(struct sample_line); // sorted by location
 
 struct sample_inlinee {
 	struct sample_location location;
 	struct sample_function *function;
 };
 
-// By location, then the hash of the name, then checksum.
+// Inlinees are sorted by location, then by the hash of the name, then by checksum.
 struct sample_inlinees SAMPLE_ARRAY(struct sample_inlinee);
 
 struct sample_frame {
@@ -77,7 +79,8 @@ struct sample_frame {
 	struct sample_location location; // of its call to the next frame
 };
 
-// Outermost first, without the function itself: [main:3 @ f:1 @ g] is g with two callers.
+// The calling context of a function, outermost caller first. It excludes the function itself: the
+// context [main:3 @ f:1 @ g] is the function g with two callers.
 struct sample_callers {
 	const struct sample_frame *items;
 	size_t len;
@@ -85,12 +88,15 @@ struct sample_callers {
 
 #define SAMPLE_NO_CALLERS ((struct sample_callers){ 0 })
 
-// A top-level function or an inlined copy of one. Its address never changes.
+// A top-level function or an inlined instance of one, like LLVM's FunctionSamples. Its address
+// never changes.
 struct sample_function {
 	const struct name *name;
-	uint64_t total; // includes inlinees; files state it, so it need not be the sum of the lines
-	uint64_t head;  // calls from outside; files hold it only for top-level functions
-	uint64_t checksum; // of the control flow in a probe profile, or 0
+	// The total includes inlinees. It comes from the file, so it need not be the sum of the
+	// lines.
+	uint64_t total;
+	uint64_t head;     // head samples (entries); files hold them only for top-level functions
+	uint64_t checksum; // the CFG checksum in a pseudo-probe profile, or 0
 	struct sample_lines lines;
 	struct sample_inlinees inlinees;
 	struct sample_lines vtables;   // `targets` are the types seen at a call; `count` is 0
@@ -103,16 +109,17 @@ struct sample_function_list {
 	size_t len, capacity;
 };
 
-// Set `names` and zero the rest to get an empty profile. Profiles that are added to each other
-// must use pools that outlive both.
+// Set `names` and zero the rest to get an empty profile. When one profile is added to another, the
+// name pools of both must outlive both profiles.
 struct sample_profile {
 	struct name_pool *names; // borrowed; threads may share it
 	uint32_t flags;          // enum sample_flag
 	bool saturated;          // a sum did not fit in 64 bits
-	// In order of creation. It may be reordered, but only the calls below add and remove.
+	// The top-level functions, in order of creation. Callers may reorder the list, but must add
+	// and remove functions only through the calls below.
 	struct sample_function_list functions;
-	// All that the program has, sampled or not; sorted by text and unique. Some may be known
-	// only by hash, so see symbol_list.h for searching it.
+	// The profile symbol list: all symbols of the program, sampled or not. It is sorted by text
+	// and has no duplicates. Some may be known only by hash, so search it with symbol_list.h.
 	struct name_list symbols;
 
 	struct table function_index;
@@ -126,7 +133,7 @@ struct sample_profile {
 // a decimal number stands for that hash, which is how text files spell MD5 names.
 const struct name *sample_name(struct sample_profile *profile, struct str text);
 
-// A name known only by its hash. Its text is the hash in decimal.
+// Interns a name that is known only by its MD5. Its text is the hash in decimal.
 const struct name *sample_name_from_hash(struct sample_profile *profile, uint64_t hash);
 
 bool sample_name_is_hash(const struct name *name);
@@ -143,7 +150,8 @@ static inline int sample_location_compare(struct sample_location a, struct sampl
 	return COMPARE(sample_location_key(a), sample_location_key(b));
 }
 
-// Looking up. `hash` is name->hash, or name_hash() of the text. NULL means absent.
+// The sample_find_ functions return NULL if the item is absent. `hash` is name->hash, or
+// name_hash() of the name's text.
 
 struct sample_function *sample_find_function(const struct sample_profile *profile, uint64_t hash,
                                              struct sample_callers callers);
@@ -159,7 +167,8 @@ struct sample_inlinees sample_find_inlinees(const struct sample_function *caller
 struct sample_function *sample_find_inlinee(const struct sample_function *caller,
                                             struct sample_location location, uint64_t hash);
 
-// Finding, or else creating with no samples. Creating in rising order is the cheapest.
+// The sample_get_ functions find an item, or create it with no samples. Creating items in sorted
+// order is cheapest.
 
 // `callers` is copied.
 struct sample_function *sample_get_function(struct sample_profile *profile, const struct name *name,
@@ -173,12 +182,12 @@ struct sample_function *sample_get_inlinee(struct sample_profile *profile,
                                            struct sample_location location,
                                            const struct name *name);
 
-// Like sample_get_function(), but the checksum must match too. So the profile can come to hold
-// several versions of a function, until sample_profile_settle() chooses among them.
+// Like sample_get_function(), but the checksum must match too. A profile can therefore hold several
+// versions of a function, until sample_profile_settle() chooses one.
 struct sample_function *sample_get_version(struct sample_profile *profile, const struct name *name,
                                            struct sample_callers callers, uint64_t checksum);
 
-// An empty function that is not yet part of the profile.
+// Allocates an empty function in the profile's arena, without adding it to the profile.
 struct sample_function *sample_new_function(struct sample_profile *profile,
                                             const struct name *name);
 
@@ -208,7 +217,8 @@ void sample_profile_filter(struct sample_profile *profile,
                            bool (*keep)(void *context, const struct sample_function *function),
                            void *context);
 
-// Removes all the top-level functions, likewise. The caller frees the list's `items`.
+// Removes and returns all the top-level functions, which stay readable until the profile is reset.
+// The caller frees the list's `items`.
 struct sample_function_list sample_profile_take_functions(struct sample_profile *profile);
 
 // Empties the profile, and keeps its memory and its cache of names for the next file.

@@ -45,8 +45,9 @@ void sample_sort_functions(struct sample_function_list *functions)
 	         compare_functions);
 }
 
-static void *sorted(void *items, uint32_t *len, size_t size,
-                    int (*compare)(const void *, const void *), struct arena *scratch, bool *failed)
+static void *sorted_view(void *items, uint32_t *len, size_t size,
+                         int (*compare)(const void *, const void *), struct arena *scratch,
+                         bool *failed)
 {
 	const char *bytes = items;
 	size_t in_order = 1;
@@ -92,8 +93,8 @@ struct sample_targets sample_sorted_targets(const struct sample_line *line, stru
 {
 	struct sample_targets view = line->targets;
 
-	view.items = sorted(view.items, &view.len, sizeof(*view.items), compare_targets, scratch,
-	                    failed);
+	view.items = sorted_view(view.items, &view.len, sizeof(*view.items), compare_targets,
+	                         scratch, failed);
 	return view;
 }
 
@@ -102,8 +103,8 @@ struct sample_targets sample_sorted_types(const struct sample_line *line, struct
 {
 	struct sample_targets view = line->targets;
 
-	view.items =
-		sorted(view.items, &view.len, sizeof(*view.items), compare_types, scratch, failed);
+	view.items = sorted_view(view.items, &view.len, sizeof(*view.items), compare_types, scratch,
+	                         failed);
 	return view;
 }
 
@@ -112,8 +113,8 @@ struct sample_inlinees sample_sorted_inlinees(const struct sample_function *call
 {
 	struct sample_inlinees view = caller->inlinees;
 
-	view.items = sorted(view.items, &view.len, sizeof(*view.items), compare_inlinees, scratch,
-	                    failed);
+	view.items = sorted_view(view.items, &view.len, sizeof(*view.items), compare_inlinees,
+	                         scratch, failed);
 	return view;
 }
 

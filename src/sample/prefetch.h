@@ -1,11 +1,11 @@
-// Asking for memory ahead of its use. Waiting for it is most of the cost of merging samples.
+// Software prefetching. Cache misses are most of the cost of merging sample profiles.
 #pragma once
 
 #include <stddef.h>
 
 enum {
 	CACHE_LINE_SIZE = 64,
-	MAX_PREFETCH_SIZE = 512, // The processor notices longer runs by itself.
+	MAX_PREFETCH_SIZE = 512, // The hardware prefetcher takes over on longer runs.
 };
 
 static inline void prefetch_bytes(const void *start, size_t size)

@@ -1,4 +1,5 @@
-// What is left to do after adding profiles up, so that it is the same for any order of inputs.
+// The steps that follow the addition of profiles. They run once at the end, so that the result is
+// the same for any order of inputs.
 #include <inttypes.h>
 
 #include "sample/add.h"
@@ -27,7 +28,8 @@ static bool spell_out(void *context, const struct name **name)
 	return true;
 }
 
-// Looking through the pool is much quicker than through every mention of a name.
+// Whether the pool has any MD5 name. Scanning the pool is much faster than visiting every use of a
+// name in the profile.
 static bool has_hashes(struct name_pool *pool)
 {
 	bool found = false;
@@ -42,6 +44,7 @@ static bool has_hashes(struct name_pool *pool)
 	return found;
 }
 
+// Replaces each MD5 name with the real name, if the profile uses that anywhere else.
 static bool spell_out_hashes(struct sample_profile *profile)
 {
 	AUTO(sample_name_set_free) struct sample_name_set set = { 0 };
@@ -55,15 +58,18 @@ static bool spell_out_hashes(struct sample_profile *profile)
 	return true;
 }
 
-// A version without a checksum fits any other, so it never wins.
+// Whether version `a` should replace the best version so far, `b`. Versions come in order of
+// checksum, so one without a checksum can only be `b`. It always loses, because it is compatible
+// with any other version and can be added to the winner.
 static bool is_better(const struct sample_function *a, const struct sample_function *b)
 {
 	return !b->checksum || a->total > b->total;
 }
 
-// `owner` is the top-level function that `loser` is, or is inlined in.
-static bool absorb(struct settler *s, struct sample_function *winner,
-                   const struct sample_function *loser, const struct sample_function *owner)
+// Adds `loser` to `winner` if it has no checksum, and otherwise drops it with a warning. `owner` is
+// the top-level function that `loser` is inlined into, or `loser` itself.
+static bool add_or_drop(struct settler *s, struct sample_function *winner,
+                        const struct sample_function *loser, const struct sample_function *owner)
 {
 	if (!loser->checksum)
 		return sample_add_function(s->profile, winner, loser, 1);
@@ -75,6 +81,7 @@ static bool absorb(struct settler *s, struct sample_function *winner,
 	return true;
 }
 
+// Keeps one version of each callee at each call site, throughout the inline tree of `caller`.
 static bool choose_inlinees(struct settler *s, struct sample_function *caller,
                             const struct sample_function *owner)
 {
@@ -92,7 +99,7 @@ static bool choose_inlinees(struct settler *s, struct sample_function *caller,
 				best = items[end];
 		for (size_t i = first; i < end; i++)
 			if (items[i].function != best.function &&
-			    !absorb(s, best.function, items[i].function, owner))
+			    !add_or_drop(s, best.function, items[i].function, owner))
 				return false;
 		if (!choose_inlinees(s, best.function, owner))
 			return false;
@@ -132,18 +139,19 @@ static bool choose_versions(struct settler *s)
 			if (is_better(items[end], best))
 				best = items[end];
 		for (size_t i = first; i < end; i++)
-			if (items[i] != best && !absorb(s, best, items[i], items[i]))
+			if (items[i] != best && !add_or_drop(s, best, items[i], items[i]))
 				return false;
 		if (!choose_inlinees(s, best, best))
 			return false;
 		items[kept++] = best;
 	}
 	list->len = kept;
-	sample_profile_filter(s->profile, keep_all, NULL); // Takes the losers out of the index.
+	// Filtering rebuilds the index, which removes the dropped versions from it.
+	sample_profile_filter(s->profile, keep_all, NULL);
 	return true;
 }
 
-static bool has_full_line(const struct sample_lines *lines)
+static bool has_saturated_line(const struct sample_lines *lines)
 {
 	FOR_EACH(line, lines) {
 		if (line->count == UINT64_MAX)
@@ -155,13 +163,13 @@ static bool has_full_line(const struct sample_lines *lines)
 	return false;
 }
 
-static bool has_full_count(const struct sample_function *function)
+static bool has_saturated_count(const struct sample_function *function)
 {
 	FOR_EACH(inlinee, &function->inlinees)
-		if (has_full_count(inlinee->function))
+		if (has_saturated_count(inlinee->function))
 			return true;
 	return function->total == UINT64_MAX || function->head == UINT64_MAX ||
-	       has_full_line(&function->lines) || has_full_line(&function->vtables);
+	       has_saturated_line(&function->lines) || has_saturated_line(&function->vtables);
 }
 
 struct pgokit_error *sample_profile_settle(struct sample_profile *profile,
@@ -174,7 +182,7 @@ struct pgokit_error *sample_profile_settle(struct sample_profile *profile,
 	if (done) {
 		sample_sort_functions(&profile->functions);
 		FOR_EACH(function, &profile->functions)
-			if (profile->saturated && has_full_count(*function))
+			if (profile->saturated && has_saturated_count(*function))
 				warning(warnings, "%s: counter overflow; counts stop at %" PRIu64,
 				        label(&s, *function), UINT64_MAX);
 		profile->saturated = false;

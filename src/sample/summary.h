@@ -5,11 +5,11 @@
 #include "sample/model.h"
 
 // Fills an empty summary, with the default cutoffs. All contexts of a function count as one
-// function, and inlinees that were copied into their base are not counted twice.
+// function. Inlinees marked SAMPLE_COPIED_INTO_BASE are skipped, so that no sample counts twice.
 struct pgokit_error *sample_summarize(const struct sample_profile *profile, struct summary *out);
 
-// How often the function was entered, judged by its first line or call site. Unlike `head`, this
-// works for inlinees.
+// Estimates how often the function was entered from its first line or call site, like LLVM's
+// getHeadSamplesEstimate(). Unlike `head`, this works for inlinees too.
 uint64_t sample_entry_estimate(const struct sample_profile *profile,
                                const struct sample_function *function);
 

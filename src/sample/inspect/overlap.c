@@ -1,5 +1,9 @@
-// Overlap compares counts as they are. Similarity compares their shares: of a line in its function,
-// and of the function in its profile.
+// Compares two sample profiles with the two measures of `llvm-profdata overlap`.
+//
+// Overlap compares absolute counts: it is the sum of the smaller count of each line, divided by the
+// sum of the larger. Similarity compares shares: that of each line in its function, and that of
+// each function in its profile. For example, if every count of the test profile is twice that of
+// the base profile, the overlap is 50% and the similarity is 100%.
 #include "sample/inspect/overlap.h"
 
 #include <inttypes.h>
@@ -17,20 +21,20 @@ enum side {
 	SIDES,
 };
 
-// Of the lines of a function and its inlinees.
-struct extent {
+// Statistics over the lines of a function and its inlinees.
+struct line_stats {
 	uint64_t samples, max, hot_lines;
 };
 
-// Of a function, or of the program.
+// The result of comparing one function, or the whole program.
 struct samples {
 	uint64_t total[SIDES];
-	uint64_t unique[SIDES];  // at places that the other side lacks
-	uint64_t common, either; // the sums of the smaller and of the larger count at each place
+	uint64_t unique[SIDES];  // samples at locations that the other profile lacks
+	uint64_t common, either; // the sums of the smaller and the larger count of each line
 	double similarity;
 };
 
-// How many functions, or lines, have some property.
+// How many functions or lines have some property in each profile, and how many have it in both.
 struct membership {
 	uint64_t on[SIDES], both;
 };
@@ -59,25 +63,25 @@ static void increase(uint64_t *sum, uint64_t count)
 	*sum = saturating_add(*sum, count);
 }
 
-static void add_extent(struct extent *extent, const struct sample_function *function,
-                       uint64_t hot_count)
+static void add_line_stats(struct line_stats *line_stats, const struct sample_function *function,
+                           uint64_t hot_count)
 {
 	FOR_EACH(line, &function->lines) {
-		increase(&extent->samples, line->count);
-		extent->max = max_u64(extent->max, line->count);
-		extent->hot_lines += line->count >= hot_count;
+		increase(&line_stats->samples, line->count);
+		line_stats->max = max_u64(line_stats->max, line->count);
+		line_stats->hot_lines += line->count >= hot_count;
 	}
 	FOR_EACH(inlinee, &function->inlinees)
-		add_extent(extent, inlinee->function, hot_count);
+		add_line_stats(line_stats, inlinee->function, hot_count);
 }
 
-static struct extent measure(const struct comparison *c, enum side side,
-                             const struct sample_function *function)
+static struct line_stats measure(const struct comparison *c, enum side side,
+                                 const struct sample_function *function)
 {
-	struct extent extent = { 0 };
+	struct line_stats line_stats = { 0 };
 
-	add_extent(&extent, function, c->inputs[side]->hot_count);
-	return extent;
+	add_line_stats(&line_stats, function, c->inputs[side]->hot_count);
+	return line_stats;
 }
 
 static void count_membership(struct membership *membership, bool in_base, bool in_test,
@@ -93,7 +97,8 @@ static bool is_hot(const struct comparison *c, enum side side, uint64_t count)
 	return count >= c->inputs[side]->hot_count;
 }
 
-// Takes in the counts at one place, and returns the difference of their shares in the function.
+// Records the two counts at one location, and returns the difference between their shares of the
+// function's samples. `lines` is how many lines the location adds to the hot-line statistics.
 static double add_counts(struct comparison *c, struct samples *s, uint64_t base, uint64_t test,
                          uint64_t lines)
 {
@@ -113,30 +118,30 @@ static double add_unique(struct comparison *c, struct samples *s, enum side side
 static double add_unique_function(struct comparison *c, struct samples *s, enum side side,
                                   const struct sample_function *function)
 {
-	struct extent extent = measure(c, side, function);
+	struct line_stats line_stats = measure(c, side, function);
 
-	return add_unique(c, s, side, extent.samples, extent.hot_lines);
+	return add_unique(c, s, side, line_stats.samples, line_stats.hot_lines);
 }
 
-// The sum of the differences in share, from 0 to 2.
+// Returns the sum of the differences in share over all lines (the L1 distance), from 0 to 2.
 static double compare_bodies(struct comparison *c, struct samples *s,
                              const struct sample_function *base, const struct sample_function *test)
 {
 	double distance = 0;
 
 	FOR_EACH(line, &base->lines) {
-		const struct sample_line *twin = sample_find_line(&test->lines, line->location);
-		distance += twin ? add_counts(c, s, line->count, twin->count, 1)
-		                 : add_unique(c, s, BASE, line->count, 1);
+		const struct sample_line *match = sample_find_line(&test->lines, line->location);
+		distance += match ? add_counts(c, s, line->count, match->count, 1)
+		                  : add_unique(c, s, BASE, line->count, 1);
 	}
 	FOR_EACH(line, &test->lines)
 		if (!sample_find_line(&base->lines, line->location))
 			distance += add_unique(c, s, TEST, line->count, 1);
 	FOR_EACH(call, &base->inlinees) {
-		const struct sample_function *twin =
+		const struct sample_function *match =
 			sample_find_inlinee(test, call->location, call->function->name->hash);
-		distance += twin ? compare_bodies(c, s, call->function, twin)
-		                 : add_unique_function(c, s, BASE, call->function);
+		distance += match ? compare_bodies(c, s, call->function, match)
+		                  : add_unique_function(c, s, BASE, call->function);
 	}
 	FOR_EACH(call, &test->inlinees)
 		if (!sample_find_inlinee(base, call->location, call->function->name->hash))
@@ -172,12 +177,13 @@ static bool has_wanted_name(struct comparison *c, const struct sample_function *
 	return str_contains(buffer_contents(&c->label), wanted);
 }
 
-// One of the two may be NULL.
+// `base` or `test` is NULL if only the other profile has the function. Returns false when memory
+// runs out.
 static bool compare_functions(struct comparison *c, const struct sample_function *base,
                               const struct sample_function *test)
 {
-	struct extent in_base = base ? measure(c, BASE, base) : (struct extent){ 0 };
-	struct extent in_test = test ? measure(c, TEST, test) : (struct extent){ 0 };
+	struct line_stats in_base = base ? measure(c, BASE, base) : (struct line_stats){ 0 };
+	struct line_stats in_test = test ? measure(c, TEST, test) : (struct line_stats){ 0 };
 	struct samples s = { .total = { in_base.samples, in_test.samples } };
 	bool is_listed = test && in_test.max >= c->options->value_cutoff;
 
@@ -185,10 +191,10 @@ static bool compare_functions(struct comparison *c, const struct sample_function
 	count_membership(&c->hot_functions, base && is_hot(c, BASE, in_base.max),
 	                 test && is_hot(c, TEST, in_test.max), 1);
 	if (base && test) {
-		double inside = 1 - compare_bodies(c, &s, base, test) / 2;
-		if (inside >= ROUNDING_ERROR)
-			s.similarity =
-				inside * (1 - fabs(weight(c, &s, BASE) - weight(c, &s, TEST)));
+		double body_similarity = 1 - compare_bodies(c, &s, base, test) / 2;
+		if (body_similarity >= ROUNDING_ERROR)
+			s.similarity = body_similarity *
+			               (1 - fabs(weight(c, &s, BASE) - weight(c, &s, TEST)));
 		is_listed |= s.similarity < (double)c->options->similarity_cutoff /
 		                                    (double)SUMMARY_SCALE ||
 		             has_wanted_name(c, base) || has_wanted_name(c, test);
@@ -201,8 +207,8 @@ static bool compare_functions(struct comparison *c, const struct sample_function
 	return !is_listed || VECTOR_PUSH(&c->rows, (struct row){ test, s });
 }
 
-static const struct sample_function *find_twin(const struct comparison *c, enum side side,
-                                               const struct sample_function *function)
+static const struct sample_function *find_match(const struct comparison *c, enum side side,
+                                                const struct sample_function *function)
 {
 	return sample_find_function(c->inputs[side]->profile, function->name->hash,
 	                            function->callers);
@@ -211,10 +217,10 @@ static const struct sample_function *find_twin(const struct comparison *c, enum 
 static bool compare_profiles(struct comparison *c)
 {
 	FOR_EACH(function, &c->inputs[TEST]->profile->functions)
-		if (!compare_functions(c, find_twin(c, BASE, *function), *function))
+		if (!compare_functions(c, find_match(c, BASE, *function), *function))
 			return false;
 	FOR_EACH(function, &c->inputs[BASE]->profile->functions)
-		if (!find_twin(c, TEST, *function) && !compare_functions(c, *function, NULL))
+		if (!find_match(c, TEST, *function) && !compare_functions(c, *function, NULL))
 			return false;
 	if (fabs(c->program.similarity - 1) < ROUNDING_ERROR)
 		c->program.similarity = 1;
@@ -267,7 +273,7 @@ static int compare_rows(const void *a, const void *b)
 	return sample_context_compare(x->function, y->function);
 }
 
-// Cells are at least one space apart.
+// Pads the current line to `column`, with at least one space.
 static void pad_to(struct buffer *out, size_t line_start, size_t column)
 {
 	size_t width = out->len - line_start;

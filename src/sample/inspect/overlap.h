@@ -1,20 +1,23 @@
-// The report of `overlap` for samples. Scripts parse it, so it is laid out as llvm-profdata's.
+// The `overlap` report for sample profiles. Scripts parse it, so its layout is llvm-profdata's.
 #pragma once
 
 #include "base/buffer.h"
 #include "sample/model.h"
 
 struct sample_overlap_input {
-	const struct sample_profile *profile; // settled
+	const struct sample_profile *profile; // must be settled
 	const char *path;
-	uint64_t hot_count; // the least count of a hot line
+	uint64_t hot_count; // a line with at least this count is hot
 };
 
-// Each of these puts functions of the test profile into the table that ends the report.
+// The report ends with a table of the test profile's functions that meet any of these conditions.
 struct sample_overlap_options {
-	const char *function;       // in both profiles, and the context contains it; may be NULL
-	uint64_t value_cutoff;      // a line has at least this count
-	uint64_t similarity_cutoff; // in both profiles, and less similar than this per million
+	// The function is in both profiles, and its name or context contains this. May be NULL.
+	const char *function;
+	// One of the function's lines has at least this count.
+	uint64_t value_cutoff;
+	// The function is in both profiles, and its similarity is below this, in parts per million.
+	uint64_t similarity_cutoff;
 };
 
 struct pgokit_error *sample_overlap(const struct sample_overlap_input *base,

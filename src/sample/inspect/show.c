@@ -117,7 +117,7 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole * 100 : 0;
 }
 
-// Pads with at least one space.
+// Pads the current line to `column`, with at least one space.
 static void pad_to(struct buffer *out, size_t line_start, size_t column)
 {
 	size_t width = out->len - line_start;
@@ -189,7 +189,7 @@ static void print_section_flags(const struct sample_section *section, struct buf
 {
 	static const struct {
 		enum sample_section_type type; // SECTION_INVALID for any
-		uint64_t flag, unless;
+		uint64_t flag, unless; // the name is printed if `flag` is set and `unless` is not
 		const char *name;
 	} flags[] = {
 		{ SECTION_INVALID, SECTION_COMPRESSED, 0, "compressed" },

@@ -1,11 +1,11 @@
-// The binary and compact formats, whose pieces extbinary uses too.
+// Reads the binary and compact formats. The extbinary reader shares these decoders.
 #include <inttypes.h>
 
 #include "sample/add.h"
 #include "sample/read/name_queue.h"
 #include "sample/read/readers.h"
 
-// The fewest bytes that each item takes.
+// The smallest encoded size of each item, for checking a count against the bytes left.
 enum {
 	MIN_TARGET_SIZE = 2,
 	MIN_LINE_SIZE = 3,
@@ -14,7 +14,8 @@ enum {
 };
 
 enum {
-	FUNCTIONS_PER_PART = 128
+	FUNCTIONS_PER_PART = 128, // how many functions are passed to the outlet at a time
+	MAX_RESERVED_INLINEES = 64,
 };
 
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in)
@@ -65,7 +66,7 @@ struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct
 	return err || (*out = sample_name(profile, text)) ? err : error_no_memory();
 }
 
-// Fills in the decoder's table, whose length is set.
+// Reads NUL-terminated names into `d->names`, whose length the caller has set.
 static struct pgokit_error *decode_spelled_names(struct sample_decoder *d, struct cursor *in)
 {
 	struct sample_name_queue queue = { .len = 0 };
@@ -144,7 +145,7 @@ struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cur
 	__builtin_prefetch(name);
 	if (!d->spells_contexts || name->text[0] != '[')
 		return NULL;
-	// LLVM 12 and 13 spell out contexts in the name table.
+	// LLVM 12 and 13 store each context in the name table, as a string like "[main:3 @ f]".
 	profile->flags |= SAMPLE_CONTEXTS;
 	if ((err = sample_parse_context(profile, name_str(name), &d->frames, out)))
 		return err;
@@ -167,12 +168,13 @@ static inline struct pgokit_error *decode_targets(struct sample_decoder *d, stru
 		if ((err = sample_decode_name(d, in, &target->name)) ||
 		    (err = sample_decode_number(in, &target->count)))
 			return err;
-		__builtin_prefetch(target->name); // Sorting will want its hash.
+		__builtin_prefetch(target->name); // sample_normalize() sorts by its hash.
 	}
 	return NULL;
 }
 
-// Lines of vtables have no count of their own.
+// Reads body lines or, if `has_counts` is false, vtable sites. A vtable site has no count of its
+// own, and is dropped if it has no types.
 static struct pgokit_error *decode_lines(struct sample_decoder *d, struct cursor *in,
                                          bool has_counts, struct sample_lines *out)
 {
@@ -214,9 +216,10 @@ static struct pgokit_error *decode_body(struct sample_decoder *d, struct cursor 
 		if ((err = sample_decode_location(in, &inlinee.location)) ||
 		    (err = sample_decode_name(d, in, &name)))
 			return err;
-		// Every level can claim all the bytes that are left, so `len` is trusted only a
-		// little.
-		if (!SAMPLE_RESERVE(d->profile, inlinees, max_u64(i + 1, min_u64(len, 64))) ||
+		// `len` was checked against the bytes left, but every level of nesting can claim
+		// the same bytes. So only a bounded number of inlinees is reserved in advance.
+		if (!SAMPLE_RESERVE(d->profile, inlinees,
+		                    max_u64(i + 1, min_u64(len, MAX_RESERVED_INLINEES))) ||
 		    !(inlinee.function = sample_new_function(d->profile, name)))
 			return error_no_memory();
 		inlinees->items[inlinees->len++] = inlinee;
@@ -234,7 +237,8 @@ struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cu
 
 	for (; cursor_left(in); d->function_count++) {
 		struct sample_function function = { 0 };
-		// The table of contexts is in the profile's arena, which the outlet would reset.
+		// The outlet resets the profile's arena, so it cannot be used if the context table
+		// is stored there.
 		if (d->outlet.merger && d->profile->functions.len >= FUNCTIONS_PER_PART &&
 		    !d->contexts.len && (err = sample_outlet_take(d->outlet, d->profile)))
 			return err;
@@ -248,7 +252,7 @@ struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cu
 	return NULL;
 }
 
-// A compact file ends in a table of offsets. Checking it shows that the file is whole.
+// A compact file ends with a function offset table, which is read only to detect truncation.
 static struct pgokit_error *read_compact_functions(struct sample_decoder *d, struct cursor *in)
 {
 	struct cursor functions;
@@ -291,7 +295,7 @@ struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor 
 		return read_compact_functions(d, in);
 	if ((err = sample_decode_functions(d, in)))
 		return err;
-	// Nothing else shows that the file was cut between two functions.
+	// Only the summary's function count reveals a file that was cut between two functions.
 	if (d->function_count < d->origin->summary.functions)
 		return error_new(ERROR_TRUNCATED,
 		                 "%s: truncated: expected %" PRIu64 " functions, found %zu",

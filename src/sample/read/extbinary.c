@@ -1,4 +1,5 @@
-// The extbinary format: a table of sections, to be read in the order of the table.
+// Reads the extbinary format. The file starts with a section header table, and the sections must be
+// read in the order of that table.
 #include <inttypes.h>
 
 #include "format/deflate.h"
@@ -30,9 +31,10 @@ static struct pgokit_error *read_summary(struct sample_decoder *d, struct cursor
 	return sample_decode_summary(d, in);
 }
 
-// Three counts come first, and then three runs of hashes: top-level functions, those that a split
-// layout sets apart as flat, and all other names. Each run is a search tree in breadth-first
-// (Eytzinger) order. Indexes count through all three, so that order does not matter here.
+// An indexed name table starts with three counts, followed by three arrays of hashes: the top-level
+// functions, the flat functions of a split layout, and all other names. Each array is a search tree
+// in breadth-first (Eytzinger) order. Name indexes run through all three arrays, so this reader can
+// ignore that order.
 static struct pgokit_error *read_indexed_names(struct sample_decoder *d, struct cursor *in)
 {
 	struct pgokit_error *err;
@@ -117,8 +119,8 @@ static struct pgokit_error *read_functions(struct sample_decoder *d, struct curs
                                            uint64_t flags)
 {
 	(void)flags;
-	// LLVM's split layout leaves out the table that functions with contexts refer to. Their
-	// indexes would pass for those of names.
+	// LLVM's split layout omits the context table, although the functions refer to it. Their
+	// context indexes would then be misread as name indexes.
 	if ((d->profile->flags & SAMPLE_CONTEXTS) && !d->contexts.len && !d->spells_contexts &&
 	    count_sections(d, SECTION_FUNCTIONS) > 1)
 		return cursor_error(in, "the table of calling contexts is missing; llvm-profdata "
@@ -129,10 +131,10 @@ static struct pgokit_error *read_functions(struct sample_decoder *d, struct curs
 struct metadata_reader {
 	struct sample_decoder *decoder;
 	uint64_t flags;
-	bool has_inlinees, is_trial;
+	bool has_inlinees, is_trial; // a trial parses the section, but stores nothing
 };
 
-// `function` is NULL for one that has no samples in the file.
+// `function` is NULL if the file has metadata but no samples for it.
 static struct pgokit_error *read_function_metadata(const struct metadata_reader *m,
                                                    struct cursor *in,
                                                    struct sample_function *function, unsigned depth)
@@ -182,8 +184,9 @@ static struct pgokit_error *read_all_metadata(const struct metadata_reader *m, s
 	return err;
 }
 
-// No flag says whether metadata covers inlinees. That came with LLVM 14, as did the table of
-// contexts; but split layouts never have the table, so there only a trial tells.
+// No flag says whether the metadata covers inlinees. LLVM 14 added both that and the context table,
+// so the table's presence is the sign. LLVM's split layout never has the table, so in that case
+// only a trial parse can tell.
 static bool metadata_has_inlinees(struct sample_decoder *d, struct cursor in, uint64_t flags)
 {
 	if (d->profile->flags & SAMPLE_CONTEXTS)
@@ -209,7 +212,8 @@ static struct pgokit_error *read_metadata(struct sample_decoder *d, struct curso
 	return read_all_metadata(&m, in);
 }
 
-// Compilers use the offsets to load only some functions. We load all, so we only check them.
+// Compilers use the function offset table to load only the functions that they need. This reader
+// loads all functions, so it only checks that the table parses.
 static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor *in,
                                          uint64_t flags)
 {
@@ -218,7 +222,7 @@ static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor
 	uint64_t offset;
 	size_t len;
 
-	// An indexed table is only a 32-bit offset for each name in one run of the name table.
+	// An indexed table has a 32-bit offset for each name in one array of the name table.
 	if (flags & OFFSETS_INDEXED) {
 		len = flags & SECTION_FLAT ? d->flat_names : d->nested_names;
 		return cursor_skip(in, len * sizeof(uint32_t));
@@ -235,7 +239,9 @@ static const struct section_reader {
 	enum sample_section_type type;
 	const char *name, *inflated_name;
 	uint64_t known_flags;
-	size_t most; // how many a file may have; this also bounds how often bytes can be reused
+	// How many such sections a file may have. Sections may overlap, so this also bounds how
+	// often the same bytes are decoded.
+	size_t max_count;
 	struct pgokit_error *(*read)(struct sample_decoder *d, struct cursor *in, uint64_t flags);
 } section_readers[] = {
 #define NAMED(name) name, name ", once inflated,"
@@ -275,7 +281,8 @@ static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor
 		d->origin->unknown_sections++;
 		return NULL;
 	}
-	// LLVM changes a section's layout by a flag alone, without a new version.
+	// Refuse unknown flags: LLVM marks a new section layout with a flag, not with a new
+	// version.
 	uint64_t unknown =
 		section->flags & ~(reader->known_flags | SECTION_COMPRESSED | SECTION_FLAT);
 	if (unknown)
@@ -312,7 +319,7 @@ static struct pgokit_error *read_table(struct sample_decoder *d, struct cursor *
 			return error_no_memory();
 	}
 	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
-		if (count_sections(d, section_readers[i].type) > section_readers[i].most)
+		if (count_sections(d, section_readers[i].type) > section_readers[i].max_count)
 			return cursor_error(in, "too many sections of %s", section_readers[i].name);
 	if (!count_sections(d, SECTION_FUNCTIONS))
 		return cursor_error(in, "there is no section of functions");
@@ -323,7 +330,7 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 {
 	struct pgokit_error *err = read_table(d, in);
 
-	// Functions are not complete until their metadata is read.
+	// A function is incomplete until its metadata is read, so it cannot go to the outlet early.
 	FOR_EACH(section, &d->origin->sections)
 		if (section->type == SECTION_METADATA && section->size)
 			d->outlet.merger = NULL;

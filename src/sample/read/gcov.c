@@ -1,4 +1,5 @@
-// GCC's AutoFDO format, version 4.7: little-endian words, with counts of two words each.
+// Reads GCC's AutoFDO format, version 4.7. The file consists of little-endian 32-bit words, and a
+// sample count takes two words.
 #include <inttypes.h>
 
 #include "sample/add.h"
@@ -11,6 +12,8 @@ enum {
 	WORD_SIZE = 4,
 	GCOV_VERSION = 407,
 	HISTOGRAM_OF_CALL_TARGETS = 7,
+	TARGET_WORDS = 5,
+	MIN_LINE_WORDS = 4,
 };
 
 struct gcov_reader {
@@ -19,7 +22,8 @@ struct gcov_reader {
 	struct name_list names;
 };
 
-// Reads a section's tag, its length (which writers get wrong) and its number of items.
+// Reads a section's tag and its number of items. The length between them is skipped, because
+// writers get it wrong.
 static struct pgokit_error *start_section(struct cursor *in, const char *section, uint32_t expected,
                                           uint32_t *count)
 {
@@ -83,7 +87,7 @@ static struct pgokit_error *read_line(struct gcov_reader *r, struct sample_line 
 	*line = (struct sample_line){ 0 };
 	if ((err = read_location(r->in, &line->location)) || (err = cursor_u32(r->in, &len)) ||
 	    (err = cursor_u64(r->in, &line->count)) ||
-	    (err = cursor_need_items(r->in, len, (size_t)5 * WORD_SIZE)))
+	    (err = cursor_need_items(r->in, len, (size_t)TARGET_WORDS * WORD_SIZE)))
 		return err;
 	if (!SAMPLE_RESERVE(r->profile, &line->targets, len))
 		return error_no_memory();
@@ -112,7 +116,7 @@ static struct pgokit_error *read_function(struct gcov_reader *r, struct sample_f
 		return cursor_error(r->in, SAMPLE_TOO_DEEP, SAMPLE_MAX_DEPTH);
 	if ((err = cursor_u32(r->in, &index)) || (err = look_up(r, index, &function->name)) ||
 	    (err = cursor_u32(r->in, &line_count)) || (err = cursor_u32(r->in, &inlinee_count)) ||
-	    (err = cursor_need_items(r->in, line_count, (size_t)4 * WORD_SIZE)))
+	    (err = cursor_need_items(r->in, line_count, (size_t)MIN_LINE_WORDS * WORD_SIZE)))
 		return err;
 	if (!SAMPLE_RESERVE(profile, &function->lines, line_count))
 		return error_no_memory();
@@ -147,7 +151,7 @@ static struct pgokit_error *read_functions(struct gcov_reader *r)
 		if ((err = cursor_u64(r->in, &function.head)) ||
 		    (err = read_function(r, &function, 0)))
 			return err;
-		// Each alias of a function repeats its body, but has calls of its own.
+		// Each alias of a function repeats the body, but has its own head samples.
 		struct sample_function *known =
 			sample_find_function(r->profile, function.name->hash, SAMPLE_NO_CALLERS);
 		if (known && known->total)

@@ -1,5 +1,5 @@
-// Interning many names at once. One look-up waits for memory twice, for the table and then for the
-// text to compare with; in a batch, those waits overlap.
+// Interns names in batches. A look-up misses the cache twice: once for the hash table, and once for
+// the text that it compares. In a batch, prefetching overlaps those misses.
 #pragma once
 
 #include "sample/model.h"
@@ -18,8 +18,8 @@ struct sample_name_queue {
 	} items[SAMPLE_NAME_QUEUE_SIZE];
 };
 
-// Sets `*out` to sample_name() of the text, at the latest in the next flush. Both must last till
-// then. These two are false when memory runs out.
+// Sets `*out` to sample_name() of `text`, at the latest during the next flush. `text` and `out`
+// must stay valid until then. Both functions return false when memory runs out.
 bool sample_name_queue_add(struct sample_name_queue *queue, struct sample_profile *profile,
                            struct str text, const struct name **out);
 bool sample_name_queue_flush(struct sample_name_queue *queue, struct sample_profile *profile);

@@ -22,8 +22,8 @@ struct pgokit_error *sample_read_text(struct str text, const char *path,
 struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
                                             struct sample_profile *profile);
 
-// Sets the name and callers of `out` from "[main:3 @ f]". The callers are in `frames`. If the text
-// is malformed, the name is NULL.
+// Parses a context such as "[main:3 @ f]" into the name and callers of `out`. The callers are
+// stored in `frames`. If the text is malformed, `out->name` is NULL and no error is returned.
 struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct str text,
                                           struct sample_frames *frames,
                                           struct sample_function *out);
@@ -41,20 +41,22 @@ struct sample_decoder {
 	struct sample_origin *origin;
 	struct sample_outlet outlet;
 	struct name_list names;
-	size_t nested_names, flat_names;        // the first two runs of an indexed table
-	bool spells_contexts;                   // some name starts with a bracket
+	// The lengths of the first two arrays of an indexed name table.
+	size_t nested_names, flat_names;
+	bool spells_contexts;                   // some name starts with '[', so is a context
 	VECTOR(struct sample_callers) contexts; // each ends with the function itself
 	struct sample_frames frames;
 	bool has_vtables;
 	size_t function_count;
 };
 
-// cursor_leb(), but inline for two bytes too: most counts and name indexes are that long.
+// Like cursor_leb(), but the inline fast path also covers two-byte numbers, because most counts and
+// name indexes are that long.
 static inline struct pgokit_error *sample_decode_number(struct cursor *in, uint64_t *out)
 {
 	if (cursor_left(in) < 2 || (in->next[0] & in->next[1]) >= 0x80)
 		return cursor_long_leb(in, out);
-	uint64_t more = in->next[0] >> 7; // Arithmetic, as no branch could predict this.
+	uint64_t more = in->next[0] >> 7; // Branch-free, since the length is unpredictable.
 	*out = (in->next[0] & 0x7fU) | ((uint64_t)in->next[1] << 7 & -more);
 	in->next += 1 + more;
 	return NULL;
@@ -63,7 +65,8 @@ static inline struct pgokit_error *sample_decode_number(struct cursor *in, uint6
 struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
                                          enum sample_name_encoding encoding);
-// The same without the count, which the caller has checked against the bytes left.
+// Like sample_decode_names(), but the caller has already read `len` and checked it against the
+// bytes left.
 struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
                                                  enum sample_name_encoding encoding, size_t len);
 struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
@@ -114,14 +117,15 @@ static inline struct pgokit_error *sample_decode_count(struct cursor *in, size_t
 	return NULL;
 }
 
-// Sets the name and callers of a top-level function. The callers last until the next call.
+// Reads the name or context of a top-level function into `out`. `out->callers` stays valid until
+// the next call.
 struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cursor *in,
                                             struct sample_function *out);
 
 // Reads functions to the end of `in`.
 struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in);
 
-// These two start after the version.
+// For these two readers, `in` must be positioned just after the version number.
 struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct cursor *in);
 
@@ -130,5 +134,6 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 struct pgokit_error *sample_read_gcov(struct cursor *in, struct sample_profile *profile,
                                       struct sample_origin *origin);
 
-// Why the blanks in a line or a name are ambiguous in the text format, or NULL.
+// Returns a message that says why the whitespace in a line or a name is ambiguous in the text
+// format, or NULL if it is not.
 const char *sample_text_blank_fault(struct str text);

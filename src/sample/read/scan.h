@@ -1,4 +1,5 @@
-// Taking blanks, numbers and locations off the ends of text. What fails may have taken some.
+// Scanning helpers for the text format. A take_ function removes what it parses from the text. If
+// it fails, it may already have removed part of the text.
 #pragma once
 
 #include "sample/model.h"
@@ -28,11 +29,12 @@ static inline bool take_char(struct str *s, char c)
 	return true;
 }
 
-// No branch could predict the length of a number or of an indentation, so where eight bytes are
-// left, they are examined as one word.
+// The length of a number or of an indentation is unpredictable, so a loop over bytes would
+// mispredict. Where at least eight bytes are left, they are examined as one little-endian word, a
+// technique known as SWAR (SIMD within a register).
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-// How many bytes come before the first that is not 0.
+// Returns how many bytes, in memory order, precede the first non-zero byte.
 static inline size_t leading_zero_bytes(uint64_t word)
 {
 	return word ? (size_t)__builtin_ctzll(word) / 8 : sizeof(word);
@@ -45,7 +47,9 @@ static inline struct str skip_spaces(struct str s)
 	return s;
 }
 
-// The value of the first `len` bytes, from 1 to 8, each of which holds a digit's value.
+// Converts the first `len` bytes of `word`, from 1 to 8, to a number. Each byte holds a digit's
+// value. The shift pads the number with leading zeros, and each later step joins neighbouring
+// groups of digits: 1 2 3 4 5 6 7 8 becomes 12 34 56 78, then 1234 5678, then 12345678.
 static inline uint64_t combine_digits(uint64_t word, size_t len)
 {
 	word <<= 64 - 8 * len;
@@ -79,7 +83,8 @@ static inline __attribute__((always_inline)) bool take_number(struct str *s, uin
 	return true;
 }
 
-// A number that ends a word. Takes nothing if it fails.
+// Takes a number that is followed by a blank or the end of the text, and then the blanks. On
+// failure, `*s` is unchanged.
 static inline bool take_count(struct str *s, uint64_t *out)
 {
 	struct str rest = *s;

@@ -1,6 +1,14 @@
-// The text format. The parts of the functions that are still open wait on stacks, and move to the
-// arena at their exact size when the indentation falls back. The names of targets and inlinees are
-// filled in, and the arrays sorted, for several top-level functions at once.
+// Reads the text format, in which indentation shows the depth of inlining:
+//
+//     main:300:1         a heading, NAME:TOTAL:HEAD
+//      1: 100 f:60       a body line, with a call target
+//      2.1: g:200        an inlinee at line offset 2, discriminator 1
+//       1: 200           a body line of g
+//
+// A function is "open" while its lines are being read. The lines, vtables and inlinees of open
+// functions collect on stacks. When the indentation decreases, they are copied to the arena at
+// their exact size. Names are interned, and arrays sorted, for several top-level functions at once
+// (see name_queue.h).
 #include "base/io/lines.h"
 #include "sample/add.h"
 #include "sample/read/name_queue.h"
@@ -10,14 +18,14 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
-	PIECE_SIZE = 128 * 1024, // stays in the cache between being read and being parsed
+	PIECE_SIZE = 128 * 1024, // small enough to stay in the cache until it is parsed
 	MAX_WAITING = 16,
 };
 
 struct open_function {
 	struct sample_function *function;
-	struct str indent; // of its own heading
-	size_t first_line, first_vtable, first_inlinee;
+	struct str indent;                              // of its own heading
+	size_t first_line, first_vtable, first_inlinee; // where its items start on the stacks
 };
 
 struct line_stack {
@@ -37,13 +45,13 @@ struct parser {
 	struct {
 		struct sample_function items[MAX_WAITING];
 		size_t len;
-	} waiting; // top-level functions that are not yet in the profile
+	} waiting; // top-level functions that are not yet added to the profile
 	struct sample_frames frames;
 	VECTOR(struct open_function) open;
 	struct line_stack lines, vtables;
 	VECTOR(struct sample_inlinee) inlinees;
 	VECTOR(struct spelled_target) targets;
-	struct sample_function_list closed; // inlinees before their callers
+	struct sample_function_list closed; // not yet normalized; inlinees precede their callers
 	struct sample_name_queue names;
 	size_t heading_count;
 	bool is_irregular; // some indentation so far is not one space for each level
@@ -75,8 +83,8 @@ static bool split_heading(struct str *line, uint64_t *total, uint64_t *head)
 	return take_last_number(line, head) && take_last_number(line, total) && line->len;
 }
 
-// Whether a line starts as those in a function do. "12:34:5" is instead the heading of a function
-// whose name is a hash.
+// Whether a line starts like a body line, with "NUM[.NUM]:" or "!". A line such as "12:34:5" does
+// not count, because it is the heading of a function with an MD5 name.
 static bool is_body_line(struct str line)
 {
 	size_t len = 0;
@@ -103,10 +111,11 @@ bool sample_text_detect(struct str head)
 		second = skip_blanks(second);
 		if (is_body_line(second))
 			return true;
-		if (str_to_u64(second, 0, &number)) // the hash in an instrumentation profile
+		// A bare number here is the function hash of a text instrumentation profile.
+		if (str_to_u64(second, 0, &number))
 			return false;
 	}
-	// The last field is left to the reader, which can say what is wrong with it.
+	// The last field is not checked here, so that the reader can report what is wrong with it.
 	return str_split_last(first, ':', &first, &second) && take_last_number(&first, &number);
 }
 
@@ -165,6 +174,8 @@ static bool open_function(struct parser *p, struct sample_function *function, st
 	                                                     p->vtables.len, p->inlinees.len });
 }
 
+// Interns the queued names, normalizes the closed functions, and adds the waiting ones to the
+// profile.
 static bool finish_waiting(struct parser *p)
 {
 	if (!sample_name_queue_flush(&p->names, p->profile))
@@ -201,7 +212,8 @@ static struct pgokit_error *read_heading(struct parser *p)
 	struct str name = p->line;
 	struct pgokit_error *err;
 
-	// There is room for the frames of only one context.
+	// `p->frames` holds only one context, so a function with a context cannot wait for the
+	// next.
 	bool must_finish = p->waiting.len == MAX_WAITING || (profile->flags & SAMPLE_CONTEXTS);
 	if (!close_functions(p, 0) || (must_finish && !finish_waiting(p)))
 		return error_no_memory();
@@ -229,7 +241,8 @@ static struct pgokit_error *read_heading(struct parser *p)
 	return open_function(p, top, str_from("")) ? NULL : error_no_memory();
 }
 
-// Names that are not mangled may hold blanks and colons, so a target ends only at ":NUM ".
+// Unmangled names may contain blanks and colons, so a target ends only at a ":NUM" that is followed
+// by a blank or the end of the line.
 static struct pgokit_error *read_targets(struct parser *p, struct str rest,
                                          struct sample_targets *out)
 {
@@ -286,7 +299,8 @@ static struct pgokit_error *read_metadata(struct parser *p, struct str rest)
 	struct str key;
 	uint64_t value;
 
-	if (str_equal(rest, str_from("!Flat"))) // Only repeats that there are no inlinees.
+	// "!Flat" says that the function has no inlinees, which its body already shows.
+	if (str_equal(rest, str_from("!Flat")))
 		return NULL;
 	if (!str_split(rest, ':', &key, &rest) || !str_to_u64(skip_blanks(rest), 10, &value))
 		return bad_line(p);
@@ -306,8 +320,9 @@ static struct pgokit_error *read_metadata(struct parser *p, struct str rest)
 	return NULL;
 }
 
-// Closes the inlinees that the line is not part of. LLVM takes each blank for one level, while a
-// person compares the line with the calls above it. Where the two differ, we do not guess.
+// Finds the function that a line belongs to, and closes the inlinees nested below it. LLVM counts
+// each blank as one level of inlining, whereas a person compares the line's indentation with that
+// of the inlinees above it. If the two readings differ, the line is an error.
 static struct pgokit_error *find_owner(struct parser *p, struct str indent)
 {
 	size_t depth = p->open.len;
@@ -330,7 +345,7 @@ static inline struct pgokit_error *push_line(struct line_stack *stack, struct sa
 	return VECTOR_PUSH(stack, line) ? NULL : error_no_memory();
 }
 
-// `rest` is what follows the colon.
+// Reads a body line, a vtable site or an inlinee. `rest` is the text after "NUM[.NUM]:".
 static struct pgokit_error *read_located(struct parser *p, struct str indent,
                                          struct sample_location location, struct str rest)
 {
@@ -374,7 +389,7 @@ static struct pgokit_error *read_body_line(struct parser *p, struct str rest)
 static struct pgokit_error *read_any_line(struct parser *p)
 {
 	lines_next_raw(&p->in, &p->line);
-	// Joining files leaves their byte order marks in the middle.
+	// Concatenating files can leave a byte order mark at the start of any line.
 	if (p->line.len && p->line.data[0] == '\xef')
 		p->line = lines_new(p->line, p->in.path).rest;
 	struct str rest = skip_blanks(p->line);
@@ -384,8 +399,8 @@ static struct pgokit_error *read_any_line(struct parser *p)
 	                                                    : read_heading(p);
 }
 
-// Most lines start just as tools write them, and most of those end after their count. They are
-// read without first looking for their end.
+// This is the fast path. Most lines are indented exactly as tools write them, and most of those end
+// right after their count. Such lines are parsed without first searching for the newline.
 static inline struct pgokit_error *read_line(struct parser *p)
 {
 	struct str rest = skip_spaces(p->in.rest);
@@ -407,7 +422,8 @@ static inline struct pgokit_error *read_line(struct parser *p)
 	return read_located(p, indent, line.location, str_skip(p->line, start));
 }
 
-// Names may hold blanks, so a comment after one, or a no-break space, would become part of it.
+// Rejects trailing comments and no-break spaces. Names may contain blanks, so either would silently
+// become part of a name.
 static struct pgokit_error *check_blanks(struct lines in)
 {
 	struct str line;
@@ -433,7 +449,7 @@ const char *sample_text_blank_fault(struct str text)
 	                                          : NULL;
 }
 
-// Reads whole functions, and keeps no pointer into them.
+// `text` must hold only whole functions. The profile keeps no pointer into it.
 static struct pgokit_error *read_functions(struct parser *p, struct str text)
 {
 	p->in.rest = text;
@@ -452,7 +468,8 @@ struct pgokit_error *sample_read_text(struct str text, const char *path,
 	return err ? err : read_functions(&p, text);
 }
 
-// What comes before the last whole line that is surely a heading.
+// Returns the prefix of `text` that is sure to hold only whole functions. It ends before the last
+// complete line that is certainly a heading, and is empty if no such line follows the first line.
 static struct str whole_functions(struct str text)
 {
 	struct str before, line;
@@ -476,7 +493,7 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outl
 		if ((err = input_view(in, offset, (size_t)min_u64(size, in->size - offset), &text)))
 			return err;
 		if ((err = lines_check_encoding(text, in->path))) {
-			// Only the whole file shows what is wrong, and where.
+			// Check the whole file, since a piece cannot show what is wrong, or where.
 			error_free(err);
 			if ((err = input_contents(in, &text)) ||
 			    (err = lines_check_encoding(text, in->path)))
@@ -484,6 +501,7 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outl
 			return read_functions(&p, str_skip(text, (size_t)offset));
 		}
 		text = is_last ? text : whole_functions(text);
+		// If the piece held no whole function, try again with one of twice the size.
 		size = text.len ? PIECE_SIZE : 2 * size;
 		if ((err = read_functions(&p, text)) ||
 		    (outlet.merger && !is_last && (err = sample_outlet_take(outlet, profile))))

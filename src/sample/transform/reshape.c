@@ -16,7 +16,8 @@ static bool is_warm(void *threshold, const struct sample_function *function)
 	return function->total >= *(const uint64_t *)threshold;
 }
 
-// The attributes stay behind: what was decided for one context need not suit the sum.
+// Adds the counts of `function` to the top-level function with the given callers. The attributes
+// are not copied, because an inlining decision for one context need not suit a sum of contexts.
 static bool add_copy(struct sample_profile *profile, const struct sample_function *function,
                      struct sample_callers callers)
 {
@@ -85,7 +86,8 @@ static int compare_longest_first(const void *a, const void *b)
 	memmove(item, (item) + 1,                                                                  \
 	        (size_t)((array)->items + --(array)->len - (item)) * sizeof(*(item)))
 
-// Takes the calls to `callee` off their line, and returns how many samples the line lost.
+// Removes `callee` from the call targets at `location`, and subtracts its calls from the line's
+// count. Returns the number subtracted.
 static uint64_t remove_call(struct sample_lines *lines, struct sample_location location,
                             const struct name *callee)
 {
@@ -107,7 +109,8 @@ static uint64_t remove_call(struct sample_lines *lines, struct sample_location l
 	return calls;
 }
 
-// Leaves the caller's inlinees to be normalized.
+// Replaces the calls to `callee` at `location` with an inlinee. The inlinee is only appended, so
+// `caller` must be normalized afterwards.
 static bool inline_call(struct sample_profile *profile, struct sample_function *caller,
                         struct sample_location location, struct sample_function *callee)
 {
@@ -121,7 +124,8 @@ static bool inline_call(struct sample_profile *profile, struct sample_function *
 	return true;
 }
 
-// The contexts that this one calls must have been nested already.
+// Makes one context an inlinee of its caller's context, or appends it to `bases` if the profile has
+// no such context. Its own callees must already be nested, so the longest contexts go first.
 static bool nest_context(struct sample_profile *profile, struct sample_function *function,
                          bool copy_into_base, struct sample_function_list *bases)
 {
@@ -186,6 +190,8 @@ static bool add_call(struct sample_profile *profile, struct sample_function *cal
 	return true;
 }
 
+// Undoes inlining: adds `function` and each of its inlinees to the top-level function of the same
+// name. In the caller, each inlinee becomes a call target with the inlinee's estimated entry count.
 static bool outline(struct sample_profile *profile, const struct sample_function *function,
                     struct arena *scratch)
 {

@@ -1,15 +1,15 @@
-// Moving samples between calling contexts, inlined calls and plain functions.
+// Converts between context-sensitive, nested and flat sample profiles, and trims cold contexts.
 //
-// Each of these takes a settled profile and leaves it settled.
+// Each function takes a settled profile and leaves it settled.
 #pragma once
 
 #include "sample/model.h"
 
 struct sample_cold_options {
 	uint64_t threshold; // a context with a lower total is cold
-	// Cold contexts are cut to this many frames and added up; 0 leaves them as they are.
+	// Cold contexts are cut to this many innermost frames and summed. 0 disables this merging.
 	size_t merged_frames;
-	bool trim; // drop those that are cold even then
+	bool trim; // drop the contexts that are still cold after any merging
 };
 
 // The profile must have contexts.
@@ -17,12 +17,15 @@ struct pgokit_error *sample_reduce_cold_contexts(struct sample_profile *profile,
                                                  const struct sample_cold_options *options,
                                                  const struct warnings *warnings);
 
-// Makes each context an inlined call of its caller's context or, if the profile lacks that, part of
-// the plain function. With `copy_into_base`, the plain function gets the inlined ones as well.
-// The profile must have contexts.
+// Converts a context-sensitive profile to a nested one. Each context becomes an inlinee of its
+// caller's context: [main:3 @ f] becomes f, inlined at line 3 of main. If the profile lacks the
+// caller's context, the samples go to the function's base (context-free) profile. With
+// `copy_into_base`, the base profile also gets a copy of the inlined samples. The profile must have
+// contexts.
 struct pgokit_error *sample_nest(struct sample_profile *profile, bool copy_into_base,
                                  const struct warnings *warnings);
 
-// Adds up the contexts of each function or, if there are none, turns inlined calls into real ones.
+// In a context-sensitive profile, sums the contexts of each function. In any other profile, turns
+// inlinees into top-level functions and ordinary calls.
 struct pgokit_error *sample_flatten(struct sample_profile *profile,
                                     const struct warnings *warnings);

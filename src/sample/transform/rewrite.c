@@ -20,7 +20,8 @@ static bool rebuild_function(struct sample_profile *profile, struct sample_funct
 	return sample_normalize(profile, function);
 }
 
-// Masks the discriminators, and puts the arrays and the index in order again.
+// Masks the discriminators, then sorts the arrays and rebuilds the index. Items whose keys have
+// become equal are summed.
 static struct pgokit_error *rebuild(struct sample_profile *profile, uint32_t mask)
 {
 	AUTO_FREE struct sample_function_list old = sample_profile_take_functions(profile);

@@ -1,4 +1,4 @@
-// The extbinary format, with the sections in the order that LLVM gives them.
+// Writes the extbinary format, with the sections in the same order as LLVM.
 #include "format/deflate.h"
 #include "sample/binary_format.h"
 #include "sample/order.h"
@@ -7,20 +7,22 @@
 enum part {
 	PART_ALL,
 	PART_NESTED, // in a split layout, the functions with inlinees
-	PART_FLAT,
+	PART_FLAT,   // in a split layout, the functions without inlinees
 };
 
 struct entry {
 	const struct sample_function *function;
-	uint64_t key;    // in the table of contexts or of names
+	uint64_t key;    // its index in the context table, or else in the name table
 	uint64_t offset; // in its section
 };
 
 struct slot {
 	enum sample_section_type type;
 	enum part part;
-	uint8_t table_position; // Offsets are written after their functions, but read before them.
-	unsigned since;
+	// The position in the section header table, which is the order of reading. It differs from
+	// the order in the file: offsets are written after their functions, but read first.
+	uint8_t table_position;
+	unsigned since; // the first LLVM release for which the section is written
 };
 
 static const struct slot usual_layout[] = {
@@ -258,6 +260,7 @@ struct pgokit_error *sample_write_extbinary(struct sample_fitted *fitted, struct
 	buffer_leb(out, SAMPLE_MAGIC | SAMPLE_MAGIC_EXTBINARY);
 	buffer_leb(out, SAMPLE_VERSION);
 	buffer_u64(out, count);
+	// The section header table is filled in at the end, when the offsets and sizes are known.
 	size_t patch_at = out->len;
 	buffer_fill(out, 0, count * 4 * sizeof(uint64_t));
 	for (const struct slot *slot = layout; slot < layout + slots; slot++) {

@@ -1,4 +1,4 @@
-// Fitting a profile into a number of bytes.
+// Writes a profile within a size limit, by a binary search for how many functions fit.
 #include <inttypes.h>
 
 #include "sample/file.h"

@@ -11,7 +11,8 @@ struct text_writer {
 	const struct name *unfit; // a name that would read back as something else
 };
 
-// Whether the name reads back wherever it stands. The format has no way to quote one.
+// Whether the text reader would parse the name correctly in any position. The format has no
+// quoting.
 static bool is_plain(const struct name *name)
 {
 	if (!name->len || str_trim(name_str(name)).len < name->len || strchr(name->text, '\n') ||
@@ -27,6 +28,7 @@ static bool is_plain(const struct name *name)
 	return true;
 }
 
+// An inlinee with such a name would be mistaken for a sample count.
 static bool starts_like_count(const struct name *name)
 {
 	return isdigit((unsigned char)name->text[0]) && !sample_name_is_hash(name);
@@ -77,7 +79,8 @@ static void write_metadata(struct buffer *out, size_t depth, const char *key, ui
 	buffer_char(out, '\n');
 }
 
-// The vtables at a location follow its line, or else its last inlinee, or else stand alone.
+// The vtable counts of a location are written after its body line. If it has none, they follow its
+// last inlinee, and if it has neither, they stand alone.
 static void write_body(struct text_writer *w, const struct sample_function *function, size_t depth)
 {
 	struct sample_fitted *fitted = w->fitted;

@@ -1,4 +1,5 @@
-// Deciding what of a profile the chosen format and release can hold, and saying what is lost.
+// Fits a profile to the chosen format and LLVM release, warns about what that loses, and calls the
+// format's writer.
 #include "format/release.h"
 #include "sample/add.h"
 #include "sample/order.h"
@@ -7,14 +8,14 @@
 #include "sample/symbol_list.h"
 #include "sample/write/writers.h"
 
-struct planner {
+struct fitter {
 	struct sample_fitted *fitted;
 	const struct warnings *warnings;
 	bool has_vtables, has_attributes, has_inlinee_metadata;
 	bool keeps_symbols;
 };
 
-static void dry_run_free(struct sample_fitted *fitted)
+static void fitted_free(struct sample_fitted *fitted)
 {
 	free((void *)fitted->functions.items);
 	free((void *)fitted->symbols.items);
@@ -24,41 +25,42 @@ static void dry_run_free(struct sample_fitted *fitted)
 	arena_free(&fitted->scratch);
 }
 
-static void survey(struct planner *p, const struct sample_function *function)
+static void find_features(struct fitter *f, const struct sample_function *function)
 {
-	p->has_vtables |= function->vtables.len > 0;
-	p->has_attributes |= function->attributes != 0;
+	f->has_vtables |= function->vtables.len > 0;
+	f->has_attributes |= function->attributes != 0;
 	FOR_EACH(inlinee, &function->inlinees) {
 		const struct sample_function *callee = inlinee->function;
-		p->has_inlinee_metadata |= callee->checksum || callee->attributes;
-		survey(p, callee);
+		f->has_inlinee_metadata |= callee->checksum || callee->attributes;
+		find_features(f, callee);
 	}
 }
 
-// Whether a feature that the profile has can be written; warns if not. Extbinary has every feature,
-// and plain binary none.
-static bool keeps(const struct planner *p, bool present, bool in_text, unsigned since,
-                  const char *what, const char *outcome)
+// Returns whether a feature is `present` and can be written, and warns if it is present but cannot
+// be. Extbinary holds every feature, plain binary holds none, and `in_text` says whether text does.
+// `since` is the first LLVM release that reads the feature.
+static bool can_write(const struct fitter *f, bool present, bool in_text, unsigned since,
+                      const char *what, const char *outcome)
 {
-	const struct sample_write_options *options = &p->fitted->options;
+	const struct sample_write_options *options = &f->fitted->options;
 
 	if (!present)
 		return false;
 	if (options->format == SAMPLE_FORMAT_BINARY ||
 	    (options->format == SAMPLE_FORMAT_TEXT && !in_text)) {
-		warning(p->warnings, "the %s format cannot hold %s; %s",
+		warning(f->warnings, "the %s format cannot hold %s; %s",
 		        sample_format_name(options->format), what, outcome);
 		return false;
 	}
 	if (options->release < since) {
-		warning(p->warnings, "LLVM %u cannot read %s, which came with %u; %s",
+		warning(f->warnings, "LLVM %u cannot read %s, which came with %u; %s",
 		        options->release, what, since, outcome);
 		return false;
 	}
 	return true;
 }
 
-static void choose_features(struct planner *p, const struct sample_profile *profile)
+static void choose_features(struct fitter *f, const struct sample_profile *profile)
 {
 	static const struct {
 		enum sample_flag flag;
@@ -75,40 +77,40 @@ static void choose_features(struct planner *p, const struct sample_profile *prof
 		{ SAMPLE_PARTIAL, false, 0, "the mark of a partial profile", "it is left out" },
 	};
 	static const char left_out[] = "they are left out";
-	struct sample_fitted *fitted = p->fitted;
+	struct sample_fitted *fitted = f->fitted;
 	struct sample_write_options *options = &fitted->options;
 
 	fitted->flags = profile->flags;
 	for (size_t i = 0; i < ARRAY_LEN(flags); i++)
-		if (!keeps(p, profile->flags & flags[i].flag, flags[i].in_text, flags[i].since,
-		           flags[i].what, flags[i].outcome))
+		if (!can_write(f, profile->flags & flags[i].flag, flags[i].in_text, flags[i].since,
+		               flags[i].what, flags[i].outcome))
 			fitted->flags &= ~(uint32_t)flags[i].flag;
-	p->keeps_symbols =
-		keeps(p, profile->symbols.len > 0, false, 0, "a symbol list", "it is left out");
-	bool wants_vtables = p->has_vtables || options->vtables == SAMPLE_VTABLES_ALWAYS;
-	fitted->vtables = keeps(p, wants_vtables && options->vtables != SAMPLE_VTABLES_NEVER, true,
-	                        RELEASE_WITH_VTABLES, "vtable counts", left_out);
-	fitted->attributes = keeps(p, p->has_attributes, true, RELEASE_WITH_ATTRIBUTES,
-	                           "inlining attributes", left_out);
+	f->keeps_symbols =
+		can_write(f, profile->symbols.len > 0, false, 0, "a symbol list", "it is left out");
+	bool wants_vtables = f->has_vtables || options->vtables == SAMPLE_VTABLES_ALWAYS;
+	fitted->vtables = can_write(f, wants_vtables && options->vtables != SAMPLE_VTABLES_NEVER,
+	                            true, RELEASE_WITH_VTABLES, "vtable counts", left_out);
+	fitted->attributes = can_write(f, f->has_attributes, true, RELEASE_WITH_ATTRIBUTES,
+	                               "inlining attributes", left_out);
 	bool has_metadata = fitted->attributes || (fitted->flags & SAMPLE_PROBES);
-	keeps(p, has_metadata && p->has_inlinee_metadata, true, RELEASE_WITH_CONTEXT_TABLE,
-	      "checksums and attributes of inlined functions", left_out);
+	can_write(f, has_metadata && f->has_inlinee_metadata, true, RELEASE_WITH_CONTEXT_TABLE,
+	          "checksums and attributes of inlined functions", left_out);
 	fitted->inlinee_metadata = options->release >= RELEASE_WITH_CONTEXT_TABLE;
 	if (options->format == SAMPLE_FORMAT_EXTBINARY && (fitted->flags & SAMPLE_CONTEXTS)) {
-		if (fitted->inlinee_metadata && p->has_inlinee_metadata)
-			warning(p->warnings,
+		if (fitted->inlinee_metadata && f->has_inlinee_metadata)
+			warning(f->warnings,
 			        "with calling contexts, the extbinary format cannot hold checksums "
 			        "and attributes of inlined functions; %s",
 			        left_out);
 		fitted->inlinee_metadata = false;
 	}
-	keeps(p, options->compress, false, 0, "compressed sections", "nothing is compressed");
-	keeps(p, options->use_md5, false, 0, "a table of MD5 names", "names are not hashed");
+	can_write(f, options->compress, false, 0, "compressed sections", "nothing is compressed");
+	can_write(f, options->use_md5, false, 0, "a table of MD5 names", "names are not hashed");
 	options->split_layout =
-		keeps(p, options->split_layout, true,
-	              options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS
-	                                                    : RELEASE_WITH_CONTEXTS,
-	              "a split layout", "the usual one is written");
+		can_write(f, options->split_layout, true,
+	                  options->format == SAMPLE_FORMAT_TEXT ? RELEASE_WITH_FLAT_MARKS
+	                                                        : RELEASE_WITH_CONTEXTS,
+	                  "a split layout", "the usual one is written");
 }
 
 struct pgokit_error *sample_spell_context(struct sample_fitted *fitted,
@@ -137,7 +139,9 @@ struct pgokit_error *sample_spell_context(struct sample_fitted *fitted,
 		STR_ARGS(text), RELEASE_WITH_CONTEXT_TABLE);
 }
 
-// Without contexts, those of a function are added up. With them, LLVM 12 and 13 want them as names.
+// Fills `fitted->rewritten` with functions that have no callers. If the output cannot hold
+// contexts, the contexts of each function are summed. Otherwise the output is for LLVM 12 or 13,
+// which expect each context as a name like "[main:3 @ f]".
 static struct pgokit_error *rewrite_contexts(struct sample_fitted *fitted,
                                              const struct sample_profile *profile)
 {
@@ -161,9 +165,9 @@ static struct pgokit_error *rewrite_contexts(struct sample_fitted *fitted,
 	return NULL;
 }
 
-static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts)
+static struct pgokit_error *choose_names(struct fitter *f, bool spells_contexts)
 {
-	struct sample_fitted *fitted = p->fitted;
+	struct sample_fitted *fitted = f->fitted;
 	struct sample_write_options *options = &fitted->options;
 	size_t hashes = fitted->names.hashes, plain = fitted->names.list.len - hashes;
 
@@ -176,12 +180,12 @@ static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts
 			"LLVM %u cannot read calling contexts with MD5 names, which came with %d",
 			options->release, RELEASE_WITH_CONTEXT_TABLE);
 	if (hashes && options->format == SAMPLE_FORMAT_BINARY)
-		warning(p->warnings, "the binary format cannot hold MD5 names; they are written as "
+		warning(f->warnings, "the binary format cannot hold MD5 names; they are written as "
 		                     "numbers, which a compiler will not match to functions");
 	if (hashes && options->format == SAMPLE_FORMAT_EXTBINARY && !options->use_md5) {
 		options->use_md5 = true;
 		if (plain)
-			warning(p->warnings,
+			warning(f->warnings,
 			        "%zu of %zu names are known only by their MD5, so all are written "
 			        "that way",
 			        hashes, hashes + plain);
@@ -189,31 +193,32 @@ static struct pgokit_error *choose_names(struct planner *p, bool spells_contexts
 	return NULL;
 }
 
-// Every release takes a symbol list for plain names, even one that is marked as holding hashes.
-static struct pgokit_error *choose_symbols(struct planner *p, const struct sample_profile *profile)
+// Only real names go into the symbol list. LLVM 23 and earlier read that section as plain names,
+// even if it is flagged as holding MD5 hashes.
+static struct pgokit_error *choose_symbols(struct fitter *f, const struct sample_profile *profile)
 {
-	struct sample_fitted *fitted = p->fitted;
+	struct sample_fitted *fitted = f->fitted;
 	size_t nameless;
 
 	if (!sample_spell_symbols(profile, &fitted->names, &fitted->symbols, &nameless))
 		return error_no_memory();
 	if (nameless)
-		warning(p->warnings,
+		warning(f->warnings,
 		        "%zu of %zu listed symbols are known only by their MD5, which LLVM %u "
 		        "cannot read; they are left out, unless --prof-sym-list gives their names",
 		        nameless, nameless + fitted->symbols.len, fitted->options.release);
 	return NULL;
 }
 
-static struct pgokit_error *make_plan(struct planner *p, const struct sample_profile *profile)
+static struct pgokit_error *fit_profile(struct fitter *f, const struct sample_profile *profile)
 {
-	struct sample_fitted *fitted = p->fitted;
+	struct sample_fitted *fitted = f->fitted;
 	const struct sample_function_list *functions = &profile->functions;
 	struct pgokit_error *err;
 
 	FOR_EACH(function, functions)
-		survey(p, *function);
-	choose_features(p, profile);
+		find_features(f, *function);
+	choose_features(f, profile);
 	bool spells_contexts = (fitted->flags & SAMPLE_CONTEXTS) &&
 	                       fitted->options.format == SAMPLE_FORMAT_EXTBINARY &&
 	                       fitted->options.release < RELEASE_WITH_CONTEXT_TABLE;
@@ -222,7 +227,7 @@ static struct pgokit_error *make_plan(struct planner *p, const struct sample_pro
 			return err;
 		if (!spells_contexts) {
 			fitted->rewritten.flags = profile->flags & SAMPLE_PROBES;
-			if ((err = sample_profile_settle(&fitted->rewritten, p->warnings)))
+			if ((err = sample_profile_settle(&fitted->rewritten, f->warnings)))
 				return err;
 		}
 		functions = &fitted->rewritten.functions;
@@ -239,23 +244,23 @@ static struct pgokit_error *make_plan(struct planner *p, const struct sample_pro
 	if (!sample_collect_names(&fitted->functions, &fitted->names))
 		return error_no_memory();
 	sample_name_set_sort(&fitted->names);
-	if (p->keeps_symbols && (err = choose_symbols(p, profile)))
+	if (f->keeps_symbols && (err = choose_symbols(f, profile)))
 		return err;
 	if (fitted->options.format != SAMPLE_FORMAT_TEXT &&
 	    (err = sample_summarize(profile, &fitted->summary)))
 		return err;
-	return choose_names(p, spells_contexts);
+	return choose_names(f, spells_contexts);
 }
 
 struct pgokit_error *sample_write(const struct sample_profile *profile,
                                   const struct sample_write_options *options,
                                   const struct warnings *warnings, struct buffer *out)
 {
-	AUTO(dry_run_free) struct sample_fitted fitted = {
+	AUTO(fitted_free) struct sample_fitted fitted = {
 		.options = *options,
 		.rewritten.names = profile->names,
 	};
-	struct planner planner = { .fitted = &fitted, .warnings = warnings };
+	struct fitter fitter = { .fitted = &fitted, .warnings = warnings };
 	struct pgokit_error *err;
 
 	if (options->format == SAMPLE_FORMAT_COMPACT || options->format == SAMPLE_FORMAT_GCOV)
@@ -264,7 +269,7 @@ struct pgokit_error *sample_write(const struct sample_profile *profile,
 		                 sample_format_name(options->format));
 	if (!options->release)
 		fitted.options.release = NEWEST_RELEASE;
-	if ((err = make_plan(&planner, profile)))
+	if ((err = fit_profile(&fitter, profile)))
 		return err;
 	if (options->format == SAMPLE_FORMAT_TEXT)
 		err = sample_write_text(&fitted, out);

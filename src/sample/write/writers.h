@@ -4,7 +4,7 @@
 #include "sample/file.h"
 #include "sample/symbols.h"
 
-// The first LLVM that reads each feature.
+// The first LLVM release that reads each feature.
 enum {
 	RELEASE_WITH_CONTEXTS = 12,      // and probes, split layouts and MD5 names of fixed length
 	RELEASE_WITH_ATTRIBUTES = 13,    // and flow-sensitive discriminators
@@ -37,11 +37,12 @@ void sample_encode_name(const struct sample_fitted *fitted, const struct name *n
                         struct buffer *out);
 void sample_encode_location(struct sample_location location, struct buffer *out);
 
-// All that follows the name or context.
+// Encodes the part of a function's record that follows its name or context.
 void sample_encode_body(struct sample_fitted *fitted, const struct sample_function *function,
                         struct buffer *out);
 
-// Appends "[main:3 @ f]". Fails if its names would make that read back as another context.
+// Appends the function's context, such as "[main:3 @ f]". Fails if a name in it would make the text
+// parse as a different context.
 struct pgokit_error *sample_spell_context(struct sample_fitted *fitted,
                                           const struct sample_function *function,
                                           struct buffer *out);
