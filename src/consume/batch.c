@@ -1,5 +1,15 @@
-// Writing the total is the one step that counts a batch. Before it, the state records the total's
-// hash before and after, so that whoever comes next can tell whether that step happened.
+// Commits a batch exactly once, even if the process is killed at any point. The protocol is a form
+// of write-ahead logging, with the write of the total as its commit point:
+//
+// 1. Record the batch's ID, and the hashes of the old and the new total, first in the total's lock
+//    file (the "claim") and then in the folder (the "state").
+// 2. Write the new total.
+// 3. Delete the batch's files, and then the state.
+//
+// Recovery, called "settling" here, hashes the total. For example, after a kill between steps 2 and
+// 3, the total has the new hash, so the batch was counted and its files are deleted. After a kill
+// before step 2, the total has the old hash, so the files remain ordinary input. docs/pipelines.md
+// lists the files involved.
 #include "consume/batch.h"
 
 #include <errno.h>
@@ -45,12 +55,13 @@ void total_paths_free(struct total_paths *paths)
 	*paths = (struct total_paths){ 0 };
 }
 
-// The places that one folder's batches use.
+// The paths that the batches of one folder use.
 struct batch_paths {
 	const char *folder, *total, *total_folder;
 	char *state;
-	// A total that is written in place has a whole copy in one of these meanwhile. The folder
-	// comes first: in a container it is likelier to be a volume that lasts.
+	// While the total is overwritten in place, one of these holds a complete copy of the new
+	// total. The consumed folder is tried first, because in a container it is more likely to be
+	// a persistent volume than the total's folder is.
 	char *copies[2];
 };
 
@@ -86,7 +97,8 @@ static struct pgokit_error *read_hashed(const char *path, struct input *file, st
 	return err;
 }
 
-// Hashes the total. If a write in place was interrupted, it first finishes that from the copy.
+// Hashes the total. If an in-place write of it was interrupted, this first completes the write from
+// the copy whose hash is `new_total`.
 static struct pgokit_error *hash_total(const struct batch_paths *paths, uint64_t new_total,
                                        uint64_t *out)
 {
@@ -120,7 +132,7 @@ static struct pgokit_error *write_durably(const char *path, struct str bytes)
 	return err ? err : sync_file(path);
 }
 
-// The files must not reach the disk as deleted before the total that holds them does.
+// The total must be on disk before the batch is deleted, or a power cut could lose its counts.
 static struct pgokit_error *sync_total(const char *total)
 {
 	AUTO_FREE char *path = realpath(total, NULL);
@@ -128,9 +140,10 @@ static struct pgokit_error *sync_total(const char *total)
 	return path ? sync_file(path) : error_system(errno, "Could not write %s", total);
 }
 
-// A verdict is an empty file beside the total, whose name says whether a batch was counted. It is
-// left for a killed consumer whose folder the next one cannot reach. NULL when memory runs out.
-static char *name_verdict(const char *total_folder, uint64_t batch, bool is_counted)
+// A verdict is an empty file beside the total, whose name says whether a batch was counted. A
+// consumer leaves one for a killed consumer whose folder it cannot reach. Returns NULL when memory
+// runs out.
+static char *verdict_path(const char *total_folder, uint64_t batch, bool is_counted)
 {
 	char name[64];
 
@@ -139,7 +152,8 @@ static char *name_verdict(const char *total_folder, uint64_t batch, bool is_coun
 	return join(total_folder, CONSUME_OWN_PREFIX, name);
 }
 
-// `*verdict` is the path of the one that decided it, or NULL if the hashes did.
+// Finds out whether the batch was counted. `*verdict` is set to the path of the verdict file that
+// gave the answer, or to NULL if the hashes did.
 static struct pgokit_error *find_outcome(const struct batch_paths *paths,
                                          const struct consume_state *state, const char *state_path,
                                          bool *is_counted, char **verdict)
@@ -148,7 +162,7 @@ static struct pgokit_error *find_outcome(const struct batch_paths *paths,
 	uint64_t total;
 
 	for (int counted = 0; counted < 2; counted++) {
-		if (!(*verdict = name_verdict(paths->total_folder, state->batch, counted)))
+		if (!(*verdict = verdict_path(paths->total_folder, state->batch, counted)))
 			return error_no_memory();
 		*is_counted = counted;
 		if (access(*verdict, F_OK) == 0)
@@ -157,7 +171,8 @@ static struct pgokit_error *find_outcome(const struct batch_paths *paths,
 	}
 	if ((err = hash_total(paths, state->new_total, &total)))
 		return err;
-	// Files that change nothing give equal hashes, and count as added.
+	// If the batch does not change the total, both hashes are equal, and it is treated as
+	// counted.
 	*is_counted = total == state->new_total;
 	if (*is_counted || total == state->old_total)
 		return NULL;
@@ -198,7 +213,8 @@ static bool is_wanted(const struct consume_state *state, uint64_t batch)
 	return state->batch && (!batch || state->batch == batch);
 }
 
-// Finds a state of `batch`, or of any batch if that is 0. `out->batch` is 0 if there is none.
+// Finds the state of `batch`, or of any batch if that is 0, in the state file or in the name of a
+// file (`*carrier`). `out->batch` is 0 if there is none.
 static struct pgokit_error *find_state(const struct batch_paths *paths,
                                        const struct found_files *files, uint64_t batch,
                                        struct consume_state *out, const struct found_file **carrier)
@@ -217,8 +233,9 @@ static struct pgokit_error *find_state(const struct batch_paths *paths,
 	return NULL;
 }
 
-// Settles `batch`, or every batch if that is 0. In that case `files` ends as the folder's list.
-// `has_state`, unless NULL, is set if there was anything to settle.
+// Settles `batch`: deletes its files if they were counted, and removes its state. If `batch` is 0,
+// this settles every batch, and leaves the folder's current listing in `files`. `*has_state` is set
+// if there was anything to settle; the pointer may be NULL.
 static struct pgokit_error *settle(const struct batch_paths *paths, uint64_t batch,
                                    struct found_files *files, bool *has_state)
 {
@@ -242,8 +259,9 @@ static struct pgokit_error *settle(const struct batch_paths *paths, uint64_t bat
 	return NULL;
 }
 
-// A killed consumer of any folder names its batch in the lock file. Only until the total changes
-// again do the hashes tell whether that was counted, so it is settled now, or gets a verdict.
+// Settles the batch that a killed consumer, possibly of another folder, left claimed in the lock
+// file. The hashes show whether that batch was counted only until the total changes again. So this
+// consumer must settle it now or, if it cannot reach that folder, record a verdict.
 static struct pgokit_error *settle_claim(const struct total_paths *total, const char *lock_path)
 {
 	AUTO(consume_claim_free) struct consume_claim claim = { 0 };
@@ -260,11 +278,12 @@ static struct pgokit_error *settle_claim(const struct total_paths *total, const 
 	    !consume_claim_is_out_of_reach(&claim) ||
 	    (err = hash_total(&paths, state->new_total, &hash)))
 		return err;
-	// Something else has written the total, which the killed consumer will find out for itself.
+	// Another program has written the total. The killed consumer reports that when it runs
+	// again.
 	if (hash != state->new_total && hash != state->old_total)
 		return NULL;
 	AUTO_FREE char *verdict =
-		name_verdict(total->folder, state->batch, hash == state->new_total);
+		verdict_path(total->folder, state->batch, hash == state->new_total);
 	if (!verdict)
 		return error_no_memory();
 	return write_durably(verdict, str_from(""));
@@ -278,7 +297,7 @@ struct pgokit_error *batch_recover(const char *folder, const struct total_paths 
 
 	if ((err = batch_paths_make(folder, total, &paths)))
 		return err;
-	// What a kill left half written may take up the very room that this round needs.
+	// Temporary files from a killed run may occupy the disk space that this round needs.
 	output_delete_leftover(paths.state);
 	output_delete_leftover(paths.copies[0]);
 	if (lock->path) {
@@ -303,6 +322,8 @@ static struct pgokit_error *write_state(const struct batch_paths *paths,
 	return consume_state_write_in_name(files, state);
 }
 
+// Replaces the total by an atomic rename if possible. Otherwise it is overwritten in place, after a
+// durable copy is saved from which hash_total() can complete an interrupted write.
 static struct pgokit_error *write_total(const struct batch_paths *paths, struct str sum)
 {
 	bool is_replaced;
@@ -340,7 +361,7 @@ struct pgokit_error *batch_commit(const char *folder, const struct total_paths *
 		return err;
 	if (!(err = write_state(&paths, files, &state)))
 		err = write_total(&paths, sum);
-	// However far that got, the hashes tell what is left to do.
+	// Whether or not those writes succeeded, the hashes show what is left to do.
 	struct pgokit_error *unsettled = settle(&paths, batch, &listed, NULL);
 	lock->must_stay = unsettled != NULL;
 	if (err)

@@ -13,7 +13,7 @@ static bool is_empty_raw_file(const char *path)
 	       S_ISREG(status.st_mode) && !status.st_size;
 }
 
-// The caller has an error to report already, so one here only means that nothing is deleted.
+// The caller already has an error to report, so errors here are dropped, and nothing is deleted.
 bool delete_empty_raw_files(const char *folder, struct lease_support *leases,
                             const struct warnings *warnings)
 {

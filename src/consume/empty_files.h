@@ -1,10 +1,10 @@
-// Programs that go on running on a full disk leave empty raw files, until the folder has no room
-// for another name, or the disk no inode. Then no file can be taken.
+// Programs that keep running on a full disk leave empty raw files, until the folder has no room for
+// another entry or the disk has no free inode. The consumer then cannot take any file.
 #pragma once
 
 #include "consume/live_writers.h"
 
-// Deletes the empty files named *.profraw that nobody is writing. A running program creates its
-// file again when it exits. Returns whether there were any.
+// Deletes the empty *.profraw files that have no known writer, and returns whether it deleted any.
+// This loses nothing, because a running program creates its file again when it exits.
 bool delete_empty_raw_files(const char *folder, struct lease_support *leases,
                             const struct warnings *warnings);

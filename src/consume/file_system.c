@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-// The numbers are spelled out, as the kernel's headers lack some of them.
+// The statfs() magic numbers are literals, because the kernel's headers lack some of them.
 static const struct {
 	uint32_t magic;
 	enum file_system kind;

@@ -1,15 +1,16 @@
-// What a file system lets the kernel know about other users of its files.
+// Classifies file systems by how reliably a lease reveals the writers of a file.
 #pragma once
 
 #include <stdbool.h>
 
 enum file_system {
 	FILE_SYSTEM_LOCAL,
-	// Local too, but a mapping holds on to the file of the layer below, so a lease misses it.
+	// Overlayfs is local, but a mapping refers to the file in the underlying layer, so a lease
+	// on the overlay's file does not detect it.
 	FILE_SYSTEM_OVERLAY,
 	// NFS and SMB grant a lease only while the server has delegated the file to this host.
 	FILE_SYSTEM_DELEGATING,
-	// FUSE, cluster file systems and all that we do not know. Other hosts may write unseen.
+	// FUSE, cluster file systems and all unknown ones. Other hosts may write undetected.
 	FILE_SYSTEM_OTHER,
 };
 

@@ -20,7 +20,8 @@ enum {
 	BATCH_DIGITS = 16
 };
 
-static uint64_t batch_after(const char *name, const char *prefix)
+// Returns the batch ID that follows `prefix` in `name`, or 0 if there is none.
+static uint64_t parse_batch_id(const char *name, const char *prefix)
 {
 	size_t skipped = strlen(prefix);
 	uint64_t batch;
@@ -31,7 +32,8 @@ static uint64_t batch_after(const char *name, const char *prefix)
 	               : 0;
 }
 
-// The batch whose spilled sum the link leads to, or 0. Such links are absolute.
+// If `path` is a link to a spilled sum, returns the sum's batch, and otherwise 0. Such links always
+// have an absolute target.
 static uint64_t read_spill_link(const char *path, char target[PATH_MAX])
 {
 	ssize_t len = readlink(path, target, PATH_MAX - 1);
@@ -39,7 +41,7 @@ static uint64_t read_spill_link(const char *path, char target[PATH_MAX])
 	if (len <= 0 || target[0] != '/')
 		return 0;
 	target[len] = '\0';
-	return batch_after(path_name(target), SPILLED_SUM_PREFIX);
+	return parse_batch_id(path_name(target), SPILLED_SUM_PREFIX);
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)
@@ -58,9 +60,10 @@ static struct pgokit_error *add_entry(const FTSENT *entry, struct found_files *o
 		                              entry->fts_path);
 	if (entry->fts_level > 1 && strcmp(entry->fts_name, FOLDER_LOCK_NAME) == 0)
 		return folder_lock_check_free(entry->fts_path);
-	// A spilled sum may be in a folder that is being consumed, but only its link may count it.
+	// Skip pgokit's own files, and spilled sums. A sum may lie in a folder that is being
+	// consumed, but it must be counted only through its link.
 	if (str_starts_with(str_from(entry->fts_name), CONSUME_OWN_PREFIX) ||
-	    batch_after(entry->fts_name, SPILLED_SUM_PREFIX))
+	    parse_batch_id(entry->fts_name, SPILLED_SUM_PREFIX))
 		return NULL;
 	struct found_file file = {
 		.path = arena_copy(&out->arena, entry->fts_path, strlen(entry->fts_path) + 1, 1),
@@ -125,7 +128,7 @@ struct pgokit_error *found_file_take(struct found_files *files, struct found_fil
 
 uint64_t path_taken_batch(const char *path)
 {
-	return batch_after(path_name(path), TAKEN_PREFIX);
+	return parse_batch_id(path_name(path), TAKEN_PREFIX);
 }
 
 struct pgokit_error *found_file_give_back(struct found_file *file)
@@ -146,7 +149,7 @@ struct pgokit_error *found_file_give_back(struct found_file *file)
 	               : error_system(errno, "Could not rename %s", taken);
 }
 
-// The sum goes first, as nothing would lead to it once the link is gone.
+// The sum is deleted first, because it could not be found again once the link is gone.
 struct pgokit_error *found_file_delete(const struct found_file *file)
 {
 	const char *path = found_file_path(file);

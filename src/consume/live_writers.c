@@ -1,11 +1,12 @@
 // A program writes its raw file in one of two ways. Usually it opens the file at exit, locks it,
-// writes it and closes it. In continuous mode it maps the file at start, closes it, and counts in
-// the mapping for as long as it runs, which need not change the file's time.
+// writes it and closes it. In continuous mode (%c), it maps the file at start-up, closes it, and
+// updates the counters in the mapping for as long as it runs. That need not change the mtime.
 //
-// The best evidence is a read lease: Linux grants one only on a file that nobody has open or mapped
-// for writing. But it is given only to the file's owner, it misses mappings on overlayfs, and it
-// knows nothing of other hosts. There we look at the processes instead. If we cannot see them all,
-// a file that continuous mode could have written stays in doubt.
+// The best evidence that a file is finished is a read lease (F_SETLEASE), which Linux grants only
+// if no process has the file open or mapped for writing. But only the file's owner gets a lease, it
+// misses mappings on overlayfs, and it does not cover other hosts. In those cases the processes in
+// /proc are scanned instead. If the scan cannot see them all, any file that continuous mode could
+// have written is marked with a "doubt", which says why it is left alone.
 #include "consume/live_writers.h"
 
 #include <errno.h>
@@ -23,13 +24,14 @@
 #define CONTINUOUS_DOUBT "a program in continuous mode may still be writing it, since "
 #define DOUBT_ADVICE "; --assume-finished takes it all the same"
 
-// Returns 0 or an errno value. Closing the file gives the lease up.
+// Returns 0 or an errno value. Closing the file releases the lease.
 static int try_lease(int fd)
 {
 	return fcntl(fd, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
 }
 
-// Asks for a lease on a new, empty file beside `path`, which nobody else can be writing.
+// Tests whether the file system refuses every lease, by asking for one on a new, empty file beside
+// `path`, which can have no writer.
 static bool is_lease_always_refused(const char *path)
 {
 	AUTO(buffer_free) struct buffer probe = { 0 };
@@ -58,14 +60,16 @@ static bool refusal_means_writer(const struct found_file *file, enum file_system
 	return !leases->is_always_refused;
 }
 
-// What the kernel says about one file.
+// The result of asking for a lease on one file.
 struct lease_answer {
 	enum file_system kind;
-	bool is_final;
+	bool is_final; // the processes need not be scanned for this file
 };
 
-// A file that has disappeared, or that we may not read, is none to take.
-static struct pgokit_error *give_up(struct found_files *files, struct found_file *file, int errnum)
+// A file that has disappeared or cannot be read is treated like one with a writer, so that it is
+// left alone. A shortage of descriptors or memory is an error instead.
+static struct pgokit_error *mark_unreadable(struct found_files *files, struct found_file *file,
+                                            int errnum)
 {
 	const char *reason = strerror(errnum);
 
@@ -86,10 +90,10 @@ static struct pgokit_error *ask_for_lease(struct found_files *files, struct foun
 		return NULL;
 	int fd = open(found_file_path(file), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
-		return give_up(files, file, errno);
+		return mark_unreadable(files, file, errno);
 	out->kind = file_system_of(fd);
 	int refusal = try_lease(fd);
-	// The profile runtime holds a lock while it writes, and that reaches other hosts.
+	// The profile runtime locks the file while it writes, and other hosts can see that lock.
 	if ((refusal == EAGAIN && refusal_means_writer(file, out->kind, leases)) ||
 	    ((refusal || out->kind == FILE_SYSTEM_OTHER) && file_is_write_locked(fd))) {
 		file->writers = WRITERS_SOME;
@@ -103,11 +107,15 @@ static struct pgokit_error *ask_for_lease(struct found_files *files, struct foun
 	return NULL;
 }
 
-// Says why the scan may have missed a program that has the file mapped, or appends nothing.
+// Appends the reason why the scan may have missed a program that has the file mapped, if any.
 //
-// A program owns the file that it creates, and an overlay is one container's own, unlike its
-// volumes. Those of our own user's processes that we may not inspect are nearly always the likes of
-// init and ssh-agent, which never end. For them it is enough that nobody has the file's pages.
+// Two facts narrow this down. A program owns the file that it creates, so only processes of the
+// file's owner matter. An overlay belongs to a single container, unlike a volume, so processes of
+// other containers do not matter there.
+//
+// The current user's own processes that forbid inspection are nearly always daemons such as init
+// and ssh-agent. They never exit, so waiting for them would block the file forever. They are
+// ignored if no other process has the file's pages mapped.
 static void write_blind_spot(const struct process_scan *scan, const struct found_file *file,
                              enum file_system kind, enum page_users pages, struct buffer *out)
 {
@@ -159,9 +167,9 @@ static struct pgokit_error *ask_processes(const struct process_scan *scan,
 	if ((err = input_open(&input, found_file_path(file)))) {
 		int errnum = err->errnum ? err->errnum : EAGAIN;
 		error_free(err);
-		return give_up(files, file, errnum);
+		return mark_unreadable(files, file, errnum);
 	}
-	// The merge will say what is wrong with a damaged file.
+	// The error for a damaged file is ignored here, because the merge will report it.
 	error_free(raw_may_be_continuous(&input, &may_be_continuous));
 	if ((err = process_scan_has_mapped(scan, input.fd, &is_mapped)) ||
 	    (!is_mapped && (err = file_page_users(input.fd, (size_t)input.size, &pages))))
@@ -173,7 +181,8 @@ static struct pgokit_error *ask_processes(const struct process_scan *scan,
 	return NULL;
 }
 
-// The leases come before the scan, since a program maps its file before it closes it.
+// The leases must be tried before the scan. A program maps its file before it closes it, so in this
+// order one of the two checks sees it.
 struct pgokit_error *find_writers(struct found_files *files, struct lease_support *leases)
 {
 	AUTO_FREE struct lease_answer *answers = mem_array(files->len, sizeof(*answers));

@@ -3,11 +3,11 @@
 
 #include "consume/files.h"
 
-// What was learnt about the file system that was asked last. All zeros is nothing.
+// Caches whether the most recently tested file system refuses all leases. All zeros is unknown.
 struct lease_support {
 	bool is_known, is_always_refused;
 	dev_t device;
 };
 
-// Sets `writers` and `doubt` of each file, all of which must be regular.
+// Sets `writers` and `doubt` for each file. All of them must be regular files.
 struct pgokit_error *find_writers(struct found_files *files, struct lease_support *leases);

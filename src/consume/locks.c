@@ -9,7 +9,9 @@
 #include "base/io/path.h"
 #include "consume/file_system.h"
 
-// Returns 0 or an errno value. Each holder deletes the file, so the one that we get may be gone.
+// Creates and locks a lock file, and returns 0 or an errno value. Each holder deletes the file on
+// release, so the file may be unlinked by the time that it is locked. In that case this tries
+// again.
 static int take_lock_file(const char *path, int (*lock)(int fd), struct lock_file *out)
 {
 	AUTO_FREE char *copy = strdup(path);
@@ -102,8 +104,9 @@ struct pgokit_error *folder_lock_check_free(const char *path)
 	return is_held ? folder_is_in_use((struct str){ path, path_folder(path).len - 1 }) : NULL;
 }
 
-// Locks the folder itself, which needs no room on the disk. The shared locks on the folders above
-// keep out a consumer of one of those. `*failure` is why the folder has no lock, or 0.
+// Takes an exclusive flock() on the folder itself, which needs no disk space. It also takes a
+// shared lock on each ancestor, which keeps out any consumer of that ancestor. If the folder itself
+// cannot be locked, although no other consumer holds it, `*failure` is set to the errno value.
 static struct pgokit_error *lock_directories(const char *folder, struct folder_lock *out,
                                              int *failure)
 {
@@ -129,7 +132,8 @@ static struct pgokit_error *lock_directories(const char *folder, struct folder_l
 	return NULL;
 }
 
-// Those below are found when the folder is listed.
+// Fails if a consumer holds the lock file of an ancestor of `folder` or, with `includes_own`, of
+// `folder` itself. found_files_list() checks the lock files in subfolders.
 static struct pgokit_error *check_lock_files_above(struct str folder, bool includes_own)
 {
 	struct pgokit_error *err = NULL;
@@ -146,7 +150,7 @@ static struct pgokit_error *check_lock_files_above(struct str folder, bool inclu
 	return err;
 }
 
-// A lock on a folder does not reach other hosts, but one on a file does.
+// Other hosts do not see a lock on a folder, so on a shared file system a lock file is used too.
 struct pgokit_error *lock_folder(const char *folder, const struct warnings *warnings,
                                  struct folder_lock *out)
 {

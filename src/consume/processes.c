@@ -15,7 +15,7 @@
 
 // Bits of an entry in /proc/self/pagemap.
 #define PAGE_PRESENT (UINT64_C(1) << 63)
-#define PAGE_EXCLUSIVE (UINT64_C(1) << 56) // no other mapping has it
+#define PAGE_EXCLUSIVE (UINT64_C(1) << 56) // no other mapping has this page
 
 static void close_stream(FILE **stream)
 {
@@ -33,7 +33,8 @@ struct mapping {
 	bool writes_file;
 };
 
-// A line of /proc/PID/maps, such as "7f3a1000-7f3a2000 rw-s 00000000 00:2d 1234 /raw/a.profraw".
+// Parses the next line of /proc/PID/maps, which looks like this:
+//     7f3a1000-7f3a2000 rw-s 00000000 00:2d 1234 /raw/a.profraw
 static bool next_mapping(FILE *maps, struct mapping *out)
 {
 	struct str line, range, permissions, offset, device, inode;
@@ -57,7 +58,7 @@ static bool next_mapping(FILE *maps, struct mapping *out)
 	return true;
 }
 
-// The functions that return an int give 0 or an errno value.
+// In this file, the functions that return an int return 0 or an errno value.
 static int scan_mappings(const char *task, struct process_scan *scan, bool *has_memory)
 {
 	struct mapping mapping;
@@ -73,7 +74,7 @@ static int scan_mappings(const char *task, struct process_scan *scan, bool *has_
 	return maps && feof(maps) ? 0 : errno;
 }
 
-// The permissions of a descriptor's link are the mode in which it was opened.
+// The permission bits of a link in /proc/PID/fd show the mode in which the file was opened.
 static int scan_descriptors(const char *task, struct process_scan *scan)
 {
 	const struct dirent *entry;
@@ -94,8 +95,9 @@ static int scan_descriptors(const char *task, struct process_scan *scan)
 	return 0;
 }
 
-// Descriptors come first, since a program maps its file before it closes it. Threads share both,
-// but one that has ended shows neither, so the first that has memory speaks for the process.
+// Descriptors are scanned before mappings, because a program maps its file before it closes it. All
+// threads share both, but a thread that has exited shows neither. So the scan stops after the first
+// thread that has any mapping.
 static int scan_threads(pid_t pid, bool wants_open_files, struct process_scan *scan)
 {
 	const struct dirent *entry;
@@ -119,7 +121,8 @@ static int scan_threads(pid_t pid, bool wants_open_files, struct process_scan *s
 	return 0;
 }
 
-// The user as whom a process creates files: the last of the four on the line "Uid:" of its status.
+// Reads the file system UID of a process, which owns the files that it creates. That is the last of
+// the four numbers on the "Uid:" line of /proc/PID/status.
 static int read_user(pid_t pid, uid_t *out)
 {
 	AUTO_FREE char *line = NULL;
@@ -195,7 +198,8 @@ bool process_scan_has_open(const struct process_scan *scan, const struct stat *f
 	return table_has(&scan->open, file_key(file->st_dev, file->st_ino));
 }
 
-// We never touch the pages, so a file that shrinks cannot raise SIGBUS.
+// A read-only mapping of an input. Its pages are never accessed, so truncation of the file cannot
+// raise SIGBUS.
 struct own_mapping {
 	void *start;
 	size_t size;
@@ -212,15 +216,16 @@ static void unmap_file(struct own_mapping *mapping)
 		munmap(mapping->start, mapping->size);
 }
 
-// Where we cannot map a file, neither can the program. A shortage proves nothing, though.
+// If pgokit cannot map a file, the profiled program cannot either, so that is not an error. A
+// shortage of memory or descriptors proves nothing about the file, so that is one.
 static struct pgokit_error *fail_if_shortage(void)
 {
 	return errno_is_shortage(errno) ? error_system(errno, "Could not look for a file's writers")
 	                                : NULL;
 }
 
-// On overlayfs and Btrfs, stat() and /proc may give a file different numbers. So we map the file
-// too, and see what /proc calls it.
+// On overlayfs and Btrfs, stat() and /proc/PID/maps may report different device and inode numbers
+// for one file. So this maps the file, and takes its numbers from /proc/self/maps.
 struct pgokit_error *process_scan_has_mapped(const struct process_scan *scan, int fd, bool *out)
 {
 	struct mapping mapping;
@@ -247,6 +252,7 @@ static bool seek_page(FILE *pagemap, const void *address)
 	return fseeko(pagemap, (off_t)(page * sizeof(uint64_t)), SEEK_SET) == 0;
 }
 
+// Maps the file, and asks /proc/self/pagemap whether each page is mapped by this process alone.
 struct pgokit_error *file_page_users(int fd, size_t size, enum page_users *out)
 {
 	AUTO(unmap_file) struct own_mapping own = map_file(fd, size, MAP_POPULATE);
@@ -257,7 +263,8 @@ struct pgokit_error *file_page_users(int fd, size_t size, enum page_users *out)
 	*out = PAGES_UNKNOWN;
 	if (!pagemap)
 		return fail_if_shortage();
-	// Our stack is ours alone. A kernel that does not say so cannot tell.
+	// First test the kernel on a page of this thread's stack, which is certainly exclusive. If
+	// the kernel does not report that, it lacks the flag, and the answer stays unknown.
 	if (!seek_page(pagemap, &entry) || fread(&entry, sizeof(entry), 1, pagemap) != 1 ||
 	    !(entry & PAGE_EXCLUSIVE) || !seek_page(pagemap, own.start))
 		return NULL;

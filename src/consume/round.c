@@ -1,5 +1,10 @@
-// A round chooses the files that are ready, merges them with the total, takes them by renaming, and
-// commits them as a batch.
+// A round is one pass over the folder. It has these steps:
+//
+// 1. Lock the total, and recover from any interrupted round (batch.c, spill.c).
+// 2. Select the files that no program is still writing (live_writers.c).
+// 3. Merge them with the total, in memory.
+// 4. "Take" them by renaming. If any has changed since step 2, give it back and repeat step 3.
+// 5. Commit them as a batch (batch.c) or, if the disk is full, spill them (spill.c).
 #include <errno.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,18 +16,18 @@
 #include "consume/spill.h"
 
 enum {
-	// Longer than a tick of file times, so that any change after this shows in them.
+	// This exceeds the granularity of file timestamps, so any later write changes the mtime.
 	TICK_MS = 20,
-	// How long a file must rest where its writers cannot be seen.
+	// How long a file must stay unchanged if no lease can rule out a writer.
 	REST_MS = 2000,
-	// How long a file waits after a system call failed on it.
+	// How long to wait before retrying a file on which a system call failed.
 	RETRY_SECONDS = 5,
 };
 
 // A file that could not be merged. It was reported, and is not read again until it changes.
 struct failed_file {
 	struct stat status;
-	time_t retry_at; // or until then, if it is not 0
+	time_t retry_at; // if not 0, it is also retried at this time
 };
 
 struct consumer {
@@ -32,21 +37,26 @@ struct consumer {
 	struct lease_support leases;
 	VECTOR(struct failed_file) failed;
 	struct table failed_by_inode;
-	struct table told_doubts; // by the hash of the text
+	struct table reported_doubts; // by the hash of the text
 };
 
 struct round {
 	bool is_last;
-	// Without the lock, because its file did not fit on the disk, the round can only spill.
+	// If the lock file did not fit on the disk, the lock is not held, and the round can only
+	// spill.
 	struct lock_file lock;
-	int mounted_total; // a descriptor that holds its lock, or -1
+	int mounted_total; // the descriptor that locks a bind-mounted total, or -1
 	struct stat total; // all zeros if there is none yet
 	uint64_t batch;
 	struct found_files files;
 	struct buffer sum;
-	uint64_t gain;                 // from deleting all the files that are ready
-	struct pgokit_error *no_room;  // why the total could not be locked, or some files not taken
-	bool was_spilled, lacks_names; // the latter if a lock file or a new name did not fit
+	uint64_t gain; // bytes freed by deleting all the files that are ready
+	// The disk-full error that kept the total from being locked, or some files from being
+	// taken.
+	struct pgokit_error *no_room;
+	// `lacks_room_for_names` is set if the lock file or a file's new name did not fit on the
+	// disk.
+	bool was_spilled, lacks_room_for_names;
 };
 
 static void round_free(struct round *round)
@@ -115,16 +125,18 @@ static void warn_of_writers(const struct consumer *consumer, const struct found_
 	        file->doubt ? file->doubt : "still being written");
 }
 
-// A writer will finish, but a doubt may last while the disk fills up, so it is told at once.
+// A writer that can be seen will finish eventually, but a doubt may last while the disk fills up.
+// So each distinct doubt is reported once straight away, without waiting for the last round.
 static bool is_new_doubt(struct consumer *consumer, const char *doubt)
 {
 	uint64_t key = str_hash(str_from(doubt));
 
-	return !table_has(&consumer->told_doubts, key) &&
-	       table_add_index(&consumer->told_doubts, key, 0);
+	return !table_has(&consumer->reported_doubts, key) &&
+	       table_add_index(&consumer->reported_doubts, key, 0);
 }
 
-// Keeps the files that are ready, and waits until a further change to them would show.
+// Reduces `round->files` to those that are ready, then sleeps long enough that any further write to
+// them would change their mtime.
 static struct pgokit_error *select_files(struct consumer *consumer, struct round *round)
 {
 	struct found_files *files = &round->files;
@@ -175,7 +187,7 @@ static struct pgokit_error *remember_failure(struct consumer *consumer,
 	return NULL;
 }
 
-// Gives back the files that have one of `errors`.
+// Gives back each file whose entry in `errors` is set, and removes it from the list.
 static struct pgokit_error *drop_failed(struct consumer *consumer, struct found_files *files,
                                         struct pgokit_error **errors)
 {
@@ -194,7 +206,8 @@ static struct pgokit_error *drop_failed(struct consumer *consumer, struct found_
 	return NULL;
 }
 
-// Sets the round's sum. Fails if the total is bad.
+// Merges the files into `round->sum`. A bad file is dropped from the round, but a bad total is an
+// error.
 static struct pgokit_error *merge_files(struct consumer *consumer, struct round *round,
                                         bool with_total)
 {
@@ -223,7 +236,8 @@ static struct pgokit_error *merge_files(struct consumer *consumer, struct round 
 	return err;
 }
 
-// On a full disk a new name may not fit in the folder. Such a file waits for the next round.
+// On a full disk, the folder may have no room for a file's new name. Such a file stays untaken, and
+// waits for the next round.
 static struct pgokit_error *take_files(struct round *round)
 {
 	bool needs_rest = false;
@@ -240,13 +254,15 @@ static struct pgokit_error *take_files(struct round *round)
 		}
 		needs_rest |= file->writers != WRITERS_NONE;
 	}
-	// A program that we cannot see may have opened its file just before we renamed it.
+	// An undetected program may have opened its file just before the rename, so give it time to
+	// write.
 	if (needs_rest)
 		sleep_ms(REST_MS);
 	return NULL;
 }
 
-// Drops the files that changed since they were listed, which a later round will find.
+// Gives back the files that have changed or gained a writer since they were listed, and drops those
+// that were not taken. A later round will find them again.
 static struct pgokit_error *drop_changed(struct consumer *consumer, struct found_files *files)
 {
 	struct pgokit_error *err;
@@ -271,7 +287,8 @@ static struct pgokit_error *drop_changed(struct consumer *consumer, struct found
 	return NULL;
 }
 
-// Merges again without the files that changed meanwhile, until the sum holds just those taken.
+// Merges and takes the files. If any drop out meanwhile, it merges again, until the sum holds
+// exactly the files that were taken.
 static struct pgokit_error *merge_and_take(struct consumer *consumer, struct round *round)
 {
 	struct pgokit_error *err;
@@ -286,7 +303,8 @@ static struct pgokit_error *merge_and_take(struct consumer *consumer, struct rou
 	return NULL;
 }
 
-// `failure` is why the total could not be written.
+// `failure` is the error that kept the total from being written, or NULL. If it means a full disk
+// and a spill would help, this spills the batch. Otherwise it returns `failure`.
 static struct pgokit_error *spill_if_full(struct consumer *consumer, struct round *round,
                                           struct pgokit_error *failure)
 {
@@ -300,7 +318,8 @@ static struct pgokit_error *spill_if_full(struct consumer *consumer, struct roun
 		return failure;
 	if (holds_total)
 		err = merge_files(consumer, round, false);
-	// Spilling only an earlier spill's sum again would free nothing, and never end.
+	// If only the sum of an earlier spill is left, spilling it would free nothing and loop
+	// forever.
 	if (!err && !spill_gain(&round->files))
 		return failure;
 	error_free(failure);
@@ -316,7 +335,7 @@ static struct pgokit_error *commit_files(struct consumer *consumer, struct round
 	struct stat now = { 0 };
 
 	if (!round->files.len || !round->lock.path) {
-		round->lacks_names = round->no_room != NULL;
+		round->lacks_room_for_names = round->no_room != NULL;
 		return spill_if_full(consumer, round, TAKE(round->no_room));
 	}
 	if ((err = stat_total(total, &now)))
@@ -362,7 +381,8 @@ static struct pgokit_error *run_round(struct consumer *consumer, struct round *r
 			return error_system(errno, "Could not name a batch");
 	if (!(err = merge_and_take(consumer, round)))
 		err = commit_files(consumer, round);
-	// Files that may have been counted are known only by the names that they were taken under.
+	// After an error, the files are given back, unless they may have been counted or spilled.
+	// Recovery identifies such files only by their taken names.
 	if (err && !round->lock.must_stay && !round->was_spilled)
 		FOR_EACH(file, &round->files)
 			error_free(found_file_give_back(file));
@@ -372,7 +392,7 @@ static struct pgokit_error *run_round(struct consumer *consumer, struct round *r
 	return err;
 }
 
-// A round that met a full disk and freed some of it leaves work for another.
+// If a round finds the disk full and frees some space, another round follows to finish the work.
 struct pgokit_error *consumer_run(struct consumer *consumer, bool is_last)
 {
 	const struct consume_options *options = consumer->options;
@@ -380,7 +400,7 @@ struct pgokit_error *consumer_run(struct consumer *consumer, bool is_last)
 	for (;;) {
 		AUTO(round_free) struct round round = { .is_last = is_last, .mounted_total = -1 };
 		struct pgokit_error *err = run_round(consumer, &round);
-		if (err && round.lacks_names &&
+		if (err && round.lacks_room_for_names &&
 		    delete_empty_raw_files(options->folder, &consumer->leases, options->warnings))
 			error_free(err);
 		else if (err || !(round.was_spilled || round.no_room))
@@ -413,5 +433,5 @@ void consumer_close(struct consumer **consumer)
 	folder_lock_release(&closed->lock);
 	free(closed->failed.items);
 	table_free(&closed->failed_by_inode);
-	table_free(&closed->told_doubts);
+	table_free(&closed->reported_doubts);
 }

@@ -23,7 +23,8 @@ uint64_t spill_gain(const struct found_files *files)
 {
 	uint64_t gain = 0;
 
-	// Even a file that is stored without a block of its own takes some room.
+	// A file that is stored without a block of its own still takes some room, so it counts as
+	// one.
 	FOR_EACH(file, files)
 		if (!file->spilled_batch && file->status.st_nlink == 1)
 			gain += (uint64_t)(file->status.st_blocks ? file->status.st_blocks : 1) *
@@ -40,16 +41,18 @@ bool spill_would_help(const char *folder, const char *total_folder, uint64_t gai
 	if (!gain || stat(folder, &files_place) != 0 || stat(beside_total, &total_place) != 0 ||
 	    statvfs(folder, &files_disk) != 0 || statvfs(beside_total, &total_disk) != 0)
 		return false;
-	// Subvolumes and datasets share their space, though each is a device of its own.
+	// Btrfs subvolumes and ZFS datasets share space although their device numbers differ, so
+	// the free space and free inodes are checked too.
 	uint64_t available = (uint64_t)files_disk.f_bavail * files_disk.f_frsize;
 	bool is_full = files_place.st_dev == total_place.st_dev || available < size + NEARLY_FULL ||
 	               (files_disk.f_files && !files_disk.f_favail);
-	// The lock file takes a block.
+	// The lock file needs one block in addition to the total.
 	return is_full && (uint64_t)total_disk.f_bavail * total_disk.f_frsize + gain >=
 	                          size + total_disk.f_frsize;
 }
 
-// Where the sum of a batch may go. The places that outlast a restart come first.
+// Builds the path of a batch's sum in the temporary folder numbered `place`, or returns false if
+// that folder is unusable. The folders that survive a reboot come first.
 static bool name_sum(size_t place, uint64_t batch, char path[PATH_MAX])
 {
 	const char *const places[PLACE_COUNT] = { getenv("TMPDIR"), "/var/tmp", "/tmp",
@@ -65,8 +68,9 @@ static bool is_in_batch(const struct found_file *file, uint64_t batch)
 	return path_taken_batch(found_file_path(file)) == batch;
 }
 
-// Puts a link to `sum` in the place of the batch's files. If the link does not fit, files are
-// deleted until it does, except for the last: without the link, only their names lead to the sum.
+// Creates a link to `sum` in the folder, and deletes the batch's files. `sum` is NULL if the link
+// already exists. If the link does not fit, files are deleted until it does. The last file is never
+// deleted before the link exists, because only the batch ID in its name leads recovery to the sum.
 static struct pgokit_error *link_and_delete(const char *folder, const struct found_files *files,
                                             uint64_t batch, const char *sum, bool *has_changed)
 {
@@ -129,7 +133,7 @@ struct pgokit_error *spill(const char *folder, const struct found_files *files, 
 	return err;
 }
 
-// Sets `*is_found` if the batch has a sum to which no link leads yet.
+// Searches the temporary folders for the sum of a batch that has no link yet.
 static struct pgokit_error *find_sum(const struct found_file *file, uint64_t batch,
                                      char path[PATH_MAX], bool *is_found)
 {
@@ -138,7 +142,7 @@ static struct pgokit_error *find_sum(const struct found_file *file, uint64_t bat
 	*is_found = false;
 	for (size_t place = 0; !*is_found && place < PLACE_COUNT; place++)
 		*is_found = name_sum(place, batch, path) && lstat(path, &status) == 0;
-	// Anybody can create a file in those places.
+	// Any user can create a file in those folders, so only the current user's sum is trusted.
 	if (*is_found && status.st_uid != geteuid())
 		return error_new(ERROR_INVALID,
 		                 "%s: an interrupted run of another user replaced this file by %s; "
@@ -162,8 +166,8 @@ static bool has_lost_its_sum(const struct found_file *file)
 	return file->spilled_batch && S_ISLNK(file->status.st_mode);
 }
 
-// Finishes the first interrupted spill, if there is one. A link that has lost its sum is harmless
-// if a later spill took it in.
+// Finishes the first interrupted spill, if there is one. A link whose sum is gone is an error only
+// when no spill is left to finish, because a later spill may have included that sum in its own.
 static struct pgokit_error *finish_one(const char *folder, const struct found_files *files,
                                        bool *has_changed)
 {

@@ -79,7 +79,8 @@ struct pgokit_error *consume_state_read(const char *path, struct consume_state *
 	                                                                    : read_hashes(&in, out);
 }
 
-// A longer name may not fit where one file is listed, and yet fit where another is.
+// Each file is tried in turn, because one directory block may have room for a longer name when
+// another does not.
 struct pgokit_error *consume_state_write_in_name(const struct found_files *files,
                                                  const struct consume_state *state)
 {
@@ -128,7 +129,7 @@ struct pgokit_error *consume_state_remove_from_name(const char *path)
 	return rename(path, plain) == 0 ? NULL : error_system(errno, "Could not rename %s", path);
 }
 
-// 0 if there is no such folder.
+// Returns a hash of the folder's device and inode, or 0 if there is no such folder.
 static uint64_t folder_id(const char *folder)
 {
 	struct stat status;
@@ -148,7 +149,7 @@ struct pgokit_error *consume_claim_write(int lock, const struct consume_state *s
 	buffer_printf(&out, "folder %016" PRIx64 "\n%s", folder_id(absolute), absolute);
 	if (out.failed)
 		return error_no_memory();
-	errno = ENOSPC; // for a short write
+	errno = ENOSPC; // A short write does not set errno.
 	if (ftruncate(lock, 0) != 0 || pwrite(lock, out.data, out.len, 0) != (ssize_t)out.len ||
 	    fsync(lock) != 0)
 		return error_system(errno, "Could not write the lock of the total");
