@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 
-// Newer than some systems' elf.h.
+// This is ELFCOMPRESS_ZSTD, which older versions of elf.h lack.
 enum {
 	COMPRESSED_WITH_ZSTD = 2
 };
@@ -94,7 +94,7 @@ static struct pgokit_error *open_file(const char *path, bool accepts_objects, st
 	if (!(binary->path = strdup(path)))
 		return error_no_memory();
 	pthread_once(&once, start_libelf);
-	// Read, not mapped: a rebuild that replaces the file must not crash us.
+	// The file is read, not mapped, so that a rebuild that overwrites it cannot cause SIGBUS.
 	if (!(binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL)))
 		return elf_failure(binary);
 	if ((err = read_headers(binary, accepts_objects)))

@@ -29,7 +29,7 @@ struct binary {
 		size_t len;
 	} segments;
 
-	// For this folder only.
+	// These fields are private to src/binary.
 	int fd;
 	struct Elf *elf;
 	struct Dwarf *dwarf;
@@ -38,15 +38,15 @@ struct binary {
 // In a build without ELF support this fails, and says what is needed.
 struct pgokit_error *binary_open(const char *path, struct binary **out);
 
-// The same, but an object file will do too.
+// Like binary_open(), but also accepts a relocatable object file.
 struct pgokit_error *binary_open_object(const char *path, struct binary **out);
 
-// The first section of that name.
+// Returns the first section with that name. If there is none, `exists` is false.
 struct binary_section binary_find_section(const struct binary *binary, const char *name);
 
-// The bytes, inflated if need be, last as long as the binary.
+// Reads a section, and decompresses it if necessary. The bytes stay valid until binary_close().
 struct pgokit_error *binary_read_section(struct binary *binary, struct binary_section section,
                                          struct str *out);
 
-// `*binary` may be NULL, and is afterwards.
+// Closes the binary, and sets `*binary` to NULL. It may already be NULL.
 void binary_close(struct binary **binary);

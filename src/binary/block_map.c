@@ -8,8 +8,8 @@
 #include "binary/line_table.h"
 
 enum {
-	SECTION_TYPE = 0x6fff4c0a,
-	COMPACT_RELOCATIONS = 0x40000014,
+	SECTION_TYPE = 0x6fff4c0a,        // SHT_LLVM_BB_ADDR_MAP
+	COMPACT_RELOCATIONS = 0x40000014, // SHT_CREL
 	NEWEST_VERSION = 5,
 };
 
@@ -67,7 +67,7 @@ static struct pgokit_error *read_address(struct reader *r, uint64_t *out)
 	}
 	*out += relocation ? relocation->value : 0;
 	if (r->binary->machine == EM_ARM)
-		*out &= ~UINT64_C(1);
+		*out &= ~UINT64_C(1); // The low bit marks Thumb code.
 	return err;
 }
 
@@ -82,7 +82,8 @@ static struct pgokit_error *read_block(struct reader *r, uint32_t position, uint
 	    (err = read_number(r, &gap)) ||
 	    ((r->features & CALL_OFFSETS) && (err = read_number(r, &calls))))
 		return err;
-	// The size comes in pieces: up to each call, then the rest.
+	// The size is encoded in pieces: one up to each call site, and one for the rest of the
+	// block.
 	for (uint64_t i = 0; i <= calls; i++) {
 		uint32_t piece;
 		if ((err = read_number(r, &piece)))
@@ -97,7 +98,7 @@ static struct pgokit_error *read_block(struct reader *r, uint32_t position, uint
 	return VECTOR_PUSH(&r->map->blocks, block) ? NULL : error_no_memory();
 }
 
-static struct pgokit_error *read_analysis(struct reader *r, struct mapped_block *block)
+static struct pgokit_error *read_pgo_analysis(struct reader *r, struct mapped_block *block)
 {
 	struct pgokit_error *err;
 	uint32_t count = 0;
@@ -172,7 +173,7 @@ static struct pgokit_error *read_function(struct reader *r, size_t code_section)
 		return err;
 	if (function.has_frequencies || function.has_successors)
 		for (size_t i = function.first_block; i < map->blocks.len; i++)
-			if ((err = read_analysis(r, &map->blocks.items[i])))
+			if ((err = read_pgo_analysis(r, &map->blocks.items[i])))
 				return err;
 	// A linker may keep the entry of a function that it discarded.
 	bool is_live = r->binary->is_object || binary_is_code_address(r->binary, function.address);

@@ -1,4 +1,5 @@
-// SHT_LLVM_BB_ADDR_MAP: where each machine block is, and what the compiler expected of it.
+// Reads SHT_LLVM_BB_ADDR_MAP, the basic block address map. It gives the address of each machine
+// basic block and, optionally, the compiler's block frequencies and branch probabilities.
 #pragma once
 
 #include "base/memory.h"
@@ -12,16 +13,16 @@ struct block_successor {
 };
 
 struct mapped_block {
-	uint32_t id; // version 1 has none, and there it is the position
+	uint32_t id; // version 1 has no IDs, so there it is the block's position
 	uint64_t address, size;
-	uint64_t frequency; // on a scale of the function's own
+	uint64_t frequency; // comparable only within one function
 	size_t first_successor, successor_count;
 };
 
-// Its first block is the entry.
+// A function's first block is its entry block.
 struct mapped_function {
 	uint64_t address;
-	size_t section; // of the code in an object file, otherwise 0
+	size_t section; // the index of its text section in an object file, otherwise 0
 	size_t first_block, block_count;
 	bool has_frequencies, has_successors;
 };

@@ -77,13 +77,14 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 	if (!table.section.exists && !(table = find_by_type(binary, SHT_DYNSYM)).section.exists)
 		return NULL;
 	Elf_Data *data = section_data(binary, table.section.index);
-	Elf_Data *wide = section_data(binary, find_by_type(binary, SHT_SYMTAB_SHNDX).section.index);
+	Elf_Data *extended_indexes =
+		section_data(binary, find_by_type(binary, SHT_SYMTAB_SHNDX).section.index);
 	if (!data)
 		return damaged(binary, "symbol table");
 	for (int i = 0, count = count_items(binary, data); i < count; i++) {
 		Elf32_Word section = 0;
 		GElf_Sym raw;
-		if (!gelf_getsymshndx(data, wide, i, &raw, &section))
+		if (!gelf_getsymshndx(data, extended_indexes, i, &raw, &section))
 			return damaged(binary, "symbol table");
 		int type = GELF_ST_TYPE(raw.st_info);
 		struct binary_symbols *list = type == STT_FUNC     ? functions
@@ -113,7 +114,7 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 	return NULL;
 }
 
-// How many symbols come before the place, or also at it.
+// Returns how many symbols start before the address or, if `inclusive`, at or before it.
 static size_t count_before(const struct binary_symbols *symbols, size_t section, uint64_t address,
                            bool inclusive)
 {

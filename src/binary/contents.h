@@ -11,7 +11,7 @@ struct section_header {
 	bool is_loaded, is_code;
 };
 
-// Steps to the next section, starting from all zeros. False after the last.
+// Advances `header` to the next section, and returns false after the last. Start with all zeros.
 bool binary_next_section(const struct binary *binary, struct section_header *header);
 
 struct binary_symbol {
@@ -21,23 +21,25 @@ struct binary_symbol {
 	bool is_global;
 };
 
-// By section and address. Of several names for one place, the global ones come first.
+// Symbols are sorted by section and address. Of those at one address, the largest come first, and
+// then global ones precede local ones.
 struct binary_symbols {
 	struct binary_symbol *items;
 	size_t len, capacity;
 };
 
-// What .symtab defines, or .dynsym in a stripped file. `variables` may be NULL.
+// Reads the symbols that .symtab defines, or .dynsym in a stripped file. `variables` may be NULL.
 struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_symbols *functions,
                                          struct binary_symbols *variables);
 
-// The first of the last symbols that start at or before the place, if it reaches there; or NULL.
+// Returns the symbol that covers `address`, or NULL. Only the nearest start at or before `address`
+// is considered. If several symbols start there, the first in sorted order is used.
 const struct binary_symbol *binary_find_symbol(const struct binary_symbols *symbols, size_t section,
                                                uint64_t address);
 
 struct binary_relocation {
 	uint64_t offset;
-	uint64_t value; // the symbol's, plus the addend unless that is stored at `offset`
+	uint64_t value; // the symbol's value, plus the addend unless that is stored at `offset`
 };
 
 struct binary_relocations {
@@ -45,7 +47,8 @@ struct binary_relocations {
 	size_t len, capacity;
 };
 
-// Adds what a SHT_REL or SHT_RELA section holds, except references to other files, and sorts.
+// Appends the relocations of a SHT_REL or SHT_RELA section, except those against undefined symbols,
+// and sorts `out` by offset.
 struct pgokit_error *binary_read_relocations(struct binary *binary,
                                              const struct section_header *header,
                                              struct binary_relocations *out);

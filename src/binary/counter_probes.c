@@ -1,5 +1,7 @@
-// A probe is a variable inside a function, with LLVM's annotations for children. A function's MC/DC
-// bitmap is another such variable beside it.
+// For debug info correlation, clang describes each function's counter array as a DW_TAG_variable
+// named __profc_*, inside the function's DIE. LLVM calls that a probe. Its DW_TAG_LLVM_annotation
+// children give the function's name, CFG hash and number of counters. The MC/DC bitmap is described
+// in the same way, by a sibling variable named __profbm_*.
 #include "binary/counter_probes.h"
 
 #include "binary/units.h"
@@ -37,7 +39,7 @@ static bool read_address(Dwarf_Die *variable, uint64_t *out)
 	return true;
 }
 
-// Relative to the folder of the compilation, if it lies there.
+// Returns the function's source file, relative to the compilation directory if it lies below that.
 static const char *declaring_file(const struct search *search, Dwarf_Die *function)
 {
 	const char *folder = die_text(search->unit, DW_AT_comp_dir), *file;
@@ -57,7 +59,7 @@ static const char *declaring_file(const struct search *search, Dwarf_Die *functi
 	return file;
 }
 
-// What a variable says about itself.
+// The address and the annotations of a counter or bitmap variable.
 struct description {
 	const char *name;
 	uint64_t address, hash, counters, bitmap_bits;
@@ -67,24 +69,25 @@ struct description {
 static struct pgokit_error *read_description(const struct search *search, Dwarf_Die *variable,
                                              struct description *out)
 {
-	Dwarf_Die note;
+	Dwarf_Die annotation;
 	int status;
 
 	*out = (struct description){ 0 };
 	out->has_address = read_address(variable, &out->address);
-	for (status = dwarf_child(variable, &note); !status;
-	     status = dwarf_siblingof(&note, &note)) {
-		const char *key = die_text(&note, DW_AT_name);
-		if (dwarf_tag(&note) != TAG_LLVM_ANNOTATION || !key)
+	for (status = dwarf_child(variable, &annotation); !status;
+	     status = dwarf_siblingof(&annotation, &annotation)) {
+		const char *key = die_text(&annotation, DW_AT_name);
+		if (dwarf_tag(&annotation) != TAG_LLVM_ANNOTATION || !key)
 			continue;
 		if (strcmp(key, "Function Name") == 0)
-			out->name = die_text(&note, DW_AT_const_value);
+			out->name = die_text(&annotation, DW_AT_const_value);
 		else if (strcmp(key, "CFG Hash") == 0)
-			out->has_hash = die_number(&note, DW_AT_const_value, &out->hash);
+			out->has_hash = die_number(&annotation, DW_AT_const_value, &out->hash);
 		else if (strcmp(key, "Num Counters") == 0)
-			out->has_counters = die_number(&note, DW_AT_const_value, &out->counters);
+			out->has_counters =
+				die_number(&annotation, DW_AT_const_value, &out->counters);
 		else if (strcmp(key, "Num BitmapBits") == 0)
-			die_number(&note, DW_AT_const_value, &out->bitmap_bits);
+			die_number(&annotation, DW_AT_const_value, &out->bitmap_bits);
 	}
 	return status < 0 ? units_failure(search->binary) : NULL;
 }

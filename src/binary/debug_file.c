@@ -39,6 +39,8 @@ static struct pgokit_error *open_checked(struct binary *program, const char *pat
 	return NULL;
 }
 
+// Looks for the file that .gnu_debuglink names. For a program in DIR, it tries DIR, DIR/.debug and
+// /usr/lib/debug/DIR.
 static struct pgokit_error *follow_link(struct binary *program, struct binary **out)
 {
 	static const char *const around_folder[][2] = { { "", "" },

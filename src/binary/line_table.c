@@ -4,12 +4,13 @@
 
 #include "base/search.h"
 
+// The state machine that runs a DWARF line number program.
 struct program {
 	const struct binary *binary;
 	struct cursor code;
 	uint8_t instruction_size, line_range, opcode_base;
 	int line_base;
-	struct str argument_counts; // of the standard opcodes, from 1
+	struct str argument_counts; // DWARF's standard_opcode_lengths, from opcode 1
 
 	struct line_row row;
 	size_t sequence_start;
@@ -18,7 +19,7 @@ struct program {
 
 bool binary_is_code_address(const struct binary *binary, uint64_t address)
 {
-	// GNU ld marks discarded code with 0, or with 1 where 0 would end a list.
+	// GNU ld gives discarded code the address 0, or 1 where 0 would terminate a range list.
 	FOR_EACH(segment, &binary->segments)
 		if (segment->is_executable && address > 1 &&
 		    address - segment->address < segment->memory_size)
@@ -54,7 +55,8 @@ static struct pgokit_error *read_header(struct cursor in, struct program *progra
 		return err;
 	if (version < 2 || version > 5)
 		return cursor_error(code, "DWARF version %u is not supported", version);
-	// What is skipped: the sizes of addresses and segments, VLIW bundles, statement marks.
+	// The skipped fields are address_size, segment_selector_size,
+	// maximum_operations_per_instruction and default_is_stmt.
 	if ((err = cursor_skip(code, version >= 5 ? 2 : 0)) ||
 	    (err = read_sized(code, offset_size, &size)) ||
 	    (err = cursor_slice(code, size, &header)) ||

@@ -1,8 +1,9 @@
-// One unit's map from addresses to source positions.
+// The DWARF line table of one compile unit, which maps addresses to source positions.
 //
-// libdw sorts all of a unit's rows into one list. A linker leaves the rows of a discarded function
-// at address 0, from where they can reach into live code, and in such a list they would be taken
-// for that code's rows. So the line program is run here, one sequence at a time.
+// libdw's reader is not used, because it sorts all of a unit's rows into one list. A linker
+// relocates a discarded function to address 0, so its rows can overlap live code, and in one list
+// they would be mistaken for that code's rows. This reader runs the line number program itself, and
+// keeps the sequences apart.
 #pragma once
 
 #include "base/cursor.h"
@@ -21,7 +22,7 @@ struct line_table {
 	struct range_index sequences;
 };
 
-// Whether a range that starts here is code, rather than what a linker left of discarded code.
+// Whether a range that starts at `address` is live code, not code that the linker discarded.
 bool binary_is_code_address(const struct binary *binary, uint64_t address);
 
 // `in` is at the unit's line program header.

@@ -24,7 +24,8 @@ static struct pgokit_error *look_in(const char *directory, struct str build_id, 
 	return buffer_error(&path);
 }
 
-// The client is loaded only now. It brings in curl and TLS, which would slow every start.
+// The debuginfod client is loaded on demand. It depends on curl and TLS libraries, and linking
+// those would slow down every start of pgokit.
 static struct pgokit_error *ask_servers(struct str build_id, char **path)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
@@ -32,7 +33,7 @@ static struct pgokit_error *ask_servers(struct str build_id, char **path)
 	if (!servers || !*servers)
 		return error_new(ERROR_USAGE, "DEBUGINFOD_URLS names no server to ask");
 
-	// It stays loaded, as curl leaves handlers behind.
+	// The library is never unloaded, because curl leaves handlers installed.
 	void *library = dlopen(CLIENT_LIBRARY, RTLD_NOW | RTLD_LOCAL);
 	if (!library)
 		return error_new(ERROR_UNSUPPORTED, "debuginfod needs elfutils' client library: %s",

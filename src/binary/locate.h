@@ -5,12 +5,12 @@
 #include "base/str.h"
 
 struct binary_search {
-	const char *const
-		*directories; // each holds .build-id/ab/cdef.debug; none means the system's
+	// Each is searched for .build-id/ab/cdef.debug. With none, /usr/lib/debug is searched.
+	const char *const *directories;
 	size_t directory_count;
-	bool use_debuginfod; // the servers of DEBUGINFOD_URLS, if no directory has the file
+	bool use_debuginfod; // ask the servers in DEBUGINFOD_URLS if no directory has the file
 };
 
-// Gives a path to be freed, or NULL if the file is nowhere.
+// Sets `*path` to the file's path, which the caller frees, or to NULL if it is not found.
 struct pgokit_error *binary_locate(const struct binary_search *search, struct str build_id,
                                    char **path);

@@ -15,8 +15,9 @@ static int compare_ranges(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
 }
 
-// The last of the first `count` ranges that ends after `address`, from 1; or 0.
-static size_t last_reaching(const struct range_index *index, size_t count, uint64_t address)
+// Among the first `count` ranges, finds the last that ends after `address`. Returns its 1-based
+// index, or 0 if there is none. Following `enclosing` skips ranges that end too early.
+static size_t last_ending_after(const struct range_index *index, size_t count, uint64_t address)
 {
 	while (count && index->items[count - 1].end <= address)
 		count = index->items[count - 1].enclosing;
@@ -27,13 +28,13 @@ void range_index_finish(struct range_index *index)
 {
 	mem_sort(index->items, index->len, sizeof(*index->items), compare_ranges);
 	for (size_t i = 0; i < index->len; i++)
-		index->items[i].enclosing = last_reaching(index, i, index->items[i].start);
+		index->items[i].enclosing = last_ending_after(index, i, index->items[i].start);
 }
 
 bool range_index_find(const struct range_index *index, uint64_t address, size_t *value)
 {
 	size_t started = LOWER_BOUND(index->items, index->len, item->start <= address);
-	size_t found = last_reaching(index, started, address);
+	size_t found = last_ending_after(index, started, address);
 
 	if (found)
 		*value = index->items[found - 1].value;

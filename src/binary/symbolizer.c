@@ -3,7 +3,7 @@
 #include "binary/line_table.h"
 #include "binary/units.h"
 
-// Newer than some systems' dwarf.h.
+// This is DW_AT_GNU_discriminator, which older versions of dwarf.h lack.
 enum {
 	AT_GNU_DISCRIMINATOR = 0x2136
 };
@@ -13,12 +13,12 @@ struct scope {
 	const char *function;
 	uint32_t function_line;
 	uint32_t call_line, call_column, call_discriminator;
-	size_t caller; // the scope that it is inlined into, from 1; or 0
+	size_t caller; // the 1-based index of the scope that it is inlined into, or 0
 };
 
 struct unit {
 	Dwarf_Die die, contents;
-	const char *name; // NULL until the rest is filled in
+	const char *name; // NULL until the unit has been indexed
 	VECTOR(struct scope) scopes;
 	struct range_index scope_ranges;
 	struct line_table lines;
@@ -27,7 +27,8 @@ struct unit {
 struct symbolizer {
 	struct binary *binary;
 	VECTOR(struct unit) units;
-	struct range_index unit_ranges; // from the units: clang writes no .debug_aranges
+	// Built from the units' own ranges, because clang does not write .debug_aranges by default.
+	struct range_index unit_ranges;
 	VECTOR(struct source_frame) frames;
 };
 
@@ -92,7 +93,8 @@ static struct scope describe_scope(Dwarf_Die *die, size_t caller)
 	};
 }
 
-// `scope` is the one that `die` is in, from 1.
+// Indexes the functions and inlined calls at and below `die`. `scope` is the 1-based index of the
+// scope that contains `die`, or 0.
 static struct pgokit_error *index_scopes(const struct binary *binary, struct unit *unit,
                                          Dwarf_Die *die, size_t scope, unsigned depth)
 {
@@ -107,7 +109,8 @@ static struct pgokit_error *index_scopes(const struct binary *binary, struct uni
 		size_t caller = tag == DW_TAG_subprogram ? 0 : scope;
 		if ((err = add_ranges(binary, die, unit->scopes.len, &unit->scope_ranges)))
 			return err;
-		// What was inlined into a discarded function can seem to have live addresses.
+		// A discarded function gets no scope, so the calls inlined into it are skipped too.
+		// Their ranges can overlap live code.
 		bool has_code = caller || unit->scope_ranges.len > range_count;
 		if (has_code && !VECTOR_PUSH(&unit->scopes, describe_scope(die, caller)))
 			return error_no_memory();

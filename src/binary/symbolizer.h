@@ -1,5 +1,5 @@
-// From an address to the functions inlined there. A compile unit is indexed when the first address
-// falls in it; after that a lookup is three binary searches.
+// Maps an address to the stack of functions inlined there. A compile unit is indexed on the first
+// look-up that falls in it. After that, a look-up costs a few binary searches.
 #pragma once
 
 #include "binary/binary.h"
@@ -7,7 +7,8 @@
 struct source_frame {
 	const char *function;   // the linkage name, or the plain name if there is none; never NULL
 	uint32_t function_line; // where the function is declared
-	// Of the instruction in the innermost frame, and of the inlined call in the others.
+	// The position of the instruction in the innermost frame, and of the inlined call in the
+	// others.
 	uint32_t line, column, discriminator;
 };
 
@@ -23,10 +24,10 @@ struct symbolizer;
 // `binary` must outlive the symbolizer. Fails if it has no debug information that can be read.
 struct pgokit_error *symbolizer_new(struct binary *binary, struct symbolizer **out);
 
-// `address` is as linked, not as loaded. The stack is empty if no function is described there.
-// It lasts until the next lookup, and its names as long as the binary.
+// `address` is a link-time address, not a run-time one. The stack is empty if no function is
+// described there. It stays valid until the next look-up, and its names until binary_close().
 struct pgokit_error *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
                                        struct inline_stack *out);
 
-// `*symbolizer` may be NULL, and is afterwards.
+// Frees the symbolizer, and sets `*symbolizer` to NULL. It may already be NULL.
 void symbolizer_free(struct symbolizer **symbolizer);

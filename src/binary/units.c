@@ -16,7 +16,7 @@ struct pgokit_error *units_too_deep(const struct binary *binary)
 	                 binary->path, MAX_DEBUG_NESTING);
 }
 
-// libdw would read past the end of a table whose last string does not end.
+// libdw would read past the end of a string section whose last string has no terminating NUL.
 static struct pgokit_error *check_strings(const struct binary *binary, Dwarf *dwarf)
 {
 	Elf *elf = dwarf_getelf(dwarf);
@@ -53,7 +53,7 @@ static struct pgokit_error *open_dwarf(struct binary *binary)
 		                 "%s: no debug information; build it with -g and do not strip it, "
 		                 "or name its separate debug file",
 		                 binary->path);
-	// libdw passes over a section that it cannot inflate, without saying why.
+	// Decompress these sections first, because libdw silently skips a section that it cannot.
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		struct binary_section section = binary_find_section(binary, names[i]);
 		if (section.exists && (err = binary_read_section(binary, section, &bytes)))
@@ -93,7 +93,8 @@ struct pgokit_error *units_visit(struct binary *binary,
 			dwarf_get_units(binary->dwarf, handle, &handle, NULL, &type, &unit, &split);
 		if (status != 0)
 			return status < 0 ? units_failure(binary) : NULL;
-		// libdw reads this string itself, with the line table.
+		// libdw reads DW_AT_comp_dir itself when it reads the line table, so validate it
+		// first.
 		if (dwarf_hasattr(&unit, DW_AT_comp_dir) && !die_text(&unit, DW_AT_comp_dir))
 			err = error_new(
 				ERROR_INVALID,
@@ -110,7 +111,7 @@ struct pgokit_error *units_visit(struct binary *binary,
 	return err;
 }
 
-// libdw does not check that a string within an entry ends before the unit does.
+// libdw does not check that an inline string (DW_FORM_string) ends within its unit.
 static bool ends_in_unit(const Dwarf_Attribute *value)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(value->cu);
@@ -122,7 +123,7 @@ static bool ends_in_unit(const Dwarf_Attribute *value)
 	return false;
 }
 
-// Up to 0.188, libdw lets an index stand for the place just after the table of strings.
+// libdw 0.188 and earlier accept a string index that points just past the end of the string table.
 static bool starts_in_table(const Dwarf_Attribute *value, const char *text)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(value->cu);

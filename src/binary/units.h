@@ -1,4 +1,4 @@
-// Walking DWARF: what the files of this folder share.
+// Helpers for walking DWARF, shared by the files of src/binary.
 #pragma once
 
 #include <dwarf.h>
@@ -22,7 +22,8 @@ struct pgokit_error *units_visit(struct binary *binary,
 struct pgokit_error *units_failure(const struct binary *binary);
 struct pgokit_error *units_too_deep(const struct binary *binary);
 
-// These follow abstract origins and specifications. NULL or false if there is no such attribute.
+// These read an attribute, following DW_AT_abstract_origin and DW_AT_specification. They return
+// NULL or false if there is no such attribute.
 const char *die_text(Dwarf_Die *die, unsigned attribute);
 const char *die_linkage_name(Dwarf_Die *die);
 bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *out);

@@ -1,5 +1,5 @@
-// Stands in for the parent folder in a build without elfutils. No binary can be opened, so the
-// other functions are never reached.
+// Stubs that replace src/binary in a build without elfutils. binary_open() always fails, so the
+// functions that need an open binary are never reached.
 #include "binary/counter_probes.h"
 #include "binary/locate.h"
 #include "binary/symbolizer.h"
