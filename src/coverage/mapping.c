@@ -4,11 +4,12 @@
 #include "format/names/names.h"
 
 enum {
-	// From this value of the version field, a list starts with the compiler's directory.
+	// From this value of the version field on, a file list starts with the compilation
+	// directory.
 	VERSION_WITH_DIRECTORY = 5
 };
 
-// The files of one compilation.
+// The source files of one translation unit.
 struct file_list {
 	struct str *items;
 	size_t len;
@@ -73,6 +74,7 @@ static struct pgokit_error *read_file_list(struct cursor *in, struct coverage_ma
 	    (err = cursor_slice(in, size, &paths)) || (err = read_paths(paths, &map->arena, list)))
 		return err;
 	list->has_directory = version >= VERSION_WITH_DIRECTORY;
+	// A function record refers to its file list by the MD5 of the list's encoded bytes.
 	uint64_t key = name_hash((struct str){ (const char *)paths.next, size });
 	return table_add(&map->file_lists, key, list) ? NULL : error_no_memory();
 }
@@ -86,10 +88,11 @@ static struct pgokit_error *skip_numbers(struct cursor *in, uint64_t count)
 	return err;
 }
 
-// A mapping lists its files, then expressions of two operands, then each file's regions. A region
-// starts with its counter and its line, and the first is the whole body.
-static struct pgokit_error *read_place(struct cursor in, const struct file_list *files,
-                                       struct covered_function *out)
+// Reads the file and line where a function starts. A function's mapping lists its files, then its
+// counter expressions with two operands each, and then each file's regions. A region starts with
+// its counter and its line, and the first region covers the whole function body.
+static struct pgokit_error *read_start_location(struct cursor in, const struct file_list *files,
+                                                struct covered_function *out)
 {
 	uint64_t file_count, file, expressions, regions, line;
 	struct pgokit_error *err;
@@ -122,7 +125,7 @@ static struct pgokit_error *read_function(struct cursor *in, struct coverage_map
 	    (err = cursor_u64(in, &function.hash)) || (err = cursor_u64(in, &files)) ||
 	    (err = cursor_slice(in, size, &mapping)) ||
 	    table_get_index(&map->by_name, function.name_hash, &index) ||
-	    (err = read_place(mapping, table_get(&map->file_lists, files), &function)))
+	    (err = read_start_location(mapping, table_get(&map->file_lists, files), &function)))
 		return err;
 	return table_add_index(&map->by_name, function.name_hash, map->functions.len) &&
 	                       VECTOR_PUSH(&map->functions, function)

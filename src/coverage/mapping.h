@@ -12,14 +12,14 @@ struct covered_function {
 	uint32_t line;
 };
 
-// All zeros is an empty one. It has one function of each name.
+// All zeros is an empty map. If several functions have the same name, it holds only the first.
 struct coverage_map {
 	VECTOR(struct covered_function) functions;
 	struct table by_name, file_lists;
 	struct arena arena;
 };
 
-// Reads the format of LLVM 11 and later. A binary without it leaves `out` empty.
+// Reads the format of LLVM 11 and later. If the binary has no coverage mapping, `out` stays empty.
 struct pgokit_error *coverage_map_read(struct binary *binary, struct coverage_map *out);
 
 // NULL if absent.
