@@ -9,7 +9,8 @@ void demangle_split(struct str name, struct str *file, struct str *symbol)
 {
 	if (str_split_last(name, ';', file, symbol))
 		return;
-	// Colons are also part of Objective-C's selectors, and of names that are already readable.
+	// A colon is not a separator in an Objective-C selector, or in the "::" of a demangled
+	// name.
 	if (str_split_last(name, ':', file, symbol) && file->len && symbol->len &&
 	    file->data[file->len - 1] != ':' && !str_contains(name, "-[") &&
 	    !str_contains(name, "+["))
@@ -31,18 +32,19 @@ static void append(const char *text, size_t len, void *context)
 	struct sink *sink = context;
 
 	buffer_bytes(sink->out, text, len);
-	// libiberty has no other way to stop.
+	// The callback has no way to tell libiberty to stop, so it jumps out.
 	if (sink->out->failed || sink->out->len - sink->start > DEMANGLE_MAX_LENGTH)
 		longjmp(sink->too_long, 1); // NOLINT(cert-err52-cpp)
 }
 
-// The result is false, and nothing is appended, unless it is wholly a symbol of either language.
+// Appends the demangled symbol. Returns false, and appends nothing, unless all of `symbol` is a
+// valid Rust or C++ mangled name whose result is not too long.
 static bool append_readable(const char *symbol, struct buffer *out)
 {
 	struct sink sink = { .out = out, .start = out->len };
 
 	if (!setjmp(sink.too_long)) { // NOLINT(cert-err52-cpp)
-		// Rust's older symbols are valid C++ too, so it goes first.
+		// Rust is tried first, because its legacy symbols are also valid C++ symbols.
 		if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, &sink))
 			return true;
 		out->len = sink.start;
@@ -53,7 +55,8 @@ static bool append_readable(const char *symbol, struct buffer *out)
 	return false;
 }
 
-// Where a compiler's suffix starts. Rust's older symbols have dots of their own, before their hash.
+// Returns where a suffix such as ".llvm.12" starts, or the length if there is none. A legacy Rust
+// symbol can contain dots before its hash ("17h", 16 hex digits, "E"), so the search starts there.
 static size_t suffix_start(const char *symbol)
 {
 	const char *from = symbol;
@@ -68,7 +71,8 @@ static bool append_symbol(struct str symbol, struct buffer *out)
 {
 	char copy[DEMANGLE_MAX_LENGTH];
 
-	if (str_starts_with(symbol, "__Z") || str_starts_with(symbol, "__R")) // Mach-O
+	// Mach-O symbols have an extra leading underscore.
+	if (str_starts_with(symbol, "__Z") || str_starts_with(symbol, "__R"))
 		symbol = str_skip(symbol, 1);
 	if (symbol.len >= sizeof(copy) ||
 	    (!str_starts_with(symbol, "_Z") && !str_starts_with(symbol, "_R")))

@@ -1,4 +1,4 @@
-// The names that people know C++ and Rust symbols by.
+// Demangling of C++ and Rust symbols.
 #pragma once
 
 #include "base/buffer.h"
@@ -8,11 +8,11 @@ enum {
 	DEMANGLE_MAX_LENGTH = 16384
 };
 
-// Splits a profile's name for a static function: "file;symbol", or "file:symbol" before LLVM 18.
-// Any other name is all symbol.
+// Splits the PGO name of a static function, which is "file;symbol", or "file:symbol" before LLVM
+// 18. For any other name, `file` is empty and `symbol` is the whole name.
 void demangle_split(struct str name, struct str *file, struct str *symbol);
 
-// Appends the readable form of `name`. A file before the symbol and a suffix such as ".llvm.12"
-// stay. The name is appended as it is if it is not mangled, if the result would be too long, or
-// if pgokit was built without libiberty.
+// Appends the demangled form of `name`, keeping any file prefix and any suffix such as ".llvm.12".
+// The name is appended unchanged if it is not mangled, if the result would be too long, or if
+// pgokit was built without libiberty.
 void demangle(struct str name, struct buffer *out);

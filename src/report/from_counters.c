@@ -86,7 +86,8 @@ struct pgokit_error *report_add_counters(struct report *report, const struct ins
 	AUTO(summary_free) struct summary summary = { 0 };
 	AUTO(table_free) struct table symbols = { 0 };
 	uint64_t flags = profile->origin.flags;
-	// Otherwise the entry count can be worked out only with the function's control flow.
+	// The first counter is the entry count only in these kinds of profile. In the others,
+	// deriving the entry count needs the function's CFG.
 	bool has_entries = !(flags & INSTR_IR) || (flags & (INSTR_ENTRY_FIRST | INSTR_ENTRY_ONLY));
 	bool context_sensitive = true;
 	struct pgokit_error *err;
@@ -95,6 +96,7 @@ struct pgokit_error *report_add_counters(struct report *report, const struct ins
 		return NULL;
 	if ((err = instr_profile_symbols(profile, &symbols)))
 		return err;
+	// The context-sensitive records are shown only if the profile has no others.
 	FOR_EACH(record, &profile->records)
 		context_sensitive &= instr_record_is_context_sensitive(profile, record);
 	FOR_EACH(record, &profile->records) {

@@ -36,7 +36,8 @@ static void add_run(struct report_allocation *sum, const struct memprof_info *ru
 
 static bool add_allocations(struct report *report, const struct memprof_profile *profile)
 {
-	// An inlined allocation is listed under several functions. The first one speaks for it.
+	// An inlined allocation is listed under several functions. Only the records of the first
+	// such function are added, so that it is counted once.
 	AUTO_FREE struct {
 		const struct memprof_function *owner;
 		size_t index;

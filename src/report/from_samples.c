@@ -38,7 +38,8 @@ static bool add_frames(struct report *report, const struct sample_function *func
 	return true;
 }
 
-// Hangs a context below its chain of callers, which need have no records of their own.
+// Adds a context to `tree` as if it were inlined into its chain of callers. Callers that have no
+// record of their own are created.
 static bool nest_context(struct sample_profile *tree, const struct sample_function *function)
 {
 	const struct sample_frame *callers = function->callers.items;
@@ -85,7 +86,8 @@ static bool count_call(struct sample_profile *calls, const struct name *caller,
 	return target;
 }
 
-// Adds up the targets of each call in the source, wherever it or they were inlined.
+// Sums the targets of each call site in the source, over all inlined copies of the caller. An
+// inlined callee counts as a target too.
 static bool count_calls(struct sample_profile *calls, const struct sample_profile *profile,
                         const struct sample_function *function)
 {
@@ -130,7 +132,8 @@ static bool add_calls(struct report *report, const struct sample_profile *profil
 	FOR_EACH(function, &profile->functions)
 		if (!count_calls(&calls, profile, *function))
 			return false;
-	// Samples do not tell a direct call from an indirect one that had one target.
+	// Samples cannot distinguish a direct call from an indirect call with one target, so only
+	// the sites with several targets are listed.
 	FOR_EACH(function, &calls.functions)
 		FOR_EACH(line, &(*function)->lines)
 			if (line->targets.len > 1 && !add_call(report, (*function)->name, line))

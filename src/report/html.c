@@ -1,5 +1,6 @@
-// The page is fixed; a report is only the JSON in it, which page/model.js reads. Each list is an
-// array of rows, in which names and other texts are indexes into two tables.
+// Every report is the same HTML page with different JSON embedded in it, which page/model.js reads.
+// Each list in the JSON is an array of rows. In a row, symbols and most other strings are indexes
+// into the tables "names" and "texts".
 #include "report/html.h"
 
 #include <inttypes.h>
@@ -219,7 +220,8 @@ static void put_allocation(struct writer *w, const struct report_allocation *all
 	put_number(w, allocation->is_cold);
 }
 
-// A heap profile has only hashes, but counters in the same file may name them.
+// A heap profile identifies functions only by GUID, but an instrumentation profile in the same file
+// may have their names.
 static void put_stack(struct writer *w, const struct memprof_stack *stack)
 {
 	size_t index;
@@ -246,7 +248,7 @@ static void put_stack(struct writer *w, const struct memprof_stack *stack)
 		end(w);                                                                            \
 	} while (0)
 
-// The symbol, then its readable form if that differs.
+// Writes the symbol, and then its demangled form if that differs.
 static void put_spellings(struct writer *w, const struct str *name)
 {
 	AUTO(buffer_free) struct buffer readable = { 0 };

@@ -1,4 +1,4 @@
-// A report as one page that needs no other file.
+// Writes a report as one self-contained HTML page.
 #pragma once
 
 #include "base/buffer.h"

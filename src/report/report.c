@@ -29,7 +29,7 @@ bool report_add_call(struct report *report, struct report_call call, struct repo
 	return VECTOR_PUSH(&report->calls, call);
 }
 
-// Functions are indexed as profiles refer to them, by the hash of their names.
+// Functions are indexed by the MD5 of their names, because that is how profiles refer to them.
 struct report_function *report_find_function(const struct report *report, struct str name)
 {
 	size_t index;

@@ -1,8 +1,9 @@
-// What a report says, as plain data. Start with report_add_profile(), add what only the program's
-// code can tell, and pass it to report_write_html() (html.h).
+// The contents of a report, as plain data. Call report_add_profile(), add what can be learnt only
+// from the program's code, and pass the report to report_write_html() in html.h.
 //
-// Names are as the profile or the compiler spells them; the writer demangles them. Text is
-// borrowed, and must outlive the report or be copied with report_keep(). Nothing here locks.
+// Names are as the profile or the compiler spells them; the writer demangles them. Strings are
+// borrowed, so they must outlive the report or be copied with report_keep(). A report has no lock,
+// so use it from one thread at a time.
 #pragma once
 
 #include "base/arena.h"
@@ -17,7 +18,8 @@ struct sample_profile;
 
 #define REPORT_UNKNOWN UINT64_MAX
 
-// An empty file or a line of 0 is unknown. It links to the source that has the same path.
+// A source position. An empty `file` or a `line` of 0 means unknown. The page links it to the
+// report_source with the same path.
 struct report_place {
 	struct str file;
 	uint32_t line;
@@ -28,12 +30,12 @@ struct report_loss {
 	struct str function; // empty if it concerns a whole file or the whole profile
 	struct report_place place;
 	uint64_t count;
-	struct str cause;  // a few words, shared by its kind: "control flow changed"
+	struct str cause;  // a few words that name the kind of loss: "control flow changed"
 	struct str detail; // what was found in this case; may be empty
 	struct str fix;
 };
 
-// Code on which the profile has nothing.
+// A source file, with its number of functions and how many of them have no profile.
 struct report_gap {
 	struct str file;
 	uint64_t functions, unprofiled;
@@ -41,8 +43,8 @@ struct report_gap {
 
 struct report_function {
 	struct str name;
-	struct report_place place; // of its first line, from which samples count theirs
-	uint64_t total, max;       // of its counters, or its samples with those of its inlinees
+	struct report_place place; // its first line, which sample line offsets are relative to
+	uint64_t total, max;       // over its counters, or its samples including inlinees
 	uint64_t entries;          // or REPORT_UNKNOWN
 	uint64_t applied;          // the part of `total` that applies, or REPORT_UNKNOWN
 };
@@ -86,10 +88,11 @@ struct report_target {
 	uint64_t count;
 };
 
-// A call, and where it went.
+// A call site and its targets.
 struct report_call {
 	struct str function;
-	// With samples, the line's offset and discriminator; with counters, the call's number.
+	// For samples, these are the line offset and discriminator. For counters, `offset` is the
+	// index of the indirect call site within the function.
 	uint32_t offset, discriminator;
 	const struct report_target *targets; // by falling count
 	size_t target_count;
@@ -105,14 +108,14 @@ struct report_datum {
 
 // The heap allocations made in one context, over all runs.
 struct report_allocation {
-	uint32_t stack; // in the report's `heap`
+	uint32_t stack; // the number of a call stack in the report's `heap`
 	uint64_t count, bytes, lifetime_ms;
 	uint64_t accesses; // or REPORT_UNKNOWN
 	bool is_cold;
 };
 
 enum report_kind {
-	REPORT_MEMORY, // there are no counts of code
+	REPORT_MEMORY, // the profile has no execution counts
 	REPORT_COUNTERS,
 	REPORT_SAMPLES,
 	REPORT_PROBES, // samples whose offsets are the numbers of pseudo-probes
@@ -122,7 +125,7 @@ enum report_kind {
 struct report {
 	struct str title; // the profile's path
 
-	// From the profile alone.
+	// These fields come from the profile alone.
 	enum report_kind kind;
 	uint64_t total, hot_threshold;
 	VECTOR(struct report_function) functions; // one for each name
@@ -132,7 +135,8 @@ struct report {
 	VECTOR(struct report_allocation) allocations;
 	const struct memprof_profile *heap;
 
-	// From comparing it with the code: `applied` of `judged` counts apply.
+	// These fields come from comparing the profile with the code, if `is_judged` is set. Of the
+	// `judged` counts that were checked, the compiler would use `applied`.
 	bool is_judged;
 	uint64_t applied, judged;
 	VECTOR(struct report_loss) losses;
@@ -144,8 +148,8 @@ struct report {
 	struct arena arena;
 };
 
-// The parts of one profile; those that it lacks are NULL. Samples must be settled, and MemProf
-// data finished.
+// The parts of one profile, each NULL if absent. `samples` must have been through
+// sample_profile_settle(), and `memory` through memprof_finish().
 struct report_profile {
 	const struct instr_profile *counters;
 	const struct sample_profile *samples;
@@ -158,11 +162,11 @@ struct pgokit_error *report_add_profile(struct report *report, struct report_pro
 // NULL if absent. The pointer lasts until a function is added.
 struct report_function *report_find_function(const struct report *report, struct str name);
 
-// The rest give NULL or false when memory runs out.
+// The functions below return NULL or false when memory runs out.
 
 // Finds the function, or adds it without counts.
 struct report_function *report_get_function(struct report *report, struct str name);
-// The same, where the profile gives the name's hash, and perhaps no more than that.
+// Like report_get_function(), but takes the name's hash, since a profile may have only that.
 struct report_function *report_get_hashed_function(struct report *report, struct str name,
                                                    uint64_t hash);
 

@@ -1,16 +1,18 @@
-// A table that makes elements only for the rows in view.
+// A virtualised table, which creates DOM elements only for the rows in view.
 //
-// A column has a `title`, a CSS `width`, a `cell` for a row, and, if it can be sorted, a `key`.
-// One with `isNumber` is aligned right, and sorted largest first unless `isAscending`.
+// A column has a `title`, a CSS `width`, a `cell` function that renders a row and, if it can be
+// sorted, a `key` function. A column with `isNumber` is aligned right, and sorts largest first
+// unless it has `isAscending`.
 
 const ROW_HEIGHT = 26;
-// Browsers limit the height of an element. Longer tables scroll more than a pixel for each pixel.
+// Browsers limit the height of an element. In a table taller than this, one pixel of scrolling
+// moves the rows by more than one pixel (see `scale`).
 const MAX_HEIGHT = 8e6;
 
 class Grid {
 	rows = [];
 	index = 0; // of the selected row
-	offset = 0; // of the view from the first row, in pixels
+	offset = 0; // from the first row to the top of the view, in pixels
 	drawn = new Map();
 	onSelect = () => {};
 	onSort = () => {};
@@ -111,7 +113,8 @@ class Grid {
 				this.drawn.delete(index);
 			}
 		}
-		// Rows that stay keep their elements, and so any text that is marked in them.
+		// Rows that stay in view keep their elements, so that a text selection survives
+		// scrolling.
 		for (let index = end - 1; index >= first; index--) {
 			if (!this.drawn.has(index))
 				this.drawn.set(index, this.body.insertBefore(this.row(index), this.drawn.get(index + 1) ?? null));
@@ -129,7 +132,8 @@ class Grid {
 		const node = withAttributes(element("div.row", cells),
 			{ role: "row", id: `${this.id}-row-${index}`, "aria-rowindex": index + 2 });
 
-		// The details have the same links, and Tab should lead there.
+		// Tab skips the links in rows and goes to the details pane, which has the same
+		// links.
 		node.querySelectorAll("a").forEach((anchor) => (anchor.tabIndex = -1));
 		this.decorate(node, row);
 		return node;
@@ -152,5 +156,5 @@ class Grid {
 	}
 }
 
-// Such keys belong to the browser.
+// Key presses with these modifiers are left to the browser.
 const isShortcut = (event) => event.ctrlKey || event.metaKey || event.altKey;

@@ -1,4 +1,4 @@
-// The views and the ways between them. A route is "#view/number/number".
+// The views, and navigation between them. A route is a URL fragment: "#view/number/number".
 
 const VIEWS = [
 	{ id: "overview", title: "Overview", make: overview },

@@ -1,6 +1,6 @@
-// The report, from the rows that html.c writes.
+// Builds the page's data model from the JSON rows that html.c writes.
 
-// In the order of enum report_kind and enum report_remark_kind.
+// These two lists are in the order of enum report_kind and enum report_remark_kind in report.h.
 const KINDS = [
 	{ title: "Memory profile", unit: "counts" },
 	{ title: "Instrumentation profile", unit: "counts", site: "call #" },
@@ -11,7 +11,7 @@ const REMARK_KINDS = ["passed", "missed", "note"];
 
 const exact = (count) => (typeof count === "string" ? BigInt(count) : count);
 
-// A row's `id` is its rank, which links refer to.
+// Sorts the rows by descending `key`, and sets each row's `id` to its rank, which links refer to.
 function ranked(rows, key) {
 	rows.sort(falling(key)).forEach((row, id) => (row.id = id));
 	return rows;

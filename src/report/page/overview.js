@@ -1,4 +1,4 @@
-// The first view: how much applies, and the top of each list.
+// The first view. It shows how much of the profile applies, and the top entries of each list.
 
 const LEADERS = 12;
 const COLOURS = 5;

@@ -1,7 +1,8 @@
 // A grid with a search box above it, and the details of the selected row beside it.
 
 class Panel {
-	// `matcher` turns a test of texts into a test of rows. `rows` come sorted by the column `order`.
+	// `matcher` takes a predicate on strings, and returns a predicate on rows. `rows` must
+	// already be sorted by the column whose index is `order`.
 	constructor({ id, noun, nouns = `${noun}s`, columns, rows, order, matcher, details, activate, tools, keys }) {
 		Object.assign(this, { noun, nouns, matcher, all: rows, sorted: rows });
 		this.search = withAttributes(element("input"),
@@ -38,7 +39,7 @@ class Panel {
 		const isAscending = column === this.order.column ? !this.order.isAscending : startsAscending(column);
 		const keys = this.all.map(column.key), sign = isAscending ? 1 : -1;
 
-		// What is unknown goes last either way.
+		// Unknown values sort last in both directions.
 		this.sorted = Array.from(keys.keys())
 			.sort((a, b) => (keys[a] === null) - (keys[b] === null) || sign * compare(keys[a], keys[b]))
 			.map((index) => this.all[index]);
@@ -46,7 +47,8 @@ class Panel {
 		this.refresh();
 	}
 
-	// A test of a row's texts for every word in the search box, in any case; null if there is none.
+	// A predicate that checks whether each word in the search box occurs in one of its
+	// arguments, ignoring case. It is null if the box is empty.
 	get textTest() {
 		const words = this.search.value.split(/\s+/).filter(Boolean)
 			.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
@@ -90,7 +92,7 @@ function keyHints(keys) {
 	return element("span.keys", keys.map(([key, effect]) => element("span", element("kbd", key), ` ${effect}`)));
 }
 
-// What columns and details are made of.
+// Helpers that build columns and the details pane.
 
 function countColumn(title, key, rows) {
 	const largest = rows.reduce((most, row) => (key(row) > most ? key(row) : most), 0);
@@ -134,7 +136,7 @@ function placeColumn() {
 		(row) => placeLink(row, baseName), 1);
 }
 
-// Pairs without a value are left out.
+// Builds a definition list from [term, value] pairs, leaving out those without a value.
 function facts(...pairs) {
 	return element("dl", pairs.filter(([, value]) => value).map(([term, value]) => [element("dt", term), element("dd", value)]));
 }
@@ -147,7 +149,7 @@ function siteLabel({ offset, discriminator }) {
 	return `${report.kind.site}${offset}${discriminator ? `.${discriminator}` : ""}`;
 }
 
-// Samples count lines from the start of their function, in 16 bits.
+// A sample's line offset is relative to the function's first line, and is a signed 16-bit number.
 function sitePlace(name, site) {
 	const caller = name.function, line = caller?.line && caller.line + ((site.offset << 16) >> 16);
 	return report.kind.hasLines && line > 0 ? placeLink({ file: caller.file, line }) : "";

@@ -1,6 +1,6 @@
 // Source files, with counts and remarks beside the lines.
 
-// More than fits in a row. The details have the whole line.
+// A row shows at most this many characters, which is more than fit. The details pane has the rest.
 const MAX_ROW_TEXT = 400;
 
 function sourceLines(source) {
@@ -8,7 +8,8 @@ function sourceLines(source) {
 
 	if (texts.at(-1) === "")
 		texts.pop();
-	// The file may be missing, or shorter than it was.
+	// Counts and remarks may refer to lines that the file lacks, if it is missing or has
+	// shrunk.
 	const outside = new Set([...source.heat.keys(), ...source.remarks.keys()]
 		.filter((number) => number < 1 || number > texts.length));
 	return [...texts.keys()].map((index) => index + 1).concat([...outside]).sort(compare).map((number) =>
@@ -16,7 +17,8 @@ function sourceLines(source) {
 			remarks: source.remarks.get(number) ?? [] }));
 }
 
-// From 0 to 1. Counts span many powers of ten, and a root keeps the lesser ones visible.
+// Maps a count to a colour intensity from 0 to 1. Counts span many orders of magnitude, so the
+// fourth root keeps the smaller ones visible.
 const warmth = (count) => fraction(count, report.sources[0].max) ** 0.25;
 
 const remarkLabel = (remark) => [chip(remark.kind, remark.kind), remark.text];
@@ -55,7 +57,8 @@ class SourcePanel extends Panel {
 		});
 	}
 
-	// Among its neighbours, whatever was searched for or sorted by.
+	// Shows the line among its neighbours in the file, by clearing the search and the sort
+	// order.
 	reveal(line) {
 		this.search.value = "";
 		this.sorted = this.all;

@@ -1,6 +1,6 @@
-// Elements, and the way that text and numbers are shown. Nothing in the page is parsed as markup.
+// Helpers that create elements and format text and numbers. No string is ever parsed as HTML.
 
-// These would hide or reorder what is around them.
+// Control and bidirectional characters can hide or reorder nearby text, so they are shown escaped.
 const INVISIBLE = /[\0-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 
 function visible(text) {
@@ -47,7 +47,8 @@ function add(a, b) {
 
 const sum = (rows, key) => rows.reduce((total, row) => add(total, row[key]), 0);
 
-// Rounded down, as `explain` prints it. Only all is 100%, and only none is 0%.
+// Formats a percentage, rounded down as `explain` prints it. It is 100% only for the whole, and 0%
+// only for zero.
 function formatShare(part, whole) {
 	if (!part || !whole)
 		return "0%";
@@ -67,7 +68,7 @@ function segment(kind, part, whole) {
 	return node;
 }
 
-// The bar is drawn against `longest`, so that small shares can still be compared.
+// The bar is scaled to `longest`, not `whole`, so that small shares can still be compared.
 function shareBar(kind, part, whole, longest = whole) {
 	return element("span.share", element("span.figure", formatShare(part, whole)),
 		element("span.bar", segment(kind, part, longest)));

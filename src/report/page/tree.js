@@ -23,7 +23,7 @@ function frameLabel(frame) {
 }
 
 class TreePanel extends Panel {
-	found = null; // while searching, the frames that match and those above them
+	found = null; // during a search, the matching frames with their ancestors and descendants
 
 	constructor() {
 		const { all, roots } = report.tree;
@@ -82,7 +82,8 @@ class TreePanel extends Panel {
 				above.add(frame);
 		above.forEach((frame) => (frame.isOpen = true));
 		this.found = test && new Set([...above, ...matches]);
-		// What was inlined into a match can be opened too. Parents come before their children.
+		// Descendants of a match can be opened too. Parents precede their children, so one
+		// pass suffices.
 		const below = new Set(matches);
 		for (const frame of test ? this.all : []) {
 			if (below.has(frame.parent)) {
