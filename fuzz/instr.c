@@ -40,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	show(&loaded.file.instr);
 	check_round_trip(bytes, &how);
-	// Traces and allocations are listed, not added up.
+	// Merging lists traces and allocations instead of summing them, so for those a weight of 2
+	// differs from two copies.
 	if (!(loaded.file.instr.origin.flags & INSTR_TEMPORAL) &&
 	    memprof_is_empty(&loaded.file.memprof))
 		check_weights(bytes, &how);

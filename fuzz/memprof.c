@@ -3,7 +3,7 @@
 #include "memprof/raw/raw.h"
 #include "support/harness.h"
 
-// Stands in for the program: the low bits of an address choose the frames there.
+// Replaces the symbolizer of a real program. The low bits of an address select its inline frames.
 static struct pgokit_error *resolve(void *context, const struct memprof_process *process,
                                     uint64_t address, struct memprof_frames *out)
 {
@@ -54,7 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!succeeded(profile_read(&loaded, &ignored_warnings)) ||
 	    memprof_is_empty(&loaded.file.memprof))
 		return 0;
-	// One output for each input, as YAML is slow to read.
+	// Each input is converted to only one format, chosen by its size, because YAML is slow to
+	// read.
 	if (size % 4)
 		how.instr.memprof_version = MEMPROF_NEWEST_VERSION + 1 - (uint32_t)(size % 4);
 	else

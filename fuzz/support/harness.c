@@ -133,7 +133,8 @@ void check_round_trip(struct str bytes, const struct conversion *how)
 		must_equal(&first, &second, "round trip");
 		return;
 	}
-	// Their summary depends on the order of the functions, which the first writing changes.
+	// The MemProf summary depends on the order of the functions, which the first write changes.
+	// So the second output is compared with a third.
 	const struct merge_input settled = { "output", 1, buffer_contents(&second) };
 	must_succeed(merge(&settled, 1, how, &third), "read what was written");
 	must_equal(&second, &third, "round trip");
