@@ -13,7 +13,8 @@ static bool contains(const struct table *symbols, struct str name)
 	return false;
 }
 
-// A string literal's name is only a serial number, which says nothing about another build.
+// Whether the variable may get a section prefix. String literals may not: their names (".str.N")
+// are serial numbers, which can mean another literal in another build.
 static bool can_move(LLVMValueRef variable)
 {
 	struct str name = ir_name(variable);
@@ -58,8 +59,8 @@ struct pgokit_error *static_data_annotate(const struct ir_module *ir,
 		if (log)
 			log_prefix(ir, variable, log);
 	}
-	// Without this, -fpartition-static-data-sections replaces the prefixes with its own
-	// guesses.
+	// Without this module flag, -fpartition-static-data-sections replaces the prefixes with its
+	// own guesses.
 	struct pgokit_error *err =
 		ir_set_flag(ir, "EnableDataAccessProf", IR_FLAG_WARNING, ir_i32(ir, 1));
 	return err || !log ? err : buffer_error(log);

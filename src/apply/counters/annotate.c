@@ -10,7 +10,8 @@
 #include "ir/profile/weights.h"
 #include "ir/values.h"
 
-// What is known of a function once its blocks have counts. All zeros if it never ran.
+// The entry count, largest block count and sum of block counts of one function. All are 0 if the
+// function never ran.
 struct totals {
 	uint64_t entry, largest;
 	double sum;
@@ -39,7 +40,8 @@ static bool has_counts(const struct counter_match *match)
 	       instr_record_max(match->record) != 0;
 }
 
-// A select that ran more often than its block seems to have corrects the block's count.
+// A select's counter says how often its condition was true, and the rest of its block's count is
+// the false weight. If the counter exceeds the block's count, the block's count is raised to match.
 static struct pgokit_error *weigh_selects(const struct annotator *annotator,
                                           const struct counter_match *match, uint64_t *blocks)
 {
@@ -98,8 +100,8 @@ static struct pgokit_error *weigh_loop_headers(const struct annotator *annotator
 		return error_no_memory();
 	FOR_EACH(header, &match->loop_headers)
 		is_header[ir_cfg_block_index(cfg, *header)] = true;
-	// The code generator copies a computed goto into its predecessors, which makes more such
-	// loops.
+	// Tail duplication copies an indirectbr into its predecessors, which can create irreducible
+	// loops. So the targets of an indirectbr get header weights too.
 	FOR_EACH(edge, &cfg->edges)
 		is_header[edge->to] |= ir_is_computed_jump(&cfg->blocks.items[edge->from]);
 	for (size_t i = 0; i < cfg->blocks.len; i++)
@@ -110,6 +112,7 @@ static struct pgokit_error *weigh_loop_headers(const struct annotator *annotator
 	return NULL;
 }
 
+// A function in which any block ran must have been entered at least once.
 static uint64_t entry_count(const struct totals *totals)
 {
 	return totals->largest ? max_u64(totals->entry, 1) : 0;
@@ -140,8 +143,10 @@ static struct pgokit_error *annotate_function(struct annotator *annotator,
 	return value_writer_write(&annotator->values, match);
 }
 
-// The optimiser derives block counts from the entry count and the weights. Where flow was not
-// conserved those come out too high or too low, so the entry count is scaled to make up for it.
+// The optimiser derives block counts from the entry count and the branch weights. If the measured
+// counts do not conserve flow, the derived counts come out too high or too low. This scales each
+// entry count so that the derived counts add up to the measured sum, as LLVM's fixFuncEntryCount()
+// does.
 static struct pgokit_error *correct_entry_counts(const struct annotator *annotator)
 {
 	const struct counter_matches *matches = annotator->matches;
@@ -228,7 +233,8 @@ struct pgokit_error *counter_annotate(struct ir_module *ir, const struct instr_p
 	    (err = ir_set_summary(ir, IR_SUMMARY_COUNTERS, &annotator.summary)))
 		return err;
 
-	// These come last because a call to a cold function changes the estimates for its caller.
+	// The hot and cold attributes are set last, because a call to a cold function changes the
+	// block frequencies that LLVM estimates for the caller.
 	for (size_t i = 0; i < matches->len && !err; i++) {
 		const struct counter_match *match = &matches->items[i];
 		if (match->outcome == COUNTERS_MATCHED)

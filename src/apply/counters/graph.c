@@ -14,7 +14,8 @@ static bool index_side(struct graph_side *side, const struct graph *graph, size_
 		side->starts[outgoing ? graph->edges[i].from : graph->edges[i].to]++;
 	for (size_t node = 0; node < graph->node_count; node++)
 		side->starts[node + 1] += side->starts[node];
-	// Each start is now its node's end, and moves back as the edges are placed.
+	// This is a counting sort. starts[N] now holds the end of node N's range, and moves back to
+	// its start as the edges are placed.
 	for (size_t i = len; i-- > 0;)
 		side->edges[--side->starts[outgoing ? graph->edges[i].from : graph->edges[i].to]] =
 			i;

@@ -1,4 +1,4 @@
-// A directed graph that can be walked both ways.
+// A directed graph with adjacency lists for both successors and predecessors.
 #pragma once
 
 #include "ir/cfg.h"
@@ -10,7 +10,8 @@ struct graph_edges {
 	size_t len;
 };
 
-// The edges at node N are edges[starts[N]] up to edges[starts[N + 1]].
+// The adjacency lists for one direction. The edges at node N run from edges[starts[N]] up to, but
+// not including, edges[starts[N + 1]].
 struct graph_side {
 	size_t *starts, *edges;
 };
@@ -22,7 +23,7 @@ struct graph {
 	struct graph_side out, in;
 };
 
-// False when memory runs out. Free the graph either way.
+// Returns false when memory runs out. The caller must free the graph either way.
 bool graph_init(struct graph *graph, size_t node_count, const struct ir_edge *edges, size_t len);
 
 static inline struct graph_edges graph_edges_at(const struct graph_side *side, size_t node)
@@ -31,8 +32,8 @@ static inline struct graph_edges graph_edges_at(const struct graph_side *side, s
 		                     side->starts[node + 1] - side->starts[node] };
 }
 
-// Lists the nodes that node 0 reaches, in reverse postorder, and returns how many there are.
-// `order` needs room for every node. 0 when memory runs out.
+// Lists the nodes that are reachable from node 0 in reverse postorder, and returns how many there
+// are. `order` needs room for every node. Returns 0 when memory runs out.
 size_t graph_reverse_postorder(const struct graph *graph, size_t *order);
 
 void graph_free(struct graph *graph);

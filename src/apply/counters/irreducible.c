@@ -1,20 +1,32 @@
-// Each ordinary loop is shrunk to its header. Any cycles that remain are irreducible.
+// Finds the headers of irreducible loops by collapsing the natural loops, and then looking for
+// strongly connected components (SCCs) in what remains:
 //
-// Blocks are numbered in reverse postorder here, so only an edge that closes a cycle goes to a
-// number no higher than its source.
+//   1. Compute dominators. A back edge is an edge whose target dominates its source.
+//   2. Collapse each natural loop into its header. Any cycle that remains is irreducible.
+//   3. Find the SCCs. Their entry blocks are headers; mark_headers() has the full rule.
+//
+// For example, take the edges entry->A, entry->B, A->B and B->A. Neither A nor B dominates the
+// other, so there is no back edge. {A, B} is an SCC with two entries, and both are headers.
+//
+// Blocks are renumbered in reverse postorder here. An edge that goes to a number no higher than
+// its source (a retreating edge) therefore always closes a cycle.
 #include "apply/counters/irreducible.h"
 
 #include "apply/counters/graph.h"
 #include "base/arena.h"
 
 struct search {
-	size_t len;     // of the reachable blocks
-	size_t *blocks; // their numbers in the function
+	size_t len;     // the number of reachable blocks
+	size_t *blocks; // each node's block number in the function
 	VECTOR(struct ir_edge) edges;
 	struct graph graph;
+	// For each node: its immediate dominator, its preorder position in the dominator tree, and
+	// the size of its subtree.
 	size_t *dominator, *tree_position, *tree_size;
-	size_t *loop;      // the header of the closest loop around a block, other than its own
-	size_t *outermost; // union-find over `loop`
+	// For each node, the header of the innermost loop that contains it. For a header, that is
+	// the loop around its own.
+	size_t *loop;
+	size_t *outermost; // union-find parents, which lead to the outermost loop found so far
 	size_t *stack;
 	struct arena arena;
 };
@@ -68,7 +80,8 @@ static size_t common_dominator(const struct search *search, size_t a, size_t b)
 	return a;
 }
 
-// Cooper, Harvey and Kennedy's method. Taking the latest predecessor first keeps the climbs short.
+// Computes immediate dominators with the iterative algorithm of Cooper, Harvey and Kennedy. Taking
+// the highest-numbered predecessor first keeps the walks up the tree short.
 static void find_dominators(struct search *search)
 {
 	search->dominator[0] = 0;
@@ -90,7 +103,8 @@ static void find_dominators(struct search *search)
 	}
 }
 
-// Lays the dominator tree out so that each subtree is one range of positions.
+// Numbers the dominator tree in preorder, so that each subtree is one range of positions and a
+// dominance query takes constant time.
 static void place_dominator_tree(struct search *search)
 {
 	size_t *next_free = search->stack;
@@ -105,6 +119,8 @@ static void place_dominator_tree(struct search *search)
 	}
 }
 
+// Whether the edge's target dominates its source. If the source comes before the target's subtree,
+// the unsigned difference wraps around and the test fails.
 static bool is_back_edge(const struct search *search, struct ir_edge edge)
 {
 	return search->tree_position[edge.from] - search->tree_position[edge.to] <
@@ -125,7 +141,8 @@ static size_t outermost(struct search *search, size_t node)
 	return root;
 }
 
-// Walks back from the header's back edges. Inner loops must have been collected already.
+// Collects the natural loop of `header` by walking backwards from its back edges. Inner loops must
+// have been collected already.
 static void collect_loop(struct search *search, size_t header)
 {
 	size_t depth = 0;
@@ -147,7 +164,7 @@ static void collect_loop(struct search *search, size_t header)
 }
 
 // Drops back edges, and makes each edge that leaves a loop start at that loop's header.
-static bool shrink_loops(struct search *search)
+static bool collapse_loops(struct search *search)
 {
 	size_t kept = 0;
 
@@ -167,7 +184,8 @@ static bool shrink_loops(struct search *search)
 	return graph_init(&search->graph, search->len, search->edges.items, kept);
 }
 
-// Kosaraju's method. Gives each node the number of a member of its strongly connected component.
+// Finds the SCCs with Kosaraju's algorithm. Returns an array that maps each node to a
+// representative of its SCC, or NULL when memory runs out.
 static size_t *find_components(struct search *search)
 {
 	size_t *order = new_numbers(search, search->len, 0);
@@ -195,19 +213,21 @@ static size_t *find_components(struct search *search)
 	return component;
 }
 
-// The headers are the ways into a component, and the starts of cycles that avoid all of those.
+// A node on a cycle is a header if an edge enters it from outside its SCC. It is also a header if
+// it is the target of a retreating edge from a node that is not such an entry, which covers the
+// nested cycles that avoid every entry.
 static bool mark_headers(struct search *search, bool *is_header)
 {
 	const size_t *component = find_components(search);
-	bool *is_way_in = arena_zeroed(&search->arena, search->len, sizeof(bool));
+	bool *is_entry = arena_zeroed(&search->arena, search->len, sizeof(bool));
 
-	if (!component || !is_way_in)
+	if (!component || !is_entry)
 		return false;
 	FOR_EACH(edge, &search->edges)
-		is_way_in[edge->to] |= component[edge->from] != component[edge->to];
+		is_entry[edge->to] |= component[edge->from] != component[edge->to];
 	FOR_EACH(edge, &search->edges)
 		if (component[edge->from] == component[edge->to] &&
-		    (is_way_in[edge->to] || (edge->from > edge->to && !is_way_in[edge->from])))
+		    (is_entry[edge->to] || (edge->from > edge->to && !is_entry[edge->from])))
 			is_header[search->blocks[edge->to]] = true;
 	return true;
 }
@@ -227,9 +247,10 @@ struct pgokit_error *irreducible_find_headers(const struct ir_cfg *cfg, bool *is
 		return error_no_memory();
 	find_dominators(&search);
 	place_dominator_tree(&search);
+	// A graph is reducible exactly when each of its retreating edges is a back edge.
 	FOR_EACH(edge, &search.edges)
 		is_reducible &= edge->from < edge->to || is_back_edge(&search, *edge);
-	if (is_reducible || (shrink_loops(&search) && mark_headers(&search, is_header)))
+	if (is_reducible || (collapse_loops(&search) && mark_headers(&search, is_header)))
 		return NULL;
 	return error_no_memory();
 }

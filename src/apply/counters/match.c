@@ -14,14 +14,16 @@ struct record_group {
 	size_t len;
 };
 
-// A file in the profile that has the same file name as the module's source.
-struct namesake {
+// A source file in the profile whose base name is the same as that of the module's source.
+struct candidate_file {
 	struct str path;
-	size_t shared_tail;
-	size_t same_names, same_hashes; // how many of the module's static functions it has
+	size_t shared_tail; // how many trailing path components it shares with the module's source
+	// How many of the module's static functions it has by name, and how many of those also have
+	// the same hash.
+	size_t same_names, same_hashes;
 };
 
-// A static function of one of those files.
+// A static function in one of the candidate files.
 struct candidate {
 	struct str symbol;
 	size_t file;
@@ -32,7 +34,7 @@ struct matcher {
 	const struct instr_profile *profile;
 	struct str source;
 	struct record_group *groups; // for each function of the module
-	VECTOR(struct namesake) files;
+	VECTOR(struct candidate_file) files;
 	VECTOR(struct candidate) candidates;
 	struct table files_by_path, candidates_by_symbol;
 };
@@ -64,7 +66,8 @@ struct pgokit_error *counter_check_profile(const struct instr_profile *profile)
 
 static struct pgokit_error *check_module(const struct ir_module *ir)
 {
-	// Weights decide where counters go without changing the hash, so counts would be misplaced.
+	// Existing branch weights change where LLVM places counters, but do not change the hash.
+	// The counts would silently land on the wrong edges.
 	if (ir_has_summary(ir))
 		return error_new(ERROR_UNSUPPORTED,
 		                 "%s: a profile has been applied to this IR already; start from IR "
@@ -104,7 +107,8 @@ static const struct instr_record *record_with_hash(struct record_group group, ui
 	return NULL;
 }
 
-// Context-sensitive records describe the function as it is after inlining, so they never compete.
+// Returns the record with the largest sum of counts, or NULL. Context-sensitive records are
+// skipped, because they describe the function after inlining.
 static const struct instr_record *busiest_record(struct record_group group)
 {
 	const struct instr_record *busiest = NULL;
@@ -116,7 +120,7 @@ static const struct instr_record *busiest_record(struct record_group group)
 	return busiest;
 }
 
-static bool find_or_add_file(struct matcher *matcher, struct namesake file, size_t *index)
+static bool find_or_add_file(struct matcher *matcher, struct candidate_file file, size_t *index)
 {
 	uint64_t key = str_hash(file.path);
 	struct table_search search = table_search(key);
@@ -129,7 +133,9 @@ static bool find_or_add_file(struct matcher *matcher, struct namesake file, size
 	       VECTOR_PUSH(&matcher->files, file);
 }
 
-// If the profile knows the module's own path, no other path can stand for it.
+// Indexes the profile's static functions whose file has the same base name as the module's source.
+// If the profile has the module's exact path, the index is left empty, because the other paths must
+// then be other files.
 static bool collect_candidates(struct matcher *matcher)
 {
 	const struct instr_profile *profile = matcher->profile;
@@ -141,9 +147,9 @@ static bool collect_candidates(struct matcher *matcher)
 		first += candidate.records.len;
 		if (!static_name_parse(name_str(candidate.records.items->name), &name))
 			continue;
-		struct namesake file = { .path = name.path,
-			                 .shared_tail = source_paths_shared_tail(name.path,
-			                                                         matcher->source) };
+		struct candidate_file file = { .path = name.path,
+			                       .shared_tail = source_paths_shared_tail(
+						       name.path, matcher->source) };
 		if (!file.shared_tail)
 			continue;
 		has_own_path |= str_equal(name.path, matcher->source);
@@ -198,7 +204,7 @@ static struct pgokit_error *find_by_name(struct matcher *matcher, const struct i
 		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
 		if (matcher->groups[i].len || !ir_is_local(function) || !matcher->source.len)
 			continue;
-		name.data[matcher->source.len] = ':'; // as before LLVM 18
+		name.data[matcher->source.len] = ':'; // the separator before LLVM 18
 		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
 	}
 	return buffer_error(&name);
@@ -248,8 +254,10 @@ static struct pgokit_error *find_layouts(const struct matcher *matcher, struct i
 	return ir_find_counters(ir, style, wanted, len);
 }
 
-// A file that was not in the profiled program must not take the counts of another "util.c".
-// Its public functions tell: each can be defined only once in a program. main() is in all of them.
+// Whether this module was part of the profiled program. If it was not, its static functions must
+// not take the counts of some other "util.c". The evidence is its external functions, since a
+// program defines each of them only once. Every program has a main(), so that counts only if its
+// hash matches too. A module without such functions is assumed to have been profiled.
 static bool was_profiled(const struct matcher *matcher, const struct counter_matches *matches)
 {
 	bool has_public = false;
@@ -267,23 +275,24 @@ static bool was_profiled(const struct matcher *matcher, const struct counter_mat
 	return !has_public;
 }
 
-static int compare_fit(const struct namesake *a, const struct namesake *b)
+static int compare_fit(const struct candidate_file *a, const struct candidate_file *b)
 {
 	return a->shared_tail != b->shared_tail ? COMPARE(a->shared_tail, b->shared_tail)
 	                                        : COMPARE(a->same_hashes, b->same_hashes);
 }
 
-// The file that fits best, or NULL. `*rival` is another that fits as well, or NULL.
-static const struct namesake *choose_file(struct matcher *matcher,
-                                          const struct counter_matches *matches,
-                                          const struct namesake **rival)
+// Returns the candidate file that fits best, or NULL. `*rival` is set to another file that fits
+// equally well, or to NULL.
+static const struct candidate_file *choose_file(struct matcher *matcher,
+                                                const struct counter_matches *matches,
+                                                const struct candidate_file **rival)
 {
-	const struct namesake *best = NULL;
+	const struct candidate_file *best = NULL;
 
 	FOR_EACH(match, matches) {
 		struct candidate_search search = search_candidates(match->layout.function);
 		for (const struct candidate *found; (found = next_candidate(matcher, &search));) {
-			struct namesake *file = &matcher->files.items[found->file];
+			struct candidate_file *file = &matcher->files.items[found->file];
 			file->same_names++;
 			file->same_hashes +=
 				record_with_hash(found->records, match->layout.hash) != NULL;
@@ -302,7 +311,7 @@ static const struct namesake *choose_file(struct matcher *matcher,
 
 static void find_by_other_path(struct matcher *matcher, struct counter_matches *matches)
 {
-	const struct namesake *rival, *best = choose_file(matcher, matches, &rival);
+	const struct candidate_file *rival, *best = choose_file(matcher, matches, &rival);
 
 	if (!best || !was_profiled(matcher, matches))
 		return;
@@ -321,8 +330,8 @@ static void find_by_other_path(struct matcher *matcher, struct counter_matches *
 	}
 }
 
-static enum counter_outcome judge(struct counter_match *match, struct record_group group,
-                                  bool is_ambiguous)
+static enum counter_outcome classify(struct counter_match *match, struct record_group group,
+                                     bool is_ambiguous)
 {
 	match->record = busiest_record(group);
 	if (!match->record)
@@ -373,7 +382,7 @@ struct pgokit_error *counter_match(struct ir_module *ir, const struct instr_prof
 
 	for (size_t i = 0; i < out->len; i++) {
 		struct counter_match *match = &out->items[i];
-		match->outcome = judge(match, matcher.groups[i], out->rival_source.len != 0);
+		match->outcome = classify(match, matcher.groups[i], out->rival_source.len != 0);
 		if (match->outcome != COUNTERS_MATCHED || instr_record_is_pseudo(match->record))
 			ir_forget_counters(&match->layout);
 	}

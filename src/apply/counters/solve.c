@@ -1,7 +1,13 @@
-// What enters a block leaves it. The edges without counters form a tree, so there is always a block
-// with just one unknown edge.
+// Reconstructs all counts from Knuth's spanning-tree instrumentation, by flow conservation: a
+// block's count equals the sum of its incoming edges, and also the sum of its outgoing edges. LLVM
+// counts only the edges outside a spanning tree of the CFG. The unknown edges therefore form a
+// tree, and a leaf of that tree is a block with just one unknown edge, which can be solved.
 //
-// longjmp(), exit() and racing threads break that law. A count that would be negative is then 0.
+// For example, in an if-else whose arms have the counters 70 and 30, each arm gives its count to
+// its one incoming and one outgoing edge. The blocks before and after the arms then get 100.
+//
+// longjmp(), exit() and racing threads violate flow conservation. A count that would then be
+// negative is clamped to 0.
 #include "apply/counters/solve.h"
 
 #include "apply/counters/graph.h"
@@ -10,7 +16,7 @@
 // The edges into a block, or those out of it.
 struct side {
 	uint64_t known_sum;
-	size_t unknown;
+	size_t unknown; // how many of the edges have no count yet
 };
 
 struct node {
@@ -19,13 +25,15 @@ struct node {
 };
 
 struct solver {
-	// The function's edges, then those from and to `outside`, which stands for the callers.
+	// The function's edges come first. They are followed by fake edges from `outside` to the
+	// entry block, and from each exit block to `outside`. That virtual node stands for the
+	// callers.
 	VECTOR(struct ir_edge) edges;
 	size_t outside;
 	struct graph graph;
 	struct node *nodes;
 	bool *edge_is_known;
-	size_t *queue, queue_start, queue_len; // a ring with room for each block once
+	size_t *queue, queue_start, queue_len; // a ring buffer that holds each block at most once
 	struct solved_counts *counts;
 };
 
@@ -69,7 +77,7 @@ static bool solver_init(struct solver *solver, const struct ir_cfg *cfg)
 	return graph_init(&solver->graph, outside + 1, edges, len);
 }
 
-// Nothing is deduced at `outside`: a call need not return.
+// `outside` is never queued. Flow need not be conserved there, because a call need not return.
 static void enqueue(struct solver *solver, size_t block)
 {
 	if (block == solver->outside || solver->nodes[block].is_queued)
@@ -96,6 +104,7 @@ static void set_edge(struct solver *solver, size_t index, uint64_t count)
 	enqueue(solver, edge.to);
 }
 
+// If exactly one of the edges is unknown, it gets what the others leave of `total`.
 static void finish_side(struct solver *solver, const struct side *side, struct graph_edges edges,
                         uint64_t total)
 {
@@ -133,7 +142,8 @@ static void propagate(struct solver *solver)
 	}
 }
 
-// Where LLVM could not place a counter that it needed, the edge counts as never taken.
+// LLVM cannot place a counter on some edges that need one. Such an edge is assumed never to have
+// been taken.
 static void assume_untaken(struct solver *solver, size_t edge)
 {
 	if (solver->edge_is_known[edge])

@@ -35,7 +35,8 @@ static struct str take_last_component(struct str *path)
 	return component;
 }
 
-// The same, but resolving "." and "..". Empty when no name is left.
+// Like take_last_component(), but resolves "." and "..". Returns an empty string when no component
+// is left.
 static struct str take_last_name(struct str *path)
 {
 	size_t to_skip = 0;

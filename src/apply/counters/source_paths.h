@@ -1,19 +1,20 @@
-// A static function's name in a profile starts with its source path, as the compiler was given it.
-// Another build may spell that path differently.
+// In a profile, a static function's name starts with its source path, spelled as it was given to
+// the compiler. These functions help to match names from builds that spell the path differently.
 #pragma once
 
 #include "base/str.h"
 
 struct static_name {
 	struct str path;
-	struct str
-		symbol; // without the suffix that -funique-internal-linkage-names makes of the path
+	// The suffix that -funique-internal-linkage-names derives from the path is removed.
+	struct str symbol;
 };
 
-// Splits "PATH;SYMBOL", or "PATH:SYMBOL" from before LLVM 18. False for any other name.
+// Splits "PATH;SYMBOL", or the "PATH:SYMBOL" used before LLVM 18. Returns false for any other name.
 bool static_name_parse(struct str name, struct static_name *out);
 
+// Returns the symbol without its ".__uniq." suffix.
 struct str static_name_symbol(struct str symbol);
 
-// How many components two paths share at their ends. 0 if their file names differ.
+// Returns how many trailing components two paths share, which is 0 if their base names differ.
 size_t source_paths_shared_tail(struct str a, struct str b);

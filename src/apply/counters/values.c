@@ -39,6 +39,8 @@ struct pgokit_error *value_writer_init(struct value_writer *writer, const struct
 	if (!matches->other_source.len || matches->rival_source.len)
 		return buffer_error(&writer->name);
 
+	// Vtables have no function records, so their names in the profile are rebuilt from the
+	// profile's spelling of the source path.
 	for (LLVMValueRef vtable = NULL; (vtable = ir_next_variable(ir, vtable));) {
 		if (!ir_is_local(vtable))
 			continue;
@@ -77,7 +79,8 @@ struct pgokit_error *value_writer_write(struct value_writer *writer,
 	struct str name = own_name(writer, function);
 	struct pgokit_error *err = buffer_error(&writer->name);
 
-	// Link-time optimisation renames static functions, and then finds call targets by this.
+	// LTO renames static functions. Indirect call promotion then finds its targets by the
+	// original name in this metadata.
 	if (!err && !str_equal(name, ir_name(function)) &&
 	    !ir_attachment(ir, function, "PGOFuncName"))
 		ir_attach(ir, function, "PGOFuncName", IR_NODE(ir, ir_string(ir, name)));

@@ -1,13 +1,16 @@
-// Putting an instrumentation profile's call targets, sizes and vtables on their instructions.
+// Attaches value profiles (indirect call targets, memory operation sizes and vtables) to their
+// instructions.
 #pragma once
 
 #include "apply/counters/match.h"
 
-// All zeros can be freed.
+// A zeroed writer is safe to free.
 struct value_writer {
 	const struct ir_module *ir;
-	const size_t *limits; // borrowed; for each kind of value
-	// The module's hashes for the static symbols that the profile names differently.
+	const size_t *limits; // borrowed; the most values per site, for each value kind
+	// Call targets and vtables are stored as name hashes. For a static symbol that the profile
+	// names differently, `by_profile_hash` maps the profile's hash to an index in `own_hashes`,
+	// which holds the hash of this module's name for it.
 	VECTOR(uint64_t) own_hashes;
 	struct table by_profile_hash;
 	VECTOR(struct site_value) scratch;

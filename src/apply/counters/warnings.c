@@ -16,7 +16,8 @@ static void warn_of_function(const struct ir_module *ir, const struct counter_ma
 
 	if (match->outcome >= ARRAY_LEN(reasons) || !reasons[match->outcome])
 		return;
-	// Each file has its own copy of an inline function, and only the one that was linked ran.
+	// Each file has its own copy of an inline function, and only the copy that the linker kept
+	// was profiled. A mismatch in the other copies is expected.
 	if (match->outcome == COUNTERS_HASH_MISMATCH && ir_is_mergeable(function))
 		return;
 	warning(ir->warnings, "%s: %s: %s; counts of up to %" PRIu64 " are not used", ir->path,
