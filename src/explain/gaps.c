@@ -1,7 +1,9 @@
-// The files with code on which the profile has nothing.
+// Lists the source files that have functions without a profile.
 #include "explain/findings.h"
 
-// Samples, and counters merged with --sparse, leave out the functions that did not run.
+// Whether the profile has records for functions that never ran. Sample profiles, and counters
+// merged with --sparse, omit them. A missing function then means nothing, and only a file with no
+// profiled function at all is reported.
 static bool lists_idle_functions(const struct instr_profile *counters)
 {
 	for (size_t i = 0; counters && i < counters->records.len; i++)

@@ -1,17 +1,19 @@
-// A record of an instrumentation profile applies whole or not at all, by its name and hash.
+// Judges an instrumentation profile. Each record applies either completely or not at all, depending
+// on its name and its control flow hash.
 #include "explain/findings.h"
 #include "explain/symbols.h"
 #include "instr/indexed.h"
 
-// From this release, clang clears the top bits of front-end hashes, unless the profile is older.
+// From this release on, clang clears the top four bits of front-end hashes, unless the profile's
+// format version is older than that change.
 #define SHORT_HASH_RELEASE 22
 #define SHORT_HASH_MASK (UINT64_MAX >> 4)
 
-// From worst to best.
+// How well a record fits a function, from worst to best.
 enum fit {
 	FIT_PLACEHOLDER,
 	FIT_CHANGED,
-	FIT_OTHER_HASHING,
+	FIT_OTHER_HASHING, // the hashes differ only in the bits that newer clangs clear
 	FIT_REFUSED,
 	FIT_GOOD,
 };
@@ -64,7 +66,8 @@ static void judge_record(struct findings *findings, struct subject *subject,
 			best = function;
 		}
 	}
-	// The counts are those of another program, which did use the function.
+	// This binary has only a placeholder for the function. The counts come from another program
+	// that did use it, so they are neither applied nor lost.
 	if (best && best_fit == FIT_PLACEHOLDER)
 		return;
 	add_count(&subject->total, count);
@@ -82,7 +85,8 @@ static void judge_record(struct findings *findings, struct subject *subject,
 		add_count(&subject->applied, count);
 }
 
-// LLVM passes over the records whose hashes differ in the bit of context-sensitive ones.
+// Whether LLVM would report a hash mismatch for the function. LLVM ignores the records whose
+// context-sensitive bit differs from the function's.
 static bool is_mismatch(const struct subject *subject, const struct code_function *function)
 {
 	bool has_other = false;
@@ -127,8 +131,9 @@ static bool list_subjects(struct findings *findings)
 	return true;
 }
 
-// A binary built with -fcs-profile-generate has the counters of the code after inlining.
-static bool counts_late(const struct findings *findings)
+// Whether the code has context-sensitive counters. A binary built with -fcs-profile-generate has
+// them; they are placed after inlining.
+static bool has_context_sensitive_counters(const struct findings *findings)
 {
 	const struct code *code = findings->code;
 
@@ -144,7 +149,7 @@ static bool add_note(struct findings *findings, bool applies, const char *note)
 
 bool judge_counters(struct findings *findings)
 {
-	bool is_late = counts_late(findings), has_others = false;
+	bool is_context_sensitive = has_context_sensitive_counters(findings), has_skipped = false;
 
 	if (!list_subjects(findings) || !pair_subjects(findings))
 		return false;
@@ -158,8 +163,9 @@ bool judge_counters(struct findings *findings)
 				if (!VECTOR_PUSH(&findings->implausible, largest))
 					return false;
 			} else if (instr_record_is_context_sensitive(findings->profile.counters,
-			                                             record) != is_late) {
-				has_others = true;
+			                                             record) !=
+			           is_context_sensitive) {
+				has_skipped = true;
 			} else {
 				judge_record(findings, subject, record);
 			}
@@ -169,8 +175,9 @@ bool judge_counters(struct findings *findings)
 	       add_note(findings, !findings->profile.indexed_version,
 	                "Clang reads only one indexed file, so merge first; this is judged as if "
 	                "merged.") &&
-	       add_note(findings, has_others,
-	                is_late ? "Only the context-sensitive counts are judged, as the code has "
+	       add_note(findings, has_skipped,
+	                is_context_sensitive
+	                        ? "Only the context-sensitive counts are judged, as the code has "
 	                          "those."
 	                        : "The context-sensitive counts belong to the code after inlining, "
 	                          "and are not judged.");

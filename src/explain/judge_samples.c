@@ -1,20 +1,22 @@
-// Samples apply line by line, and those of an inlined call only if the call is still in its place.
+// Judges a sample profile. Samples apply line by line, and the samples of an inlined call apply
+// only if the code still has that call at the same location.
 #include "explain/findings.h"
 #include "sample/summary.h"
 #include "sample/symbols.h"
 
 enum {
-	// Optimisation misplaces a few samples. More than one in this many means other code.
+	// Optimisation misplaces a few samples even in a fresh profile. If more than one in this
+	// many of a function's samples match no code, the function is taken to have changed.
 	NOISE_RATIO = 10,
-	BASE_DISCRIMINATOR_MASK = 0xff, // in a flow-sensitive profile
+	BASE_DISCRIMINATOR_MASK = 0xff, // the base part of a flow-sensitive discriminator
 };
 
 struct judge {
 	struct findings *findings;
 	const struct sample_profile *profile;
-	struct code_sites *sampled; // for each subject, the places of all its copies
-	uint64_t applied;           // within the current top-level function
-	uint32_t prologue_line;     // of that function, in its file; 0 if unknown
+	struct code_sites *sampled; // for each subject, the sampled sites of all its copies
+	uint64_t applied;           // the samples applied in the current top-level function
+	uint32_t prologue_line;     // the line number of that function's prologue; 0 if unknown
 	bool has_discriminators;
 };
 
@@ -37,7 +39,7 @@ static struct sample_location base_of(const struct judge *judge, struct sample_l
 	return at;
 }
 
-// The callee as the code knows it.
+// Returns the hash of the name that the code uses for this callee.
 static uint64_t callee_of(const struct judge *judge, const struct name *name)
 {
 	const struct subject *subject = subject_of(judge, name);
@@ -54,8 +56,8 @@ static void enter_top_level(struct judge *judge, const struct sample_function *f
 		code && code->sites.len ? code->line + code->sites.items[0].at.line : 0;
 }
 
-// Where a function starts with an inlined call, LLVM can count the prologue to the callee, though
-// on the caller's line.
+// When a function starts with an inlined call, LLVM can attribute the prologue to the callee while
+// keeping the caller's line number. This detects such a location in the callee's profile.
 static bool is_callers_prologue(const struct judge *judge, const struct subject *subject,
                                 struct sample_location at)
 {
@@ -66,7 +68,7 @@ static bool is_callers_prologue(const struct judge *judge, const struct subject 
 	       !code_sites_on_line(&code->sites, at.line).len;
 }
 
-static bool collect_places(struct judge *judge, const struct sample_function *function)
+static bool collect_sites(struct judge *judge, const struct sample_function *function)
 {
 	const struct subject *subject = subject_of(judge, function->name);
 	struct code_sites *sites = &judge->sampled[subject - judge->findings->subjects.items];
@@ -85,13 +87,14 @@ static bool collect_places(struct judge *judge, const struct sample_function *fu
 	FOR_EACH(inlinee, &function->inlinees) {
 		struct code_site site = { base_of(judge, inlinee->location),
 			                  callee_of(judge, inlinee->function->name) };
-		if (!VECTOR_PUSH(sites, site) || !collect_places(judge, inlinee->function))
+		if (!VECTOR_PUSH(sites, site) || !collect_sites(judge, inlinee->function))
 			return false;
 	}
 	return true;
 }
 
-// Static functions of one name share their samples, so a place in any of them will do.
+// Static functions with the same name share one sample profile, so a sample may match a site in any
+// of them. This sets the subject's `code_sites` to the union of their sites.
 static bool join_namesakes(struct findings *findings, struct subject *subject)
 {
 	AUTO_FREE struct code_sites all = { 0 };
@@ -123,7 +126,7 @@ static bool align_subjects(struct judge *judge)
 		return false;
 	FOR_EACH(function, &judge->profile->functions) {
 		enter_top_level(judge, *function);
-		if (!collect_places(judge, *function))
+		if (!collect_sites(judge, *function))
 			return false;
 	}
 	FOR_EACH(subject, &findings->subjects) {
@@ -140,12 +143,14 @@ static bool align_subjects(struct judge *judge)
 	return true;
 }
 
+// An inlinee that was also copied into the callee's top-level profile is counted there instead.
 static bool is_counted(const struct sample_inlinee *inlinee)
 {
 	return !(inlinee->function->attributes & SAMPLE_COPIED_INTO_BASE);
 }
 
-// Credits each function in the tree with its own lines, and returns the sum.
+// Adds the samples of each function in the inline tree to its own subject's total, and returns the
+// sum over the tree.
 static uint64_t total_samples(struct judge *judge, const struct sample_function *function)
 {
 	uint64_t sum = 0;
@@ -159,20 +164,21 @@ static uint64_t total_samples(struct judge *judge, const struct sample_function 
 	return sum;
 }
 
-// Loses the whole tree, and returns true, if the function's records cannot be found or used.
+// If no function in the code can use this profile, records its whole inline tree as lost, sets
+// `*count` to the tree's samples, and returns true.
 static bool is_lost_whole(struct judge *judge, const struct sample_function *function,
                           bool is_inlined, uint64_t *count)
 {
 	struct findings *findings = judge->findings;
 	struct subject *subject = subject_of(judge, function->name);
-	const struct code_function *taker = NULL, *refuser = NULL;
+	const struct code_function *accepting = NULL, *refusing = NULL;
 	bool has_probes = judge->profile->flags & SAMPLE_PROBES;
 	enum cause cause = subject->is_unmangled ? CAUSE_NO_DEBUG_INFO : CAUSE_GONE;
 
-	for (const struct code_function *code = subject->function; code && !taker;
+	for (const struct code_function *code = subject->function; code && !accepting;
 	     code = code_next_namesake(findings->code, code)) {
 		if (findings_refusal(findings, code))
-			refuser = code;
+			refusing = code;
 		else if (subject->pairing != PAIRING_EXACT)
 			cause = CAUSE_RENAMED;
 		else if (findings->is_other_program && !code->is_shared)
@@ -183,13 +189,13 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 		         (!code->sites.len || (is_inlined && code->lacks_linkage_name)))
 			cause = CAUSE_NO_DEBUG_INFO;
 		else
-			taker = code;
+			accepting = code;
 	}
-	if (taker)
+	if (accepting)
 		return false;
 	*count = total_samples(judge, function);
-	if (refuser)
-		findings_refuse(findings, refuser, *count);
+	if (refusing)
+		findings_refuse(findings, refusing, *count);
 	else
 		add_count(&subject->lost[cause], *count);
 	return true;
@@ -203,8 +209,10 @@ static bool has_fit(struct code_sites sites, uint64_t callee)
 	return false;
 }
 
-// Where to add the samples at a place, or NULL if they apply.
-static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct code_site site)
+// Returns NULL if the samples at this site apply. Otherwise returns the total (of lost, missed or
+// unplaced samples) to which the caller must add them.
+static uint64_t *find_loss_total(struct judge *judge, struct subject *subject,
+                                 struct code_site site)
 {
 	if (judge->profile->flags & SAMPLE_PROBES)
 		return NULL;
@@ -215,6 +223,7 @@ static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct 
 		return &subject->lost[CAUSE_SHIFTED];
 	if (has_fit(code_sites_at(&subject->code_sites, site.at), site.callee))
 		return NULL;
+	// The line has matching code, but under another discriminator.
 	if (has_fit(code_sites_on_line(&subject->code_sites, site.at.line), site.callee)) {
 		if (judge->findings->code->units.items[subject->function->unit].has_probes)
 			return &subject->lost[CAUSE_WRONG_KIND];
@@ -224,7 +233,8 @@ static uint64_t *find_sink(struct judge *judge, struct subject *subject, struct 
 	return site.at.line >= REALIGN_LINE_LIMIT ? &judge->findings->unplaced : &subject->missed;
 }
 
-// Without linkage names, a profiler knows an inlined C++ function as "push_back".
+// Whether the inlinee's name looks like the unmangled name of a function called on that line. If
+// debug information lacks linkage names, a profiler calls an inlined C++ function just "push_back".
 static bool is_unmangled(const struct judge *judge, const struct subject *caller,
                          const struct sample_inlinee *inlinee)
 {
@@ -251,21 +261,22 @@ static uint64_t judge_inlinee(struct judge *judge, struct subject *caller,
 {
 	const struct sample_function *function = inlinee->function;
 	struct subject *callee = subject_of(judge, function->name);
-	uint64_t *sink = NULL;
+	uint64_t *loss_total = NULL;
 
 	if (callee->pairing == PAIRING_EXACT)
-		sink = find_sink(judge, caller,
-		                 (struct code_site){ inlinee->location, function->name->hash });
+		loss_total = find_loss_total(
+			judge, caller,
+			(struct code_site){ inlinee->location, function->name->hash });
 	else if (!callee->pairing)
 		callee->is_unmangled |= is_unmangled(judge, caller, inlinee);
-	if (!sink)
+	if (!loss_total)
 		return judge_function(judge, function, true);
 	uint64_t count = total_samples(judge, function);
-	add_count(sink, count);
+	add_count(loss_total, count);
 	return count;
 }
 
-// Returns the samples in the tree.
+// Judges a function's profile and its inlinees, and returns the number of samples in all of them.
 static uint64_t judge_function(struct judge *judge, const struct sample_function *function,
                                bool is_inlined)
 {
@@ -275,10 +286,10 @@ static uint64_t judge_function(struct judge *judge, const struct sample_function
 	if (is_lost_whole(judge, function, is_inlined, &sum))
 		return sum;
 	FOR_EACH(line, &function->lines) {
-		uint64_t *sink = find_sink(judge, subject,
-		                           (struct code_site){ line->location, CODE_NO_CALL });
-		add_count(sink ? sink : &subject->applied, line->count);
-		add_count(&judge->applied, sink ? 0 : line->count);
+		uint64_t *loss_total = find_loss_total(
+			judge, subject, (struct code_site){ line->location, CODE_NO_CALL });
+		add_count(loss_total ? loss_total : &subject->applied, line->count);
+		add_count(&judge->applied, loss_total ? 0 : line->count);
 		add_count(&sum, line->count);
 	}
 	add_count(&subject->total, sum);

@@ -1,4 +1,4 @@
-// Putting the lost counts into words, each with its fix.
+// Turns the lost counts into a ranked list of losses, each with a description and a fix.
 #include "explain/losses.h"
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ const struct cause_names cause_names[CAUSE_COUNT] = {
 };
 
 static const struct {
-	const char *detail; // after the name of a file
+	const char *detail; // printed after the name of a file
 	const char *fix;
 } refusals[REFUSAL_COUNT] = {
 	[REFUSAL_WANTS_SAMPLES] = { "is compiled with -fprofile-sample-use, but this is an "
@@ -113,7 +113,7 @@ static const char *describe_missing_lines(const struct subject *subject, struct 
 	return "compile with -gline-tables-only, and without the nodebug attribute";
 }
 
-// Returns the fix.
+// Appends a description of the loss to `detail`, and returns the suggested fix.
 static const char *describe(const struct subject *subject, enum cause cause, struct buffer *detail)
 {
 	switch (cause) {
@@ -207,7 +207,8 @@ static bool add_other_program(struct findings *findings)
 	return !loss.count || add_loss(findings, loss, &detail);
 }
 
-// The one reason for which all the code refuses the profile, if there is one.
+// If every function refuses the profile for the same reason, returns that reason. Otherwise returns
+// REFUSAL_NONE.
 static enum code_refusal find_common_refusal(struct findings *findings)
 {
 	const struct code_function *first = findings->code->functions.items;

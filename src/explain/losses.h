@@ -1,17 +1,18 @@
-// What the causes of a loss are called.
+// The names and descriptions of the causes of a loss.
 #pragma once
 
 #include "explain/findings.h"
 
 struct cause_names {
-	const char *id; // in JSON, and so a promise
+	const char *id; // appears in JSON output, so it must not change
 	const char *phrase;
 };
 
 extern const struct cause_names cause_names[CAUSE_COUNT];
 
-// "4 lines have moved, the first from 12 to 15; 1 cannot be placed".
+// Appends a text such as "4 sampled lines have moved, the first by +3 to line 15; 1 line has no
+// certain place".
 void describe_moves(const struct subject *subject, struct buffer *out);
 
-// "... could as well be ...".
+// Appends "it may be X, but Y fits as well", for an ambiguous pairing.
 void describe_rival(const struct subject *subject, struct buffer *out);

@@ -1,4 +1,9 @@
-// Finding the function that each name in the profile stands for, under that name or another.
+// Pairs each name in the profile with a function in the code.
+//
+// Names that the compiler itself would find are paired first. The remaining names of both sides are
+// then grouped by a key that omits what varies between builds: directories, suffixes and Rust
+// hashes. Within a group, two names pair if each is the other's best fit, and a tie makes the
+// pairing ambiguous. For example, "src/a.c;f" and "./src/a.c;f" both have the key "fa.c".
 #include "apply/counters/source_paths.h"
 #include "apply/samples/names.h"
 #include "base/io/path.h"
@@ -6,23 +11,26 @@
 #include "explain/symbols.h"
 
 enum {
-	// More names than this that differ only in path or hash are not compared, but ambiguous.
+	// If a group has more than this many names on both sides, comparing every pair would take
+	// too long, so its pairings are all declared ambiguous.
 	MAX_GROUP = 512,
-	// A profile is of another program if fewer than one in this many functions are in both.
-	FOREIGN_RATIO = 20,
+	// A profile belongs to another program if fewer than one in this many functions are in
+	// both.
+	OTHER_PROGRAM_RATIO = 20,
 };
 
 // An unpaired name of the profile or of the code.
 struct entry {
 	uint64_t key;
 	size_t order;
-	struct subject *subject; // or else
+	struct subject *subject; // set for a name in the profile; otherwise `function` is set
 	const struct code_function *function;
 	struct symbol_parts parts;
-	const struct code_function *neighbour; // one from its file, if that is still in the build
+	// A function from the same source file, if that file is still in the build.
+	const struct code_function *neighbour;
 
 	size_t best_fit;
-	struct entry *best, *rival;
+	struct entry *best, *rival; // the best partner, and another that ties with it
 };
 
 struct entries {
@@ -41,7 +49,8 @@ static void pair(struct findings *findings, struct subject *subject,
 		findings->is_profiled[function - code->functions.items] = true;
 }
 
-// A compiler that writes "PATH;SYMBOL" also looks for the "PATH:SYMBOL" of older ones.
+// A compiler that writes "PATH;SYMBOL" also looks up the "PATH:SYMBOL" that older releases wrote,
+// so such a name is an exact match.
 static bool pair_old_spelling(struct findings *findings, struct subject *subject)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
@@ -58,7 +67,8 @@ static bool pair_old_spelling(struct findings *findings, struct subject *subject
 	return !name.failed;
 }
 
-// Samples of "f.llvm.7" and "f.part.0" are all of the source's one f, and can be added up.
+// Clones such as "f.llvm.7" and "f.part.0" all come from the one source function f, so their
+// samples can be added to f's.
 static void pair_clone(struct findings *findings, struct subject *subject)
 {
 	const struct code_function *function =
@@ -73,28 +83,33 @@ static bool is_main(const struct code_function *function)
 	return str_equal(function->name, str_from("main"));
 }
 
-// A file that was not in the profiled program must not take the counts of another "util.c". Its
-// public functions tell, since each can be defined only once in a program.
-static bool *find_strangers(const struct findings *findings)
+// Returns a flag for each unit, which is set if the unit was not part of the profiled program. Its
+// static functions must then not take the counts of some other "util.c". The evidence is that it
+// has external functions and none of them is profiled, since a program defines each only once. No
+// flag is set for a sample profile, which omits the functions that did not run.
+static bool *find_unprofiled_units(const struct findings *findings)
 {
 	const struct code *code = findings->code;
-	bool *is_stranger = mem_array(code->units.len, sizeof(bool));
+	bool *is_unprofiled_unit = mem_array(code->units.len, sizeof(bool));
 
-	for (int profiled = 0; is_stranger && findings->profile.counters && profiled < 2;
+	// The first pass flags the units with an unprofiled external function, and the second
+	// clears the flag of those with a profiled one.
+	for (int profiled = 0; is_unprofiled_unit && findings->profile.counters && profiled < 2;
 	     profiled++)
 		FOR_EACH(function, &code->functions)
 			if (findings->is_profiled[function - code->functions.items] == profiled &&
 			    !function->is_shared && !is_main(function) &&
 			    !symbol_split(function->name).path.len &&
 			    !symbol_is_rust(function->name))
-				is_stranger[function->unit] = !profiled;
-	return is_stranger;
+				is_unprofiled_unit[function->unit] = !profiled;
+	return is_unprofiled_unit;
 }
 
+// Aliases are paired in rounds, each with a looser key than the one before.
 enum round {
 	SAME_FILE_NAME,
 	ANY_FILE,
-	C_NAMES, // -funique-internal-linkage-names mangles even those
+	C_NAMES, // also demangles C names, which -funique-internal-linkage-names mangles
 	ROUND_COUNT,
 };
 
@@ -123,7 +138,8 @@ static int compare_entries(const void *left, const void *right)
 	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->order, b->order);
 }
 
-// The files of the build, as the names of static functions tell them.
+// Maps each source file in the build to one of its functions. The key is the file's
+// symbol_origin(), which is how the names of static functions refer to it, or else the unit's path.
 static bool list_origins(const struct code *code, struct table *out)
 {
 	FOR_EACH(function, &code->functions) {
@@ -136,8 +152,9 @@ static bool list_origins(const struct code *code, struct table *out)
 	return true;
 }
 
-// Sorted by key; within one, the profile's come first.
-static bool list_unpaired(const struct findings *findings, const bool *is_stranger,
+// Lists the unpaired names of both sides, sorted by key. Among equal keys, the profile's names come
+// first.
+static bool list_unpaired(const struct findings *findings, const bool *is_unprofiled_unit,
                           const struct table *origins, enum round round, struct entries *out)
 {
 	const struct code *code = findings->code;
@@ -157,7 +174,7 @@ static bool list_unpaired(const struct findings *findings, const bool *is_strang
 		return true;
 	FOR_EACH(function, &code->functions)
 		if (!findings->is_profiled[function - code->functions.items] &&
-		    !is_stranger[function->unit] && !function->is_placeholder &&
+		    !is_unprofiled_unit[function->unit] && !function->is_placeholder &&
 		    code_find(code, name_hash(function->name)) == function &&
 		    !add_entry(out, (struct entry){ .function = function }, function->name, round))
 			return false;
@@ -173,12 +190,15 @@ static bool shares_hash(const struct subject *subject, const struct code_functio
 	return false;
 }
 
-// As in `apply`, the path counts first and the control flow second. 0 if they cannot be the same.
+// Scores a name in the profile (`old`) against one in the code (`new`). As in `pgokit apply`, the
+// shared path components count first, and the control flow hash breaks ties. Returns 0 if the two
+// cannot be the same function.
 static size_t measure_fit(const struct entry *old, const struct entry *new, enum round round)
 {
 	struct str origin = symbol_origin(new->parts);
 
-	// With its file still there, a static function of the same name elsewhere is another one.
+	// If the old function's file is still in the build, a static function of the same name in
+	// another file is a different function.
 	if (old->neighbour && old->neighbour->unit != new->function->unit && origin.len &&
 	    !str_equal(origin, symbol_origin(old->parts)) && !symbol_is_rust(new->parts.symbol))
 		return 0;
@@ -240,15 +260,15 @@ static void pair_group(struct findings *findings, struct entry *first, struct en
 
 static bool pair_aliases(struct findings *findings)
 {
-	AUTO_FREE bool *is_stranger = find_strangers(findings);
+	AUTO_FREE bool *is_unprofiled_unit = find_unprofiled_units(findings);
 	AUTO_FREE struct entries entries = { 0 };
 	AUTO(table_free) struct table origins = { 0 };
 
-	if (!is_stranger || !list_origins(findings->code, &origins))
+	if (!is_unprofiled_unit || !list_origins(findings->code, &origins))
 		return false;
 	for (enum round round = 0; round < ROUND_COUNT; round++) {
 		entries.len = 0;
-		if (!list_unpaired(findings, is_stranger, &origins, round, &entries))
+		if (!list_unpaired(findings, is_unprofiled_unit, &origins, round, &entries))
 			return false;
 		for (size_t first = 0, end = 0; first < entries.len; first = end) {
 			while (end < entries.len &&
@@ -260,7 +280,8 @@ static bool pair_aliases(struct findings *findings)
 	return true;
 }
 
-// Without linkage names in the sampled build, a profiler calls _ZN4Cart3addEi just "add".
+// Flags the unpaired subjects whose name is an identifier within an unprofiled function's mangled
+// name. If the sampled build lacked linkage names, a profiler calls _ZN4Cart3addEi just "add".
 static void find_unmangled(struct findings *findings)
 {
 	const struct code *code = findings->code;
@@ -278,7 +299,7 @@ static void find_unmangled(struct findings *findings)
 	}
 }
 
-// Any two programs share main(), and the inline functions of their libraries.
+// main() and inline library functions are no evidence, because any two programs share them.
 static bool is_other_program(const struct findings *findings)
 {
 	const struct code *code = findings->code;
@@ -293,7 +314,7 @@ static bool is_other_program(const struct findings *findings)
 		common += subject->is_unmangled;
 		unknown += !subject->pairing;
 	}
-	return common * FOREIGN_RATIO < min_u64(own, unknown);
+	return common * OTHER_PROGRAM_RATIO < min_u64(own, unknown);
 }
 
 bool pair_subjects(struct findings *findings)

@@ -1,21 +1,37 @@
-// An edit shifts whole runs of lines. So each sampled line is given a shift, at a cost for whatever
-// does not fit at its new place and for each change of shift from one line to the next. Dynamic
-// programming from both ends finds the cheapest whole for every choice at every line, and a line
-// moves only if one choice is cheaper than all the others.
+// Stale profile matching for line-based profiles. As in LLVM's, calls serve as anchors.
+//
+// An edit shifts whole runs of lines, so the task is to choose a shift for each sampled line. An
+// alignment pays for whatever does not fit at a line's new position, and for each change of shift
+// from one line to the next. The Viterbi algorithm, run both forwards and backwards, gives the cost
+// of the best alignment for every shift of every line (the min-marginals). A line moves only if one
+// of its shifts is strictly cheaper than all the others.
+//
+// For example, suppose that two comment lines are inserted after line 1:
+//
+//   sampled line    current line    shift
+//   1: calls f      1: calls f       0
+//   2: calls g      4: calls g      +2
+//   3: no call      5: no call      +2
+//
+// This alignment costs one edit, or 8. Moving nothing would cost 27: lines 2 and 3 have no code,
+// and line 2 lacks its call.
+//
+// Finally, the drop_*() passes discard the moves that contradict each other.
 #include "explain/realign.h"
 
 #include "base/search.h"
 
 enum {
-	COST_OF_EDIT = 8,
-	COST_OF_NO_CODE = 9,
-	COST_OF_NO_CALL = 9,
-	COST_OF_NO_DISCRIMINATOR = 3,
+	COST_OF_EDIT = 8,             // the shift changes between two consecutive sampled lines
+	COST_OF_NO_CODE = 9,          // the new line has no code
+	COST_OF_NO_CALL = 9,          // the new line lacks a sampled call
+	COST_OF_NO_DISCRIMINATOR = 3, // the new line has code, but lacks a sampled discriminator
 
-	// The shifts that are tried: the small ones, and those that most calls suggest.
+	// The candidate shifts are all those up to SMALL_SHIFT in either direction, and then the
+	// larger ones that would align the most calls, up to MAX_SHIFTS in total.
 	SMALL_SHIFT = 32,
 	MAX_SHIFTS = 256,
-	MAX_CALLS_TO_SUGGEST = 16, // a callee with more calls than this says little
+	MAX_CALLS_TO_SUGGEST = 16, // a callee with more call sites than this suggests no shifts
 };
 
 struct call {
@@ -23,6 +39,7 @@ struct call {
 	uint32_t line;
 };
 
+// A candidate shift, and the number of calls that it would align.
 struct vote {
 	int32_t shift;
 	uint32_t count;
@@ -31,15 +48,15 @@ struct vote {
 struct sampled_line {
 	uint32_t number;
 	struct code_sites sites;
-	uint32_t target;
-	bool is_anchored; // one of its calls is at the target
+	uint32_t target;  // the line's new offset, or REALIGN_UNSURE
+	bool is_anchored; // the code has one of this line's calls at `target`
 };
 
 struct aligner {
 	const struct code_sites *code;
-	VECTOR(struct call) calls; // the code's, by callee and then line
+	VECTOR(struct call) calls; // the calls in the code, sorted by callee and then line
 	VECTOR(struct sampled_line) lines;
-	VECTOR(int32_t) shifts; // the first is 0
+	VECTOR(int32_t) shifts; // the candidate shifts; the first is 0
 };
 
 static void aligner_free(struct aligner *aligner)
@@ -74,13 +91,15 @@ static bool has_call(const struct aligner *aligner, uint64_t callee, uint32_t li
 	return count_calls(aligner, callee, line, line + 1) != 0;
 }
 
-// Calls that the source does not make here, such as the optimiser's own, are no evidence.
+// A sampled call is an anchor only if the function's code calls that callee somewhere. Other calls,
+// such as those that the optimiser introduced, are no evidence.
 static bool is_anchor(const struct aligner *aligner, const struct code_site *site)
 {
 	return site->callee && count_calls(aligner, site->callee, 0, UINT32_MAX);
 }
 
-// The first line is where offsets count from, so it cannot move and nothing can move to it.
+// Offsets count from the function's first line, so that line cannot move and no line can move to
+// it. Negative offsets are excluded too.
 static bool can_move(int64_t line)
 {
 	return line > 0 && line < REALIGN_LINE_LIMIT;
@@ -175,6 +194,7 @@ static bool list_shifts(struct aligner *aligner)
 
 	if (!VECTOR_RESERVE(&aligner->shifts, MAX_SHIFTS))
 		return false;
+	// This generates 0, 1, -1, 2, -2 and so on.
 	for (int32_t i = 0; i <= 2 * SMALL_SHIFT; i++)
 		aligner->shifts.items[aligner->shifts.len++] = i % 2 ? (i + 1) / 2 : -i / 2;
 	for (size_t i = 0; i < distinct && aligner->shifts.len < MAX_SHIFTS; i++)
@@ -182,8 +202,10 @@ static bool list_shifts(struct aligner *aligner)
 	return true;
 }
 
-// From the costs of reaching each shift at one line, to those of reaching it at the next.
-static void step(const struct aligner *aligner, const struct sampled_line *line, uint32_t *costs)
+// One step of the Viterbi recurrence, in either direction. On entry, costs[i] is the least cost of
+// reaching `line` with shift i. On return, it is the least cost of reaching the next line with it.
+static void advance_costs(const struct aligner *aligner, const struct sampled_line *line,
+                          uint32_t *costs)
 {
 	uint32_t least = UINT32_MAX;
 
@@ -196,6 +218,8 @@ static void step(const struct aligner *aligner, const struct sampled_line *line,
 			costs[i] = least + COST_OF_EDIT;
 }
 
+// Sets the line's target from its cheapest shift. For each shift, `before` and `after` hold the
+// least cost of all the earlier lines and of all the later lines.
 static void choose_target(const struct aligner *aligner, struct sampled_line *line,
                           const uint32_t *before, const uint32_t *after)
 {
@@ -219,12 +243,14 @@ static void choose_target(const struct aligner *aligner, struct sampled_line *li
 		has_anchor |= is_anchor(aligner, site);
 		line->is_anchored |= has_call(aligner, site->callee, line->target);
 	}
-	// Two small edits side by side cost more than leaving a call beside its place.
+	// Two edits close together cost more than one missing call, so the cheapest alignment can
+	// put a line next to its call instead of on it. Such a target is not trusted.
 	if (has_anchor && !line->is_anchored && !has_call(aligner, CODE_ANY_CALLEE, line->target))
 		line->target = REALIGN_UNSURE;
 }
 
-// `*least` is the cost of the best alignment.
+// Runs the forward and backward passes, and sets `*least` to the cost of the best alignment.
+// Returns false when memory runs out.
 static bool choose_targets(struct aligner *aligner, uint32_t *least)
 {
 	size_t width = aligner->shifts.len;
@@ -237,18 +263,20 @@ static bool choose_targets(struct aligner *aligner, uint32_t *least)
 		before[i] = COST_OF_EDIT;
 	for (size_t i = 0; i < aligner->lines.len; i++) {
 		memcpy(before + (i + 1) * width, before + i * width, width * sizeof(*before));
-		step(aligner, &aligner->lines.items[i], before + (i + 1) * width);
+		advance_costs(aligner, &aligner->lines.items[i], before + (i + 1) * width);
 	}
 	for (size_t i = aligner->lines.len; i--;) {
 		choose_target(aligner, &aligner->lines.items[i], before + i * width, after);
-		step(aligner, &aligner->lines.items[i], after);
+		advance_costs(aligner, &aligner->lines.items[i], after);
 	}
 	*least = after[0];
 	return true;
 }
 
-// A deleted call can fit a namesake far away. Its neighbours then stay in order without it.
-static void give_up_strays(struct aligner *aligner)
+// A line whose call was deleted can match a distant call to the same callee. This drops a line
+// whose target is not between those of its two neighbours, if the neighbours themselves are in
+// order.
+static void drop_outliers(struct aligner *aligner)
 {
 	struct sampled_line *last = NULL;
 	uint32_t before_last = 0;
@@ -265,9 +293,10 @@ static void give_up_strays(struct aligner *aligner)
 	}
 }
 
-// Where code was deleted, its lines are pushed onto their neighbours. Only a call then tells which
-// is which.
-static bool give_up_crossings(struct aligner *aligner)
+// The lines of deleted code get pushed onto or past their neighbours, and only a call can tell
+// which line is the right one. This drops each unanchored line whose target is out of order.
+// Returns false when memory runs out.
+static bool drop_crossings(struct aligner *aligner)
 {
 	struct sampled_line *lines = aligner->lines.items;
 	AUTO_FREE bool *crosses = mem_array(aligner->lines.len, sizeof(bool));
@@ -294,7 +323,8 @@ static bool give_up_crossings(struct aligner *aligner)
 	return true;
 }
 
-static void give_up_rivals(struct aligner *aligner)
+// Drops all the lines that share their target with another line.
+static void drop_collisions(struct aligner *aligner)
 {
 	uint8_t claims[REALIGN_LINE_LIMIT] = { 0 };
 
@@ -310,24 +340,25 @@ bool realign(const struct code_sites *sampled, const struct code_sites *code, st
              struct line_moves *out)
 {
 	AUTO(aligner_free) struct aligner aligner = { .code = code };
-	uint32_t unmoved = 0, least;
+	uint32_t unmoved_cost = 0, least;
 
 	*out = (struct line_moves){ 0 };
 	if (!list_lines_and_calls(&aligner, sampled))
 		return false;
 	FOR_EACH(line, &aligner.lines)
-		unmoved += cost_of(&aligner, line, 0);
-	if (unmoved <= COST_OF_EDIT)
+		unmoved_cost += cost_of(&aligner, line, 0);
+	// Any move costs at least one edit, so no alignment can be cheaper than this.
+	if (unmoved_cost <= COST_OF_EDIT)
 		return true;
 	if (!list_shifts(&aligner) || !choose_targets(&aligner, &least))
 		return false;
-	if (least == unmoved)
+	if (least == unmoved_cost)
 		return true;
-	give_up_strays(&aligner);
-	if (!give_up_crossings(&aligner) ||
+	drop_outliers(&aligner);
+	if (!drop_crossings(&aligner) ||
 	    !(out->items = arena_array(arena, aligner.lines.len, sizeof(*out->items))))
 		return false;
-	give_up_rivals(&aligner);
+	drop_collisions(&aligner);
 	FOR_EACH(line, &aligner.lines)
 		if (line->target != line->number)
 			out->items[out->len++] = (struct line_move){ line->number, line->target };

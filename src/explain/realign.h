@@ -1,4 +1,5 @@
-// Finding where the sampled lines of a function are now, after an edit.
+// Finds where the sampled lines of a function are after its source has been edited. As in a sample
+// profile, a line is an offset from the function's first line.
 #pragma once
 
 #include "explain/survey/surveyed_code.h"
@@ -6,25 +7,26 @@
 #define REALIGN_UNSURE UINT32_MAX
 
 enum {
-	// Offsets from here on are negative. Most are of code that optimisation has put on line 0.
+	// Line offsets from this value up are negative numbers that have wrapped around. Most
+	// belong to code that optimisation has put on line 0.
 	REALIGN_LINE_LIMIT = (SAMPLE_MAX_LINE + 1) / 2
 };
 
 struct line_move {
 	uint32_t from;
-	uint32_t to; // REALIGN_UNSURE if it is gone, or if two places fit equally well
+	uint32_t to; // REALIGN_UNSURE if the line is gone, or if two positions fit equally well
 };
 
-// The lines that are not where they were, in order.
+// The lines that have moved, sorted by `from`.
 struct line_moves {
 	struct line_move *items;
 	size_t len;
 };
 
-// Compares a function's sampled places and callees with those of its code. `out` lives in `arena`.
-// False when memory runs out.
+// Aligns a function's sampled locations and callees with those of its current code. `out` is
+// allocated in `arena`. Returns false when memory runs out.
 bool realign(const struct code_sites *sampled, const struct code_sites *code, struct arena *arena,
              struct line_moves *out);
 
-// Where the line is now, or REALIGN_UNSURE.
+// Returns the line's current offset, or REALIGN_UNSURE.
 uint32_t line_moves_find(const struct line_moves *moves, uint32_t line);

@@ -27,7 +27,7 @@ static bool add_change(struct findings *findings, const struct subject *subject,
 	       VECTOR_PUSH(&out->changes, change);
 }
 
-static bool plan_changes(struct findings *findings, struct renames *renames, struct repair *out)
+static bool list_changes(struct findings *findings, struct renames *renames, struct repair *out)
 {
 	FOR_EACH(subject, &findings->subjects) {
 		if (subject->pairing == PAIRING_ALIAS) {
@@ -46,7 +46,8 @@ static bool plan_changes(struct findings *findings, struct renames *renames, str
 	return true;
 }
 
-// Of the oldest compiler, or 0 if none is known.
+// Returns the LLVM release of the oldest compiler in the build, capped at NEWEST_RELEASE. Returns 0
+// if no release is known, or if the oldest is too old to write profiles for.
 static unsigned find_release(const struct code *code)
 {
 	unsigned oldest = 0;
@@ -57,7 +58,8 @@ static unsigned find_release(const struct code *code)
 	return oldest < OLDEST_TARGET_RELEASE ? 0 : (unsigned)min_u64(oldest, NEWEST_RELEASE);
 }
 
-// False if the line has no certain place.
+// Moves the location to its new line. Returns false, and leaves it unchanged, if the new line is
+// uncertain.
 static bool move_location(const struct findings *findings, const struct name *function,
                           struct sample_location *location)
 {
@@ -71,7 +73,7 @@ static bool move_location(const struct findings *findings, const struct name *fu
 	return line != REALIGN_UNSURE;
 }
 
-// Returns the samples that were dropped.
+// Returns the number of samples that were dropped.
 static uint64_t move_lines(const struct findings *findings, const struct name *function,
                            struct sample_lines *lines)
 {
@@ -99,7 +101,8 @@ static uint64_t count_samples(const struct sample_function *function)
 	return sum;
 }
 
-// Likewise. The totals stay, since they still say how hot each function is.
+// Moves the lines of a function and its inlinees, and returns the number of samples dropped. The
+// function totals are left unchanged, since they still say how hot each function is.
 static uint64_t move_function(const struct findings *findings, struct sample_function *function)
 {
 	uint64_t dropped = move_lines(findings, function->name, &function->lines);
@@ -145,7 +148,7 @@ static struct pgokit_error *repair_samples(const struct findings *findings,
 		    !move_callers(findings, profile, &(*function)->callers))
 			return error_no_memory();
 	}
-	// Renaming also puts the moved lines in order.
+	// sample_rename() also sorts the moved lines back into order.
 	if ((err = sample_rename(profile, renames)) ||
 	    (err = sample_profile_settle(profile, warnings)))
 		return err;
@@ -160,7 +163,7 @@ static int compare_records(const void *left, const void *right)
 	return a->name != b->name ? name_compare(a->name, b->name) : COMPARE(a->hash, b->hash);
 }
 
-// No record gets a name that another has, so there is nothing to add up.
+// A record is never renamed to a name that another record has, so no records need merging.
 static struct pgokit_error *repair_counters(const struct findings *findings,
                                             struct merged_profile *merged,
                                             const struct renames *renames,
@@ -170,7 +173,7 @@ static struct pgokit_error *repair_counters(const struct findings *findings,
 	uint32_t version = findings->profile.indexed_version;
 	struct pgokit_error *err = instr_rename(&merged->instr, renames);
 
-	// A version that the compiler reads stays as it is.
+	// If the compiler can read the profile's format version, that version is kept.
 	if (version && output.release && version <= instr_release_version(output.release))
 		output.release = 0;
 	if (err)
@@ -225,7 +228,7 @@ struct pgokit_error *repair_profile(struct findings *findings, struct merged_pro
 		return error_new(ERROR_USAGE,
 		                 "%s was not written: the profile is of another program",
 		                 out->path);
-	if (!plan_changes(findings, &renames, out))
+	if (!list_changes(findings, &renames, out))
 		return error_no_memory();
 	err = merged->is_sample ? repair_samples(findings, merged, &renames, warnings, out)
 	                        : repair_counters(findings, merged, &renames, warnings, out);

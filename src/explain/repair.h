@@ -1,4 +1,4 @@
-// Rewriting a profile so that the compiler finds what it would miss.
+// Rewrites a profile so that the compiler finds the counts that it would otherwise lose.
 #pragma once
 
 #include "explain/findings.h"
@@ -8,28 +8,29 @@ enum change_kind {
 	CHANGE_CONVERTED,
 	CHANGE_RENAMED,
 	CHANGE_REALIGNED,
-	CHANGE_DECLINED, // since there are two candidates
+	CHANGE_DECLINED, // the repair would have to guess
 	CHANGE_KIND_COUNT,
 };
 
 struct change {
 	enum change_kind kind;
-	uint64_t count;  // of the function, for ranking
-	struct str name; // in the original profile; empty if it concerns all of that
+	uint64_t count;  // the function's total, for ranking
+	struct str name; // the name in the original profile; empty if the whole profile changes
 	struct str detail;
 };
 
 // Set `path` and zero the rest.
 struct repair {
 	const char *path;
-	VECTOR(struct change) changes; // by kind, then by falling count
+	VECTOR(struct change) changes; // sorted by kind, then largest count first
 	uint64_t dropped;              // samples on lines that have no certain place
-	uint64_t total, applied;       // of the new profile; the total includes what was dropped
+	uint64_t total, applied;       // for the new profile; `total` includes `dropped`
 	struct buffer contents;
 };
 
-// Changes `merged`, which is the profile that was judged. Of `findings`, only the results stay
-// valid; the changes point into them.
+// Modifies `merged`, which must be the profile that `findings` judged. Afterwards only the results
+// in `findings` remain valid, and not its view of the profile. The changes in `out` point into
+// `findings`.
 struct pgokit_error *repair_profile(struct findings *findings, struct merged_profile *merged,
                                     const struct warnings *warnings, struct repair *out);
 

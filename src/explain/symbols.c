@@ -53,7 +53,7 @@ void symbol_stem(struct str symbol, struct buffer *out)
 
 	if (has_rust_hash(stem))
 		buffer_bytes(out, stem.data, stem.len - RUST_HASH_LENGTH);
-	else if (is_rust_v0(stem)) // Its hashes are spread through it, and demangling omits them.
+	else if (is_rust_v0(stem)) // A v0 name has hashes throughout, and demangling omits them.
 		demangle(stem, out);
 	else
 		buffer_str(out, stem);

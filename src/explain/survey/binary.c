@@ -1,4 +1,5 @@
-// The function records of an instrumented binary, and its coverage mapping.
+// Surveys an instrumented binary, from its per-function profile data records and its coverage
+// mapping.
 
 #include "apply/counters/source_paths.h"
 #include "binary/counter_probes.h"
@@ -14,7 +15,7 @@ struct scan {
 	struct name_list names;
 	struct table names_by_hash;
 	struct coverage_map map;
-	struct table sent; // by the hash of the name
+	struct table sent; // the functions sent so far, by name hash
 };
 
 static void scan_free(struct scan *scan)
@@ -27,7 +28,8 @@ static void scan_free(struct scan *scan)
 	table_free(&scan->sent);
 }
 
-// With binary correlation, the sections have other names. An absent one is empty.
+// Reads the section `other` if it has contents, and otherwise `name`. `other` is the section's name
+// in a build for binary correlation. A missing section reads as empty.
 static struct pgokit_error *read_section(struct scan *scan, const char *name, const char *other,
                                          struct cursor *out)
 {
@@ -109,8 +111,9 @@ static bool has_record_size(const struct scan *scan, const struct cursor *in, si
 	return true;
 }
 
-// A stripped binary does not tell its raw version. But in all of them a record starts with the
-// hashes of a name and of the control flow, so only the right size finds a name each time.
+// The size of a data record depends on the raw profile version, which a stripped binary does not
+// reveal. In every version, though, a record starts with the name hash and the control flow hash.
+// So the right size is the one at which every record starts with the hash of a known name.
 static struct pgokit_error *send_records(struct scan *scan, struct cursor in)
 {
 	static const size_t sizes[] = { 40, 48, 56, 64, 72 };
@@ -130,7 +133,8 @@ static struct pgokit_error *send_records(struct scan *scan, struct cursor in)
 	return err;
 }
 
-// The compiler maps the functions that it saw but had no use for, so that they show as not run.
+// The compiler emits coverage mappings even for unused functions that get no code, so that they
+// show as never run. This sends those functions as placeholders.
 static struct pgokit_error *send_placeholders(struct scan *scan)
 {
 	FOR_EACH(mapped, &scan->map.functions) {

@@ -1,4 +1,5 @@
-// The name and control flow hash that each function of a module has under instrumentation.
+// Surveys a module for an instrumentation profile: finds the profile name and control flow hash
+// that each function has when it is instrumented.
 #include "ir/profile/counters.h"
 #include "explain/survey/survey.h"
 #include "ir/profile/instrumented.h"

@@ -1,4 +1,4 @@
-// The counts and remarks that go beside the source.
+// Collects the marks for the HTML report: the counts and remarks shown beside source lines.
 #include "apply/counters/match.h"
 #include "apply/counters/solve.h"
 #include "apply/samples/match.h"

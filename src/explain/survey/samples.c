@@ -1,4 +1,5 @@
-// The places at which each function of a module has code and calls, or its probes' checksum.
+// Surveys a module for a sample profile. For a line-based profile, it finds the locations at which
+// each function has code and calls. For a pseudo-probe profile, it finds each function's checksum.
 #include "apply/samples/names.h"
 #include "explain/survey/survey.h"
 #include "ir/instructions.h"
@@ -34,7 +35,7 @@ static void add_site(struct scan *scan, size_t function, struct code_site site)
 {
 	struct code_sites *sites = &scan->functions.items[function].sites;
 
-	// Neighbouring instructions mostly share their place.
+	// Consecutive instructions usually have the same location, so repeats are skipped early.
 	if (sites->len && !site.callee &&
 	    !sample_location_compare(sites->items[sites->len - 1].at, site.at))
 		return;
@@ -52,14 +53,16 @@ static void add_function(struct scan *scan, struct code_function function,
 	    (subprogram && !table_add_index(&scan->by_subprogram, (uintptr_t)subprogram, index))) {
 		scan->failed = true;
 	} else if (subprogram && !(scan->survey->samples->flags & SAMPLE_PROBES)) {
-		// The prologue has no instructions yet, but will be on this line.
+		// The prologue has no instructions in IR, but its machine code will be on this
+		// line.
 		uint32_t line =
 			ir_subprogram_body_line(scan->scopes.ir, subprogram) - function.line;
 		add_site(scan, index, (struct code_site){ .at.line = line & SAMPLE_MAX_LINE });
 	}
 }
 
-// Code that was inlined earlier stands for its function, of which there may be no other trace.
+// Finds the function that a debug scope belongs to, and adds it if it is new. A function that has
+// already been inlined may have no definition left, so its inlined code has to represent it.
 static bool find_owner(struct scan *scan, const struct ir_scope *scope, size_t *index)
 {
 	if (table_get_index(&scan->by_subprogram, (uintptr_t)scope->subprogram, index))
@@ -81,6 +84,8 @@ static uint64_t callee_of(const struct scan *scan, LLVMValueRef instruction)
 	return callee ? name_hash(profile_name(scan, ir_name(callee))) : CODE_ANY_CALLEE;
 }
 
+// Adds a site for each frame of the instruction's inline stack. In each outer frame, the site is a
+// call to the function that was inlined there.
 static void scan_instruction(struct scan *scan, LLVMValueRef instruction)
 {
 	bool flow_sensitive = scan->survey->samples->flags & SAMPLE_FS_DISCRIMINATORS;

@@ -1,5 +1,5 @@
-// Describing one file's functions, in the messages of code.h. Nothing is judged yet: only the whole
-// program tells whether a function is gone.
+// A survey describes the functions of one file, in the messages of explain/survey/surveyed_code.h.
+// It judges nothing, because only the whole program shows whether a function is gone.
 #pragma once
 
 #include "explain/survey/surveyed_code.h"
@@ -9,11 +9,11 @@
 
 // Set the fields up to `wants_marks`, and zero the rest.
 struct survey {
-	// One of these two.
+	// Exactly one of `counters` and `samples` is set.
 	const struct instr_profile *counters;
 	const struct sample_profile *samples;
-	bool keeps_unique_suffixes; // clang would look for names with their ".__uniq."
-	const char *home;           // paths below this directory are shown without it
+	bool keeps_unique_suffixes; // clang would look names up with their ".__uniq." suffix
+	const char *home;           // paths below this directory are shown relative to it
 	bool wants_marks;
 
 	struct buffer messages;
@@ -37,16 +37,18 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 
 struct pgokit_error *survey_binary(struct survey *survey, const char *path);
 
-// For the files of this folder. Running out of memory shows in `messages`.
+// The rest of this header is internal to src/explain/survey. Where a function returns no error, it
+// reports running out of memory by setting `messages.failed`.
 
-// The path to show for a file; `directory` may be empty. It lasts as long as the survey.
+// Returns the path to show for a file; `directory` may be empty. The result lives as long as the
+// survey.
 struct str survey_path(struct survey *survey, struct str directory, struct str file);
 
 // Sends the unit, and returns its path.
 struct str survey_begin_unit(struct survey *survey, const struct ir_module *ir,
                              struct code_unit unit);
 
-// Sets the file and line, unless `subprogram` is NULL.
+// Sets the function's file and line from its DISubprogram, unless `subprogram` is NULL.
 void survey_locate(struct survey *survey, LLVMMetadataRef subprogram,
                    struct code_function *function);
 

@@ -119,7 +119,9 @@ static bool is_copy(const struct code *code, const struct code_function *a,
 	       a->lacks_linkage_name == b->lacks_linkage_name;
 }
 
-// A namesake goes in after the first, which keeps a name that every file has from taking long.
+// Links the function into the list for its name, or clears `*is_new` if the list has an identical
+// copy. It is inserted after the head, not at the tail, so that a name which every file defines
+// does not take quadratic time.
 static bool link_function(struct code *code, struct code_function *function, struct str sites,
                           bool *is_new)
 {
@@ -163,7 +165,7 @@ static struct pgokit_error *receive_function(struct code *code, struct cursor *i
 	                                                                       : error_no_memory();
 }
 
-// A line keeps its largest count.
+// If several marks give a count for the same line, the largest count is kept.
 static struct pgokit_error *receive_mark(struct code *code, struct cursor *in)
 {
 	struct code_mark mark;
@@ -248,7 +250,7 @@ void code_sites_sort(struct code_sites *sites)
 	sites->len = kept;
 }
 
-// How many sites come before that sample_location_key().
+// Returns how many sites come before that sample_location_key().
 static size_t count_before(const struct code_sites *sites, uint64_t key)
 {
 	return LOWER_BOUND(sites->items, sites->len, sample_location_key(item->at) < key);

@@ -67,13 +67,15 @@ static bool add_subject(const struct findings *findings, const struct subject *s
 	if (!function)
 		return true;
 	function->place = place_of(subject->function);
-	// The page's totals are those that the file states, with the inlinees.
+	// The page shows the total that the profile states, which includes inlinees. So the applied
+	// count is that total, scaled by the share of the samples that apply.
 	if (findings->profile.samples && subject->top_total)
 		function->applied = (uint64_t)((unsigned __int128)function->total *
 		                               subject->top_applied / subject->top_total);
 	else if (findings->profile.counters)
 		function->applied = subject->applied;
-	// Counters that were matched by their hashes alone have no lines, but for the first.
+	// A survey that yields only hashes, such as that of a binary, gives no counts for lines.
+	// The function's largest count is then shown on its first line.
 	if (findings->code->marks.len || !function->place.line || !subject->applied)
 		return true;
 	return add_heat(report, function->place.file,
@@ -110,7 +112,7 @@ static bool add_notes(const struct findings *findings, struct report *report)
 	       (keep(report, &text, &unplaced) && VECTOR_PUSH(&report->notes, unplaced));
 }
 
-// The page says so if a file is not there.
+// A source file that cannot be read is not an error; the page says that it is missing.
 static struct pgokit_error *read_source(struct report *report, struct report_source *source)
 {
 	AUTO(input_free) struct input file = { 0 };

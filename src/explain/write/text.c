@@ -33,7 +33,7 @@ static void write_safely(struct buffer *out, struct str text)
 	}
 }
 
-// The name, and then the place if that is known.
+// Writes the demangled name, followed by the file and line if they are known.
 static void write_function(struct buffer *out, struct str name, const struct code_function *code)
 {
 	AUTO(buffer_free) struct buffer readable = { 0 };
@@ -70,7 +70,8 @@ static void write_verdict(const struct writer *writer, const char *what, uint64_
 	              writer->findings->profile.samples ? "samples" : "counts");
 }
 
-// Whether to show item `index` of `len`. In place of the first that is not, it says so.
+// Whether to show item `index` of `len`. For the first item past the limit, this writes an "and N
+// more" line instead.
 static bool is_shown(const struct writer *writer, size_t index, size_t len)
 {
 	if (writer->limit && index == writer->limit)

@@ -1,4 +1,4 @@
-// Findings for people, for programs and for the HTML report.
+// Writes findings as text, as JSON, or into the HTML report.
 #pragma once
 
 #include "explain/repair.h"
@@ -8,12 +8,13 @@
 void findings_write_text(const struct findings *findings, const struct repair *repair, size_t limit,
                          struct buffer *out);
 
-// As docs/explain.md describes it.
+// docs/explain.md describes the schema. `repair` may be NULL.
 void findings_write_json(const struct findings *findings, const struct repair *repair,
                          struct buffer *out);
 
-// Adds to a report that has the profile already, and reads the source files that it shows.
+// Adds the findings to a report that already holds the profile, and reads the source files that the
+// report shows.
 struct pgokit_error *findings_fill_report(const struct findings *findings, struct report *report);
 
-// "renamed", and so on.
+// Returns the word for a kind of change, such as "renamed".
 const char *change_word(enum change_kind kind);
