@@ -47,7 +47,7 @@ static struct pgokit_error *read_loaded_sections(struct program *program)
 	return NULL;
 }
 
-// Of the program and its debug file, the one that has a section.
+// Returns the separate debug file if it has the section, and otherwise the program itself.
 static struct binary *holder_of(const struct program *program, const char *section)
 {
 	bool is_separate =
@@ -89,8 +89,8 @@ static struct pgokit_error *check_probes(const struct program *program,
 
 	FOR_EACH(probe, probes)
 		has_calls |= probe->is_call || probes->owners.items[probe->owner].caller;
-	// The compiler tracks calls and inlining in debug locations, so without those it has
-	// neither.
+	// LLVM keeps call probes and inline stacks in debug locations, so a build without debug
+	// information has neither.
 	if (!has_calls)
 		return error_new(ERROR_INVALID,
 		                 "%s: its pseudo-probes lack calls and inlining; build it with %s",

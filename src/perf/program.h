@@ -1,4 +1,4 @@
-// The executable or shared library that is profiled, with all that describes its code.
+// The executable or shared library that is profiled, with its symbols, code and debug information.
 #pragma once
 
 #include "binary/block_map.h"
@@ -16,36 +16,37 @@ struct program {
 	struct binary *binary;
 	struct binary *debug_file; // NULL unless it is a separate file
 	struct binary_symbols functions, variables;
-	VECTOR(struct loaded_section) sections; // by address
-	struct binary_relocations relocations;  // for the dynamic linker
-	struct block_map map; // by address; only where instructions are not decoded
+	VECTOR(struct loaded_section) sections; // sorted by address
+	struct binary_relocations relocations;  // the dynamic relocations
+	struct block_map map; // sorted by address; read only if instructions are not decoded
 
 	// program_read_sources() fills in one of these.
 	struct pseudo_probes probes;
 	struct symbolizer *symbolizer;
 };
 
-// `debug_path` may be NULL, to search for the debug file of a stripped program.
+// If `debug_path` is NULL and the program has no debug information, its debug file is searched for.
 struct pgokit_error *program_open(struct program *program, const char *path,
                                   const char *debug_path);
 
-// Reads what ties code to source: pseudo-probes, or else DWARF. Fails, saying how to build, if
-// there is neither.
+// Reads the mapping from machine code to source: pseudo-probes, or else DWARF. If the program has
+// neither, the error says how to build it.
 struct pgokit_error *program_read_sources(struct program *program, const struct warnings *warnings);
 
 // Whether pgokit decodes the instructions of this architecture.
 bool program_is_decoded(const struct program *program);
 
-// The flags that both the sampled and the optimised build need.
+// Returns the compiler flags that both the sampled build and the optimised build need.
 const char *program_compiler_flags(bool is_decoded);
 
-// From the address to the end of its section; empty if the file holds nothing there.
+// Returns the bytes from the address to the end of its section. The result is empty if the file has
+// no contents at that address.
 struct str program_bytes_at(const struct program *program, uint64_t address);
 
-// The 64-bit pointer stored there once the program is loaded, or 0 if it is not known.
+// Returns the 64-bit pointer at the address, after dynamic relocation, or 0 if it is unknown.
 uint64_t program_pointer_at(const struct program *program, uint64_t address);
 
-// NULL unless a function starts exactly there.
+// Returns the function that starts exactly at the address, or NULL.
 const struct binary_symbol *program_function_at(const struct program *program, uint64_t address);
 
 void program_free(struct program *program);

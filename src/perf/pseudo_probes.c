@@ -3,21 +3,23 @@
 #include "base/cursor.h"
 #include "sample/model.h"
 
-// The byte after a probe's index.
+// The bits of the flag byte that follows a probe's index.
 enum {
-	KIND_MASK = 0x0f, // 0 is a block, and the others are calls
-	IS_SENTINEL = 0x20,
+	KIND_MASK = 0x0f,   // 0 is a block probe; other kinds are call probes
+	IS_SENTINEL = 0x20, // not a real probe: it gives the GUID of the symbol to count from
 	HAS_DISCRIMINATOR = 0x40,
-	IS_RELATIVE = 0x80,
+	IS_RELATIVE = 0x80, // the address is a delta from the previous probe's
 };
 
 struct reader {
 	struct cursor in;
 	struct pseudo_probes *probes;
-	struct table symbols; // by the hash of the name
-	uint64_t address;     // of the previous probe, or the function's start
-	bool is_placed;       // whether that is known
-	bool is_absolute;     // LLVM 15 and older chain addresses from one function to the next
+	struct table symbols; // the function symbols by GUID, which is the hash of the name
+	uint64_t address;     // the previous probe's address, or the function's start
+	bool is_placed;       // whether `address` is known
+	// An absolute address has been seen. LLVM 15 and older write those, and continue the deltas
+	// from one function to the next.
+	bool is_absolute;
 	const char *ambiguous_name;
 };
 
@@ -64,6 +66,7 @@ static struct pgokit_error *read_probe(struct reader *r, size_t owner)
 	return VECTOR_PUSH(r->probes, probe) ? NULL : error_no_memory();
 }
 
+// Reads one node of the inline tree: its header, its probes, and then its inlinees.
 static struct pgokit_error *read_owner(struct reader *r, size_t caller, unsigned depth)
 {
 	uint64_t call_index = 0, guid, probe_count, inlinee_count;

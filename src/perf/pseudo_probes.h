@@ -1,19 +1,19 @@
-// The marks that -fpseudo-probe-for-profiling leaves for each source block and call.
+// Reads the pseudo-probes that -fpseudo-probe-for-profiling emits for each IR block and call.
 #pragma once
 
 #include "base/table.h"
 #include "binary/contents.h"
 
 struct probe_descriptor {
-	struct str name; // lasts as long as the binary
+	struct str name; // points into the binary's data
 	uint64_t checksum;
 };
 
-// A function's code, or one inlined copy of it.
+// A node of the inline tree: a top-level function, or one inlined copy of a function.
 struct probe_owner {
 	uint64_t guid;
-	size_t caller;       // the owner that it is inlined into, from 1; or 0
-	uint32_t call_index; // the probe of that call
+	size_t caller;       // 1 + the index of the owner it is inlined into; 0 at top level
+	uint32_t call_index; // the index of the call's probe in that caller
 };
 
 struct pseudo_probe {
@@ -25,13 +25,14 @@ struct pseudo_probe {
 
 // All zeros is an empty set.
 struct pseudo_probes {
-	struct pseudo_probe *items; // by address
+	struct pseudo_probe *items; // sorted by address
 	size_t len, capacity;
 	VECTOR(struct probe_owner) owners;
 	VECTOR(struct probe_descriptor) descriptors;
 	struct table descriptor_index; // by GUID
-	// Probes are placed by their function's name, so these were left out: it has several
-	// bodies.
+	// Probe addresses are relative to a function symbol, which is found by name. If several
+	// functions have that name, the probes are left out. These fields give one such name, and
+	// the number of functions left out.
 	const char *ambiguous_name;
 	size_t ambiguous_count;
 };
@@ -41,7 +42,7 @@ struct pgokit_error *pseudo_probes_read(struct binary *binary,
                                         const struct binary_symbols *functions,
                                         struct pseudo_probes *out);
 
-// NULL if the function has no probes.
+// Returns NULL if the function has no probes.
 const struct probe_descriptor *pseudo_probes_describe(const struct pseudo_probes *probes,
                                                       uint64_t guid);
 

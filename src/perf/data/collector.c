@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-// Bounds memory for a stream without rounds. It is two full rounds of 64 of perf's buffers.
+// This limit bounds memory for a stream that has no round markers. It is enough for two rounds of
+// 64 full ring buffers of perf's default size.
 enum {
 	MAX_WAITING_BYTES = 64 << 20
 };
@@ -47,7 +48,8 @@ bool collector_runs_binary(const struct collector *c, uint32_t pid)
 	return false;
 }
 
-// From an address in a process to the one that the binary was linked with, or OUTSIDE.
+// Translates a run-time address to the binary's link-time address. Returns OUTSIDE if the address
+// is not in the binary's code.
 static uint64_t translate(const struct collector *c, const struct process *process,
                           uint64_t address)
 {
@@ -62,6 +64,8 @@ static uint64_t translate(const struct collector *c, const struct process *proce
 	return OUTSIDE;
 }
 
+// Counts the branches in one branch stack, and the runs between them. The stack is ordered newest
+// first, so a run goes from one entry's target to the source of the entry before it.
 static bool count_trace(struct collector *c, const struct process *process, const char *branches,
                         size_t size)
 {
@@ -125,8 +129,8 @@ static int compare_times(const void *a, const void *b)
 	return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(x->arrival, y->arrival);
 }
 
-// Applies the records up to `time`, and at least the oldest `minimum` of them.
-static struct pgokit_error *release(struct collector *c, uint64_t time, size_t minimum)
+// Applies the waiting records with timestamps up to `time`, and in any case the oldest `minimum`.
+static struct pgokit_error *flush_waiting(struct collector *c, uint64_t time, size_t minimum)
 {
 	size_t kept = 0;
 
@@ -159,10 +163,11 @@ static struct pgokit_error *release(struct collector *c, uint64_t time, size_t m
 	return buffer_error(&c->branches);
 }
 
-static struct pgokit_error *wait_in_line(struct collector *c, const struct record *record,
-                                         struct waiting_record entry)
+static struct pgokit_error *enqueue(struct collector *c, const struct record *record,
+                                    struct waiting_record entry)
 {
-	// perf gives the records that it makes up a time of 0 or of all ones.
+	// The records that perf synthesises have a timestamp of 0 or of all ones. Both must sort
+	// first.
 	entry.time = record->time == UINT64_MAX ? 0 : record->time;
 	entry.arrival = c->arrivals++;
 	entry.pid = record->pid;
@@ -170,7 +175,7 @@ static struct pgokit_error *wait_in_line(struct collector *c, const struct recor
 	if (c->branches.failed || !VECTOR_PUSH(&c->waiting, entry))
 		return error_no_memory();
 	if (c->waiting.len * sizeof(entry) + c->branches.len > MAX_WAITING_BYTES)
-		return release(c, 0, c->waiting.len / 2);
+		return flush_waiting(c, 0, c->waiting.len / 2);
 	return NULL;
 }
 
@@ -188,7 +193,7 @@ static struct pgokit_error *add_sample(struct collector *c, const struct record 
 		entry.branches_size = record->sample.branches.len;
 		buffer_str(&c->branches, record->sample.branches);
 	}
-	return wait_in_line(c, record, entry);
+	return enqueue(c, record, entry);
 }
 
 static struct pgokit_error *add_mapping(struct collector *c, const struct record *record)
@@ -203,8 +208,7 @@ static struct pgokit_error *add_mapping(struct collector *c, const struct record
 	if ((err = mapped_files_get(&c->files, record->file.path, record->file.build_id,
 	                            &mapping.file)))
 		return err;
-	return wait_in_line(c, record,
-	                    (struct waiting_record){ .action = MAP, .mapping = mapping });
+	return enqueue(c, record, (struct waiting_record){ .action = MAP, .mapping = mapping });
 }
 
 static struct pgokit_error *add_event(struct collector *c, struct cursor in)
@@ -236,14 +240,15 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 	case PERF_RECORD_COMM:
 		if (!(record.misc & PERF_RECORD_MISC_COMM_EXEC))
 			return NULL;
-		return wait_in_line(c, &record, (struct waiting_record){ .action = EXEC });
+		return enqueue(c, &record, (struct waiting_record){ .action = EXEC });
 	case PERF_RECORD_FORK:
-		// A thread shares its mappings, and a process that perf found running has its own.
+		// A new thread shares its process's mappings. A process that was already running
+		// when perf started gets mmap records of its own. Neither needs a copy of the
+		// parent's mappings.
 		if (record.pid == record.parent || (record.misc & PERF_RECORD_MISC_FORK_EXEC))
 			return NULL;
-		return wait_in_line(
-			c, &record,
-			(struct waiting_record){ .action = FORK, .parent = record.parent });
+		return enqueue(c, &record,
+		               (struct waiting_record){ .action = FORK, .parent = record.parent });
 	case PERF_RECORD_LOST:
 		c->recorded.lost = saturating_add(c->recorded.lost, record.lost);
 		return NULL;
@@ -255,7 +260,7 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 	case RECORD_BUILD_ID:
 		return mapped_files_identify(&c->files, record.file.path, record.file.build_id);
 	case RECORD_ROUND:
-		err = release(c, c->previous_round_time, 0);
+		err = flush_waiting(c, c->previous_round_time, 0);
 		c->previous_round_time = c->newest_time;
 		return err;
 	default:
@@ -266,7 +271,7 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 struct pgokit_error *collector_finish(struct collector *c, const struct warnings *warnings)
 {
 	struct recorded_counts *recorded = &c->recorded;
-	struct pgokit_error *err = release(c, UINT64_MAX, 0);
+	struct pgokit_error *err = flush_waiting(c, UINT64_MAX, 0);
 
 	if (err)
 		return err;

@@ -1,7 +1,8 @@
-// Turns a stream of perf records into the tally of one binary.
+// Turns a stream of perf records into the `recorded_counts` of one binary.
 //
-// Each processor has a buffer of its own, so a sample can arrive before the mapping that it falls
-// in. Records therefore wait for two rounds, and are then applied in order of time.
+// Each processor has its own ring buffer, so a sample can arrive before the mmap record for its
+// address. As in perf itself, records are therefore queued until the end of the round after their
+// own, and then applied in timestamp order. A round is one pass over all the ring buffers.
 #pragma once
 
 #include "base/buffer.h"
@@ -18,11 +19,13 @@ struct collector {
 	struct event_list events;
 	struct mappings mappings;
 	struct recorded_counts recorded;
-	uint64_t unused_samples; // of events that do not follow execution
-	uint64_t summed_lost;    // perf's own total, which repeats the kernel's notices
+	uint64_t unused_samples; // samples of EVENT_UNUSED events
+	uint64_t summed_lost;    // the total of LOST_SAMPLES records, which repeat the LOST records
 
 	VECTOR(struct waiting_record) waiting;
-	struct buffer branches, spare_branches; // of the waiting samples
+	// The branch stacks of the waiting samples. A flush copies those still needed into the
+	// spare buffer, and swaps the two.
+	struct buffer branches, spare_branches;
 	uint64_t arrivals, newest_time, previous_round_time;
 };
 
@@ -32,7 +35,8 @@ struct pgokit_error *collector_add(struct collector *collector, struct cursor in
 // Whether the records applied so far show that the process has the binary mapped.
 bool collector_runs_binary(const struct collector *collector, uint32_t pid);
 
-// Applies what still waits and sorts the tally. Fails if it has no samples in the binary.
+// Applies the remaining records, and sorts the recorded counts. Fails if no sample is in the
+// binary.
 struct pgokit_error *collector_finish(struct collector *collector, const struct warnings *warnings);
 
 void collector_free(struct collector *collector);

@@ -12,7 +12,11 @@ enum {
 	FILE_HEADER_SIZE = 104,
 	SECTION_SIZE = 16,
 	CHUNK_SIZE = 256 << 10,
-	MAX_METADATA = 64 << 20, // of the events before the data, and of the build IDs after it
+	// The size limit for the event descriptions before the data, and for the build IDs after
+	// it.
+	MAX_METADATA = 64 << 20,
+	// These are bit numbers in the header's feature mask: perf's HEADER_BUILD_ID and
+	// HEADER_DIR_FORMAT.
 	FEATURE_BUILD_IDS = 2,
 	FEATURE_DIRECTORY = 24,
 };
@@ -35,10 +39,10 @@ struct reader {
 	bool can_seek;
 	uint64_t origin; // where in `fd` the recording starts
 	struct buffer window;
-	size_t used;     // of the window
-	uint64_t offset; // of the first byte not used
+	size_t used;     // how many bytes of `window` have been consumed
+	uint64_t offset; // the offset in the recording of the first unconsumed byte
 	ZSTD_DCtx *inflater;
-	struct buffer inflated; // a record may continue in the next compressed piece
+	struct buffer inflated; // decompressed bytes; a record may span two compressed records
 	uint64_t inflated_offset;
 };
 
@@ -76,7 +80,8 @@ static struct pgokit_error *fill(struct reader *r, size_t size)
 	return NULL;
 }
 
-// The next `size` bytes, which last until the next call. They are not used up.
+// Gives a cursor over the next `size` bytes without consuming them. It is valid until the next
+// read.
 static struct pgokit_error *peek(struct reader *r, size_t size, const char *section,
                                  struct cursor *out)
 {
@@ -87,7 +92,7 @@ static struct pgokit_error *peek(struct reader *r, size_t size, const char *sect
 	return err ? err : cursor_slice(&rest, size, out);
 }
 
-// Only a real file can go backwards.
+// Moves to an offset in the recording. Only a regular file can move backwards.
 static struct pgokit_error *move_to(struct reader *r, uint64_t offset)
 {
 	if (r->can_seek && offset - r->offset > r->window.len - r->used) {
@@ -173,7 +178,8 @@ static struct pgokit_error *inflate_record(struct reader *r, struct cursor in, b
 static struct pgokit_error *read_record(struct reader *r)
 {
 	struct pgokit_error *err;
-	uint64_t payload = 0; // Two kinds of record are followed by more than their size says.
+	// Two record types are followed by a payload that the size in their header leaves out.
+	uint64_t payload = 0;
 	struct cursor in;
 	size_t size;
 
@@ -192,7 +198,8 @@ static struct pgokit_error *read_record(struct reader *r)
 	return err ? err : move_to(r, saturating_add(r->offset + size, payload));
 }
 
-// A pipe has no stated end.
+// `end` is UINT64_MAX for the pipe layout, which states no size and is read to the end of the
+// input.
 static struct pgokit_error *read_records(struct reader *r, uint64_t start, uint64_t end)
 {
 	struct pgokit_error *err = move_to(r, start);
@@ -246,7 +253,8 @@ static struct pgokit_error *read_events(struct reader *r, const struct file_head
 	return NULL;
 }
 
-// After the data comes the place of each feature, in the order of their bits.
+// The data is followed by a table with an offset and a size for each feature in the header's mask,
+// in bit order. The build IDs are one of those features.
 static struct pgokit_error *read_build_ids(struct reader *r, const struct file_header *header)
 {
 	uint64_t bit = 1 << FEATURE_BUILD_IDS;
@@ -302,7 +310,8 @@ static struct pgokit_error *read_file_layout(struct reader *r)
 			r->path);
 	if (saturating_add(header.data.offset, header.data.size) > INT64_MAX)
 		return cursor_error(&in, "impossible data size");
-	// With the IDs known first, a binary is recognised under any name.
+	// If the input can seek, the build IDs are read before the samples, so that the binary is
+	// recognised under any file name.
 	if ((err = read_events(r, &header)) ||
 	    (r->can_seek && (err = read_build_ids(r, &header))) ||
 	    (err = read_records(r, header.data.offset, header.data.offset + header.data.size)))

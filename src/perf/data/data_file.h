@@ -1,7 +1,8 @@
-// Reading perf.data: in the layout of a file or of a pipe, compressed or not, in one pass.
+// Reads perf.data in one pass, in either the file layout or the pipe layout, compressed or not.
 #pragma once
 
 #include "perf/data/collector.h"
 
-// Gives every record to the collector, without finishing it. "-" is standard input.
+// Passes every record to the collector, but does not call collector_finish(). The path "-" means
+// standard input.
 struct pgokit_error *perf_data_read(const char *path, struct collector *collector);

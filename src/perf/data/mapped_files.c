@@ -14,7 +14,7 @@ static struct str base_name(struct str path)
 	return str_split_last(path, '/', &folder, &name) ? name : path;
 }
 
-// perf cuts an ID to 20 bytes, and old releases fill a shorter one out with zeros.
+// perf truncates a build ID to 20 bytes, and old releases pad a shorter one with zeros.
 static bool is_same_id(struct str a, struct str b)
 {
 	for (size_t i = 0; i < MAX_BUILD_ID; i++)
@@ -82,7 +82,7 @@ struct pgokit_error *mapped_files_identify(struct mapped_files *files, struct st
 	return NULL;
 }
 
-// The file of that kind with the most samples, or NULL.
+// Returns the file of that kind with the most samples, or NULL if none has any.
 static const struct mapped_file *busiest(const struct mapped_files *files, enum file_match kind)
 {
 	const struct mapped_file *best = NULL;

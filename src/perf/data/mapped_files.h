@@ -9,8 +9,8 @@
 enum file_match {
 	FILE_OTHER,
 	FILE_SAME_BUILD,
-	FILE_SAME_NAME, // and a build ID is missing, so it is taken on trust
-	FILE_OTHER_BUILD,
+	FILE_SAME_NAME, // the name matches and no build ID was recorded, so it is assumed to match
+	FILE_OTHER_BUILD, // the name matches, but the build ID differs
 };
 
 struct mapped_file {
@@ -24,20 +24,22 @@ struct mapped_files {
 	struct mapped_file *items;
 	size_t len, capacity;
 	const struct binary *binary;
-	char *real_path; // of the binary, unless it has been deleted
+	char *real_path; // the binary's resolved path; NULL if it has been deleted
 	struct table by_path;
 	struct arena arena;
 };
 
-// Finds or adds a file. Without a build ID, it is the first that had this path.
+// Finds or adds a file, and gives its index. An empty `build_id` matches the first file with this
+// path.
 struct pgokit_error *mapped_files_get(struct mapped_files *files, struct str path,
                                       struct str build_id, size_t *index);
 
-// Takes in an entry of perf's list of build IDs, which may come after the samples.
+// Records an entry of perf's build ID table, which may arrive after the samples.
 struct pgokit_error *mapped_files_identify(struct mapped_files *files, struct str path,
                                            struct str build_id);
 
-// Fails, saying where the samples are instead, if none is in the binary. Warns of doubtful ones.
+// Fails if no sample is in the binary, and says where the samples are instead. Warns about samples
+// from another build, and about samples that were matched by file name alone.
 struct pgokit_error *mapped_files_check(const struct mapped_files *files, bool has_samples_inside,
                                         const struct warnings *warnings);
 

@@ -29,6 +29,7 @@ bool mappings_add(struct mappings *mappings, uint32_t pid, struct mapping mappin
 		return true;
 	struct mapping *items = process->items;
 	size_t first = FIRST_FROM(process, mapping.start), end = FIRST_FROM(process, mapping.end);
+	// An old mapping that overlaps either end of the new one keeps the part that sticks out.
 	if (first && items[first - 1].end > mapping.start) {
 		pieces[count] = items[--first];
 		pieces[count++].end = mapping.start;

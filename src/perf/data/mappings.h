@@ -1,4 +1,4 @@
-// Which file each process has at each address.
+// Tracks which file each process has mapped at each address.
 #pragma once
 
 #include "base/memory.h"
@@ -6,7 +6,7 @@
 
 struct mapping {
 	uint64_t start, end, file_offset;
-	size_t file; // the caller's number for it
+	size_t file; // the caller's index for the mapped file
 };
 
 struct process {
@@ -14,7 +14,7 @@ struct process {
 	size_t len, capacity;
 };
 
-// All zeros is an empty set. The bools are false when memory runs out.
+// All zeros is an empty set. The functions that return bool return false when memory runs out.
 struct mappings {
 	VECTOR(struct process) processes;
 	struct table by_pid;
@@ -25,7 +25,8 @@ bool mappings_add(struct mappings *mappings, uint32_t pid, struct mapping mappin
 bool mappings_fork(struct mappings *mappings, uint32_t parent, uint32_t child);
 void mappings_exec(struct mappings *mappings, uint32_t pid);
 
-// NULL if there is none. The result lasts until the next change. `process` may be NULL.
+// Both return NULL if nothing is found, and their results are valid until the mappings next change.
+// `process` may be NULL.
 struct process *mappings_of(const struct mappings *mappings, uint32_t pid);
 const struct mapping *mappings_find(const struct process *process, uint64_t address);
 

@@ -1,5 +1,5 @@
-// What a recording says about one binary, by the addresses that it was linked at. Its size depends
-// on how much code ran, and not on for how long.
+// The samples and branches of a recording, aggregated for one binary by link-time address. Their
+// size depends on how much code ran, and not on how long it ran.
 #pragma once
 
 #include "base/memory.h"
@@ -18,18 +18,22 @@ struct pair_counts {
 	struct table index;
 };
 
-// All zeros is an empty tally.
+// All zeros is empty. A trace is a sample with a branch stack, which comes from the hardware or
+// from look-ahead tracing.
 struct recorded_counts {
-	struct pair_counts hits;     // where samples without branches fell; `to` is 0
-	struct pair_counts runs;     // the first and last instruction between two taken branches
-	struct pair_counts branches; // taken, and into the binary
+	struct pair_counts hits; // the addresses of samples without a branch stack; `to` is 0
+	// The ranges of code that ran between two consecutive taken branches. `from` is the first
+	// instruction, and `to` is the last.
+	struct pair_counts runs;
+	struct pair_counts branches; // the taken branches whose target is in the binary
 
-	uint64_t samples, samples_inside; // without branches
-	uint64_t traces, traces_inside;   // samples with branches
+	// The *_inside fields count only those that are in the binary.
+	uint64_t samples, samples_inside; // samples without a branch stack
+	uint64_t traces, traces_inside;   // samples with a branch stack
 	uint64_t lost;
 };
 
-// False when memory runs out.
+// Returns false when memory runs out.
 bool pair_counts_add(struct pair_counts *counts, uint64_t from, uint64_t to, uint64_t count);
 
 // Sorts by `from`, then `to`. Nothing may be added afterwards.

@@ -4,13 +4,15 @@
 
 enum {
 	MAX_EVENTS = 4096,
-	BUILD_ID_HAS_SIZE = 1 << 15,
+	BUILD_ID_HAS_SIZE = 1 << 15, // PERF_RECORD_MISC_BUILD_ID_SIZE
 	BUILD_ID_FIELD = 24,
 };
 
+// Whether the event's samples show where the program runs, as those of clocks, cycles and
+// instructions do. Raw and PMU-specific events are assumed to.
 static bool follows_execution(const struct perf_event_attr *event)
 {
-	uint32_t kind = (uint32_t)event->config; // Above are the numbers of hybrid cores.
+	uint32_t kind = (uint32_t)event->config; // On hybrid CPUs, the upper half names the PMU.
 
 	if (event->type == PERF_TYPE_SOFTWARE)
 		return kind == PERF_COUNT_SW_CPU_CLOCK || kind == PERF_COUNT_SW_TASK_CLOCK;
@@ -28,13 +30,15 @@ static enum event_use choose_use(const struct event_list *events,
 
 	if (!(event->sample_type & PERF_SAMPLE_TID) || is_dummy)
 		return EVENT_UNUSED;
-	// With only some kinds of branch, what lies between two of them need not have run.
+	// If a branch stack is filtered to some kinds of branch, the code between two of its
+	// entries need not have run. So only unfiltered stacks count as traces.
 	if ((event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 	    (event->branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
 		use = EVENT_TRACES;
 	else if ((event->sample_type & PERF_SAMPLE_IP) && follows_execution(event))
 		use = EVENT_HITS;
-	// Different events have different scales, so the first of each use stands alone.
+	// Counts of different events have different scales. For each use, only the first event is
+	// kept, along with any later ones that have the same config.
 	for (size_t i = 0; i < events->uses.len; i++) {
 		const struct perf_event_attr *first = &events->attributes.items[i];
 		if (events->uses.items[i] == use)
@@ -71,13 +75,14 @@ void event_list_free(struct event_list *events)
 	*events = (struct event_list){ 0 };
 }
 
-// The size of the 8-byte fields that are present.
+// Returns the total size of those 8-byte `fields` whose bits are set in `present`.
 static uint64_t size_of(uint64_t present, uint64_t fields)
 {
 	return 8 * (uint64_t)__builtin_popcountll(present & fields);
 }
 
-// Events that share a file keep their ID in the same place.
+// Finds the event that a record belongs to. All events in a recording have their ID at the same
+// position, so the first event's sample_type says where to look.
 static struct pgokit_error *find_event(const struct event_list *events, struct cursor in,
                                        bool is_sample, size_t *index)
 {
@@ -102,7 +107,7 @@ static struct pgokit_error *find_event(const struct event_list *events, struct c
 		         size_of(fields, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 	if ((err = cursor_skip(&in, offset)) || (err = cursor_u64(&in, &id)))
 		return err;
-	// The records that perf makes up for running processes have no real ID.
+	// The records that perf synthesises for running processes have no real ID, and use event 0.
 	if (!table_get_index(&events->by_id, id, index) && is_sample && id)
 		return cursor_error(&in, "a sample of the unknown event %" PRIu64, id);
 	return NULL;
@@ -166,7 +171,7 @@ static struct pgokit_error *parse_sample(const struct event_list *events, struct
 	                                       : NULL;
 }
 
-// Other records than samples have their time near the end.
+// A record other than a sample has its timestamp in the sample_id trailer at its end.
 static struct pgokit_error *parse_time(const struct event_list *events, struct cursor in,
                                        uint64_t *time)
 {

@@ -1,4 +1,4 @@
-// The records of the kernel and of perf, as far as profiles need them.
+// Parses the perf records that profiles need, whether the kernel or the perf tool wrote them.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,12 +7,12 @@
 #include "base/memory.h"
 #include "base/table.h"
 
-// The types that perf adds to the kernel's.
+// The record types that the perf tool adds to the kernel's.
 enum {
-	RECORD_EVENT = 64,
+	RECORD_EVENT = 64, // PERF_RECORD_HEADER_ATTR
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
-	RECORD_ROUND = 68, // every processor's buffer has been emptied once more
+	RECORD_ROUND = 68, // PERF_RECORD_FINISHED_ROUND: all ring buffers were drained
 	RECORD_AUX_TRACE = 71,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_2 = 83,
@@ -20,7 +20,7 @@ enum {
 
 enum {
 	RECORD_HEADER_SIZE = 8,
-	BRANCH_SIZE = 24, // from, to, flags
+	BRANCH_SIZE = 24, // the size of a perf_branch_entry: from, to and flags
 	MAX_BUILD_ID = 20,
 	READ_LOST = 1 << 4, // PERF_FORMAT_LOST, which older headers lack
 };
@@ -55,20 +55,21 @@ struct record {
 			uint64_t start, size, file_offset;
 			struct str path, build_id;
 			bool is_code;
-		} file; // mapped, or listed with its build ID
+		} file; // for an mmap record or a build ID record
 		uint32_t parent;
 		uint64_t lost;
 	};
 };
 
-// `attribute` is a perf_event_attr of any age, and `ids` are the numbers that records know it by.
+// `attribute` is a perf_event_attr of any ABI version. `ids` is the array of 64-bit IDs by which
+// records refer to the event.
 struct pgokit_error *event_list_add(struct event_list *events, struct str attribute,
                                     struct str ids);
 void event_list_free(struct event_list *events);
 
-// `in` spans one record. Of types that are not needed, only the header is read.
+// `in` spans one record. For a record type that profiles do not need, only the header is read.
 struct pgokit_error *record_parse(const struct event_list *events, struct cursor in,
                                   struct record *out);
 
-// For an entry of the list that follows the data, whose header has no type.
+// Parses an entry of the build ID table that follows the data. Such an entry's header has no type.
 struct pgokit_error *record_parse_build_id(struct cursor in, struct record *out);

@@ -9,8 +9,10 @@
 #include "binary/binary.h"
 
 enum {
-	IDS_PER_RECORD = 4096, // A record's size has 16 bits.
-	TRAILER_SIZE = 24,     // thread, time and ID; zeros put the record before all others
+	IDS_PER_RECORD = 4096, // The IDs are split over records, whose size field has 16 bits.
+	// The size of the sample_id trailer: thread, time and ID. It is filled with zeros, so that
+	// the record sorts before all others.
+	TRAILER_SIZE = 24,
 };
 
 struct mapping_head {
@@ -59,7 +61,8 @@ void synthesize_lost(uint64_t total, struct buffer *out)
 	buffer_fill(out, 0, TRAILER_SIZE);
 }
 
-// The file may be in a container, and the main program may have been replaced since it started.
+// Fills in the build ID of a mapped file. The file is opened through /proc, because it may be in a
+// container, and the main program may have been replaced on disk since it started.
 static void identify(pid_t pid, struct str path, struct mapping_head *head)
 {
 	AUTO(binary_close) struct binary *binary = NULL;
@@ -77,7 +80,7 @@ static void identify(pid_t pid, struct str path, struct mapping_head *head)
 	}
 }
 
-// "START-END r-xp OFFSET DEVICE INODE   PATH"
+// Parses a line of /proc/PID/maps: "START-END r-xp OFFSET DEVICE INODE   PATH".
 static void add_mapping(pid_t pid, struct str line, struct buffer *out)
 {
 	struct mapping_head head = { .header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0 },

@@ -1,4 +1,4 @@
-// The records of a recording that do not come from the kernel.
+// Writes the perf.data records that do not come from the kernel.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +9,7 @@
 #define SYNTHESIZED_FIELDS                                                                         \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-// How a sample with those fields begins.
+// The start of a sample record that has SYNTHESIZED_FIELDS.
 struct sample_head {
 	struct perf_event_header header;
 	uint64_t id, address;
@@ -17,11 +17,11 @@ struct sample_head {
 	uint64_t time;
 };
 
-// Of the pipe layout.
+// Appends the header of perf.data's pipe layout.
 void synthesize_header(struct buffer *out);
 void synthesize_event(const struct perf_event_attr *event, struct str ids, struct buffer *out);
 void synthesize_round(struct buffer *out);
 void synthesize_lost(uint64_t total, struct buffer *out);
 
-// The code that a running process has mapped.
+// Appends an mmap record for each executable mapping that a running process already has.
 struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out);

@@ -30,7 +30,7 @@ static void measure(const struct code_counts *counts, const struct mapped_block 
 	for (const struct instruction *at = first;
 	     at && at < code->items + code->len && at->address - block->address < block->size; at++)
 		row->samples += at->samples;
-	// An empty block shares its address with the next, whose count need not be its own.
+	// An empty block has the same address as the next block, but need not have the same count.
 	row->count = first && block->size ? first->count : 0;
 	if (home && block == entry)
 		row->measured = 1;

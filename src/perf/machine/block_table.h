@@ -1,4 +1,4 @@
-// The frequencies of machine blocks, as text.
+// Writes the frequencies of machine basic blocks as CSV or JSON.
 #pragma once
 
 #include "base/buffer.h"
@@ -15,7 +15,8 @@ enum block_format {
 struct block_table {
 	const struct block_map *map;
 	const struct binary_symbols *functions;
-	// Without these, the functions that lack the compiler's frequencies are left out.
+	// The measured counts, or NULL. If it is NULL, the functions for which the compiler
+	// recorded no frequencies are left out.
 	const struct code_counts *measured;
 	enum block_format format;
 };

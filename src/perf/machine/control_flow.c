@@ -11,10 +11,12 @@ struct builder {
 	const struct program *program;
 	const struct function_code *code;
 	struct control_flow *graph;
-	size_t *block_of;           // each instruction; at first, whether it starts a block
-	VECTOR(uint64_t) addresses; // of the data that the function uses, sorted
+	// Maps each instruction to its block. Until split() runs, it only flags the instructions
+	// that start a block.
+	size_t *block_of;
+	VECTOR(uint64_t) addresses; // the data addresses that the function uses, sorted
 	VECTOR(struct jump_table) tables;
-	VECTOR(size_t) targets; // instructions
+	VECTOR(size_t) targets; // the targets of all tables, as instruction indices
 	struct table table_index;
 };
 
@@ -30,7 +32,9 @@ static bool find_start(const struct function_code *code, uint64_t address, size_
 	return *index < code->len && code->items[*index].address == address;
 }
 
-// A table states no length. It ends at other data, or at an entry that leads to no instruction.
+// Reads the jump table of an indirect jump. A table does not state its length, so it is taken to
+// end at the next data address that the function uses, or at the first entry that is not the
+// address of one of the function's instructions.
 static bool read_table(struct builder *b, const struct instruction *jump)
 {
 	struct jump_table table = { jump->data, b->targets.len, 0 };
@@ -48,7 +52,7 @@ static bool read_table(struct builder *b, const struct instruction *jump)
 		                          : table.address + (uint64_t)(int32_t)load_u32(
 								    bytes.data + at, false);
 		if (target == b->code->symbol->address + b->code->symbol->size)
-			continue; // An unreachable case.
+			continue; // An unreachable case points at the function's end.
 		if (!find_start(b->code, target, &index))
 			break;
 		b->block_of[index] = true;
@@ -101,7 +105,8 @@ static bool split(struct builder *b)
 	return true;
 }
 
-static bool is_filler(const struct function_code *code, const struct machine_block *block)
+// Whether the block is only alignment NOPs that the code before it cannot fall through to.
+static bool is_dead_padding(const struct function_code *code, const struct machine_block *block)
 {
 	for (size_t i = block->first; i < block->end; i++)
 		if (code->items[i].kind != INSTRUCTION_PADDING)
@@ -109,14 +114,15 @@ static bool is_filler(const struct function_code *code, const struct machine_blo
 	return block->first && ends_path(&code->items[block->first - 1]);
 }
 
-// After the real blocks comes one for each table, then one for indirect jumps to who knows where.
+// Adds the block's outgoing edges. The `real_count` real blocks are followed by a virtual block for
+// each jump table, and then by one for all indirect jumps whose targets are unknown.
 static bool link_block(struct builder *b, size_t index, size_t real_count)
 {
 	struct machine_block *block = &b->graph->blocks.items[index];
 	const struct instruction *last = &b->code->items[block->end - 1];
 	size_t target;
 
-	if (!ends_path(last) && index + 1 < real_count && !is_filler(b->code, block) &&
+	if (!ends_path(last) && index + 1 < real_count && !is_dead_padding(b->code, block) &&
 	    !add_edge(b->graph, index, index + 1))
 		return false;
 	if (last->kind != INSTRUCTION_BRANCH && last->kind != INSTRUCTION_JUMP)
@@ -125,7 +131,7 @@ static bool link_block(struct builder *b, size_t index, size_t real_count)
 		return add_edge(b->graph, index, b->block_of[target]);
 	if (last->table_entry_size && table_get_index(&b->table_index, last->data, &target))
 		return add_edge(b->graph, index, real_count + target);
-	block->is_exit = true; // A tail call.
+	block->is_exit = true; // This is a tail call, or an indirect jump that may be one.
 	return last->target || add_edge(b->graph, index, real_count + b->tables.len);
 }
 
@@ -138,7 +144,8 @@ static bool link_decoded(struct builder *b)
 		if (!VECTOR_PUSH(&graph->blocks, (struct machine_block){ 0 }))
 			return false;
 	for (size_t i = 0; i < real_count; i++) {
-		graph->blocks.items[i].is_entry = !is_filler(b->code, &graph->blocks.items[i]);
+		graph->blocks.items[i].is_entry =
+			!is_dead_padding(b->code, &graph->blocks.items[i]);
 		if (!link_block(b, i, real_count))
 			return false;
 	}
@@ -147,7 +154,9 @@ static bool link_decoded(struct builder *b)
 		     j++)
 			if (!add_edge(graph, real_count + i, b->block_of[b->targets.items[j]]))
 				return false;
-	// What nothing leads to is reached by unwinding, from a split-off part, or by such a jump.
+	// A block without predecessors is reached by unwinding, from a split-off part of the
+	// function, or by an indirect jump with unknown targets. It stays an entry, and gets an
+	// edge from the virtual block for those jumps.
 	FOR_EACH(edge, &graph->edges)
 		graph->blocks.items[edge->to].is_entry = false;
 	for (size_t i = 1; i < real_count; i++)

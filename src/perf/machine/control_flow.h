@@ -1,12 +1,12 @@
-// The machine blocks of one function, and the ways between them.
+// The control flow graph of one function's machine code.
 #pragma once
 
 #include "flow/flow.h"
 #include "perf/machine/function_code.h"
 
-// One without instructions stands for a jump table, which many jumps may share.
+// A block without instructions can stand for a jump table, which many jumps may share.
 struct machine_block {
-	size_t first, end; // instructions
+	size_t first, end; // the range of its instructions, as indices
 	bool is_entry, is_exit;
 };
 
@@ -16,8 +16,8 @@ struct control_flow {
 	VECTOR(struct flow_edge) edges;
 };
 
-// Finds the blocks in decoded instructions, or else in the block address map. Without either, each
-// instruction is a block of its own. False when memory runs out.
+// Builds the graph from the decoded instructions, or else from the block address map. If neither is
+// available, each instruction becomes a block of its own. Returns false when memory runs out.
 bool control_flow_build(const struct program *program, const struct function_code *code,
                         struct control_flow *out);
 

@@ -1,3 +1,12 @@
+// Turns recorded counts into an execution count for each instruction.
+//
+// Branch traces are the main source, as in AutoFDO's use of last branch records (LBR). Every
+// instruction between one taken branch's target and the next taken branch ran exactly once. For
+// example, the consecutive branches 0x10->0x40 and 0x58->0x80 add 1 to each instruction from 0x40
+// to 0x58. The branches themselves give the counts of calls, including indirect ones.
+//
+// A function that the traces have missed is estimated from its timer samples instead (see
+// estimate.c), and its counts are scaled to match those of the traced functions.
 #include "perf/machine/counts.h"
 
 #include <math.h>
@@ -5,7 +14,8 @@
 #include "perf/machine/estimate.h"
 #include "perf/sorted.h"
 
-// How many times less of a function the traces may show than its samples lead one to expect.
+// A function is estimated from its timer samples if they predict more than this many times the
+// instruction executions that the traces show.
 enum {
 	MAX_SHORTFALL = 16
 };
@@ -55,7 +65,8 @@ static bool read_touched(const struct program *program, const struct recorded_co
 	return true;
 }
 
-// Marks where each run starts and ends, then sums up, so that long runs cost no more than short.
+// Adds each run's count to its instructions. This uses a difference array and a prefix sum, so that
+// a long run costs no more than a short one.
 static void add_runs(const struct recorded_counts *recorded, struct code_counts *counts)
 {
 	FOR_EACH(run, &recorded->runs) {
@@ -63,7 +74,7 @@ static void add_runs(const struct recorded_counts *recorded, struct code_counts 
 		struct instruction *first = code ? function_code_find(code, run->from) : NULL;
 		struct instruction *last = code ? function_code_find(code, run->to) : NULL;
 		if (!first || !last)
-			continue; // An interruption hid a branch.
+			continue; // The run leaves its function, so an interrupt hid a branch.
 		first->count += run->count;
 		if (last + 1 != code->items + code->len)
 			last[1].count -= run->count;
@@ -73,6 +84,8 @@ static void add_runs(const struct recorded_counts *recorded, struct code_counts 
 			code->items[i].count += code->items[i - 1].count;
 }
 
+// Whether a transfer to `target` may be a call. A jump is one only if it leaves the function, as a
+// tail call does.
 static bool is_call(const struct function_code *code, const struct instruction *instruction,
                     uint64_t target)
 {
@@ -104,11 +117,12 @@ static bool add_traced_calls(const struct program *program, const struct recorde
 	return true;
 }
 
+// An estimated function has no traced calls, so each direct call gets its instruction's count.
 static bool add_direct_calls(const struct program *program, const struct function_code *code,
                              struct code_counts *counts)
 {
 	FOR_EACH(call, code) {
-		// How often a conditional tail call is taken is not known.
+		// Conditional tail calls are skipped, because how often they are taken is unknown.
 		if (!call->count ||
 		    (call->kind != INSTRUCTION_CALL && call->kind != INSTRUCTION_JUMP) ||
 		    !is_call(code, call, call->target))
@@ -122,7 +136,8 @@ static bool add_direct_calls(const struct program *program, const struct functio
 	return true;
 }
 
-// Roughly the time that the counts stand for.
+// Returns the number of instructions executed in the function, which is a rough measure of its
+// time.
 static double weight_of(const struct function_code *code)
 {
 	double sum = 0;
@@ -137,8 +152,8 @@ static uint64_t scaled(uint64_t count, double scale)
 	return (uint64_t)fmin(ceil((double)count * scale), 0x1p63);
 }
 
-// Traces are exact, so samples of time serve only for functions that the traces have all but
-// missed: those that ran briefly, or in a thread that could not be traced.
+// Traces are exact, so timer samples are used only for functions that the traces have almost
+// entirely missed: those that ran briefly, or in a thread that could not be traced.
 static struct pgokit_error *estimate_untraced(const struct program *program,
                                               struct code_counts *counts)
 {
@@ -150,6 +165,7 @@ static struct pgokit_error *estimate_untraced(const struct program *program,
 		traced += weight;
 		samples += weight > 0 ? (double)code->samples : 0;
 	}
+	// This is how many traced instructions correspond to one timer sample, on average.
 	double per_sample = samples > 0 ? traced / samples : COUNT_PER_SAMPLE;
 	FOR_EACH(code, counts) {
 		if (weight_of(code) * MAX_SHORTFALL >= (double)code->samples * per_sample)

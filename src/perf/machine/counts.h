@@ -1,4 +1,4 @@
-// How often each instruction and call of a program ran.
+// Computes how often each instruction and each call of a program ran.
 #pragma once
 
 #include "perf/data/recorded_counts.h"
@@ -6,18 +6,18 @@
 
 // All zeros is empty.
 struct code_counts {
-	struct function_code *items; // the functions that the recording touches, by address
+	struct function_code *items; // the functions in the recording, sorted by address
 	size_t len, capacity;
-	struct pair_counts calls; // from an instruction to the start of a function; sorted
-	bool is_per_instruction;  // no blocks are known, so a count is only one instruction's
-	                          // samples
+	struct pair_counts calls; // from a call instruction to its callee's start; sorted
+	// No basic blocks are known, so each count reflects only that instruction's own samples.
+	bool is_per_instruction;
 };
 
 struct pgokit_error *counts_compute(const struct program *program,
                                     const struct recorded_counts *recorded,
                                     struct code_counts *out);
 
-// NULL if the address is in none of the functions.
+// Returns the function that contains the address, or NULL.
 struct function_code *counts_find(const struct code_counts *counts, uint64_t address);
 
 void counts_free(struct code_counts *counts);

@@ -1,6 +1,15 @@
-// A block's samples measure count times duration. Dividing by the number of its instructions gives
-// a noisy count, the noisier the shorter the block, and flow conservation then lets the long blocks
-// correct the short ones. Weighing instructions by kind, or allowing for skid, measures no better.
+// Estimates block counts from timer samples, by profile inference with a minimum-cost flow (the
+// approach of LLVM's profi).
+//
+// A block's samples are proportional to its count times its duration. Dividing them by its number
+// of instructions gives a noisy count, and the shorter the block, the noisier the count.
+// flow_infer() then finds the cheapest correction that conserves flow. Changing a count costs more
+// in a longer block, so the long blocks correct the short ones.
+//
+// For example, a block of 10 instructions with 50 samples gets the count 5000, and a block of 2
+// instructions with 4 samples gets 2000. If the two always run together, both end up with 5000.
+//
+// Weighting instructions by kind, or compensating for skid, is no more accurate.
 #include "perf/machine/estimate.h"
 
 #include "base/numbers.h"
@@ -16,6 +25,8 @@ static struct flow_block measure(const struct function_code *code,
 		samples += code->items[i].samples;
 	if (length) {
 		out.count = saturating_multiply(samples, COUNT_PER_SAMPLE) / length;
+		// These are the usual costs of flow_measured(), weighted by the block's length. The
+		// cap keeps them within 16 bits.
 		out.raise_cost = (uint16_t)(10 * min_u64(length, 1000));
 		out.lower_cost = (uint16_t)(20 * min_u64(length, 1000));
 	}

@@ -9,9 +9,13 @@ enum {
 	GENERAL_REGISTERS = 16
 };
 
-// What the instructions so far suggest about the next indirect jump.
+// What the preceding instructions suggest about the jump table of the next indirect jump. Compilers
+// emit one of two patterns:
+//
+//   without PIE:  jmp *table(,%rax,8)
+//   with PIE:     lea table(%rip),%rcx; movslq (%rcx,%rax,4),%rax; add %rcx,%rax; jmp *%rax
 struct table_hints {
-	uint64_t addresses[GENERAL_REGISTERS]; // that each register was last given
+	uint64_t addresses[GENERAL_REGISTERS]; // the last RIP-relative LEA into each register
 	uint64_t table;
 	uint8_t entry_size;
 };
@@ -47,18 +51,21 @@ static void read_memory_operand(const ZydisDecodedOperand *operand, uint64_t nex
 
 	if (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
 		return;
-	// Without PIE an array's address can be the offset. True offsets are too small to name one.
+	// Without PIE, the displacement can be the absolute address of an array. An ordinary
+	// displacement, such as a field offset, is too small to be mistaken for a variable's
+	// address.
 	out->data = base == ZYDIS_REGISTER_RIP ? next + offset : offset;
+	// An indexed access to 4-byte or 8-byte elements may be a load from a jump table.
 	if (operand->mem.index != ZYDIS_REGISTER_NONE && operand->mem.scale * 8 == operand->size &&
 	    operand->mem.scale >= 4) {
-		bool is_held = ZydisRegisterGetClass(base) == ZYDIS_REGCLASS_GPR64;
-		hints->table = offset + (is_held ? hints->addresses[ZydisRegisterGetId(base)] : 0);
+		bool has_base = ZydisRegisterGetClass(base) == ZYDIS_REGCLASS_GPR64;
+		hints->table = offset + (has_base ? hints->addresses[ZydisRegisterGetId(base)] : 0);
 		hints->entry_size = operand->mem.scale;
 	}
 }
 
-// Bytes that are no instruction are taken one at a time.
-static struct instruction decode(struct str bytes, uint64_t address, bool is_fixed,
+// Decodes one instruction. Bytes that do not decode give a plain instruction of one byte.
+static struct instruction decode(struct str bytes, uint64_t address, bool is_non_pie,
                                  struct table_hints *hints)
 {
 	struct instruction out = { .address = address, .size = 1 };
@@ -80,14 +87,14 @@ static struct instruction decode(struct str bytes, uint64_t address, bool is_fix
 			read_memory_operand(operand, address + out.size, &out, hints);
 		} else if (is_number && operand->imm.is_relative) {
 			out.target = address + out.size + operand->imm.value.u;
-		} else if (is_number && is_fixed && !out.data &&
+		} else if (is_number && is_non_pie && !out.data &&
 		           decoded.mnemonic == ZYDIS_MNEMONIC_MOV) {
 			out.data = operand->imm.value.u;
 		}
 	}
 	if (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && operands[1].mem.base == ZYDIS_REGISTER_RIP)
 		hints->addresses[ZydisRegisterGetId(operands[0].reg.value)] = out.data;
-	else if (!is_fixed && !(decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE))
+	else if (!is_non_pie && !(decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE))
 		out.data = 0;
 	if (out.kind == INSTRUCTION_JUMP && !out.target && hints->table) {
 		out.data = hints->table;
@@ -117,7 +124,8 @@ bool function_code_read(const struct program *program, const struct binary_symbo
                         struct function_code *out)
 {
 	struct str bytes = program_bytes_at(program, symbol->address);
-	bool is_fixed = program->binary->segments.len && program->binary->segments.items[0].address;
+	bool is_non_pie =
+		program->binary->segments.len && program->binary->segments.items[0].address;
 	struct table_hints hints = { 0 };
 
 	out->symbol = symbol;
@@ -127,7 +135,7 @@ bool function_code_read(const struct program *program, const struct binary_symbo
 			                    .size = smallest_instruction(
 						    program->binary->machine) };
 		if (program_is_decoded(program))
-			next = decode(str_skip(bytes, at), next.address, is_fixed, &hints);
+			next = decode(str_skip(bytes, at), next.address, is_non_pie, &hints);
 		if (!VECTOR_PUSH(out, next))
 			return false;
 	}
@@ -145,11 +153,11 @@ struct instruction *function_code_find(const struct function_code *code, uint64_
 const struct binary_symbol *function_called_at(const struct program *program, uint64_t address)
 {
 	struct str bytes = program_bytes_at(program, address),
-		   landing = str_from("\xf3\x0f\x1e\xfa");
+		   endbr64 = str_from("\xf3\x0f\x1e\xfa");
 
 	if (binary_find_symbol(&program->functions, 0, address) || !program_is_decoded(program))
 		return program_function_at(program, address);
-	size_t skipped = str_starts_with(bytes, landing.data) ? landing.len : 0; // endbr64
+	size_t skipped = str_starts_with(bytes, endbr64.data) ? endbr64.len : 0;
 	struct instruction stub = decode(str_skip(bytes, skipped), address + skipped, false,
 	                                 &(struct table_hints){ 0 });
 	if (stub.kind != INSTRUCTION_JUMP || !stub.data)

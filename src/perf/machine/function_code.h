@@ -14,32 +14,35 @@ enum instruction_kind {
 
 struct instruction {
 	uint64_t address;
-	uint64_t target; // of a direct call, branch or jump; otherwise 0
-	uint64_t data;   // the fixed address that it uses, or an indirect jump's table; otherwise 0
-	uint64_t samples; // that fell on it
+	uint64_t target;  // of a direct call, branch or jump; otherwise 0
+	uint64_t data;    // the fixed data address that it uses, or its jump table; otherwise 0
+	uint64_t samples; // the timer samples at this instruction
 	uint64_t count;   // how often it ran, on a scale that the whole program shares
 	uint8_t size;
 	uint8_t kind;
-	uint8_t table_entry_size; // 4 for offsets from the table, 8 for addresses
+	// The size is 4 if the jump table holds offsets from its start, and 8 if addresses.
+	uint8_t table_entry_size;
 };
 
-// Where instructions are not decoded, the items are plain units of the smallest instruction's size.
+// On architectures that pgokit does not decode, the code is cut into INSTRUCTION_PLAIN items of the
+// smallest instruction size.
 struct function_code {
 	struct instruction *items;
 	size_t len, capacity;
 	const struct binary_symbol *symbol;
 	uint64_t entries; // how often it was called
 	uint64_t samples;
-	bool is_estimated; // from samples of time, rather than counted in traces
-	bool is_described; // by probes or DWARF, so it is in the profile
+	bool is_estimated; // the counts come from timer samples, not from traces
+	bool is_described; // it has pseudo-probes or DWARF, so it is in the profile
 };
 
-// Fills in all but the samples and counts. False when memory runs out.
+// Fills in everything except the samples and counts. Returns false when memory runs out.
 bool function_code_read(const struct program *program, const struct binary_symbol *symbol,
                         struct function_code *out);
 
-// The instruction that holds the address, or NULL.
+// Returns the instruction that contains the address, or NULL.
 struct instruction *function_code_find(const struct function_code *code, uint64_t address);
 
-// The function that a call to `address` reaches, through the PLT if need be; or NULL.
+// Returns the function that a call to `address` reaches, following a PLT stub if necessary. Returns
+// NULL if that function is not in the program.
 const struct binary_symbol *function_called_at(const struct program *program, uint64_t address);

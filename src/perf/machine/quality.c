@@ -1,3 +1,9 @@
+// Summarises a recording, and estimates whether it was long enough.
+//
+// It uses the Good-Turing estimate: the share of observations at places that were seen only once
+// approximates the share of execution that was not seen at all. In real programs, that share is
+// about inversely proportional to the recording time. For example, if 1,500 of 10,000 samples are
+// alone at their address, about 15% is unseen, and reaching 5% takes three times as long.
 #include "perf/machine/quality.h"
 
 #include <inttypes.h>
@@ -12,8 +18,9 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100 * (double)part / (double)whole : 0;
 }
 
-// The share of observations that were made only once estimates the share of execution that was
-// not observed at all (Good and Turing). In programs it falls about in step with the time recorded.
+// Returns how many times as long the recording should be, both to bring the unseen share down to
+// TOLERABLE_UNSEEN and to have enough observations. A result of 1 or less means that it is long
+// enough.
 static double times_too_short(const struct recorded_counts *recorded)
 {
 	const struct pair_counts *seen =

@@ -1,9 +1,10 @@
-// How far a recording can be trusted.
+// Reports how far a recording can be trusted.
 #pragma once
 
 #include "base/buffer.h"
 #include "perf/machine/counts.h"
 
-// A few lines for a person. The counts must have been through source_profile_build().
+// Appends a few lines of text for the user. source_profile_build() must have run on `counts`,
+// because it sets `is_described`.
 void quality_describe(const struct program *program, const struct recorded_counts *recorded,
                       const struct code_counts *counts, struct buffer *out);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-	RING_BYTES = 512 << 10, // what the kernel allows each user on each processor by default
+	RING_BYTES = 512 << 10, // the default perf_event_mlock_kb allowance per user and processor
 };
 
 struct sample_ring {
@@ -33,7 +33,7 @@ static bool read_setting(const char *name, long *value)
 	return found;
 }
 
-static struct pgokit_error *refusal(int errnum, pid_t pid, bool is_running)
+static struct pgokit_error *open_error(int errnum, pid_t pid, bool is_running)
 {
 	const char *advice = "";
 	long paranoia = 0;
@@ -107,7 +107,8 @@ static struct pgokit_error *map_ring(struct sample_ring *ring, int fd)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 
-	// Other recordings by the same user share the allowance.
+	// Other recordings by the same user share the locked-memory allowance, so smaller sizes are
+	// tried too.
 	for (size_t size = RING_BYTES; size >= page; size /= 2) {
 		void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 		if (memory != MAP_FAILED) {
@@ -119,7 +120,8 @@ static struct pgokit_error *map_ring(struct sample_ring *ring, int fd)
 		errno, "cannot map a sample buffer; raise kernel.perf_event_mlock_kb or ulimit -l");
 }
 
-// `*errnum` is set if the kernel refuses.
+// Opens a counter for the thread on each processor, and appends their IDs to `ids`. If the kernel
+// refuses one, this sets `*errnum` and returns NULL.
 static struct pgokit_error *follow_thread(struct recorder *r, pid_t thread, struct buffer *ids,
                                           int *errnum)
 {
@@ -153,7 +155,8 @@ static int is_thread(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-// The list is taken first, as a thread that starts later inherits counters.
+// The threads are listed before any counter is opened. A thread that starts later inherits its
+// creator's counters, and must not get a second set.
 static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool is_running,
                                            struct buffer *ids)
 {
@@ -171,10 +174,10 @@ static struct pgokit_error *follow_threads(struct recorder *r, pid_t pid, bool i
 			err = follow_thread(r, (pid_t)strtol(threads[i]->d_name, NULL, 10), ids,
 			                    &errnum);
 		if (errnum && errnum != ESRCH)
-			err = refusal(errnum, pid, is_running);
+			err = open_error(errnum, pid, is_running);
 		free(threads[i]);
 	}
-	return err || r->counters.len ? err : refusal(ESRCH, pid, is_running);
+	return err || r->counters.len ? err : open_error(ESRCH, pid, is_running);
 }
 
 struct pgokit_error *recorder_start(struct recorder *r, pid_t pid, bool is_running,
@@ -242,7 +245,8 @@ uint64_t recorder_drain(struct recorder *r, struct buffer *out)
 	return count;
 }
 
-// A buffer tells of a loss only when the next record fits, which may be never.
+// The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
+// never. So the totals are read from the counters.
 void recorder_total_lost(const struct recorder *r, struct buffer *out)
 {
 	uint64_t values[2], lost = 0;
@@ -256,6 +260,7 @@ void recorder_total_lost(const struct recorder *r, struct buffer *out)
 
 bool recorder_is_over(struct recorder *r)
 {
+	// No poll events are requested, so a counter is ready only when it hangs up.
 	return poll(r->counters.items, r->counters.len, 0) == (int)r->counters.len;
 }
 

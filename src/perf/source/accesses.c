@@ -17,8 +17,10 @@ static bool holds(struct binary_section section, uint64_t address)
 
 struct usage {
 	uint64_t count;
-	// A function that ran names it. A loop's array is often named only before the loop.
-	bool is_near;
+	// Some sampled function refers to the variable, even if `count` is 0. That keeps it from
+	// being listed as cold: a loop's array is often referred to only before the loop, where no
+	// sample falls.
+	bool is_referenced;
 };
 
 static void add_up(const struct program *program, const struct code_counts *counts,
@@ -37,12 +39,12 @@ static void add_up(const struct program *program, const struct code_counts *coun
 			if (variable) {
 				struct usage *usage = &usages[variable - program->variables.items];
 				usage->count = saturating_add(usage->count, instruction->count);
-				usage->is_near = true;
+				usage->is_referenced = true;
 			}
 		}
 }
 
-// An alias has that of the first name for its address.
+// Aliases share the usage of the first symbol at their address.
 static struct usage usage_of(const struct program *program, const struct usage *usages,
                              const struct binary_symbol *variable)
 {
@@ -58,7 +60,7 @@ static bool list_cold(const struct program *program, const struct usage *usages,
 	AUTO(table_free) struct table used = { 0 };
 
 	FOR_EACH(variable, &program->variables)
-		if (usage_of(program, usages, variable).is_near &&
+		if (usage_of(program, usages, variable).is_referenced &&
 		    !table_add(&used, str_hash(memprof_symbol_name(str_from(variable->name))),
 		               variable))
 			return false;

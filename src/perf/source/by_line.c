@@ -1,13 +1,17 @@
-// A line's instructions run together, so it takes the highest of their counts.
+// Adds machine code counts to a line-based sample profile, using DWARF. The instructions of a line
+// run together, so the line gets the maximum of their counts and not the sum. The exception is
+// `is_per_instruction` counts, which are summed.
 #include "perf/sorted.h"
 #include "perf/source/source_profile.h"
 
 struct discriminator {
 	uint32_t base;
-	uint32_t copies; // how many iterations one execution stands for, after unrolling
+	uint32_t duplication_factor; // iterations per execution, after unrolling
 };
 
-// Takes the next component: one set bit for 0, or else 7 or 14 bits.
+// Takes the next component of a discriminator in LLVM's prefix encoding. If the low bit is set, the
+// component is 0 and is one bit long. Otherwise it is 7 bits long with a 5-bit value or, if bit 6
+// is set, 14 bits long with a 12-bit value.
 static uint32_t take_component(uint32_t *bits)
 {
 	uint32_t value = *bits >> 1;
@@ -24,8 +28,8 @@ static struct discriminator decode(const struct sample_profile *profile, uint32_
 {
 	if (profile->flags & SAMPLE_FS_DISCRIMINATORS)
 		return (struct discriminator){ bits, 1 };
-	uint32_t base = take_component(&bits), copies = take_component(&bits);
-	return (struct discriminator){ base, copies ? copies : 1 };
+	uint32_t base = take_component(&bits), duplication_factor = take_component(&bits);
+	return (struct discriminator){ base, duplication_factor ? duplication_factor : 1 };
 }
 
 static struct sample_location locate(const struct sample_profile *profile,
@@ -35,7 +39,8 @@ static struct sample_location locate(const struct sample_profile *profile,
 		                         decode(profile, frame->discriminator).base };
 }
 
-// Without the suffixes of ThinLTO and of splitting, as the compiler looks it up.
+// Returns the name that the compiler looks up: the symbol without the suffixes that ThinLTO and
+// function splitting add.
 static const struct name *plain_name(struct sample_profile *profile, const char *symbol)
 {
 	static const char *const suffixes[] = { "llvm", "part" };
@@ -49,7 +54,9 @@ static const struct name *plain_name(struct sample_profile *profile, const char 
 	return sample_name(profile, name);
 }
 
-// The stack is empty unless it is of use. Plain line tables do not say where a function starts.
+// Gives the inline stack at an address, innermost frame first. The stack is left empty if the
+// outermost function has no name or no first line, as with plain line tables, because line offsets
+// cannot be computed then.
 static struct pgokit_error *look_up(const struct program *program, uint64_t address,
                                     struct inline_stack *stack)
 {
@@ -65,7 +72,8 @@ static struct pgokit_error *look_up(const struct program *program, uint64_t addr
 	return err;
 }
 
-// Adds `amount` to the total of every function in the stack, and gives the innermost.
+// Adds `amount` to the total of every function in the stack, and returns the innermost function's
+// profile. Returns NULL when memory runs out.
 static struct sample_function *descend(struct sample_profile *profile, struct inline_stack stack,
                                        uint64_t amount)
 {
@@ -85,8 +93,8 @@ static struct sample_function *descend(struct sample_profile *profile, struct in
 	return function;
 }
 
-// The compiler would never look up a call on line 0, which stands for several that it merged. So
-// its samples go to the callee's own record.
+// An inlined call on line 0 is the result of merging several calls, and the compiler would never
+// look it up. The stack is cut there, so that the samples go to the callee's top-level profile.
 static struct inline_stack without_merged_calls(struct inline_stack stack)
 {
 	for (size_t i = 1; i < stack.len; i++)
@@ -104,7 +112,7 @@ static struct pgokit_error *add_target(const struct program *program, const stru
 
 	if (err)
 		return err;
-	// The symbol may be an alias.
+	// The name from DWARF is preferred, because the symbol may be an alias.
 	const struct name *name =
 		plain_name(profile, stack.len ? stack.items[stack.len - 1].function
 	                                      : program_function_at(program, call->to)->name);
@@ -123,20 +131,22 @@ static struct pgokit_error *add_instruction(const struct program *program,
 {
 	const struct pair_counts *calls = &counts->calls;
 	struct pgokit_error *err = NULL;
-	// LLVM's thresholds for hot functions expect totals that count bytes.
+	// LLVM's hotness thresholds expect function totals in which each byte of an instruction
+	// counts.
 	struct sample_function *function =
 		descend(profile, stack, saturating_multiply(instruction->count, instruction->size));
 
 	if (!function)
 		return error_no_memory();
 	if (!stack.items[0].line)
-		return NULL; // Merged from several lines.
+		return NULL; // Line 0 marks an instruction merged from several lines.
 	struct sample_line *line =
 		sample_get_line(profile, &function->lines, locate(profile, stack.items));
 	if (!line)
 		return error_no_memory();
-	uint64_t count = saturating_multiply(instruction->count,
-	                                     decode(profile, stack.items[0].discriminator).copies);
+	uint64_t count = saturating_multiply(
+		instruction->count,
+		decode(profile, stack.items[0].discriminator).duplication_factor);
 	line->count = counts->is_per_instruction ? saturating_add(line->count, count)
 	                                         : max_u64(line->count, count);
 	for (size_t i = FIRST_FROM(calls, instruction->address);
@@ -153,8 +163,8 @@ struct pgokit_error *profile_add_by_line(const struct program *program,
 	struct inline_stack stack;
 
 	FOR_EACH(instruction, code) {
-		// Without blocks, an instruction without samples is no evidence that its line is
-		// cold.
+		// If no blocks are known, an instruction without samples is no evidence that its
+		// line is cold.
 		if (counts->is_per_instruction && !instruction->count)
 			continue;
 		if ((err = look_up(program, instruction->address, &stack)))
@@ -167,7 +177,8 @@ struct pgokit_error *profile_add_by_line(const struct program *program,
 			struct sample_function *function = descend(profile, outermost, 0);
 			if (!function)
 				return error_no_memory();
-			// A part that was split off has a symbol of its own, but is not called.
+			// A split-off part of a function has its own symbol, but entering it is not
+			// a call, so it adds no head samples.
 			if (!strstr(code->symbol->name, ".cold") &&
 			    !strstr(code->symbol->name, ".__part."))
 				sample_add_count(profile, &function->head, code->entries, 1);

@@ -1,9 +1,11 @@
-// Copies of a probe share out its executions, so their counts add up.
+// Adds machine code counts to a pseudo-probe sample profile. When the optimiser duplicates a probe,
+// each execution passes through just one copy, so the counts of the copies are summed.
 #include "perf/sorted.h"
 #include "perf/source/source_profile.h"
 
-// Adds `count` to the totals of an owner and its callers. `*out` is NULL if one has no descriptor.
-// The compiler could not find what was inlined at a call without a probe, so that counts as called.
+// Adds `count` to the totals of an owner and of its callers, and sets `*out` to the owner's
+// profile. `*out` is NULL if any of them has no descriptor. A function inlined at a call without a
+// probe is treated as top-level, because the compiler could not look it up under its caller.
 static struct pgokit_error *descend(const struct pseudo_probes *probes, size_t index,
                                     uint64_t count, struct sample_profile *profile,
                                     struct sample_function **out)
@@ -31,7 +33,8 @@ static struct pgokit_error *descend(const struct pseudo_probes *probes, size_t i
 	return NULL;
 }
 
-// The name that the function's own probes give it, since a symbol can be an alias or have a suffix.
+// Returns the name that the function's own probes give it, since its symbol can be an alias or have
+// a suffix. The symbol's name is the fallback.
 static struct str callee_name(const struct program *program, uint64_t address)
 {
 	const struct binary_symbol *symbol = program_function_at(program, address);
@@ -88,6 +91,8 @@ struct pgokit_error *profile_add_by_probe(const struct program *program,
 		              !add_targets(program, &counts->calls, probe->address, profile, line)))
 			return error_no_memory();
 		sample_add_count(profile, &line->count, instruction->count, 1);
+		// Probe 1 is in the entry block, so its count gives a top-level function's head
+		// samples.
 		if (probe->index == 1 && !probes->owners.items[probe->owner].call_index)
 			sample_add_count(profile, &function->head, instruction->count, 1);
 	}

@@ -2,8 +2,9 @@
 
 #include "sample/add.h"
 
-// A trace can begin with a call, whose own instruction is then in no run.
-static void cover_targets(struct sample_function *function)
+// Raises each line's count to at least the sum of its call targets. The sum can be larger because a
+// trace can begin with a call, and the call instruction is then in no run.
+static void raise_to_call_counts(struct sample_function *function)
 {
 	FOR_EACH(line, &function->lines) {
 		uint64_t calls = 0;
@@ -12,7 +13,7 @@ static void cover_targets(struct sample_function *function)
 		line->count = max_u64(line->count, calls);
 	}
 	FOR_EACH(inlinee, &function->inlinees)
-		cover_targets(inlinee->function);
+		raise_to_call_counts(inlinee->function);
 }
 
 static bool has_samples(void *context, const struct sample_function *function)
@@ -53,6 +54,6 @@ struct pgokit_error *source_profile_build(const struct program *program, struct 
 		                            : "debug information that gives its first line",
 		                 flags);
 	FOR_EACH(function, &profile->functions)
-		cover_targets(*function);
+		raise_to_call_counts(*function);
 	return sample_profile_settle(profile, warnings);
 }
