@@ -95,7 +95,7 @@ if lit_config.maxIndividualTestTimeIsSupported[0]:
     lit_config.maxIndividualTestTime = 300
 
 config.substitutions += [
-    ("%python", shlex.quote(sys.executable)),
+    ("%python", f"{shlex.quote(sys.executable)} {TESTS / 'support' / 'run_cases.py'}"),
     ("%inputs", str(TESTS / "Inputs")),
     ("%build", str(BUILD)),
     ("%root", str(ROOT)),

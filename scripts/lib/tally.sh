@@ -34,6 +34,7 @@ print_tally() {
 	for line in "${FAILURES[@]}"; do
 		echo "FAILED $line"
 	done
+	echo "${#SKIPS[@]} skipped"
 	echo "$PASSED passed, ${#FAILURES[@]} failed"
 	exit $((${#FAILURES[@]} > 0))
 }
