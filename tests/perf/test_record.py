@@ -10,6 +10,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from machine import has_branch_records, max_sample_rate, may_trace
 from programs import INPUTS, build, calls, convert, functions, parse, probe_flags
 from programs import refusal, run, single_step
 from recordings import read_traces
@@ -111,8 +112,10 @@ class Commands(unittest.TestCase):
         pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
         options = ["--frequency=25000", "--binary=app"]
         _, report = record(*options, "sh", "-c", script, before=pinned)
-        if "max_sample_rate" in report:
-            self.skipTest(report)
+        # The kernel lowers its limit when sampling is slow, so this is asked last.
+        if max_sample_rate() < 25000:
+            self.skipTest("kernel.perf_event_max_sample_rate is below 25000")
+        self.assertNotIn("max_sample_rate", report)
         self.assertRegex(report, r"; [1-9]\d+ lost")
 
     def test_no_samples_is_an_error(self):
@@ -142,10 +145,11 @@ class RunningProcesses(unittest.TestCase):
 
 
 class Traces(unittest.TestCase):
-    def traced(self, *arguments):
+    def traced(self, *arguments, relation="child"):
+        if not may_trace(relation):
+            self.skipTest(f"a process may not trace its {relation} here")
         counts, report = record(TRACE_OFTEN, "--perf-data=kept", *arguments)
-        if "took no branch traces" in report:
-            self.skipTest(report)
+        self.assertNotIn("no branch traces", report)
         return counts, report
 
     def test_each_trace_is_a_way_that_the_program_takes(self):
@@ -187,14 +191,22 @@ class Traces(unittest.TestCase):
     def test_the_program_sees_no_signal_and_no_interrupted_call(self):
         self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])
 
+    def test_a_running_process_is_traced(self):
+        service = start(self, "./app", "thread", "20000")
+        options = [f"--pid={service.pid}", "--duration=0.5"]
+        _, report = self.traced(*options, relation="sibling")
+        self.assertRegex(report, r"from [1-9]\d* branch traces")
+        self.assertIsNone(service.poll())
+
     def test_without_ptrace_the_timer_serves(self):
         # LeakSanitizer needs ptrace too.
         before = ["env", "LSAN_OPTIONS=detect_leaks=0", "./refuse", "ptrace"]
         options = [TRACE_OFTEN, SAMPLE_OFTEN]
         counts, report = record(*options, "./app", "spin", 500, before=before)
         self.assertEqual(functions(counts), RAN)
-        if "estimated from time" not in report:
+        if has_branch_records():
             self.skipTest("this machine has branch records")
+        self.assertIn("estimated from time", report)
         self.assertIn("took no branch traces", report)
         _, report = record("--trace-overhead=0", "./app", "spin", 200, before=before)
         self.assertNotIn("ptrace", report)
