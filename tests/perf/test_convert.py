@@ -13,6 +13,7 @@ from pathlib import Path
 from programs import INPUTS, LINES, build, build_id, calls, convert, driver, functions
 from programs import parse, probe_flags, refusal, run, single_step
 from recordings import PAGE_FAULTS, ROUND, Recording, record
+from tool_test import has_tool
 
 RAN = {"work", "often", "seldom", "choose"}
 
@@ -248,7 +249,7 @@ class DebugInformation(unittest.TestCase):
     def test_other_compilers(self):
         self.assertEqual(functions(profile_of(build("gcc", "-g", compiler="gcc"))), RAN)
         for release in 14, 16, 19:
-            if shutil.which(f"clang-{release}"):
+            if has_tool(self, f"clang-{release}"):
                 program = build("old", *probe_flags(), compiler=f"clang-{release}")
                 self.assertEqual(functions(profile_of(program)), RAN, release)
 

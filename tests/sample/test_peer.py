@@ -3,11 +3,10 @@
 """Agreement with llvm-profdata on generated profiles."""
 
 import random
-import shutil
 import unittest
 
 from profiles import FLAVOURS, SampleTest, counts, generate
-from tool_test import PEER
+from tool_test import PEER, has_tool
 
 VTABLES = "--extbinary-write-vtable-type-prof"
 PROGRAM = "int f(int n) {\n  return n + 1;\n}\n"
@@ -101,7 +100,7 @@ class Peer(SampleTest):
     def test_older_releases_read_what_is_written_for_them(self):
         for release in (13, 14, 15, 16, 19, 22):
             tool, target = f"llvm-profdata-{release}", f"--for-llvm={release}"
-            if not shutil.which(tool):
+            if not has_tool(self, tool):
                 continue
             for seed, flavour in enumerate(FLAVOURS):
                 source = generate(random.Random(seed), flavour)
@@ -124,7 +123,7 @@ class Peer(SampleTest):
         program.write_text(PROGRAM)
         path = self.save("f:5000:1233\n 1: 1233\n 1: vtables t:1\n")
         for release in (13, 16, 19, 22):
-            if not shutil.which(clang := f"clang-{release}"):
+            if not has_tool(self, clang := f"clang-{release}"):
                 continue
             for options in (["--binary"], ["--use-md5", "--compress-all-sections"]):
                 written = self.merge(f"--for-llvm={release}", *options, path)

@@ -12,6 +12,15 @@ INPUTS = Path(__file__).resolve().parent.parent / "Inputs"
 needs_peer = unittest.skipUnless(shutil.which(PEER), f"{PEER} is not installed")
 
 
+def has_tool(case, tool):
+    """Whether a tool is installed. If not, that part of the case counts as skipped."""
+    if shutil.which(tool):
+        return True
+    with case.subTest(tool):
+        case.skipTest(f"{tool} is not installed")
+    return False
+
+
 class ToolTest(unittest.TestCase):
     maxDiff = 3000
 
