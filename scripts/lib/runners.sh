@@ -41,12 +41,13 @@ run_lit() {
 	fi
 }
 
-# Turns cmocka's output into "VERDICT TEST" lines. A test that starts and never
-# reports has failed: it crashed, or called exit().
+# Turns cmocka's output into "VERDICT TEST [REASON]" lines. A test that starts and
+# never reports has failed: it crashed, or called exit().
 cmocka_results() {
 	awk '
-		function finish(verdict) { if (test != "") print verdict, test; test = "" }
+		function finish(verdict) { if (test != "") print verdict, test, reason; test = reason = "" }
 		/\[ RUN +\] / { finish("fail"); test = $0; sub(/.*\[ RUN +\] /, "", test) }
+		/\[ +REASON +\] / { reason = $0; sub(/.*\[ +REASON +\] /, "", reason) }
 		/\[ +OK \] / { finish("pass") }
 		/\[ +SKIPPED \] / { finish("skip") }
 		END { finish("fail") }
@@ -55,18 +56,23 @@ cmocka_results() {
 
 # run_unit_program TREE NAME
 run_unit_program() {
-	local label="${1##*/}: unit/$2" limit=() output status verdict name
+	local label="${1##*/}: unit/$2" limit=() output status verdict name reason
 	local passed_before=$PASSED failed_before=${#FAILURES[@]} skipped_before=${#SKIPS[@]}
 
+	reason=$(sed -n "s/^$2 //p" "$1/tests/unit/left-out.txt")
+	if [[ $reason ]]; then
+		skip "$label" "$reason"
+		return
+	fi
 	have timeout && limit=(timeout "$UNIT_TIMEOUT")
 	output=$(cd "$1/tests/unit" && CMOCKA_MESSAGE_OUTPUT=stdout \
 		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 "${limit[@]}" "./$2" 2>&1)
 	status=$?
 
-	while read -r verdict name; do
+	while read -r verdict name reason; do
 		case $verdict in
 		pass) pass ;;
-		skip) skip "$label: $name" "the test called skip()" ;;
+		skip) skip "$label: $name" "${reason:-the test called skip()}" ;;
 		*) fail "$label: $name" ;;
 		esac
 	done < <(cmocka_results <<<"$output")

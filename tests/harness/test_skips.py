@@ -73,13 +73,27 @@ class Cases(unittest.TestCase):
     def test_skips(self):
         self.skipTest("why")
 """
+UNIT_PROGRAM = """
+#include "unit.h"
+static void explains(void **state) { skip_because("this is why"); }
+static void is_silent(void **state) { skip(); }
+static void passes(void **state) {}
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(explains),
+        cmocka_unit_test(is_silent),
+        cmocka_unit_test(passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+"""
 
 
 class Skips(ToolTest):
     def summary(self, *command, status=0):
         script = ["bash", "-c", TALLY, "test", ROOT]
         output = self.run_tool(*script, *command, status=status)
-        return output.rpartition("\n\n")[2].splitlines()
+        return f"\n{output}".rpartition("\n\n")[2].splitlines()
 
     def lit(self, status=0, **files):
         self.save(CONFIG, "tree/lit.cfg.py")
@@ -131,6 +145,29 @@ class Skips(ToolTest):
         lines = self.lit(status=1, empty="")
         self.assertRegex(lines[0], "^FAILED tree: empty.py")
         self.assertEqual(lines[1:], ["0 skipped", "0 passed, 1 failed"])
+
+    def test_a_unit_program_that_was_left_out_is_skipped(self):
+        self.save("other one\nabsent it needs this\n", "tree/tests/unit/left-out.txt")
+        tree = self.folder / "tree"
+        lines = self.summary("run_unit_program", tree, "absent", status=1)
+        self.assertEqual(lines[0], "SKIPPED tree: unit/absent: it needs this")
+        self.assertEqual(lines[1:3], ["FAILED nothing ran", "1 skipped"])
+
+    def test_a_unit_test_gives_its_reason(self):
+        self.save("", "tree/tests/unit/left-out.txt")
+        source = self.save(UNIT_PROGRAM, "program.c")
+        folders = [f"-I{ROOT / folder}" for folder in ("include", "src", "tests/unit")]
+        program = "tree/tests/unit/program"
+        self.run_tool("cc", "-O1", *folders, source, "-lcmocka", "-o", program)
+        self.assertEqual(
+            self.summary("run_unit_program", self.folder / "tree", "program"),
+            [
+                "SKIPPED tree: unit/program: explains: this is why",
+                "SKIPPED tree: unit/program: is_silent: the test called skip()",
+                "2 skipped",
+                "1 passed, 0 failed",
+            ],
+        )
 
 
 unittest.main()

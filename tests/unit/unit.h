@@ -11,6 +11,13 @@
 
 #include "base/error.h"
 
+// scripts/test shows the reason, for which cmocka's own skip() has no place.
+static inline void skip_because(const char *reason)
+{
+	print_message("[  REASON  ] %s\n", reason);
+	skip();
+}
+
 static inline void assert_ok(struct pgokit_error *err)
 {
 	if (err)
