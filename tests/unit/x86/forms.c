@@ -1,0 +1,136 @@
+#include "forms.h"
+
+#include "base/memory.h"
+
+enum {
+	ANY = 1 + 2 + 4 + 8,
+	WORDS = 2 + 4 + 8,
+	LONG = 4 + 8,
+	VECTORS = 16 + 32 + 64,
+};
+
+const struct form forms[] = {
+	{ ZYDIS_MNEMONIC_ADD, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_ADD, "rm", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_ADD, "mi", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_ADC, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SUB, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SBB, "rm", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_AND, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_OR, "rm", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_XOR, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_XOR, "rm", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_CMP, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_CMP, "mi", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_TEST, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_INC, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_DEC, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_NEG, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_NOT, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_MUL, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_IMUL, "m", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_IMUL, "rm", WORDS, SSE2 },
+	{ ZYDIS_MNEMONIC_IMUL, "rmi", WORDS, SSE2 },
+
+	{ ZYDIS_MNEMONIC_SHL, "mu", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SHL, "mc", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SHR, "mc", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SAR, "mc", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_ROL, "mu", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_ROR, "mc", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_RCL, "mc", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_SHLD, "mru", LONG, SSE2 },
+	{ ZYDIS_MNEMONIC_SHRD, "mrc", LONG, SSE2 },
+	{ ZYDIS_MNEMONIC_BT, "rr", WORDS, SSE2 },
+	{ ZYDIS_MNEMONIC_BTC, "mu", WORDS, SSE2 },
+	{ ZYDIS_MNEMONIC_BSR, "rm", WORDS, SSE2 },
+	{ ZYDIS_MNEMONIC_BSWAP, "r", LONG, SSE2 },
+
+	{ ZYDIS_MNEMONIC_MOV, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_MOV, "Mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_MOV, "rM", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_MOV, "mi", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVZX, "rm1", WORDS, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVSX, "rm2", LONG, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVSXD, "rm4", 8, SSE2 },
+	{ ZYDIS_MNEMONIC_XCHG, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_XADD, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_CMPXCHG, "mr", ANY, SSE2 },
+	{ ZYDIS_MNEMONIC_CDQE, "", 8, SSE2 },
+	{ ZYDIS_MNEMONIC_CQO, "", 8, SSE2 },
+	{ ZYDIS_MNEMONIC_NOP, "", 8, SSE2 },
+
+	{ ZYDIS_MNEMONIC_MOVDQU, "vw", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVDQU, "wv", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVAPS, "Wv", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVQ, "vxm", 8, SSE2 },
+	{ ZYDIS_MNEMONIC_MOVD, "mvx", 4, SSE2 },
+	{ ZYDIS_MNEMONIC_PADDD, "vW", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_PXOR, "vv", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_PCMPGTB, "vv", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_PSHUFD, "vWu", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_PMOVMSKB, "r4v", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_CVTSI2SD, "vxm", LONG, SSE2 },
+	{ ZYDIS_MNEMONIC_CVTTSD2SI, "rvx", LONG, SSE2 },
+	{ ZYDIS_MNEMONIC_ADDSD, "vw8", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_MULSS, "vw4", 16, SSE2 },
+	{ ZYDIS_MNEMONIC_UCOMISD, "vw8", 16, SSE2 },
+
+	{ ZYDIS_MNEMONIC_PTEST, "vv", 16, SSE4 },
+	{ ZYDIS_MNEMONIC_PINSRQ, "vm8u", 16, SSE4 },
+	{ ZYDIS_MNEMONIC_PEXTRB, "M1vu", 16, SSE4 },
+	{ ZYDIS_MNEMONIC_PBLENDVB, "vv", 16, SSE4 },
+	{ ZYDIS_MNEMONIC_PCMPISTRI, "vwu", 16, SSE4 },
+	{ ZYDIS_MNEMONIC_POPCNT, "rm", WORDS, SSE4 },
+	{ ZYDIS_MNEMONIC_CRC32, "rm", LONG, SSE4 },
+
+	{ ZYDIS_MNEMONIC_ANDN, "rrm", LONG, BMI2 },
+	{ ZYDIS_MNEMONIC_BLSR, "rm", LONG, BMI2 },
+	{ ZYDIS_MNEMONIC_TZCNT, "rm", WORDS, BMI2 },
+	{ ZYDIS_MNEMONIC_SHLX, "rmr", LONG, BMI2 },
+	{ ZYDIS_MNEMONIC_MULX, "rrm", LONG, BMI2 },
+	{ ZYDIS_MNEMONIC_PEXT, "rrm", LONG, BMI2 },
+
+	{ ZYDIS_MNEMONIC_VMOVDQU, "vw", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VMOVDQU, "wv", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPADDQ, "vvw", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPCMPGTB, "vvw", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPSHUFB, "vvw", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPMOVMSKB, "r4v", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPTEST, "vw", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPBROADCASTD, "vM4", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VEXTRACTI128, "wxvu", 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPERMQ, "vwu", 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VPMASKMOVD, "Mvv", 16 + 32, AVX2 },
+	{ ZYDIS_MNEMONIC_VMULPS, "vvw", 16 + 32, AVX2 },
+
+	{ ZYDIS_MNEMONIC_VMOVDQU8, "vKw", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_VMOVDQU32, "MKv", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_VPADDD, "vKvw", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_VPTERNLOGD, "vKvwu", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_VPCMPGTB, "kKvw", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_VPCOMPRESSD, "MKv", VECTORS, AVX512 },
+	{ ZYDIS_MNEMONIC_KMOVQ, "kr", 8, AVX512 },
+	{ ZYDIS_MNEMONIC_KMOVQ, "rk", 8, AVX512 },
+	{ ZYDIS_MNEMONIC_KXORQ, "kkk", 8, AVX512 },
+	{ ZYDIS_MNEMONIC_KORTESTW, "kk", 8, AVX512 },
+};
+
+const size_t form_count = ARRAY_LEN(forms);
+_Static_assert(ARRAY_LEN(forms) <= MAX_FORMS, "raise MAX_FORMS");
+
+bool processor_has(enum extension extension)
+{
+	switch (extension) {
+	case SSE4:
+		return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
+	case BMI2:
+		return __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+	case AVX2:
+		return __builtin_cpu_supports("avx2");
+	case AVX512:
+		return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+	default:
+		return true;
+	}
+}
