@@ -133,6 +133,9 @@ if importlib.util.find_spec("distributed"):
     config.available_features.add("dask")
 if is_configured("PGOKIT_SANITIZE"):
     config.available_features.add("sanitizers")
+# A slow test is marked as unsupported with this, and scripts/test --quick sets it.
+if lit_config.params.get("quick"):
+    config.available_features.add("quick")
 if CORPUS.is_dir():
     config.available_features.add("corpus")
     config.substitutions.append(("%corpus", str(CORPUS)))

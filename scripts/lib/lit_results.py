@@ -19,7 +19,9 @@ def verdicts(name: str, code: str, output: str) -> Iterator[tuple[str, str, str]
     passes = [int(count) for count in PASSED_CASES.findall(output)]
     for case, reason in skips:
         yield "skip", f"{name}: {case}", reason
-    if code == "UNSUPPORTED":
+    if code == "UNSUPPORTED" and re.search(r"does not support .*\bquick\b", output):
+        yield "skip", name, "left out by --quick"
+    elif code == "UNSUPPORTED":
         yield "skip", name, " ".join(output.split())
     elif code == "XFAIL":
         yield "skip", name, code

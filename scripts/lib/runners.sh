@@ -3,6 +3,7 @@
 # status and its report are both checked, because either alone can hide a crash.
 
 UNIT_TIMEOUT=300
+LIT_OPTIONS=()
 
 # run_lit TREE [PATH...]
 run_lit() {
@@ -18,7 +19,7 @@ run_lit() {
 	fi
 	rm -f "$report"
 	PYTHONDONTWRITEBYTECODE=1 "$lit" --succinct --verbose --no-progress-bar -j "$JOBS" \
-		--param "build=$tree" --output "$report" "${@:-$ROOT/tests}"
+		--param "build=$tree" "${LIT_OPTIONS[@]}" --output "$report" "${@:-$ROOT/tests}"
 	status=$?
 
 	if ! [[ -s $report ]] || ! results=$(python3 "$ROOT/scripts/lib/lit_results.py" "$report"); then

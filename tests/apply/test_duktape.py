@@ -1,4 +1,5 @@
 # REQUIRES: apply, llvm-22, duktape
+# UNSUPPORTED: quick
 # RUN: %python %s
 """Equality with opt on every function of Duktape, after the early passes of -O2."""
 

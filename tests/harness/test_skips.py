@@ -11,6 +11,7 @@ source "$1/scripts/lib/common.sh"
 source "$1/scripts/lib/tally.sh"
 source "$1/scripts/lib/runners.sh"
 start_tally
+LIT_OPTIONS=(--param "quick=$QUICK")
 "${@:2}"
 exit 0
 """
@@ -20,7 +21,8 @@ lit_config.params["build"] = {str(BUILD)!r}
 lit_config.load_config(config, {str(ROOT / "tests/lit.cfg.py")!r})
 config.test_source_root = config.test_exec_root = __file__.rpartition("/")[0]
 """
-# This is in pieces so that lit does not take it for a command of this file.
+# These are in pieces so that lit does not take them for lines of this file.
+SLOW = "# UNSUPPORTED" + ": quick\n"
 HEAD = "# RUN" + ": %python %s\nimport unittest\n"
 
 SOME_SKIP = """
@@ -90,8 +92,10 @@ int main(void) {
 
 
 class Skips(ToolTest):
+    quick = ""
+
     def summary(self, *command, status=0):
-        script = ["bash", "-c", TALLY, "test", ROOT]
+        script = ["env", f"QUICK={self.quick}", "bash", "-c", TALLY, "test", ROOT]
         output = self.run_tool(*script, *command, status=status)
         return f"\n{output}".rpartition("\n\n")[2].splitlines()
 
@@ -138,6 +142,20 @@ class Skips(ToolTest):
                 "FAILED tree: bad.py (FAIL)",
                 "1 skipped",
                 "0 passed, 1 failed",
+            ],
+        )
+
+    def test_quick_leaves_out_only_what_is_marked(self):
+        passes = "class Cases(unittest.TestCase):\n    def test_one(self): ..."
+        files = {"plain": passes, "slow": SLOW + passes}
+        self.assertEqual(self.lit(**files), ["0 skipped", "2 passed, 0 failed"])
+        self.quick = "1"
+        self.assertEqual(
+            self.lit(**files),
+            [
+                "SKIPPED tree: slow.py: left out by --quick",
+                "1 skipped",
+                "1 passed, 0 failed",
             ],
         )
 

@@ -4,7 +4,7 @@ It has ThreadSanitizer too, which saves a build of its own.
 """
 
 # REQUIRES: llvm-22
-# UNSUPPORTED: sanitizers
+# UNSUPPORTED: sanitizers, quick
 # RUN: %python %s
 
 import random

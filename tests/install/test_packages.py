@@ -1,7 +1,7 @@
 """The installed tree, the tarball and the .deb work wherever they are put."""
 
 # REQUIRES: llvm-22
-# UNSUPPORTED: sanitizers
+# UNSUPPORTED: sanitizers, quick
 # RUN: %python %s
 
 import shutil

@@ -1,4 +1,5 @@
 # REQUIRES: mounts, overlayfs, llvm-22
+# UNSUPPORTED: quick
 # RUN: unshare -m %python %s
 """merge --consume among overlays, namespaces, bind mounts and other users."""
 

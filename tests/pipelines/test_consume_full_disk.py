@@ -1,4 +1,5 @@
 # REQUIRES: mounts
+# UNSUPPORTED: quick
 # RUN: unshare -m %python %s
 """merge --consume frees a full disk, and still counts each file exactly once."""
 

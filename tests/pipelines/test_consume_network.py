@@ -1,3 +1,4 @@
+# UNSUPPORTED: quick
 # RUN: %python %s
 """merge --consume where leases and folder locks are of no use, as on NFS."""
 

@@ -1,5 +1,5 @@
 # REQUIRES: dask
-# UNSUPPORTED: sanitizers
+# UNSUPPORTED: sanitizers, quick
 # RUN: %python %s
 """A tree of merges on real worker processes gives what one merge does."""
 

@@ -1,6 +1,6 @@
 # REQUIRES: chromium
 # The page is the same in every build, and test_writer.py covers the writer.
-# UNSUPPORTED: sanitizers
+# UNSUPPORTED: sanitizers, quick
 # RUN: %python %s %build/tests/judged-report
 """The report in a browser, worked by real key presses and clicks."""
 
