@@ -322,6 +322,25 @@ static struct pgokit_error *write_state(const struct batch_paths *paths,
 	return consume_state_write_in_name(files, state);
 }
 
+// The state and the batch's new file names must be on disk before the total is. After a power cut,
+// the batch could otherwise look like new input to a total that already holds it.
+static struct pgokit_error *sync_batch(const struct batch_paths *paths,
+                                       const struct found_files *files)
+{
+	struct pgokit_error *err;
+	const char *synced = NULL;
+
+	FOR_EACH(file, files) {
+		// The file that carries the state in its name was synced when it was renamed.
+		if ((synced && str_equal(path_folder(synced), path_folder(file->taken_path))) ||
+		    access(file->taken_path, F_OK) != 0)
+			continue;
+		if ((err = sync_file(synced = file->taken_path)))
+			return err;
+	}
+	return access(paths->state, F_OK) == 0 ? sync_file(paths->state) : NULL;
+}
+
 // Replaces the total by an atomic rename if possible. Otherwise it is overwritten in place, after a
 // durable copy is saved from which hash_total() can complete an interrupted write.
 static struct pgokit_error *write_total(const struct batch_paths *paths, struct str sum)
@@ -359,7 +378,7 @@ struct pgokit_error *batch_commit(const char *folder, const struct total_paths *
 	    (err = hash_old_total(paths.total, &state.old_total)) ||
 	    (err = consume_claim_write(lock->fd, &state, folder)))
 		return err;
-	if (!(err = write_state(&paths, files, &state)))
+	if (!(err = write_state(&paths, files, &state)) && !(err = sync_batch(&paths, files)))
 		err = write_total(&paths, sum);
 	// Whether or not those writes succeeded, the hashes show what is left to do.
 	struct pgokit_error *unsettled = settle(&paths, batch, &listed, NULL);
