@@ -14,6 +14,16 @@ from counters import CALLS, from_text, single, total
 
 
 class Consuming(ConsumeTest):
+    def test_the_total_is_not_replaced_before_the_batch_is_on_disk(self):
+        self.add(0)
+        self.consume()
+        self.add(1)
+        env = self.preloading("inject-faults", SYNC_ERROR=errno.EIO)
+        self.consume(env=env, status=1)
+        self.assert_total(0)
+        self.consume()
+        self.assert_total(0, 1)
+
     def test_creates_and_then_adds_to_the_total(self):
         self.add(0), self.add(1, "raw/deep/er/1")
         self.consume()
