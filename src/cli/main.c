@@ -73,7 +73,8 @@ static struct pgokit_error *dispatch_from_file(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	// A file size limit must fail the write, so that the temporary file is removed.
+	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
+	// us, so the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
 	if (argc > 1 && argv[1][0] == '@')
 		return print_error(dispatch_from_file(argc - 1, argv + 1));

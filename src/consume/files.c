@@ -167,7 +167,8 @@ static bool sync_one(const char *path)
 
 	if (fd < 0)
 		return false;
-	int failure = fsync(fd) == 0 ? 0 : errno;
+	// EINVAL means that the file system cannot sync this kind of file.
+	int failure = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
 	close(fd);
 	errno = failure;
 	return !failure;

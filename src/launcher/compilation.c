@@ -23,7 +23,8 @@ static bool front_end_job(const struct text_list *job, const struct profile_set 
 	if (!text_list_append(out, job->items, job->len))
 		return false;
 	out->items[job_action(job)] = "-emit-llvm-bc";
-	// Any sample profile makes the front end keep locations, even without -g.
+	// Naming a sample profile, even an empty one, makes the front end keep source locations
+	// without -g.
 	if (profiles->samples &&
 	    !TEXT_LIST_APPEND(out, "-fprofile-sample-use=/dev/null", "-fdebug-info-for-profiling"))
 		return false;
@@ -63,6 +64,17 @@ const struct warnings *compilation_warnings(const struct text_list *job,
 	              off > job_find(job, "-Werror=" WARNING_GROUP);
 
 	return is_off || job_find(job, "-w") ? NULL : console->warnings;
+}
+
+int launcher_run_program(const struct launcher *launcher, const struct text_list *job)
+{
+	const struct console *console = launcher->workspace.console;
+	int status;
+
+	return console->show_error(
+		       process_run(job, &(struct process_options){ .console = console }, &status))
+	               ? STATUS_NOT_FOUND
+	               : status;
 }
 
 struct child_work {
@@ -134,7 +146,8 @@ static struct pgokit_error *find_errors_in_source(const struct text_list *job,
 
 	if (strcmp(source, "-") == 0 || stat(source, &file) != 0 || !S_ISREG(file.st_mode))
 		return NULL;
-	// The front end has given its warnings already, but -w would also undo -Werror.
+	// The front end has already shown its warnings, so -w is added. Under -Werror it is left
+	// out, as it would hide the error that we are looking for.
 	if (!text_list_append(&plain, job->items, job->len) ||
 	    (!job_find(job, "-Werror") && !job_find(job, "-Werror=") &&
 	     !TEXT_LIST_APPEND(&plain, "-w")))
@@ -200,11 +213,8 @@ struct pgokit_error *compile_with_profiles(const struct launcher *launcher,
 	    !back_end_job(job, profiles, &back_end))
 		return error_no_memory();
 
-	if ((err = process_run(&front_end,
-	                       &(struct process_options){ .console = workspace->console },
-	                       status)) ||
-	    *status != 0)
-		return err;
+	if ((*status = launcher_run_program(launcher, &front_end)) != 0)
+		return NULL;
 	if ((err = apply(launcher, job, bitcode, record ? remarks : NULL, status)) || *status != 0)
 		return err;
 	if ((err = generate_code(job, &back_end, bitcode, workspace, status)) || *status != 0)

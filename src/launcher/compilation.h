@@ -20,3 +20,7 @@ const struct warnings *compilation_warnings(const struct text_list *job,
 // `*status` is that of the first part that fails, which has then said why.
 struct pgokit_error *compile_with_profiles(const struct launcher *launcher,
                                            const struct text_list *job, int *status);
+
+// Runs a job as it is, and returns its status. A program that cannot be started, such as a missing
+// linker, is reported and fails only its own job.
+int launcher_run_program(const struct launcher *launcher, const struct text_list *job);

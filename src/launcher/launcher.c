@@ -29,10 +29,7 @@ static struct pgokit_error *run_job(const struct launcher *launcher, const struc
 
 	if (job_is_compilation(job))
 		return compile_with_profiles(launcher, job, status);
-	// A program that cannot be started, such as a missing linker, fails only its own job.
-	if (console->show_error(
-		    process_run(job, &(struct process_options){ .console = console }, status)))
-		*status = STATUS_NOT_FOUND;
+	*status = launcher_run_program(launcher, job);
 	bool is_clang = job->len > 1 && str_starts_with(str_from(job->items[1]), "-cc1");
 	if (*status != 0 && !is_clang && !stop_signal_came())
 		console->show_error(error_new(ERROR_SYSTEM, "%s failed with exit code %d",

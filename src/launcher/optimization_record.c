@@ -33,7 +33,8 @@ struct pgokit_error *optimization_record_prepend(const char *record, const char 
 	AUTO(buffer_free) struct buffer all = { 0 };
 	struct pgokit_error *err;
 	struct stat status;
-	// What clang wrote to a stream cannot be read back, so there ours follow it.
+	// If the record is a pipe or a device, clang's remarks cannot be read back, so ours are
+	// written after them.
 	bool is_file = stat(record, &status) == 0 && S_ISREG(status.st_mode);
 
 	if ((err = add_file(&all, remarks)) || (is_file && (err = add_file(&all, record))))

@@ -57,6 +57,8 @@ static void read_frame(struct reader *in)
 		LINE_OFFSET,
 		COLUMN,
 		IS_INLINE,
+	};
+	enum {
 		REQUIRED_KEYS = 1 << FUNCTION | 1 << LINE_OFFSET | 1 << COLUMN | 1 << IS_INLINE
 	};
 	static const char *const keys[] = { "Function", "LineOffset", "Column", "IsInlineFrame" };

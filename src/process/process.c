@@ -154,7 +154,9 @@ struct pgokit_error *process_prepare(struct child_process *process, const struct
 		close(ends[0]);
 		return error_system(failure, "cannot run %s", process->name);
 	}
-	keep_statuses(); // After the fork, so that the child inherits what we were started with.
+	// This comes after the fork, so that the child keeps the disposition of SIGCHLD that we
+	// inherited.
+	keep_statuses();
 	process->pid = pid;
 	process->socket = ends[0];
 	return NULL;

@@ -33,7 +33,8 @@ struct process_options {
 	// If both name the same path or buffer, they share it in the order of writing.
 	struct process_output output, errors;
 	const sigset_t *signal_mask;
-	// If set, it is told when a signal that we did not pass on ends the process.
+	// If this is set, a death by signal is reported to it, unless the signal is SIGPIPE or we
+	// were asked to stop.
 	const struct console *console;
 };
 
@@ -73,8 +74,9 @@ struct pgokit_error *process_run_function(const char *name, int (*run)(void *con
                                           void *context, const struct console *console,
                                           int *status);
 
-// The same in two halves, for several children at once. During the wait, a signal to stop is passed
-// to `watched`, unless that is 0.
+// These are process_run_function() split into starting and waiting, so that several children can
+// run at once. A stop signal that comes during the wait is forwarded to `watched`, unless that is
+// 0.
 struct pgokit_error *process_start_function(const char *name, int (*run)(void *context),
                                             void *context, pid_t *child);
 struct pgokit_error *process_wait_any(pid_t watched, pid_t *child, int *status);

@@ -16,9 +16,7 @@ enum {
 
 struct pgokit_error *temporary_folder_create(char **out)
 {
-	const char *parent = getenv("TMPDIR");
-
-	parent = parent && *parent ? parent : "/tmp";
+	const char *parent = path_of_temporary_files();
 	AUTO_FREE char *absolute = realpath(parent, NULL);
 	AUTO_FREE char *path = absolute ? path_join(str_from(absolute), "pgokit-XXXXXX") : NULL;
 	if (!path || !mkdtemp(path))

@@ -48,7 +48,7 @@ size_t job_action(const struct text_list *job)
 	return 0;
 }
 
-// A -cc1 job names it as "-x LANGUAGE FILE".
+// A -cc1 job gives its source file as "-x LANGUAGE FILE".
 const char *job_input(const struct text_list *job)
 {
 	size_t index = job_find(job, "-x");
@@ -63,7 +63,9 @@ bool job_is_compilation(const struct text_list *job)
 	for (size_t i = 0; i < ARRAY_LEN(reasons_to_pass); i++)
 		if (job_find(job, reasons_to_pass[i]))
 			return false;
-	// IR has been through a compilation already, unless the driver split this one itself.
+	// IR input was compiled earlier, so it is left alone. The exception is -save-temps, where
+	// the driver itself splits a compilation at the IR. A ThinLTO back end is always left
+	// alone.
 	return strcmp(job_value(job, "-x"), "ir") != 0 ||
 	       (job_find(job, "-save-temps=") && !job_find(job, "-fthinlto-index="));
 }

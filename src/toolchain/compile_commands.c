@@ -1,6 +1,7 @@
 // Jansson parses one entry at a time, and the list around the entries is read here. That gives each
 // error the line of its entry, and keeps only one entry's tree in memory. It also allows a comma
 // after the last entry, which is there when people join the fragments that `clang -MJ` writes.
+// Those fragments also have YAML's escapes, which are translated first.
 #include "toolchain/compile_commands.h"
 
 #include <jansson.h>
@@ -103,8 +104,8 @@ static struct pgokit_error *convert_entry(struct reader *reader, const json_t *e
 		return err;
 	if (!words.len)
 		return lines_error(&reader->at, "the entry has neither arguments nor a command");
-	out->directory =
-		path_resolve_in(reader->arena, path_folder(reader->at.path), out->directory);
+	out->directory = path_resolve_in(reader->arena, path_folder(reader->at.path),
+	                                 *out->directory ? out->directory : ".");
 	out->source = out->directory
 	                      ? path_resolve_in(reader->arena, str_from(out->directory), out->file)
 	                      : NULL;
@@ -122,7 +123,9 @@ static struct pgokit_error *read_entry(struct reader *reader, struct compile_com
 	if (!str_starts_with(reader->at.rest, "{"))
 		return lines_error(&reader->at, "expected an entry, which starts with '{'");
 	json_t *entry = json_loadb(reader->at.rest.data, reader->at.rest.len,
-	                           JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &outcome);
+	                           JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES |
+	                                   JSON_DECODE_INT_AS_REAL,
+	                           &outcome);
 	if (!entry) {
 		reader->at.number += outcome.line > 0 ? (size_t)outcome.line - 1 : 0;
 		return lines_error(&reader->at, "invalid JSON: %s", outcome.text);
@@ -159,6 +162,44 @@ static struct pgokit_error *read_list(struct reader *reader, struct compile_comm
 	                           : NULL;
 }
 
+// Reads an escape that YAML has and JSON lacks. `text` starts after the backslash. Returns its
+// length, or 0 if it is not one.
+static size_t read_yaml_escape(struct str text, uint64_t *code_point)
+{
+	static const char letters[] = "aveN_LP";
+	static const uint16_t meanings[] = { 0x07, 0x0b, 0x1b, 0x85, 0xa0, 0x2028, 0x2029 };
+	const char *letter = memchr(letters, text.data[0], ARRAY_LEN(meanings));
+	size_t digits = text.data[0] == 'x' ? 2 : text.data[0] == 'U' ? 8 : 0;
+
+	if (letter) {
+		*code_point = meanings[letter - letters];
+		return 1;
+	}
+	bool is_number = digits && text.len > digits &&
+	                 str_to_u64((struct str){ text.data + 1, digits }, 16, code_point);
+	return is_number && *code_point <= 0x10ffff ? 1 + digits : 0;
+}
+
+static void translate_yaml_escapes(struct str text, struct buffer *out)
+{
+	for (struct str plain; str_split(text, '\\', &plain, &text) || plain.len;) {
+		uint64_t code_point;
+		buffer_str(out, plain);
+		if (!text.len)
+			break;
+		size_t len = read_yaml_escape(text, &code_point);
+		if (!len)
+			buffer_bytes(out, text.data - 1, 2);
+		else if (code_point < 0x10000)
+			buffer_printf(out, "\\u%04x", (unsigned)code_point);
+		else // JSON needs a surrogate pair.
+			buffer_printf(out, "\\u%04x\\u%04x",
+			              0xd800 + (unsigned)((code_point - 0x10000) >> 10),
+			              0xdc00 + (unsigned)(code_point & 0x3ff));
+		text = str_skip(text, len ? len : 1);
+	}
+}
+
 struct pgokit_error *compile_commands_read(const char *path, struct compile_commands *out)
 {
 	AUTO(input_free) struct input file = { 0 };
@@ -172,7 +213,11 @@ struct pgokit_error *compile_commands_read(const char *path, struct compile_comm
 	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
 	    (err = lines_check_encoding(text, path)))
 		return err;
-	struct reader reader = { lines_new(text, path), &out->arena };
+	AUTO(buffer_free) struct buffer json = { 0 };
+	translate_yaml_escapes(text, &json);
+	if ((err = buffer_error(&json)))
+		return err;
+	struct reader reader = { lines_new(buffer_contents(&json), path), &out->arena };
 	reader.at.number = 1;
 	if ((err = read_list(&reader, out)))
 		return err;

@@ -21,8 +21,8 @@ struct dry_run {
 struct pgokit_error *dry_run_make(const struct text_list *command,
                                   const struct workspace *workspace, struct dry_run *out);
 
-// For -MJ and -gen-cdb-fragment-path the driver writes a file itself, which no job does and a dry
-// run leaves out. This has the driver write those files.
+// The driver, not a job, writes the files for -MJ and -gen-cdb-fragment-path, and -### skips them.
+// This runs the driver with -fdriver-only to write them.
 struct pgokit_error *dry_run_write_driver_files(const struct text_list *command,
                                                 const struct workspace *workspace);
 

@@ -42,6 +42,22 @@ class Database(Project):
             with self.subTest(name):
                 self.assertEqual(self.findings(profile, self.option(text)), expected)
 
+    def test_what_clang_writes_for_any_path(self):
+        profile = self.train()
+        header = self.save("", "jos\xe9 🦀\xa0\x85\u2028\\x41.h")
+        for name in ("main", "work"):
+            flags = ["-O2", "-include", header, "-MJ", f"{name}.json"]
+            self.run_tool(CLANG, *flags, "-c", f"{name}.c")
+        parts = [(self.folder / f"{n}.json").read_text() for n in ("main", "work")]
+        found = self.findings(profile, self.option(f"[{''.join(parts)}]"))
+        self.assertEqual(found["percent"], 100)
+
+    def test_an_empty_directory_and_a_huge_number(self):
+        profile = self.train()
+        self.option(json.dumps(self.entries("-O2", directory="", inode=2**64 - 1)))
+        found = self.findings(profile, "--compile-commands=db.json")
+        self.assertEqual(found["percent"], 100)
+
     def test_errors_give_the_line_and_speak_of_json(self):
         profile = self.save("main:0:0\n 1: 0\n")
         good = json.dumps(self.entries()[0])

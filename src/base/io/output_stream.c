@@ -4,8 +4,21 @@
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "base/io/path.h"
 #include "base/memory.h"
 
+// If the output's folder cannot hold an unnamed file, the bytes wait in the temporary folder.
+static int open_waiting_room(const char *output)
+{
+	int fd = output_open_unnamed(output);
+
+	if (fd >= 0)
+		return fd;
+	AUTO_FREE char *elsewhere = path_join(str_from(path_of_temporary_files()), "pgokit");
+	return elsewhere ? output_open_unnamed(elsewhere) : -1;
+}
+
+// Leaves `stream->file` NULL if there is no place for the bytes to wait.
 static struct pgokit_error *open_file(struct output_stream *stream)
 {
 	struct pgokit_error *err;
@@ -14,14 +27,12 @@ static struct pgokit_error *open_file(struct output_stream *stream)
 	if ((err = output_open_direct(stream->path, &fd)))
 		return err;
 	stream->is_direct = fd >= 0;
-	if (!stream->is_direct)
-		fd = output_open_unnamed(stream->path);
-	// If the output's folder cannot hold an unnamed file, the bytes wait in a temporary folder.
-	if ((stream->file = fd >= 0 ? fdopen(fd, "w") : tmpfile()))
+	if (!stream->is_direct && (fd = open_waiting_room(stream->path)) < 0)
+		return NULL;
+	if ((stream->file = fdopen(fd, "w")))
 		return NULL;
 	err = output_error(errno, stream->path);
-	if (fd >= 0)
-		close(fd);
+	close(fd);
 	return err;
 }
 
@@ -30,7 +41,7 @@ static struct pgokit_error *pass_on(struct output_stream *stream)
 	struct str bytes = buffer_contents(&stream->buffer);
 	struct pgokit_error *err;
 
-	if ((err = buffer_error(&stream->buffer)) || (!stream->file && (err = open_file(stream))))
+	if ((err = buffer_error(&stream->buffer)))
 		return err;
 	if (fwrite(bytes.data, 1, bytes.len, stream->file) != bytes.len ||
 	    fflush(stream->file) != 0)
@@ -42,6 +53,10 @@ void output_stream_drain(struct buffer *buffer)
 {
 	struct output_stream *stream = (struct output_stream *)buffer;
 
+	if (!stream->err && !stream->file && !(stream->err = open_file(stream)) && !stream->file) {
+		buffer->drain = NULL; // The result is built in memory instead.
+		return;
+	}
 	if (!stream->err)
 		stream->err = pass_on(stream);
 	buffer->len = 0;

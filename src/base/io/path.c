@@ -48,3 +48,10 @@ const char *path_join_in(struct arena *arena, struct str folder, const char *nam
 {
 	return join_into(arena_array(arena, joined_size(folder, name), 1), folder, name);
 }
+
+const char *path_of_temporary_files(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}

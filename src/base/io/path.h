@@ -25,3 +25,6 @@ static inline const char *path_resolve_in(struct arena *arena, struct str folder
 {
 	return path[0] == '/' ? path : path_join_in(arena, folder, path);
 }
+
+// The folder that TMPDIR names, or else /tmp.
+const char *path_of_temporary_files(void);

@@ -5,7 +5,7 @@
 
 struct pgokit_error *apply_command(int argc, char **argv);
 
-// Unless it fails itself, this ends the process as the compiler would have.
+// Exits with the compiler's status. It returns only for --help, --version or an error of its own.
 struct pgokit_error *cc_command(int argc, char **argv);
 
 // This ends the process with 2 if too little of the profile applies.

@@ -242,7 +242,8 @@ static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
 		return err;
 	double percent =
 		findings.total ? 100 * (double)findings.applied / (double)findings.total : 0;
-	// A double cannot tell the largest counts from their neighbours.
+	// For --fail-under=100 the integers are compared, because with very large counts a small
+	// loss rounds to 100%.
 	*is_too_little = findings.total && given.least_percent >= 100
 	                         ? findings.applied < findings.total
 	                         : percent < given.least_percent;

@@ -17,7 +17,8 @@ static const struct command {
 
 int main(int argc, char **argv)
 {
-	// A file size limit must fail the write, so that the temporary file is removed.
+	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
+	// us, so the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
 	for (size_t i = 0; argc > 1 && i < ARRAY_LEN(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)

@@ -6,7 +6,7 @@
 
 extern struct option profile_options[];
 
-// Fails unless -p was given, or if it names standard input and that has another use.
+// Fails if -p is missing, or if it is "-" while standard input is needed for the code.
 struct pgokit_error *profiles_check_given(bool stdin_is_free);
 
 struct pgokit_error *profiles_read(const struct warnings *warnings, struct profile_set *out);

@@ -80,7 +80,7 @@ static struct pgokit_error *set_real(const struct option *option, const char *va
 	               : bad_value(option, "a number", value);
 }
 
-// Lists grow in the arena, so that the tables own nothing.
+// Lists are allocated in the arena, so the static option tables need no freeing.
 static struct pgokit_error *append(struct text_list *list, const char *text, struct arena *arena)
 {
 	if (list->len == list->capacity) {
@@ -159,7 +159,8 @@ struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc
 	bool has_options = true;
 
 	for (int i = 0; i < argc; i++) {
-		// Another program's response files are for it to read.
+		// If the operands are another program's command line, its @files are left for it to
+		// expand.
 		if (!syntax->stops_at_operand)
 			err = response_file_expand(argv[i], &out->arena, &words);
 		else if (!VECTOR_PUSH(&words, argv[i]))

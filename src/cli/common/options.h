@@ -26,7 +26,8 @@ struct option {
 	double *real;
 	uint64_t *number;
 	uint64_t min, max; // a `max` of 0 means any
-	// One of `choices`, which end with an empty one. Without them: a flag that sets `constant`.
+	// Set to the value of the named entry of `choices`, which ends with an empty entry. If
+	// `choices` is NULL, the option is a flag that stores `constant`.
 	int *choice;
 	const struct option_choice *choices;
 	int constant;
@@ -60,7 +61,7 @@ struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc
 
 bool option_is_given(const struct option *options, const char *name);
 
-// Warns that each given option "has no effect" followed by `where`.
+// For each option of the table that was given, warns "--NAME has no effect WHERE".
 void options_warn_unused(const struct option *options, const char *where);
 
 // The same for one option of the table.

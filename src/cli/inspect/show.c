@@ -136,7 +136,8 @@ static void warn_of_each(const char *const *names, const char *where)
 
 #define WARN_UNUSED(where, ...) warn_of_each((const char *const[]){ __VA_ARGS__, NULL }, where)
 
-// As in llvm-profdata, some views of counters take the place of others.
+// As in llvm-profdata, --text and --covered replace the normal listing, so its options have no
+// effect.
 static void warn_of_unused_counter_options(const struct instr_profile *profile)
 {
 	const char *view = shown.text ? "with --text" : shown.covered ? "with --covered" : NULL;

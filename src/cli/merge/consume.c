@@ -16,8 +16,8 @@ static void note_interruption(int number)
 	is_interrupted = true;
 }
 
-// Until one round has worked, an error such as a missing folder is more likely a wrong command line
-// than an outage.
+// Whether the error may be temporary, so that watching should go on. Until one round has worked, an
+// error such as a missing folder is more likely a wrong command line than an outage.
 static bool may_pass(const struct pgokit_error *err, bool has_worked)
 {
 	int errnum = err->errnum;
@@ -27,8 +27,8 @@ static bool may_pass(const struct pgokit_error *err, bool has_worked)
 	                  errnum == EAGAIN || errnum == EINTR || errnum == ENOLCK);
 }
 
-// An error that lasts is told once. Its text may name another batch each time, so only the cause is
-// compared.
+// A repeated error is printed once. Errors are compared by errno, because the text may name a
+// different batch each time.
 static struct pgokit_error *watch_folder(struct consumer *consumer,
                                          const struct consume_options *options)
 {

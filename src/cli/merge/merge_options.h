@@ -10,7 +10,7 @@ extern struct option merge_memprof_options[];
 extern struct option merge_sample_options[];
 extern struct option merge_supplement_options[];
 
-// Sets the parts of `merge` that are about counters, and returns those about writing them.
+// Copies the options for merging counters into `merge`, and returns the options for writing them.
 struct instr_output_options merge_instr_options_get(struct merge_options *merge);
 
 struct sample_output_options merge_sample_options_get(void);

@@ -1,6 +1,6 @@
 #include "cli/common/target_release.h"
 #include "cli/perf/commands.h"
-#include "cli/perf/profile_options.h"
+#include "cli/perf/profile_output.h"
 #include "perf/data/data_file.h"
 
 static const struct command_syntax syntax = {

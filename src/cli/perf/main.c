@@ -21,7 +21,8 @@ int main(int argc, char **argv)
 {
 	int command_status = 0;
 
-	// A file size limit must fail the write, so that the temporary file is removed.
+	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
+	// us, so the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
 	int own_status = print_error(dispatch(argc, argv, &command_status));
 	return command_status ? command_status : own_status;

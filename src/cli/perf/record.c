@@ -5,7 +5,7 @@
 #include "base/io/output.h"
 #include "cli/common/target_release.h"
 #include "cli/perf/commands.h"
-#include "cli/perf/profile_options.h"
+#include "cli/perf/profile_output.h"
 #include "cli/perf/watch.h"
 #include "perf/trace/thread_state.h"
 #include "process/find.h"
@@ -13,7 +13,8 @@
 
 #define MAX_SECONDS 1e9
 
-// clang turns this on only for instrumentation profiles. A bare -mllvm would warn when linking.
+// By itself, clang enables cost-benefit inlining only for instrumentation profiles. -Xclang avoids
+// the warning of an unused argument that -mllvm gives when linking.
 #define INLINING_FLAGS "-Xclang -mllvm -Xclang -inline-enable-cost-benefit-analysis"
 
 // The frequency is a prime, so as not to fall into step with the program.

@@ -83,7 +83,8 @@ static struct pgokit_error *start(const struct text_list *command, struct sessio
 		options.pid = child->pid;
 	}
 	options.is_running = !command->len;
-	signal(SIGCHLD, SIG_DFL); // The tracer waits for the threads that it stops.
+	// If SIGCHLD were ignored, the tracer could not wait for the threads that it stops.
+	signal(SIGCHLD, SIG_DFL);
 	if (!(err = session_open(session, &options, collector, &printed_warnings)) &&
 	    session->is_tracing)
 		catch_emulation_faults();
@@ -106,7 +107,8 @@ struct pgokit_error *watch_and_record(const struct text_list *command, double du
 		err = poll_until_end(&session, &child, duration, &signals, status);
 	struct pgokit_error *closing_err = session_close(&session, &printed_warnings);
 	process_free(&child);
-	// A request to stop that came as the command ended has been met, so it is discarded.
+	// Pending signals are discarded. The recording is over, and unblocking one would kill us
+	// before the profile is written.
 	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
 		;
 	sigprocmask(SIG_SETMASK, &old_mask, NULL);

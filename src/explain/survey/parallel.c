@@ -8,7 +8,7 @@
 #include "base/io/input.h"
 #include "base/io/output.h"
 #include "base/io/path.h"
-#include "explain/survey/compilation.h"
+#include "explain/survey/command.h"
 #include "process/signals.h"
 
 // The file in its folder through which a task hands its messages to the parent.
@@ -74,7 +74,7 @@ static int work(void *context)
 
 	stop_signals_catch(); // to pass them on to the compiler
 	struct pgokit_error *err =
-		task->command ? survey_compilation(&survey, task->command, &workspace, &warnings)
+		task->command ? survey_command(&survey, task->command, &workspace, &warnings)
 			      : survey_file(&survey, task->name, task->request->origin, &warnings);
 	if (err)
 		code_send_error(&survey.messages, err->message);

@@ -16,7 +16,7 @@ struct ranked_function {
 	uint64_t max;
 };
 
-struct report {
+struct listing {
 	const struct instr_profile *profile;
 	const struct instr_show_options *options;
 	const struct warnings *warnings;
@@ -39,85 +39,85 @@ static const struct kind_wording {
 	  "memory intrinsic calls sizes" },
 };
 
-static void report_free(struct report *report)
+static void listing_free(struct listing *listing)
 {
-	summary_free(&report->summary);
+	summary_free(&listing->summary);
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
-		free(report->statistics[kind].sites_by_value_count.items);
-	free(report->ranking.items);
+		free(listing->statistics[kind].sites_by_value_count.items);
+	free(listing->ranking.items);
 }
 
-static struct str symbol(const struct report *report, uint64_t hash)
+static struct str symbol(const struct listing *listing, uint64_t hash)
 {
-	const struct name *name = name_pool_find_hash(report->profile->names, hash);
+	const struct name *name = name_pool_find_hash(listing->profile->names, hash);
 
 	return name ? name_str(name) : str_from("");
 }
 
-static void count_site(struct report *report, enum value_kind kind, size_t values)
+static void count_site(struct listing *listing, enum value_kind kind, size_t values)
 {
-	struct site_statistics *statistics = &report->statistics[kind];
+	struct site_statistics *statistics = &listing->statistics[kind];
 
 	statistics->sites++;
 	statistics->sites_with_values += values > 0;
 	statistics->values += values;
 	while (statistics->sites_by_value_count.len <= values) {
 		if (!VECTOR_PUSH(&statistics->sites_by_value_count, 0)) {
-			report->out->failed = true;
+			listing->out->failed = true;
 			return;
 		}
 	}
 	statistics->sites_by_value_count.items[values]++;
 }
 
-static void show_site(struct report *report, const struct value_site *site, enum value_kind kind,
+static void show_site(struct listing *listing, const struct value_site *site, enum value_kind kind,
                       size_t index)
 {
 	uint64_t total = 0;
 
-	count_site(report, kind, site->len);
+	count_site(listing, kind, site->len);
 	FOR_EACH(value, site)
 		total = saturating_add(total, value->count);
 	FOR_EACH(value, site) {
-		buffer_printf(report->out, "\t[ %2zu, ", index);
+		buffer_printf(listing->out, "\t[ %2zu, ", index);
 		if (kind == VALUE_MEMOP_SIZE)
-			buffer_printf(report->out, "%4" PRIu64, value->value);
+			buffer_printf(listing->out, "%4" PRIu64, value->value);
 		else
-			buffer_str(report->out, symbol(report, value->value));
-		buffer_printf(report->out, ", %10" PRIu64 " ] (%.2f%%)\n", value->count,
+			buffer_str(listing->out, symbol(listing, value->value));
+		buffer_printf(listing->out, ", %10" PRIu64 " ] (%.2f%%)\n", value->count,
 		              (double)value->count * 100.0 / (double)max_u64(total, 1));
 	}
 }
 
-static void show_heading(struct report *report, const struct instr_record *record)
+static void show_heading(struct listing *listing, const struct instr_record *record)
 {
-	buffer_text(report->out, report->shown++ ? "  " : "Counters:\n  ");
-	buffer_str(report->out, name_str(record->name));
-	buffer_printf(report->out, ":\n    Hash: 0x%016" PRIx64 "\n    Counters: %" PRIu32,
+	buffer_text(listing->out, listing->shown++ ? "  " : "Counters:\n  ");
+	buffer_str(listing->out, name_str(record->name));
+	buffer_printf(listing->out, ":\n    Hash: 0x%016" PRIx64 "\n    Counters: %" PRIu32,
 	              record->hash, record->shape.counters);
 }
 
-static bool shows_kind(const struct report *report, const struct instr_record *record,
+static bool shows_kind(const struct listing *listing, const struct instr_record *record,
                        enum value_kind kind)
 {
-	return report->options->values[kind] &&
+	return listing->options->values[kind] &&
 	       (kind != VALUE_MEMOP_SIZE || record->shape.sites[kind]);
 }
 
-static void show_details(struct report *report, const struct instr_record *record)
+static void show_details(struct listing *listing, const struct instr_record *record)
 {
-	size_t first_block = report->profile->origin.flags & INSTR_IR ? 0 : 1;
-	struct buffer *out = report->out;
+	size_t first_block = listing->profile->origin.flags & INSTR_IR ? 0 : 1;
+	struct buffer *out = listing->out;
 
-	show_heading(report, record);
+	show_heading(listing, record);
 	buffer_char(out, '\n');
 	if (first_block)
 		buffer_printf(out, "    Function count: %" PRIu64 "\n", record->counters[0]);
 	for (const struct kind_wording *it = kinds; it != kinds + VALUE_KIND_COUNT; it++)
-		if (shows_kind(report, record, it->kind))
+		if (shows_kind(listing, record, it->kind))
 			buffer_printf(out, "    %s: %" PRIu32 "\n", it->site_count,
 			              record->shape.sites[it->kind]);
-	if (report->options->counts) {
+	if (listing->options->counts) {
 		buffer_text(out, "    Block counts: [");
 		for (size_t i = first_block; i < record->shape.counters; i++) {
 			buffer_text(out, i == first_block ? "" : ", ");
@@ -126,11 +126,11 @@ static void show_details(struct report *report, const struct instr_record *recor
 		buffer_text(out, "]\n");
 	}
 	for (const struct kind_wording *it = kinds; it != kinds + VALUE_KIND_COUNT; it++) {
-		if (!shows_kind(report, record, it->kind))
+		if (!shows_kind(listing, record, it->kind))
 			continue;
 		buffer_printf(out, "    %s:\n", it->results);
 		for (size_t i = 0; i < record->shape.sites[it->kind]; i++)
-			show_site(report, instr_record_site(record, it->kind, i), it->kind, i);
+			show_site(listing, instr_record_site(record, it->kind, i), it->kind, i);
 	}
 }
 
@@ -139,49 +139,49 @@ static bool selects_functions(const struct instr_show_options *options)
 	return options->all_functions || (options->function && *options->function);
 }
 
-static void visit_record(struct report *report, const struct instr_record *record)
+static void visit_record(struct listing *listing, const struct instr_record *record)
 {
-	const struct instr_show_options *options = report->options;
+	const struct instr_show_options *options = listing->options;
 	bool is_selected =
 		selects_functions(options) &&
 		(options->all_functions || str_contains(name_str(record->name), options->function));
 	uint64_t max = instr_record_max(record);
-	struct buffer *out = report->out;
+	struct buffer *out = listing->out;
 
 	if (is_selected && options->text) {
-		instr_text_write_record(record, &report->profile->names->by_hash, out);
+		instr_text_write_record(record, &listing->profile->names->by_hash, out);
 		return;
 	}
-	instr_summary_add(&report->summary, record, report->warnings);
+	instr_summary_add(&listing->summary, record, listing->warnings);
 	if (options->covered) {
 		if (max)
 			buffer_printf(out, "%s\n", record->name->text);
 	} else if (instr_record_is_pseudo(record)) {
 		if (is_selected) {
-			show_heading(report, record);
+			show_heading(listing, record);
 			buffer_text(out, record->counters[0] == INSTR_PSEUDO_HOT
 			                         ? "    <PseudoHot>\n"
 			                         : "    <PseudoWarm>\n");
 		}
 	} else if (max < options->value_cutoff) {
-		report->below_cutoff++;
+		listing->below_cutoff++;
 		if (options->list_below_cutoff)
 			buffer_printf(out, "  %s: (Max = %" PRIu64 " Sum = %" PRIu64 ")\n",
 			              record->name->text, max, instr_record_sum(record));
 	} else if (!options->list_below_cutoff) {
 		out->failed |=
-			!VECTOR_PUSH(&report->ranking, (struct ranked_function){ record, max });
+			!VECTOR_PUSH(&listing->ranking, (struct ranked_function){ record, max });
 		if (is_selected)
-			show_details(report, record);
+			show_details(listing, record);
 	}
 }
 
-static void show_totals(const struct report *report)
+static void show_totals(const struct listing *listing)
 {
-	const struct summary *summary = &report->summary;
-	uint64_t flags = report->profile->origin.flags;
-	uint64_t cutoff = report->options->value_cutoff;
-	struct buffer *out = report->out;
+	const struct summary *summary = &listing->summary;
+	uint64_t flags = listing->profile->origin.flags;
+	uint64_t cutoff = listing->options->value_cutoff;
+	struct buffer *out = listing->out;
 
 	if (flags & INSTR_IR)
 		buffer_printf(out,
@@ -190,8 +190,8 @@ static void show_totals(const struct report *report)
 		              !!(flags & INSTR_ENTRY_FIRST), !!(flags & INSTR_LOOP_ENTRIES));
 	else
 		buffer_text(out, "Instrumentation level: Front-end\n");
-	if (selects_functions(report->options))
-		buffer_printf(out, "Functions shown: %zu\n", report->shown);
+	if (selects_functions(listing->options))
+		buffer_printf(out, "Functions shown: %zu\n", listing->shown);
 	buffer_printf(out,
 	              "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
 	              "\nMaximum internal block count: %" PRIu64
@@ -203,8 +203,8 @@ static void show_totals(const struct report *report)
 		              "Number of functions with maximum count (< %" PRIu64 "): %zu\n"
 		              "Number of functions with maximum count (>= %" PRIu64 "): %" PRIu64
 		              "\n",
-		              cutoff, report->below_cutoff, cutoff,
-		              summary->functions - report->below_cutoff);
+		              cutoff, listing->below_cutoff, cutoff,
+		              summary->functions - listing->below_cutoff);
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -214,36 +214,36 @@ static int compare_ranks(const void *a, const void *b)
 	return x->max != y->max ? COMPARE(y->max, x->max) : COMPARE(x->record, y->record);
 }
 
-static void show_ranking(struct report *report)
+static void show_ranking(struct listing *listing)
 {
-	const struct instr_show_options *options = report->options;
-	struct buffer *out = report->out;
+	const struct instr_show_options *options = listing->options;
+	struct buffer *out = listing->out;
 
 	if (options->top_count || options->hot_functions)
-		mem_sort(report->ranking.items, report->ranking.len, sizeof(struct ranked_function),
-		         compare_ranks);
+		mem_sort(listing->ranking.items, listing->ranking.len,
+		         sizeof(struct ranked_function), compare_ranks);
 	if (options->top_count)
 		buffer_printf(
 			out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
 			options->top_count);
-	for (size_t i = 0; i < min_u64(options->top_count, report->ranking.len); i++)
+	for (size_t i = 0; i < min_u64(options->top_count, listing->ranking.len); i++)
 		buffer_printf(out, "  %s, max count = %" PRIu64 "\n",
-		              report->ranking.items[i].record->name->text,
-		              report->ranking.items[i].max);
+		              listing->ranking.items[i].record->name->text,
+		              listing->ranking.items[i].max);
 	if (!options->hot_functions)
 		return;
-	uint64_t threshold = summary_threshold(&report->summary, options->hot_cutoff);
+	uint64_t threshold = summary_threshold(&listing->summary, options->hot_cutoff);
 	buffer_printf(out, "# Hot count threshold: %" PRIu64 "\n", threshold);
-	FOR_EACH(function, &report->ranking)
+	FOR_EACH(function, &listing->ranking)
 		if (function->max >= threshold)
 			buffer_printf(out, "%s\n", function->record->name->text);
 }
 
-static void show_statistics(const struct report *report, const struct kind_wording *wording)
+static void show_statistics(const struct listing *listing, const struct kind_wording *wording)
 {
-	const struct site_statistics *statistics = &report->statistics[wording->kind];
+	const struct site_statistics *statistics = &listing->statistics[wording->kind];
 
-	buffer_printf(report->out,
+	buffer_printf(listing->out,
 	              "Statistics for %s profile:\n  Total number of sites: %zu\n"
 	              "  Total number of sites with values: %zu\n"
 	              "  Total number of profiled values: %zu\n"
@@ -252,7 +252,7 @@ static void show_statistics(const struct report *report, const struct kind_wordi
 	              statistics->values);
 	for (size_t values = 1; values < statistics->sites_by_value_count.len; values++)
 		if (statistics->sites_by_value_count.items[values])
-			buffer_printf(report->out, "\t%zu, %zu\n", values,
+			buffer_printf(listing->out, "\t%zu, %zu\n", values,
 			              statistics->sites_by_value_count.items[values]);
 }
 
@@ -267,50 +267,50 @@ static void show_binary_ids(const struct instr_profile *profile, struct buffer *
 	}
 }
 
-static void show_traces(const struct report *report)
+static void show_traces(const struct listing *listing)
 {
-	const struct instr_profile *profile = report->profile;
+	const struct instr_profile *profile = listing->profile;
 
-	buffer_printf(report->out, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
+	buffer_printf(listing->out, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
 	              profile->traces.len, profile->traces_seen);
 	FOR_EACH(trace, &profile->traces) {
-		buffer_printf(report->out,
+		buffer_printf(listing->out,
 		              "  Temporal Profile Trace %td (weight=%" PRIu64 " count=%zu):\n",
 		              trace - profile->traces.items, trace->weight, trace->len);
 		for (size_t i = 0; i < trace->len; i++) {
-			buffer_text(report->out, "    ");
-			buffer_str(report->out, symbol(report, trace->name_hashes[i]));
-			buffer_char(report->out, '\n');
+			buffer_text(listing->out, "    ");
+			buffer_str(listing->out, symbol(listing, trace->name_hashes[i]));
+			buffer_char(listing->out, '\n');
 		}
 	}
 }
 
-static struct pgokit_error *show_ending(struct report *report)
+static struct pgokit_error *show_ending(struct listing *listing)
 {
-	const struct instr_show_options *options = report->options;
-	const struct instr_origin *origin = &report->profile->origin;
+	const struct instr_show_options *options = listing->options;
+	const struct instr_origin *origin = &listing->profile->origin;
 	bool has_cutoffs = options->cutoff_count > 0;
 	struct pgokit_error *err;
 
 	if ((err = summary_finish(
-		     &report->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
+		     &listing->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
 		     has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
 		return err;
-	show_totals(report);
-	show_ranking(report);
+	show_totals(listing);
+	show_ranking(listing);
 	for (const struct kind_wording *it = kinds; it != kinds + VALUE_KIND_COUNT; it++)
-		if (report->shown && options->values[it->kind])
-			show_statistics(report, it);
+		if (listing->shown && options->values[it->kind])
+			show_statistics(listing, it);
 	if (options->detailed_summary)
-		summary_print_entries(&report->summary, report->out);
+		summary_print_entries(&listing->summary, listing->out);
 	if (options->binary_ids)
-		show_binary_ids(report->profile, report->out);
+		show_binary_ids(listing->profile, listing->out);
 	if (options->version) // LLVM prints a raw file's whole version word, flags and all.
-		buffer_printf(report->out, "Profile version: %" PRIu64 "\n",
+		buffer_printf(listing->out, "Profile version: %" PRIu64 "\n",
 		              origin->version |
 		                      (origin->format == INSTR_FORMAT_RAW ? origin->flags : 0));
 	if (options->traces)
-		show_traces(report);
+		show_traces(listing);
 	return NULL;
 }
 
@@ -318,7 +318,7 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
                                 const struct instr_show_options *options,
                                 const struct warnings *warnings, struct buffer *out)
 {
-	AUTO(report_free) struct report report = {
+	AUTO(listing_free) struct listing listing = {
 		.profile = profile, .options = options, .warnings = warnings, .out = out
 	};
 	bool is_ir = profile->origin.flags & INSTR_IR;
@@ -341,10 +341,10 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 	FOR_EACH(record, &profile->records) {
 		if (!is_ir || instr_record_is_context_sensitive(profile, record) ==
 		                      options->context_sensitive)
-			visit_record(&report, record);
+			visit_record(&listing, record);
 		buffer_checkpoint(out);
 	}
-	if (has_ending && (err = show_ending(&report)))
+	if (has_ending && (err = show_ending(&listing)))
 		return err;
 	return buffer_error(out);
 }

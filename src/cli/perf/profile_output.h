@@ -8,8 +8,8 @@
 extern struct option binary_options[];
 extern struct option profile_output_options[];
 
-// Checks the options, and that the files can be made, before any time is spent. `recording`
-// may be NULL. `fallback` means what it does for the next function.
+// Checks the options, and that the outputs can be written, before recording starts. `recording` is
+// the path of the perf.data, or NULL. `fallback` is the program to use without --binary, or NULL.
 struct pgokit_error *profile_output_check(const char *command, const char *recording,
                                           const char *fallback);
 

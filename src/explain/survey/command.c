@@ -1,4 +1,4 @@
-#include "explain/survey/compilation.h"
+#include "explain/survey/command.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -198,10 +198,9 @@ static bool is_assembly(const char *file)
 	return suffix && (strcasecmp(suffix, ".s") == 0 || strcasecmp(suffix, ".asm") == 0);
 }
 
-struct pgokit_error *survey_compilation(struct survey *survey,
-                                        const struct compile_command *command,
-                                        const struct workspace *workspace,
-                                        const struct warnings *warnings)
+struct pgokit_error *survey_command(struct survey *survey, const struct compile_command *command,
+                                    const struct workspace *workspace,
+                                    const struct warnings *warnings)
 {
 	AUTO(dry_run_free) struct dry_run dry_run = { 0 };
 	struct survey_origin origin = { 0 };

@@ -1,4 +1,4 @@
-#include "cli/perf/profile_options.h"
+#include "cli/perf/profile_output.h"
 
 #include "base/io/output.h"
 #include "cli/common/messages.h"
@@ -37,7 +37,9 @@ struct pgokit_error *profile_output_check(const char *command, const char *recor
 	bool is_piped = recording && strcmp(recording, "-") == 0;
 	const char *files[] = { given.output, given.data_profile, is_piped ? NULL : recording,
 		                given.binary ? given.binary : fallback, given.debug_file };
-	const size_t written = 3; // The program may be its own debug file.
+	// Only the first three files must differ from all the others, since the program may be its
+	// own debug file.
+	const size_t written = 3;
 	struct pgokit_error *err;
 
 	if (!given.output)

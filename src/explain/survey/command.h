@@ -6,7 +6,6 @@
 #include "toolchain/compiler.h"
 
 // Changes this process's working folder to the command's, but writes only in the workspace.
-struct pgokit_error *survey_compilation(struct survey *survey,
-                                        const struct compile_command *command,
-                                        const struct workspace *workspace,
-                                        const struct warnings *warnings);
+struct pgokit_error *survey_command(struct survey *survey, const struct compile_command *command,
+                                    const struct workspace *workspace,
+                                    const struct warnings *warnings);
