@@ -34,16 +34,6 @@ class OutputFile(Mounts, ToolTest):
         self.output = self.save(self.old, "out/total")
         self.command = ["pgokit", "merge", "-o", self.output, self.input]
 
-    def check(self, command, in_place):
-        before = self.output.stat()
-        self.run_tool(*command)
-        after = self.output.stat()
-        self.assertTrue(self.output.read_bytes() == self.expected)
-        for field in "st_uid", "st_gid", "st_mode":
-            self.assertEqual(getattr(after, field), getattr(before, field), field)
-        self.assertEqual(after.st_ino == before.st_ino, in_place)
-        self.assertEqual(os.listdir(self.output.parent), ["total"])
-
     def give_away(self, folder_mode):
         os.chown(self.output, OTHER_USER, GROUP)
         self.output.chmod(0o664)
@@ -54,14 +44,14 @@ class OutputFile(Mounts, ToolTest):
         os.chown(self.output, USER, GROUP)
         self.output.chmod(0o2670)
         os.link(self.output, other_name := self.path())
-        self.check(self.command, in_place=False)
+        self.check_rewrite(self.command, in_place=False)
         self.assertTrue(other_name.read_bytes() == self.old)
 
     def test_another_users_file_is_written_in_place(self):
         os.link(self.output, other_name := self.path())
         for folder_mode in 0o777, 0o1777, 0o555:
             self.output.write_bytes(self.old * 2)
-            self.check(self.give_away(folder_mode), in_place=True)
+            self.check_rewrite(self.give_away(folder_mode), in_place=True)
             self.assertTrue(other_name.read_bytes() == self.expected)
 
     def test_a_file_that_may_not_be_written_is_refused(self):
@@ -78,16 +68,16 @@ class OutputFile(Mounts, ToolTest):
             self.run_tool("mount", "-o", f"remount,{options}", "out")
             self.mount("out/total", "--bind", source)
             source.write_text("old")
-            self.check(self.command, in_place=True)
+            self.check_rewrite(self.command, in_place=True)
 
     def test_the_access_control_list(self):
         self.mount_disk("out", "size=1m")
         self.output.write_text("old")
         os.setxattr(self.output.parent, DEFAULT_LIST, access_list(OTHER_USER))
-        self.check(self.command, in_place=False)
+        self.check_rewrite(self.command, in_place=False)
         self.assertNotIn(ACCESS_LIST, os.listxattr(self.output))
         os.setxattr(self.output, ACCESS_LIST, access_list(USER))
-        self.check(self.command, in_place=False)
+        self.check_rewrite(self.command, in_place=False)
         self.assertEqual(os.getxattr(self.output, ACCESS_LIST), access_list(USER))
 
     def test_no_room_leaves_a_file_that_would_be_written_in_place(self):

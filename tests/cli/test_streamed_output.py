@@ -20,19 +20,9 @@ class StreamedOutput(Mounts, ToolTest):
         super().setUp()
         text = "".join(f"f{i:05}\n1\n2\n{i}\n7\n\n" for i in range(FUNCTIONS))
         self.command = ["pgokit", "show", "--all-functions", self.save(text)]
-        self.expected = self.run_tool(*self.command)
+        self.expected = self.run_tool(*self.command).encode()
         self.output = self.save("old", "out/report")
         self.to_file = [*self.command, "-o", self.output]
-
-    def check(self, command, in_place):
-        before = self.output.stat()
-        self.run_tool(*command)
-        after = self.output.stat()
-        self.assertTrue(self.output.read_text() == self.expected)
-        for field in "st_uid", "st_gid", "st_mode":
-            self.assertEqual(getattr(after, field), getattr(before, field), field)
-        self.assertEqual(after.st_ino == before.st_ino, in_place)
-        self.assertEqual(os.listdir(self.output.parent), ["report"])
 
     def check_untouched(self):
         self.assertEqual(self.output.read_text(), "old")
@@ -40,25 +30,26 @@ class StreamedOutput(Mounts, ToolTest):
 
     def test_standard_output_has_every_function_once_and_in_order(self):
         self.assertGreater(len(self.expected), 1 << 20)
-        names = [line for line in self.expected.splitlines() if line.startswith("  f")]
+        lines = self.expected.decode().splitlines()
+        names = [line for line in lines if line.startswith("  f")]
         self.assertTrue(names == [f"  f{i:05}:" for i in range(FUNCTIONS)])
 
     def test_a_new_file_follows_the_umask(self):
         self.output.unlink()
         self.run_tool(*self.to_file, umask=0o027)
-        self.assertTrue(self.output.read_text() == self.expected)
+        self.assertTrue(self.output.read_bytes() == self.expected)
         self.assertEqual(self.output.stat().st_mode & 0o777, 0o640)
 
     def test_an_old_file_is_replaced_and_keeps_its_owner(self):
         os.chown(self.output, USER, GROUP)
         self.output.chmod(0o604)
-        self.check(self.to_file, in_place=False)
+        self.check_rewrite(self.to_file, in_place=False)
 
     def test_it_is_copied_where_there_is_no_proc_to_link_through(self):
         # The sanitizers read /proc, so only the folder of descriptors is hidden.
         script = 'mount -t tmpfs none /proc/$$/fd && exec "$@"'
         hiding = ["unshare", "-m", "sh", "-c", script, "sh"]
-        self.check([*hiding, *self.to_file], in_place=False)
+        self.check_rewrite([*hiding, *self.to_file], in_place=False)
 
     def test_a_file_that_cannot_be_replaced_is_written_in_place(self):
         os.chown(self.output, OTHER_USER, GROUP)
@@ -66,7 +57,7 @@ class StreamedOutput(Mounts, ToolTest):
         for folder_mode in 0o777, 0o1777, 0o555:
             self.output.write_text("old")
             self.output.parent.chmod(folder_mode)
-            self.check(self.as_user(*self.to_file), in_place=True)
+            self.check_rewrite(self.as_user(*self.to_file), in_place=True)
 
     def test_a_failed_write_leaves_the_old_file(self):
         def limit():
@@ -85,7 +76,7 @@ class StreamedOutput(Mounts, ToolTest):
             status = subprocess.run(self.to_file, env=env).returncode
             if status != -signal.SIGKILL:
                 break
-            self.assertTrue(self.output.read_text() in ("old", self.expected))
+            self.assertTrue(self.output.read_bytes() in (b"old", self.expected))
         self.assertEqual(status, 0)
         self.assertGreater(step, 1)
 

@@ -34,3 +34,14 @@ class Mounts:
             shutil.copy(shutil.which(command[0]), copy)
         identity = f"--reuid={USER}", f"--regid={GROUP}", "--clear-groups"
         return ["setpriv", *identity, copy, *command[1:]]
+
+    def check_rewrite(self, command, in_place):
+        """Check that `output` gets the bytes `expected`, and keeps owner and mode."""
+        before = self.output.stat()
+        self.run_tool(*command)
+        after = self.output.stat()
+        self.assertTrue(self.output.read_bytes() == self.expected)
+        for field in "st_uid", "st_gid", "st_mode":
+            self.assertEqual(getattr(after, field), getattr(before, field), field)
+        self.assertEqual(after.st_ino == before.st_ino, in_place)
+        self.assertEqual(os.listdir(self.output.parent), [self.output.name])

@@ -118,8 +118,8 @@ bool raw_dump_add(const struct raw_reader *reader, const struct raw_dump *dump, 
 	FOR_EACH(run, &destinations->bitmaps)
 		for (size_t i = 0, len = run->len; i < len; i++)
 			bitmap[run->to + i] |= dump->bitmap[run->from + i];
-	if (destinations->uses++ <
-	    2) // `visits` only tells one from several, so the layout's first two dumps are enough.
+	// `visits` only tells one from several, so the layout's first two dumps are enough.
+	if (destinations->uses++ < 2)
 		FOR_EACH(sites, &layout->with_sites)
 			instr_sums_visit(sums, destinations->sites[sites->first]);
 	return !dump->value_count ||
