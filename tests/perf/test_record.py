@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from machine import has_branch_records, max_sample_rate, may_trace
@@ -36,6 +37,16 @@ def start(case, *command, **options):
     case.addCleanup(process.terminate)
     case.assertEqual(process.stdout.readline(), b"started\n")
     return process
+
+
+def build_untraceable(rounds):
+    """Return a program that spends its time in x87 code, which traces cannot follow."""
+    Path("x87.c").write_text(
+        "volatile long double x;"
+        f"int main() {{ for (int i = 0; i < {rounds}; i++) x += i % 3 ? 1 : -2; }}"
+    )
+    run("clang-22", "-O1", *probe_flags(), "x87.c", "-o", "x87")
+    return "./x87"
 
 
 def setUpModule():
@@ -180,13 +191,22 @@ class Traces(unittest.TestCase):
         self.assertAlmostEqual(targets["choose"] / targets["seldom"], 4, delta=0.2)
 
     def test_code_that_cannot_be_followed_is_left_to_the_timer(self):
-        Path("x87.c").write_text(
-            "volatile long double x;"
-            "int main() { for (int i = 0; i < 20000000; i++) x += i % 3 ? 1 : -2; }"
-        )
-        run("clang-22", "-O1", *probe_flags(), "x87.c", "-o", "x87")
-        counts, _ = self.traced("./x87")
+        counts, _ = self.traced(build_untraceable(20000000))
         self.assertGreater(max(counts["main", str(probe)] for probe in range(9)), 1000)
+
+    def test_losing_a_race_to_attach_is_not_called_a_refusal(self):
+        if not may_trace("child"):
+            self.skipTest("a process may not trace its child here")
+        # The races need a busy machine, and then show in about one run out of ten.
+        program = build_untraceable(5000000)
+
+        def report(number):
+            options = [TRACE_OFTEN, SAMPLE_OFTEN, "-o", f"race{number}"]
+            return run("pgokit", "record", *options, program).stderr
+
+        with ThreadPoolExecutor(3) as pool:
+            for text in pool.map(report, range(45)):
+                self.assertNotIn("ptrace", text)
 
     def test_the_program_sees_no_signal_and_no_interrupted_call(self):
         self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])

@@ -140,7 +140,7 @@ struct pgokit_error *session_close(struct session *session, const struct warning
 {
 	FILE *file = TAKE(session->perf_data);
 
-	if (session->tracer.refusal && !session->tracer.taken)
+	if (session->tracer.refusal)
 		warning(warnings,
 		        "took no branch traces, so the profile is rougher: ptrace: %s; see "
 		        "kernel.yama.ptrace_scope and CAP_SYS_PTRACE, or give --trace-overhead=0",

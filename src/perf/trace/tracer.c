@@ -151,9 +151,17 @@ static void *run_attempt(void *context)
 	pid_t thread = (pid_t)attempt->sample.thread;
 
 	if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) {
-		tracer->refusal = errno == ESRCH ? tracer->refusal : errno;
+		int cause = errno;
+
+		// EPERM need not mean a lack of permission. It is also the answer for a thread that
+		// has just exited, and for one that the previous helper still traces, because
+		// pthread_join() returns before the kernel has detached that helper.
+		if (!tracer->has_attached && choose_signal(&attempt->sample))
+			tracer->refusal = cause;
 		return NULL;
 	}
+	tracer->has_attached = true;
+	tracer->refusal = 0;
 	int timer = start_timer(thread, attempt->signal);
 	if (timer < 0)
 		return NULL;
@@ -188,7 +196,6 @@ bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct
 	// A perf branch stack lists the newest branch first.
 	while (count--)
 		buffer_bytes(out, &tracer->branches[count], BRANCH_SIZE);
-	tracer->taken++;
 	return true;
 }
 

@@ -15,8 +15,8 @@ enum {
 struct tracer {
 	struct lookahead lookahead;
 	struct perf_branch_entry *branches;
-	uint64_t taken; // how many traces have been appended
-	int refusal;    // the errno of the last failure to attach to a live thread, or 0
+	bool has_attached; // whether ptrace has worked at least once
+	int refusal;       // why ptrace has refused every running thread so far (an errno), or 0
 };
 
 // Opens the tracer, and appends to `out` the perf record that describes the event that traces
