@@ -138,7 +138,7 @@ struct pgokit_error *apply_profiles(const struct apply_request *request,
 	AUTO(ir_module_free) struct ir_module ir = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = ir_module_load(&ir, request->input, request->warnings)))
+	if ((err = ir_module_load(&ir, request->input, LLVM_OLDEST_WRITER, request->warnings)))
 		return err;
 	if (request->source) {
 		ir.path = request->source;

@@ -4,8 +4,7 @@
 
 static const struct companion with_llvm = {
 	"pgokit-apply",
-	"LLVM 22's headers and library, and Jansson (Debian: llvm-22-dev libjansson-dev; CMake: "
-	"-DPGOKIT_LLVM=ON)",
+	"Jansson (Debian: libjansson-dev; CMake: -DPGOKIT_LLVM=ON)",
 };
 
 struct pgokit_error *run_apply(int argc, char **argv)

@@ -1,7 +1,5 @@
 #include "ir/cfg.h"
 
-#include <llvm-c/Core.h>
-
 struct pgokit_error *ir_cfg_build(struct ir_cfg *cfg, LLVMValueRef function)
 {
 	cfg->blocks.len = cfg->edges.len = 0;

@@ -1,11 +1,10 @@
 // A function's control flow as numbered blocks and edges.
 #pragma once
 
-#include <llvm-c/Types.h>
-
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "ir/llvm/api.h"
 
 struct ir_edge {
 	size_t from, to;

@@ -1,7 +1,5 @@
 #include "ir/debug_location.h"
 
-#include <llvm-c/Core.h>
-#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"

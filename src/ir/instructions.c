@@ -1,7 +1,5 @@
 #include "ir/instructions.h"
 
-#include <llvm-c/Core.h>
-
 #include "ir/values.h"
 
 LLVMBasicBlockRef ir_next_block(LLVMValueRef function, LLVMBasicBlockRef block)
@@ -33,7 +31,7 @@ bool ir_line_speaks_for_block(LLVMValueRef instruction)
 	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
 
 	return opcode == LLVMCall ? !LLVMIsAIntrinsicInst(instruction)
-	                          : opcode != LLVMBr && opcode != LLVMPHI;
+	                          : !ir_is_branch(instruction) && opcode != LLVMPHI;
 }
 
 static bool is_marker(LLVMValueRef instruction)

@@ -1,7 +1,5 @@
 #include "ir/metadata.h"
 
-#include <llvm-c/Core.h>
-
 #include "base/memory.h"
 
 LLVMMetadataRef ir_node(const struct ir_module *ir, LLVMMetadataRef *operands, size_t len)

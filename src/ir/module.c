@@ -1,16 +1,12 @@
 #include "ir/module.h"
 
-#include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
-#include <llvm-c/Core.h>
-#include <llvm-c/IRReader.h>
-#include <llvm-c/Target.h>
-
 #include "base/io/input.h"
 #include "base/io/lines.h"
 #include "base/io/output.h"
 #include "base/memory.h"
-#include "ir/metadata.h"
+#include "base/numbers.h"
+#include "ir/llvm/producer.h"
+#include "ir/values.h"
 
 static void free_message(char **message)
 {
@@ -44,12 +40,6 @@ static void on_diagnostic(LLVMDiagnosticInfoRef info, void *context)
 		ir->reported = error_new(ERROR_INVALID, "%s: %.*s", ir->path, STR_ARGS(text));
 }
 
-// Recognises the magic numbers of plain bitcode and of the bitcode wrapper.
-static bool is_bitcode(struct str bytes)
-{
-	return str_starts_with(bytes, "BC\xc0\xde") || str_starts_with(bytes, "\xde\xc0\x17\x0b");
-}
-
 // Rejects input that is not text, with a clearer message than LLVM's parser would give. Also skips
 // a byte order mark.
 static struct pgokit_error *check_text(struct str *bytes, const char *path)
@@ -65,27 +55,86 @@ static struct pgokit_error *check_text(struct str *bytes, const char *path)
 	return err;
 }
 
+// These calls have source locations but no code, so they would pass for places that a sample could
+// belong to. Releases that have them are used only for reading, so no output loses them.
+static void erase_debug_calls(const struct ir_module *ir)
+{
+	for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
+	     function = LLVMGetNextFunction(function))
+		if (str_starts_with(ir_name(function), "llvm.dbg."))
+			ir_erase_calls_to(function);
+}
+
 // A NUL must follow `bytes`, since the text parser stops at it.
 static struct pgokit_error *parse(struct ir_module *ir, struct str bytes)
 {
-	struct pgokit_error *err;
 	AUTO(free_message) char *message = NULL;
+	struct pgokit_error *err;
 
-	if (!is_bitcode(bytes) && (err = check_text(&bytes, ir->path)))
-		return err;
 	ir->context = LLVMContextCreate();
 	LLVMContextSetDiagnosticHandler(ir->context, on_diagnostic, ir);
 
+	// The parser frees the buffer. Its message already has the file name and the position.
 	LLVMMemoryBufferRef buffer =
 		LLVMCreateMemoryBufferWithMemoryRange(bytes.data, bytes.len, ir->path, true);
-	bool failed = LLVMParseIRInContext2(ir->context, buffer, &ir->module, &message);
-	LLVMDisposeMemoryBuffer(buffer);
-	if (failed) // LLVM's message already has the file name and the position.
+	if (LLVMParseIRInContext(ir->context, buffer, &ir->module, &message))
 		return error_new(ERROR_INVALID, "%.*s", STR_ARGS(without_last_newline(message)));
-	return ir->reported ? TAKE(ir->reported) : ir_module_verify(ir);
+	if ((err = ir->reported ? TAKE(ir->reported) : ir_module_verify(ir)))
+		return err;
+	if (llvm_release() < LLVM_DEBUG_RECORDS)
+		erase_debug_calls(ir);
+	return NULL;
 }
 
-static struct pgokit_error *parse_input(struct ir_module *ir, struct input *in)
+// Text does not say reliably whose syntax it has. So if one release rejects it, the others are
+// tried. If all do, the first one's error is returned.
+static struct pgokit_error *parse_with_another(struct ir_module *ir, struct str text,
+                                               struct llvm_search *search,
+                                               struct pgokit_error *first)
+{
+	const struct ir_module closed = { .path = ir->path,
+		                          .producer = ir->producer,
+		                          .warnings = ir->warnings };
+	struct pgokit_error *err;
+
+	for (;;) {
+		ir_module_free(ir);
+		*ir = closed;
+		if ((err = llvm_load_next(search))) {
+			error_free(err);
+			return first;
+		}
+		if (!(err = parse(ir, text))) {
+			error_free(first);
+			return NULL;
+		}
+		error_free(err);
+	}
+}
+
+// A release reads the bitcode of all earlier ones, but not that of later ones.
+static struct pgokit_error *load_and_parse(struct ir_module *ir, struct str bytes, unsigned oldest)
+{
+	bool is_bitcode = llvm_is_bitcode(bytes);
+	unsigned producer = ir->producer = llvm_producer(bytes);
+	struct llvm_search search =
+		llvm_search_from(is_bitcode ? (unsigned)max_u64(oldest, producer) : oldest,
+	                         producer >= LLVM_OLDEST_WRITER ? producer : 0, NULL);
+	struct pgokit_error *err;
+
+	if ((is_bitcode && (err = llvm_check_known("the bitcode of LLVM", producer))) ||
+	    (err = llvm_load_next(&search)))
+		return error_prefix(err, "%s: ", ir->path);
+	if (!(err = parse(ir, bytes)) || is_bitcode)
+		return err;
+	if (producer > llvm_release())
+		err = error_suffix(err,
+		                   "\n  this IR comes from clang %u, and was read with LLVM %u",
+		                   producer, llvm_release());
+	return parse_with_another(ir, bytes, &search, err);
+}
+
+static struct pgokit_error *parse_input(struct ir_module *ir, struct input *in, unsigned oldest)
 {
 	struct str bytes;
 	struct pgokit_error *err = input_contents(in, &bytes);
@@ -99,10 +148,13 @@ static struct pgokit_error *parse_input(struct ir_module *ir, struct input *in)
 	*in = (struct input){ 0 };
 	if ((err = buffer_error(&copy)))
 		return err;
-	return parse(ir, (struct str){ copy.data, copy.len - 1 });
+	bytes = (struct str){ copy.data, copy.len - 1 };
+	if (!llvm_is_bitcode(bytes) && (err = check_text(&bytes, ir->path)))
+		return err;
+	return llvm_release() ? parse(ir, bytes) : load_and_parse(ir, bytes, oldest);
 }
 
-struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path,
+struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path, unsigned oldest_release,
                                     const struct warnings *warnings)
 {
 	AUTO(input_free) struct input in = { 0 };
@@ -110,17 +162,17 @@ struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path,
 
 	*ir = (struct ir_module){ .path = strcmp(path, "-") ? path : "<stdin>",
 		                  .warnings = warnings };
-	return err ? err : parse_input(ir, &in);
+	return err ? err : parse_input(ir, &in, oldest_release);
 }
 
 struct pgokit_error *ir_module_parse(struct ir_module *ir, struct str bytes, const char *path,
-                                     const struct warnings *warnings)
+                                     unsigned oldest_release, const struct warnings *warnings)
 {
 	AUTO(input_free) struct input in = { 0 };
 	struct pgokit_error *err = input_open_bytes(&in, path, bytes);
 
 	*ir = (struct ir_module){ .path = path, .warnings = warnings };
-	return err ? err : parse_input(ir, &in);
+	return err ? err : parse_input(ir, &in, oldest_release);
 }
 
 struct pgokit_error *ir_module_verify(const struct ir_module *ir)
@@ -161,43 +213,6 @@ struct str ir_module_source(const struct ir_module *ir)
 
 	source.data = LLVMGetSourceFileName(ir->module, &source.len);
 	return source;
-}
-
-static LLVMCodeModel code_model(const struct ir_module *ir)
-{
-	static const LLVMCodeModel models[] = { LLVMCodeModelTiny, LLVMCodeModelSmall,
-		                                LLVMCodeModelKernel, LLVMCodeModelMedium,
-		                                LLVMCodeModelLarge };
-	LLVMMetadataRef flag = LLVMGetModuleFlag(ir->module, "Code Model", strlen("Code Model"));
-	uint64_t number;
-
-	if (!flag || !ir_operand_number(LLVMMetadataAsValue(ir->context, flag), 0, &number) ||
-	    number >= ARRAY_LEN(models))
-		return LLVMCodeModelDefault;
-	return models[number];
-}
-
-LLVMTargetMachineRef ir_module_machine(struct ir_module *ir)
-{
-	const char *triple = LLVMGetTarget(ir->module);
-	AUTO(free_message) char *message = NULL;
-	LLVMTargetRef target;
-
-	if (ir->machine || !*triple)
-		return ir->machine;
-	LLVMInitializeAllTargetInfos();
-	LLVMInitializeAllTargets();
-	LLVMInitializeAllTargetMCs();
-	if (LLVMGetTargetFromTriple(triple, &target, &message))
-		return NULL;
-	// The processor and features are left empty, because each function's attributes give its
-	// own. The relocation model matters, because position-independent code changes the cost of
-	// addresses, and so changes what is inlined.
-	bool is_pic = ir_has_flag(ir, "PIC Level");
-	ir->machine =
-		LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault,
-	                                is_pic ? LLVMRelocPIC : LLVMRelocDefault, code_model(ir));
-	return ir->machine;
 }
 
 void ir_module_free(struct ir_module *ir)

@@ -1,14 +1,9 @@
 // An LLVM module with a context of its own: reading, checking and writing it.
 #pragma once
 
-#include <llvm-c/TargetMachine.h>
-#include <llvm-c/Types.h>
-
 #include "base/buffer.h"
-
-enum {
-	IR_LLVM_RELEASE = 22
-};
+#include "ir/llvm/api.h"
+#include "ir/llvm/library.h"
 
 // A zeroed struct is a closed module. An open one must not be moved, because LLVM's diagnostic
 // handler holds its address.
@@ -16,6 +11,7 @@ struct ir_module {
 	const char *path; // borrowed; for messages
 	LLVMContextRef context;
 	LLVMModuleRef module;
+	unsigned producer; // the release that the IR names, if it chose the library, or else 0
 	const struct warnings *warnings; // borrowed; gets LLVM's warnings
 
 	// If set, this gets the text of each remark that a pass emits.
@@ -23,17 +19,20 @@ struct ir_module {
 	void *remark_context;
 
 	struct pgokit_error *reported; // the first error that LLVM reported
-	LLVMTargetMachineRef machine;  // see ir_module_machine()
+	LLVMTargetMachineRef machine;  // see ir_machine()
 };
 
 // Reads and verifies text IR or bitcode. The path "-" is standard input. The caller must free `ir`
 // even on failure.
-struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path,
+//
+// If no libLLVM has been loaded yet, this loads one that can read the IR and is not older than
+// `oldest_release`. It prefers the release that wrote the IR.
+struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path, unsigned oldest_release,
                                     const struct warnings *warnings);
 
 // Like ir_module_load(), but reads from memory. `path` is used only in messages.
 struct pgokit_error *ir_module_parse(struct ir_module *ir, struct str bytes, const char *path,
-                                     const struct warnings *warnings);
+                                     unsigned oldest_release, const struct warnings *warnings);
 
 struct pgokit_error *ir_module_verify(const struct ir_module *ir);
 
@@ -42,9 +41,5 @@ struct pgokit_error *ir_module_save(const struct ir_module *ir, const char *path
 
 // The source path as the compiler was given it.
 struct str ir_module_source(const struct ir_module *ir);
-
-// Returns the target machine for the module's triple, creating it on first use. Returns NULL if the
-// module has no triple, or if LLVM was built without that target.
-LLVMTargetMachineRef ir_module_machine(struct ir_module *ir);
 
 void ir_module_free(struct ir_module *ir);

@@ -1,11 +1,9 @@
 #include "ir/passes.h"
 
-#include <llvm-c/Error.h>
-#include <llvm-c/Support.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "ir/machine.h"
 #include "ir/probes.h"
 
 #define TIDY "simplifycfg<switch-range-to-icmp>"
@@ -29,7 +27,7 @@ void ir_set_switch(const char *name, bool on)
 struct pgokit_error *ir_run_passes(struct ir_module *ir, const char *pipeline)
 {
 	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-	LLVMErrorRef failure = LLVMRunPasses(ir->module, pipeline, ir_module_machine(ir), options);
+	LLVMErrorRef failure = LLVMRunPasses(ir->module, pipeline, ir_machine(ir), options);
 
 	LLVMDisposePassBuilderOptions(options);
 	if (!failure)
@@ -46,11 +44,17 @@ static struct pgokit_error *run_early_passes(struct ir_module *ir, enum opt_leve
 {
 	AUTO(buffer_free) struct buffer pipeline = { 0 };
 
+	if (ir->producer && ir->producer != llvm_release())
+		warning(ir->warnings,
+		        "%s: this IR comes from LLVM %u, but is prepared with the passes of LLVM "
+		        "%u, "
+		        "so some functions may not match the profile",
+		        ir->path, ir->producer, llvm_release());
 	buffer_printf(
 		&pipeline,
-		"memprof-remove-attributes,annotation2metadata,forceattrs,"
-		"declare-to-assign,inferattrs,coro-early,"
+		"%sannotation2metadata,forceattrs,declare-to-assign,inferattrs,coro-early,"
 		"function<eager-inv>(ee-instrument,lower-expect,simplifycfg,sroa,early-cse%s)%s",
+		llvm_release() >= LLVM_REMOVES_HEAP_ATTRIBUTES ? "memprof-remove-attributes," : "",
 		level == LEVEL_O3 ? ",callsite-splitting" : "", last);
 	buffer_char(&pipeline, '\0');
 	struct pgokit_error *err = buffer_error(&pipeline);

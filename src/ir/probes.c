@@ -1,7 +1,5 @@
 #include "ir/probes.h"
 
-#include <llvm-c/Core.h>
-
 #include "ir/metadata.h"
 #include "ir/values.h"
 

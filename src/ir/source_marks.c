@@ -1,7 +1,5 @@
 #include "ir/source_marks.h"
 
-#include <llvm-c/Core.h>
-
 #include "ir/metadata.h"
 #include "ir/values.h"
 

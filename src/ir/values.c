@@ -1,7 +1,5 @@
 #include "ir/values.h"
 
-#include <llvm-c/Core.h>
-
 LLVMValueRef ir_next_definition(const struct ir_module *ir, LLVMValueRef function)
 {
 	function = function ? LLVMGetNextFunction(function) : LLVMGetFirstFunction(ir->module);
@@ -53,27 +51,11 @@ bool ir_has_section(LLVMValueRef global)
 	return section && *section;
 }
 
-static const LLVMAttributeIndex of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
-
-static unsigned attribute_kind(const char *name)
+bool ir_is_branch(LLVMValueRef instruction)
 {
-	return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
 
-bool ir_has_attribute(LLVMValueRef function, const char *name)
-{
-	return LLVMGetEnumAttributeAtIndex(function, of_function, attribute_kind(name)) != NULL;
-}
-
-void ir_add_attribute(const struct ir_module *ir, LLVMValueRef function, const char *name)
-{
-	LLVMAddAttributeAtIndex(function, of_function,
-	                        LLVMCreateEnumAttribute(ir->context, attribute_kind(name), 0));
-}
-
-void ir_remove_attribute(LLVMValueRef function, const char *name)
-{
-	LLVMRemoveEnumAttributeAtIndex(function, of_function, attribute_kind(name));
+	return opcode == LLVMBr || opcode == LLVMUncondBr || opcode == LLVMCondBr;
 }
 
 bool ir_is_call(LLVMValueRef instruction)
@@ -94,4 +76,23 @@ bool ir_is_indirect_call(LLVMValueRef instruction)
 LLVMValueRef ir_callee(LLVMValueRef instruction)
 {
 	return ir_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+void ir_erase_calls_to(LLVMValueRef function)
+{
+	for (LLVMUseRef use; (use = LLVMGetFirstUse(function));)
+		LLVMInstructionEraseFromParent(LLVMGetUser(use));
+}
+
+LLVMValueRef ir_next_call_to(LLVMValueRef function, LLVMUseRef *use)
+{
+	while ((*use = *use ? LLVMGetNextUse(*use) : LLVMGetFirstUse(function))) {
+		LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(*use));
+
+		// The function can also be used as an argument. The callee is the last operand.
+		if (user && ir_is_call(user) &&
+		    LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == *use)
+			return user;
+	}
+	return NULL;
 }

@@ -24,10 +24,8 @@ bool ir_is_defined_here(LLVMValueRef global);
 // Whether the global has an explicit section.
 bool ir_has_section(LLVMValueRef global);
 
-// Attributes of a function that take no value, such as "cold".
-bool ir_has_attribute(LLVMValueRef function, const char *name);
-void ir_add_attribute(const struct ir_module *ir, LLVMValueRef function, const char *name);
-void ir_remove_attribute(LLVMValueRef function, const char *name);
+// Whether this is a `br`, with or without a condition.
+bool ir_is_branch(LLVMValueRef instruction);
 
 // Whether this is a call, an invoke or a callbr.
 bool ir_is_call(LLVMValueRef instruction);
@@ -37,3 +35,10 @@ bool ir_is_indirect_call(LLVMValueRef instruction);
 
 // The function that is called directly, or NULL.
 LLVMValueRef ir_callee(LLVMValueRef instruction);
+
+// Erases every use of the function. They must all be calls whose results are unused.
+void ir_erase_calls_to(LLVMValueRef function);
+
+// Iterates over the direct calls to a function. Start with `*use` set to NULL. Returns NULL after
+// the last call.
+LLVMValueRef ir_next_call_to(LLVMValueRef function, LLVMUseRef *use);

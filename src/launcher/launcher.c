@@ -63,16 +63,24 @@ static struct pgokit_error *run_jobs(const struct launcher *launcher, const stru
 	return NULL;
 }
 
-static struct pgokit_error *wrong_compiler(const char *compiler, unsigned release)
+// Only the compiler's own release runs the same early passes as it does, and writes bitcode that it
+// reads.
+static struct pgokit_error *load_library(const char *compiler, unsigned release,
+                                         const struct text_list *job)
 {
-	if (!release)
-		return error_new(ERROR_UNSUPPORTED, "%s is not clang; 'pgokit cc' needs clang %d",
-		                 compiler, IR_LLVM_RELEASE);
-	return error_new(
-		ERROR_UNSUPPORTED,
-		"%s is clang %u, but 'pgokit cc' needs clang %d; for this compiler, write a "
-		"profile with 'pgokit merge --for-llvm=%u' and give it that directly",
-		compiler, release, IR_LLVM_RELEASE, release);
+	struct llvm_search search = llvm_search_exact(release, job->items[0]);
+	struct pgokit_error *err;
+
+	if (release < LLVM_OLDEST_WRITER)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s is clang %u, but 'pgokit cc' needs clang %d to %d; for this compiler, "
+			"write a profile with 'pgokit merge --for-llvm=%u' and give it that "
+			"directly",
+			compiler, release, LLVM_OLDEST_WRITER, NEWEST_RELEASE, release);
+	if ((err = llvm_check_known("clang", release)) || (err = llvm_load_next(&search)))
+		return error_prefix(err, "%s: ", compiler);
+	return NULL;
 }
 
 struct pgokit_error *launcher_inspect(const struct text_list *command,
@@ -88,14 +96,16 @@ struct pgokit_error *launcher_inspect(const struct text_list *command,
 	// Clang answers questions such as --version on standard output and prints no transcript, so
 	// an empty transcript is no sign of another compiler.
 	if (!dry_run->release && dry_run->transcript.len)
-		return wrong_compiler(command->items[0], 0);
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s is not clang; 'pgokit cc' needs clang %d to %d",
+		                 command->items[0], LLVM_OLDEST_WRITER, NEWEST_RELEASE);
 	FOR_EACH(job, &dry_run->jobs)
 		if (job_is_compilation(job))
 			found = job;
 	if (!found || dry_run->status != 0)
 		return NULL;
-	if (dry_run->release != IR_LLVM_RELEASE)
-		return wrong_compiler(command->items[0], dry_run->release);
+	if ((err = load_library(command->items[0], dry_run->release, found)))
+		return err;
 
 	// Build systems read the output of -v to learn the compiler's paths.
 	workspace->console->show_text(

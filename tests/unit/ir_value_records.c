@@ -17,7 +17,7 @@ static LLVMValueRef load_call(struct ir_module *ir)
 {
 	AUTO(ir_cfg_free) struct ir_cfg cfg = { 0 };
 
-	assert_ok(ir_module_parse(ir, str_from(source), "caller.ll", NULL));
+	assert_ok(ir_module_parse(ir, str_from(source), "caller.ll", LLVM_OLDEST_WRITER, NULL));
 	assert_ok(ir_cfg_build(&cfg, ir_next_definition(ir, NULL)));
 	return ir_next_instruction(cfg.blocks.items[0].ref, NULL);
 }

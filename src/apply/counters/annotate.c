@@ -4,6 +4,7 @@
 #include "apply/counters/values.h"
 #include "base/numbers.h"
 #include "instr/summarize.h"
+#include "ir/attributes.h"
 #include "ir/metadata.h"
 #include "ir/profile/frequency.h"
 #include "ir/profile/value_records.h"

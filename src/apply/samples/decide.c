@@ -6,7 +6,7 @@
 // Because f is visited after main, those samples count when f's call to g is judged.
 #include "apply/samples/contexts.h"
 #include "apply/samples/names.h"
-#include "ir/inlining/attributes.h"
+#include "ir/attributes.h"
 
 enum {
 	// How many instructions inlining may add to a function. A context-sensitive profile has a

@@ -1,7 +1,7 @@
 // Lists the calls of each function, and asks LLVM for the cost of those that might be inlined.
 #include "apply/samples/contexts.h"
 #include "apply/samples/names.h"
-#include "ir/inlining/attributes.h"
+#include "ir/attributes.h"
 #include "ir/instructions.h"
 #include "ir/values.h"
 

@@ -1,7 +1,7 @@
 // Giving each block the largest count that the profile has for any of its instructions.
 #include "apply/samples/contexts.h"
 #include "apply/samples/names.h"
-#include "ir/inlining/attributes.h"
+#include "ir/attributes.h"
 #include "ir/instructions.h"
 #include "ir/probes.h"
 #include "ir/profile/value_records.h"

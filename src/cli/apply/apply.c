@@ -9,6 +9,7 @@
 
 static struct {
 	const char *output, *remarks;
+	uint64_t release;
 	int level;
 	bool as_text, promote;
 } given;
@@ -21,6 +22,8 @@ static struct option module_options[] = {
 	  .help = "First run clang's early passes for that level" },
 	{ "promote", .flag = &given.promote,
 	  .help = "Then promote hot call targets and memop sizes" },
+	{ "for-llvm", .argument = "N", .number = &given.release, .min = LLVM_OLDEST_WRITER,
+	  .max = NEWEST_RELEASE, .help = "Use that release (the one that wrote INPUT)" },
 	{ 0 },
 };
 
@@ -85,6 +88,9 @@ struct pgokit_error *apply_command(int argc, char **argv)
 		return err;
 	if (!profiles.samples)
 		options_warn_unused(remark_options, "without a sample profile");
+	struct llvm_search chosen = llvm_search_exact((unsigned)given.release, NULL);
+	if (given.release && (err = llvm_load_next(&chosen)))
+		return err;
 	const struct apply_request request = {
 		.input = line.operands.items[0],
 		.output = given.output,

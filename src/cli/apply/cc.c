@@ -9,9 +9,9 @@
 static const struct command_syntax syntax = {
 	.usage = "cc -p PROFILE [OPTION...] CLANG [ARGUMENT...]",
 	.summary =
-		"Runs clang 22, and applies the profiles to each file that it compiles. Any other\n"
-		"use of the compiler is passed through.",
-	.examples = "  make CC=\"pgokit cc -p $PWD/app.profdata clang-22\"\n"
+		"Runs clang 19 to 23, and applies the profiles to each file that it compiles. Any\n"
+		"other use of the compiler is passed through.",
+	.examples = "  make CC=\"pgokit cc -p $PWD/app.profdata clang\"\n"
 		    "  cmake -DCMAKE_C_COMPILER_LAUNCHER=\"pgokit;cc;-p;$PWD/app.profdata\" ...",
 	.groups =
 		(const struct option_group[]){

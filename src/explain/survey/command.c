@@ -90,7 +90,7 @@ static struct pgokit_error *ask_driver(const struct compile_command *command,
 static bool choose_stage(const struct survey *survey, struct survey_origin *origin,
                          struct text_list *job)
 {
-	bool is_ours = origin->unit.release == IR_LLVM_RELEASE;
+	bool is_ours = origin->unit.release == llvm_release();
 
 	if (survey->samples) {
 		// The checksums of pseudo-probes depend on the release, so another release must run
@@ -106,8 +106,9 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
 		// Running the early passes ourselves is faster than a whole instrumented
 		// compilation. It gives clang's hashes only if we know exactly which passes clang
 		// would run.
-		origin->prepare = is_ours && !job_find(job, "-mllvm") &&
-		                  !job_find(job, "-fpass-plugin=") && !origin->with_probes;
+		origin->prepare = is_ours && llvm_release() >= LLVM_OLDEST_WRITER &&
+		                  !job_find(job, "-mllvm") && !job_find(job, "-fpass-plugin=") &&
+		                  !origin->with_probes;
 		if (!origin->prepare)
 			return TEXT_LIST_APPEND(job, "-fprofile-instrument=llvm");
 	}
@@ -159,6 +160,15 @@ static struct pgokit_error *compiler_failure(const struct buffer *messages)
 	                 STR_ARGS(buffer_contents(messages)));
 }
 
+// The compiler's own library is best, but any later one can read its bitcode.
+static struct pgokit_error *load_reader(unsigned release, const char *compiler)
+{
+	struct llvm_search search = llvm_search_from(release, release, compiler);
+	struct pgokit_error *err = llvm_check_known("clang", release);
+
+	return err ? err : llvm_load_next(&search);
+}
+
 static struct pgokit_error *survey_job(struct survey *survey, const struct text_list *original,
                                        struct survey_origin origin,
                                        const struct workspace *workspace,
@@ -177,13 +187,15 @@ static struct pgokit_error *survey_job(struct survey *survey, const struct text_
 		warning(warnings, "-fprofile-remapping-file is not followed, so the functions that "
 		                  "it renames count as gone");
 	origin.with_probes = job_find(original, "-fpseudo-probe-for-profiling") != 0;
+	if ((err = load_reader(origin.unit.release, original->items[0])))
+		return err;
 	if (!bitcode || !make_job(survey, original, bitcode, &origin, &job))
 		return error_no_memory();
 	if ((err = compiler_ask(&job, workspace, &messages, &status)))
 		return err;
 	if (status != 0)
 		return compiler_failure(&messages);
-	if ((err = ir_module_load(&ir, bitcode, warnings)))
+	if ((err = ir_module_load(&ir, bitcode, LLVM_OLDEST_READER, warnings)))
 		return err;
 	ir.path = job_input(original);
 	return survey->counters ? survey_counters(survey, &ir, origin)

@@ -2,6 +2,7 @@
 // that each function has when it is instrumented.
 #include "ir/profile/counters.h"
 #include "explain/survey/survey.h"
+#include "ir/attributes.h"
 #include "ir/profile/instrumented.h"
 #include "ir/profile/value_records.h"
 #include "ir/profile/weights.h"

@@ -52,8 +52,10 @@ static struct pgokit_error *survey_file(struct survey *survey, const char *path,
 		return err;
 	if (str_starts_with(buffer_contents(&file.head), "\177ELF"))
 		return survey_binary(survey, path);
+	unsigned oldest =
+		origin.prepare && survey->counters ? LLVM_OLDEST_WRITER : LLVM_OLDEST_READER;
 	if ((err = input_contents(&file, &bytes)) ||
-	    (err = ir_module_parse(&ir, bytes, path, warnings)))
+	    (err = ir_module_parse(&ir, bytes, path, oldest, warnings)))
 		return err;
 	return survey->counters ? survey_counters(survey, &ir, origin)
 	                        : survey_samples(survey, &ir, origin);

@@ -7,13 +7,11 @@
 // and MARK_COLUMN as its column. All these changes are undone afterwards.
 #include "ir/inlining/cost.h"
 
-#include <llvm-c/Core.h>
-#include <llvm-c/DebugInfo.h>
 #include <stdio.h>
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "ir/inlining/attributes.h"
+#include "ir/attributes.h"
 #include "ir/passes.h"
 #include "ir/values.h"
 

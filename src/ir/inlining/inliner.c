@@ -3,10 +3,9 @@
 // ir_inliner_begin() and ir_inliner_end().
 #include "ir/inlining/inliner.h"
 
-#include <llvm-c/Core.h>
 #include <stdio.h>
 
-#include "ir/inlining/attributes.h"
+#include "ir/attributes.h"
 #include "ir/passes.h"
 #include "ir/values.h"
 

@@ -1,8 +1,7 @@
 #include "ir/profile/counters.h"
 
-#include <llvm-c/Core.h>
-
 #include "base/numbers.h"
+#include "ir/attributes.h"
 #include "ir/passes.h"
 #include "ir/values.h"
 
@@ -16,8 +15,9 @@ enum {
 	OPERAND_SITE = 4,
 };
 
-// The instrumentation pass skips a function that has either of these attributes.
-static const char *const skip_attributes[] = { "skipprofile", "noprofile" };
+// The instrumentation pass skips a function that has either of these attributes. Every release
+// knows the first.
+static const char *const skip_attributes[] = { "noprofile", "skipprofile" };
 
 struct attribute_change {
 	LLVMValueRef function;
@@ -184,7 +184,7 @@ static void bypass_if_empty(LLVMBasicBlockRef block)
 	LLVMValueRef jump = LLVMGetFirstInstruction(block);
 	LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
 
-	if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump) || !use || LLVMGetNextUse(use))
+	if (!ir_is_branch(jump) || LLVMGetNumSuccessors(jump) != 1 || !use || LLVMGetNextUse(use))
 		return;
 	LLVMValueRef branch = LLVMGetUser(use);
 	for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)

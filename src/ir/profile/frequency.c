@@ -4,8 +4,6 @@
 // function calls a different marker, and the counts are added up here in floating point.
 #include "ir/profile/frequency.h"
 
-#include <llvm-c/Core.h>
-
 #include "base/memory.h"
 #include "base/table.h"
 #include "ir/metadata.h"
@@ -41,8 +39,7 @@ static bool is_marker(LLVMValueRef function)
 static void remove_markers(LLVMValueRef last_function)
 {
 	for (LLVMValueRef marker; (marker = LLVMGetNextFunction(last_function));) {
-		for (LLVMUseRef use; (use = LLVMGetFirstUse(marker));)
-			LLVMInstructionEraseFromParent(LLVMGetUser(use));
+		ir_erase_calls_to(marker);
 		LLVMDeleteFunction(marker);
 	}
 }

@@ -1,7 +1,5 @@
 #include "ir/profile/instrumented.h"
 
-#include <llvm-c/Core.h>
-
 #include "format/names/name_blob.h"
 #include "instr/model.h"
 #include "ir/passes.h"
@@ -45,7 +43,9 @@ static struct pgokit_error *read_names(const struct ir_module *ir, struct name_p
 
 static bool read_field(LLVMValueRef record, unsigned index, uint64_t *out)
 {
-	LLVMValueRef field = LLVMIsAConstantInt(LLVMGetAggregateElement(record, index));
+	if ((int)index >= LLVMGetNumOperands(record))
+		return false;
+	LLVMValueRef field = LLVMIsAConstantInt(LLVMGetOperand(record, index));
 
 	if (field)
 		*out = LLVMConstIntGetZExtValue(field);

@@ -1,5 +1,4 @@
-// Reads the per-function profile records of an instrumented module. The module can come from any
-// LLVM release up to the one that pgokit links.
+// Reads the per-function profile records of an instrumented module.
 #pragma once
 
 #include "format/names/names.h"

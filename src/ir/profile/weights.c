@@ -1,21 +1,19 @@
 #include "ir/profile/weights.h"
 
-#include <llvm-c/Core.h>
-
 #include "base/numbers.h"
 #include "ir/metadata.h"
+#include "ir/values.h"
 
 bool ir_takes_branch_weights(LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
-	case LLVMBr:
 	case LLVMSwitch:
 	case LLVMIndirectBr:
 	case LLVMInvoke:
 	case LLVMCallBr:
 		return LLVMGetNumSuccessors(instruction) > 1;
 	default:
-		return false;
+		return ir_is_branch(instruction) && LLVMGetNumSuccessors(instruction) > 1;
 	}
 }
 

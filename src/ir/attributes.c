@@ -1,14 +1,26 @@
-#include "ir/inlining/attributes.h"
-
-#include <llvm-c/Core.h>
-
-#include "ir/values.h"
+#include "ir/attributes.h"
 
 static const LLVMAttributeIndex of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
 
 static unsigned attribute_kind(const char *name)
 {
 	return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name)
+{
+	return LLVMGetEnumAttributeAtIndex(function, of_function, attribute_kind(name)) != NULL;
+}
+
+void ir_add_attribute(const struct ir_module *ir, LLVMValueRef function, const char *name)
+{
+	LLVMAddAttributeAtIndex(function, of_function,
+	                        LLVMCreateEnumAttribute(ir->context, attribute_kind(name), 0));
+}
+
+void ir_remove_attribute(LLVMValueRef function, const char *name)
+{
+	LLVMRemoveEnumAttributeAtIndex(function, of_function, attribute_kind(name));
 }
 
 bool ir_call_has(LLVMValueRef call, const char *name)
@@ -67,17 +79,4 @@ void ir_remove_note(LLVMValueRef owner, const char *key)
 		LLVMRemoveStringAttributeAtIndex(owner, of_function, key, (unsigned)strlen(key));
 	else
 		LLVMRemoveCallSiteStringAttribute(owner, of_function, key, (unsigned)strlen(key));
-}
-
-LLVMValueRef ir_next_call_to(LLVMValueRef function, LLVMUseRef *use)
-{
-	while ((*use = *use ? LLVMGetNextUse(*use) : LLVMGetFirstUse(function))) {
-		LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(*use));
-
-		// The function can also be used as an argument. The callee is the last operand.
-		if (user && ir_is_call(user) &&
-		    LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == *use)
-			return user;
-	}
-	return NULL;
 }

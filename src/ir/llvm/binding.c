@@ -1,0 +1,92 @@
+#include "ir/llvm/binding.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "ir/llvm/api.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
+#define FUNCTION(since, result, name, parameters) result(*name) parameters;
+#include "ir/llvm/functions.h"
+#undef FUNCTION
+
+static const struct {
+	const char *name;
+	unsigned since;
+	void *pointer;
+} functions[] = {
+#define FUNCTION(since, result, name, parameters) { #name, since, (void *)&(name) },
+#include "ir/llvm/functions.h"
+#undef FUNCTION
+};
+
+static struct {
+	void *handle;
+	unsigned release;
+} bound;
+
+// A file's name is the only sign of its release before LLVM 16.
+static struct pgokit_error *check_release(void *handle, const char *file, unsigned release)
+{
+	typeof(LLVMGetVersion) get_version =
+		(typeof(LLVMGetVersion))dlsym(handle, "LLVMGetVersion");
+	unsigned major = release, minor, patch;
+
+	if (get_version)
+		get_version(&major, &minor, &patch);
+	return major == release ? NULL
+	                        : error_new(ERROR_INVALID, "%s: this is LLVM %u", file, major);
+}
+
+struct pgokit_error *llvm_bind(const char *file, unsigned release)
+{
+	// The library is never closed, because it registers functions to be run at exit.
+	void *handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL), *addresses[ARRAY_LEN(functions)];
+	struct pgokit_error *err;
+
+	if (!handle)
+		return error_new(ERROR_SYSTEM, "%s", dlerror());
+	if ((err = check_release(handle, file, release)))
+		return err;
+	for (size_t i = 0; i < ARRAY_LEN(functions); i++)
+		if (!(addresses[i] = dlsym(handle, functions[i].name)) &&
+		    release >= functions[i].since)
+			return error_new(ERROR_INVALID, "%s: %s is missing", file,
+			                 functions[i].name);
+	for (size_t i = 0; i < ARRAY_LEN(functions); i++)
+		memcpy(functions[i].pointer, (void *)&addresses[i], sizeof(addresses[i]));
+	bound.handle = handle;
+	bound.release = release;
+	return NULL;
+}
+
+unsigned llvm_release(void)
+{
+	return bound.release;
+}
+
+// LLVMInitializeAllTargets() and its like are inline functions in the headers, which list the
+// targets of one build of LLVM. So each target that any build may have is looked up.
+void llvm_register_targets(void)
+{
+	static const char *const targets[] = {
+		"AArch64",     "AMDGPU",  "ARC",   "ARM",       "AVR",   "BPF",     "CSKY",
+		"DirectX",     "Hexagon", "Lanai", "LoongArch", "M68k",  "Mips",    "MSP430",
+		"NVPTX",       "PowerPC", "RISCV", "Sparc",     "SPIRV", "SystemZ", "VE",
+		"WebAssembly", "X86",     "XCore", "Xtensa",
+	};
+	static const char *const parts[] = { "TargetInfo", "Target", "TargetMC" };
+	char name[64];
+
+	for (size_t target = 0; target < ARRAY_LEN(targets); target++) {
+		for (size_t part = 0; part < ARRAY_LEN(parts); part++) {
+			snprintf(name, sizeof(name), "LLVMInitialize%s%s", targets[target],
+			         parts[part]);
+			void (*initialize)(void) = (void (*)(void))dlsym(bound.handle, name);
+			if (initialize)
+				initialize();
+		}
+	}
+}

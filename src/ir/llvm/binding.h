@@ -1,0 +1,14 @@
+// Opening one file of LLVM's library, and pointing the functions of api.h into it.
+#pragma once
+
+#include "base/error.h"
+
+// `file` is a path, or a name for the system's loader to look up. On failure, the library that was
+// in use stays in use, and the message says what is wrong with this one.
+struct pgokit_error *llvm_bind(const char *file, unsigned release);
+
+// The release that is in use, or 0 if none has been loaded.
+unsigned llvm_release(void);
+
+// Makes the library's code generators known to LLVMGetTargetFromTriple().
+void llvm_register_targets(void);

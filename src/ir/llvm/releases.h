@@ -1,0 +1,18 @@
+// How the releases of LLVM differ, beyond which functions they have. Each constant is the first
+// release with some behaviour. tests/apply/test_releases.py has a case for each.
+#pragma once
+
+#include "format/release.h"
+
+enum {
+	// The C interface can run a pipeline of passes. That is enough for `explain`.
+	LLVM_OLDEST_READER = 13,
+	// pgokit knows the passes that clang runs before it reads a profile, and can write a
+	// profile into a module.
+	LLVM_OLDEST_WRITER = 19,
+
+	// The positions of variables are records beside the instructions, rather than calls.
+	LLVM_DEBUG_RECORDS = 19,
+	// Clang's early passes start by removing the attributes of heap profiles.
+	LLVM_REMOVES_HEAP_ATTRIBUTES = 22,
+};
