@@ -12,7 +12,6 @@ BUILD_PACKAGES=(
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
 	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
 	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h libjansson-dev:jansson.h
-	"llvm-$LLVM_RELEASE-dev:llvm-config"
 )
 
 DEMO_PACKAGES=(
@@ -30,7 +29,7 @@ LINT_PACKAGES=(
 TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
 	python3-psutil g++ libdebuginfod1 linux-perf:perf
-	"llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
+	"llvm-$LLVM_RELEASE-dev:llvm-config" "llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
 	# For the installed tree and its packages.
 	git:git dpkg-dev file pkgconf:pkg-config libbz2-dev groff-base:groff zsh:zsh

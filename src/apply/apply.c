@@ -6,6 +6,8 @@
 #include "apply/samples/warnings.h"
 #include "apply/static_data.h"
 #include "base/io/output.h"
+#include "ir/passes.h"
+#include "ir/pipeline/promote.h"
 #include "ir/source_marks.h"
 
 static struct pgokit_error *check_counters(const struct instr_profile *profile, const char *title,
@@ -51,14 +53,16 @@ struct pgokit_error *apply_check_profiles(const struct profile_set *profiles,
 }
 
 static struct pgokit_error *apply_samples(const struct apply_request *request, struct ir_module *ir,
-                                          const struct profile_set *profiles)
+                                          const struct profile_set *profiles,
+                                          struct clang_remarks *shown)
 {
 	const struct apply_settings *settings = request->settings;
 	AUTO(sample_matches_free) struct sample_matches matches = { 0 };
 	AUTO(buffer_free) struct buffer log = { 0 };
 	AUTO(buffer_free) struct buffer yaml = { 0 };
 	const struct remarks sinks = { .text = settings->logs_remarks ? &log : NULL,
-		                       .yaml = request->remarks ? &yaml : NULL };
+		                       .yaml = request->remarks ? &yaml : NULL,
+		                       .clang = clang_remarks_are_on(shown) ? shown : NULL };
 	const struct sample_match_options matching = {
 		.ignore_discriminators = settings->ignore_discriminators,
 		.no_inline = settings->no_inline,
@@ -70,11 +74,9 @@ static struct pgokit_error *apply_samples(const struct apply_request *request, s
 		.max_call_targets = settings->value_limits[VALUE_CALL_TARGET],
 		.remarks = sinks,
 	};
-	bool with_probes = request->with_probes || (profiles->samples->flags & SAMPLE_PROBES);
 	struct pgokit_error *err;
 
-	if ((request->prepare && (err = ir_prepare_for_samples(ir, request->level, with_probes))) ||
-	    (err = sample_match(ir, profiles->samples, &matching, &matches)) ||
+	if ((err = sample_match(ir, profiles->samples, &matching, &matches)) ||
 	    (err = check_sample_matches(ir, &matches, request->source || profiles->accesses)) ||
 	    (err = sample_annotate(ir, &matches, &annotating)) || (err = buffer_error(&log)))
 		return err;
@@ -112,17 +114,13 @@ static struct pgokit_error *apply_accesses(const struct apply_request *request,
 	return err;
 }
 
-static struct pgokit_error *apply_code_profile(const struct apply_request *request,
-                                               struct ir_module *ir,
-                                               const struct profile_set *profiles)
+static struct pgokit_error *prepare(const struct apply_request *request, struct ir_module *ir,
+                                    const struct sample_profile *samples)
 {
-	struct pgokit_error *err;
-
-	if (profiles->samples)
-		return apply_samples(request, ir, profiles);
-	if (request->prepare && (err = ir_prepare_for_counters(ir, request->level)))
-		return err;
-	return profiles->counters ? apply_counters(request, ir, profiles->counters) : NULL;
+	if (!samples)
+		return ir_prepare_for_counters(ir, request->level, request->gcov);
+	return ir_prepare_for_samples(ir, request->level, request->gcov,
+	                              request->with_probes || (samples->flags & SAMPLE_PROBES));
 }
 
 static struct pgokit_error *promote(struct ir_module *ir, const struct profile_set *profiles)
@@ -130,6 +128,29 @@ static struct pgokit_error *promote(struct ir_module *ir, const struct profile_s
 	struct pgokit_error *err = ir_promote_calls(ir, profiles->samples != NULL);
 
 	return err || profiles->samples ? err : ir_promote_sizes(ir);
+}
+
+static struct pgokit_error *apply_to_code(const struct apply_request *request, struct ir_module *ir,
+                                          const struct profile_set *profiles)
+{
+	AUTO(clang_remarks_free) struct clang_remarks shown = { 0 };
+	struct pgokit_error *err = clang_remarks_init(&shown, request->remark_patterns);
+
+	clang_remarks_listen(&shown, ir);
+	if (!err && request->prepare)
+		err = prepare(request, ir, profiles->samples);
+	// The passes that apply a profile are pgokit's means, and their remarks would mislead.
+	clang_remarks_listen(NULL, ir);
+	if (!err && profiles->samples)
+		err = apply_samples(request, ir, profiles, &shown);
+	else if (!err && profiles->counters)
+		err = apply_counters(request, ir, profiles->counters);
+	clang_remarks_listen(&shown, ir);
+	if (!err && request->promote)
+		err = promote(ir, profiles);
+	clang_remarks_listen(NULL, ir);
+	request->console->show_text(buffer_contents(&shown.text));
+	return err ? err : buffer_error(&shown.text);
 }
 
 struct pgokit_error *apply_profiles(const struct apply_request *request,
@@ -144,12 +165,11 @@ struct pgokit_error *apply_profiles(const struct apply_request *request,
 		ir.path = request->source;
 		ir_reset_source_marks(&ir);
 	}
-	if ((err = apply_code_profile(request, &ir, profiles)) ||
-	    (request->promote && (err = promote(&ir, profiles))) ||
+	if ((err = apply_to_code(request, &ir, profiles)) ||
 	    (profiles->accesses && (err = apply_accesses(request, &ir, profiles->accesses))))
 		return err;
 	// The optimiser's choices depend on the order of use lists. If writing the bitcode lost
-	// that order, it could undo the promotion of a size.
+	// that order, it could undo the promotion of a size. See LLVM_KEEPS_USE_ORDER.
 	ir_set_switch("preserve-bc-uselistorder", request->prepare || request->promote);
 	return ir_module_save(&ir, request->output, request->as_text);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/console.h"
-#include "ir/passes.h"
+#include "ir/pipeline/clang_remarks.h"
+#include "ir/pipeline/prepare.h"
 #include "profile/profile_set.h"
 
 // The user's choices that are the same for every module.
@@ -18,11 +19,13 @@ struct apply_settings {
 struct apply_request {
 	const char *input, *output;
 	bool as_text;
-	bool prepare;         // Run clang's early passes first.
-	enum opt_level level; // of those passes
-	bool with_probes;     // They insert pseudo-probes even if the samples are by line.
-	bool promote;         // Promote hot call targets and memop sizes afterwards.
-	const char *remarks;  // the file for YAML remarks on samples, or NULL
+	bool prepare;               // Run clang's early passes first.
+	enum opt_level level;       // of those passes
+	bool with_probes;           // They insert pseudo-probes even if the samples are by line.
+	const struct ir_gcov *gcov; // They add gcov's counters, unless this is NULL.
+	bool promote;               // Promote hot call targets and memop sizes afterwards.
+	const char *remarks;        // the file for YAML remarks on samples, or NULL
+	const char *remark_patterns[REMARK_KIND_COUNT]; // from clang's -Rpass options
 	// Set for one compilation of a build, to the file that messages should name. Many files of
 	// a build never ran, so there is then no warning that the profile lacks all their
 	// functions.

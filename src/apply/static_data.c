@@ -41,6 +41,11 @@ struct pgokit_error *static_data_annotate(const struct ir_module *ir,
 	AUTO(table_free) struct table hot = { 0 };
 	AUTO(table_free) struct table cold = { 0 };
 
+	if (llvm_release() < LLVM_PLACES_DATA)
+		warning(ir->warnings,
+		        "%s: LLVM %u ignores the section prefixes of variables, so the data access "
+		        "profile has no effect before LLVM %d",
+		        ir->path, llvm_release(), LLVM_PLACES_DATA);
 	FOR_EACH(access, &profile->accesses)
 		if (access->count && !table_add(&hot, str_hash(access->symbol), &access->symbol))
 			return error_no_memory();

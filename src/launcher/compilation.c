@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/io/path.h"
+#include "launcher/early_options.h"
 #include "launcher/optimization_record.h"
 #include "toolchain/clang_job.h"
 
@@ -40,6 +41,8 @@ static bool back_end_job(const struct text_list *job, const struct profile_set *
 {
 	if (!text_list_append(out, job->items, job->len))
 		return false;
+	if ((profiles->counters || profiles->samples) && job_read_gcov(job, &(struct ir_gcov){ 0 }))
+		job_drop_gcov(out);
 	job_drop(out, "-x", 2);
 	job_drop(out, "-serialize-diagnostic-file", 1);
 	job_drop(out, "-v", 0);
@@ -112,12 +115,14 @@ static struct pgokit_error *apply(const struct launcher *launcher, const struct 
 	const struct console *console = launcher->workspace.console;
 	bool has_counts = profiles->counters || profiles->samples;
 	enum opt_level level = job_level(job);
-	const struct apply_request request = {
+	struct ir_gcov gcov;
+	struct apply_request request = {
 		.input = bitcode,
 		.output = bitcode,
 		.prepare = has_counts,
 		.level = level,
 		.with_probes = job_find(job, "-fpseudo-probe-for-profiling") != 0,
+		.gcov = job_read_gcov(job, &gcov) ? &gcov : NULL,
 		.promote = has_counts && level != LEVEL_O0,
 		.remarks = remarks,
 		.source = job_input(job),
@@ -128,6 +133,8 @@ static struct pgokit_error *apply(const struct launcher *launcher, const struct 
 	bool is_strict = job_find(job, "-Werror=" WARNING_GROUP) >
 	                 job_find(job, "-Wno-error=" WARNING_GROUP);
 
+	for (enum remark_kind kind = 0; kind < REMARK_KIND_COUNT; kind++)
+		request.remark_patterns[kind] = job_remark_pattern(job, kind);
 	return process_run_function("pgokit apply", apply_in_child,
 	                            &(struct child_work){ request, profiles, is_strict, false },
 	                            console, status);

@@ -119,7 +119,7 @@ class Command(Workspace):
         self.call(alone, "merge", "a.proftext", "-o", "a.profdata")
         for command in ("apply", "cc"):
             done = self.call(alone, command, status=1)
-            self.assertRegex(done.stderr, f"'pgokit {command}' needs .* LLVM 22")
+            self.assertRegex(done.stderr, f"'pgokit {command}' needs .* Jansson")
 
 
 unittest.main()

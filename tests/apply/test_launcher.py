@@ -37,18 +37,6 @@ int main(void) {
 """,
 }
 ANSWER = "26143\n"
-FILL = """\
-__attribute__((noinline)) void fill(char *bytes, int n) {
-  __builtin_memset(bytes, n, n);
-}
-int main(int one, char **words) {
-  char bytes[16];
-  for (int i = 0; i < 20000; i++) {
-    fill(bytes, 8 * one);
-    __asm__("" :: "r"(bytes) : "memory");
-  }
-}
-"""
 PROJECT = """\
 cmake_minimum_required(VERSION 3.20)
 project(walk C)
@@ -205,13 +193,6 @@ class Launcher(Workspace):
         self.cc("-c", "late.c", "-Werror")
         self.assertTrue((self.folder / "late.o").exists())
 
-    def test_a_promoted_size_survives_the_optimiser(self):
-        self.write("fill.c", FILL)
-        self.call("pgokit", "merge", self.train(CLANG, "-O2", "fill.c"), "-o", "p")
-        words = [CLANG, "-O2", "-S", "-emit-llvm", "fill.c", "-o", "-"]
-        ir = self.call("pgokit", "cc", "-p", "p", *words).stdout
-        self.assertRegex(ir, r"call void @llvm.memset.*, i64 8, i1 false")
-
     def test_stale_profile_warnings_follow_clangs_options(self):
         self.write("main.c", "int walk(int n) { return n; }")
         strict = "-Werror=backend-plugin"
@@ -238,7 +219,7 @@ class Launcher(Workspace):
 
     def test_refusals(self):
         for compiler, flags, message in (
-            ("gcc", [], "gcc is not clang; 'pgokit cc' needs clang 22"),
+            ("gcc", [], "gcc is not clang; 'pgokit cc' needs clang 19 to 23"),
             ("./absent", [], "cannot run ./absent"),
             (CLANG, ["-fprofile-generate"], "leave out -fprofile-generate"),
             (CLANG, ["-fprofile-remapping-file=steps.h"], "does not remap names"),
@@ -246,10 +227,10 @@ class Launcher(Workspace):
             done = self.cc(*flags, "-c", "main.c", compiler=compiler, status=1)
             self.assertIn(message, done.stderr)
 
-    @unittest.skipUnless(shutil.which("clang-19"), "needs clang-19")
-    def test_wrong_release(self):
-        done = self.cc("-c", "main.c", compiler="clang-19", status=1)
-        self.assertIn("is clang 19, but 'pgokit cc' needs clang 22", done.stderr)
+    @unittest.skipUnless(shutil.which("clang-16"), "needs clang-16")
+    def test_too_old_a_release(self):
+        done = self.cc("-c", "main.c", compiler="clang-16", status=1)
+        self.assertIn("is clang 16, but 'pgokit cc' needs clang 19 to 23", done.stderr)
 
     def test_interruption(self):
         with subprocess.Popen(

@@ -1,4 +1,6 @@
 // Writes the remarks that say which calls were inlined, and why the others were not.
+#include <inttypes.h>
+
 #include "apply/samples/contexts.h"
 
 #define PASS "sample-profile-inline"
@@ -20,6 +22,9 @@ static void add_call_chain(struct sample_matcher *matcher, struct remark remark,
 			remark_value(remark, "String", scope->name);
 			remark_words(remark, ":");
 			remark_number(remark, "Line", ir_line_offset(&matcher->scopes, at));
+			if (remark.clang)
+				buffer_printf(remark.clang, ":%" PRIu32,
+				              ir_location_place(at).column);
 			if (discriminator) {
 				remark_words(remark, ".");
 				remark_number(remark, "Disc", discriminator);
@@ -27,6 +32,7 @@ static void add_call_chain(struct sample_matcher *matcher, struct remark remark,
 			separator = " @ ";
 		}
 	}
+	remark_clang_words(remark, ";");
 }
 
 static void add_reason(const struct sample_matcher *matcher, struct remark remark,
@@ -73,12 +79,16 @@ static void remark_decision(struct sample_matcher *matcher, LLVMValueRef caller,
 		remark_begin(&matcher->options->remarks, inlined ? REMARK_PASSED : REMARK_MISSED,
 	                     PASS, names[decision->verdict], caller, decision->site->location);
 
+	remark_clang_words(remark, "'");
 	if (decision->site->callee)
 		remark_function(remark, "Callee", decision->site->callee);
 	else
 		remark_value(remark, "Callee", name_str(decision->context->name));
+	remark_clang_words(remark, "'");
 	remark_words(remark, inlined ? " inlined into " : " not inlined into ");
+	remark_clang_words(remark, "'");
 	remark_function(remark, "Caller", caller);
+	remark_clang_words(remark, "'");
 	add_reason(matcher, remark, decision);
 	add_call_chain(matcher, remark, index);
 	remark_end(remark);

@@ -44,9 +44,20 @@ struct remark remark_begin(const struct remarks *remarks, enum remark_kind kind,
 {
 	static const char *const tags[] = { "Passed", "Missed", "Analysis" };
 	struct ir_place place = ir_location_place(location);
-	struct remark remark = { kind == REMARK_ANALYSIS ? NULL : remarks->text, remarks->yaml,
-		                 remarks, kind, place };
+	struct remark remark = {
+		.text = kind == REMARK_ANALYSIS ? NULL : remarks->text,
+		.yaml = remarks->yaml,
+		// In LLVM, the code that matches samples to instructions is a pass of its own name.
+		.clang_pass = kind == REMARK_ANALYSIS ? "sample-profile-impl" : pass,
+		.sinks = remarks,
+		.kind = kind,
+		.place = place,
+	};
 
+	if (remarks->clang && clang_remarks_want(remarks->clang, kind, remark.clang_pass)) {
+		remark.clang = &remarks->clang->text;
+		clang_remark_begin(remarks->clang, place);
+	}
 	if (remark.text && remarks->take) {
 		remark.text->len = 0;
 	} else if (remark.text) {
@@ -69,6 +80,8 @@ void remark_value(struct remark remark, const char *key, struct str value)
 {
 	if (remark.text)
 		buffer_str(remark.text, value);
+	if (remark.clang)
+		buffer_str(remark.clang, value);
 	if (remark.yaml)
 		write_field(remark.yaml, "  - ", key, value);
 }
@@ -76,6 +89,12 @@ void remark_value(struct remark remark, const char *key, struct str value)
 void remark_words(struct remark remark, const char *words)
 {
 	remark_value(remark, "String", str_from(words));
+}
+
+void remark_clang_words(struct remark remark, const char *words)
+{
+	if (remark.clang)
+		buffer_text(remark.clang, words);
 }
 
 void remark_number(struct remark remark, const char *key, uint64_t value)
@@ -112,6 +131,8 @@ void remark_location(struct remark remark, const char *key, LLVMMetadataRef loca
 		remark.text->failed |= text.failed;
 	if (remark.yaml)
 		remark.yaml->failed |= text.failed;
+	if (remark.clang)
+		remark.clang->failed |= text.failed;
 }
 
 void remark_end(struct remark remark)
@@ -123,4 +144,6 @@ void remark_end(struct remark remark)
 		buffer_char(remark.text, '\n');
 	if (remark.yaml)
 		buffer_text(remark.yaml, "...\n");
+	if (remark.clang)
+		clang_remark_end(remark.sinks->clang, remark.kind, remark.clang_pass);
 }

@@ -101,7 +101,7 @@ static bool note_use(struct weighing *weighing, LLVMValueRef instruction, struct
 	if (table_get(&weighing->used_lines, (uintptr_t)hit.line))
 		return true;
 	weighing->match->applied = saturating_add(weighing->match->applied, hit.line->count);
-	if (weighing->matcher->options->remarks.yaml)
+	if (remarks_want_analysis(&weighing->matcher->options->remarks))
 		remark_record(weighing, instruction, hit);
 	return table_add(&weighing->used_lines, (uintptr_t)hit.line, hit.line);
 }

@@ -118,7 +118,7 @@ struct pgokit_error *survey_counters(struct survey *survey, struct ir_module *ir
 	struct str path = survey_begin_unit(survey, ir, origin.unit);
 	if (is_instrumented)
 		return survey_instrumented(survey, ir, path);
-	if ((origin.prepare && (err = ir_prepare_for_counters(ir, origin.level))) ||
+	if ((origin.prepare && (err = ir_prepare_for_counters(ir, origin.level, NULL))) ||
 	    (err = survey_plain(survey, ir, path)))
 		return err;
 	return survey->wants_marks && !origin.unit.refusal ? survey_counter_marks(survey, ir)

@@ -3,6 +3,7 @@
 #include "apply/counters/solve.h"
 #include "apply/samples/match.h"
 #include "explain/survey/survey.h"
+#include "ir/inlining/cost.h"
 #include "ir/instructions.h"
 #include "ir/values.h"
 
@@ -72,6 +73,7 @@ struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module
 	AUTO(sample_matches_free) struct sample_matches matches = { 0 };
 	AUTO(buffer_free) struct buffer text = { 0 };
 	const struct sample_match_options options = {
+		.no_inline = !ir_can_ask_costs(),
 		.inline_threshold = SAMPLE_DEFAULT_INLINE_THRESHOLD,
 		.remarks = { .text = &text, .take = mark_remark, .context = survey },
 	};

@@ -179,7 +179,8 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 	// At -O0 this only numbers the places. The other passes would delete code that the profile
 	// may know.
 	struct pgokit_error *err =
-		origin.prepare ? ir_prepare_for_samples(ir, LEVEL_O0, origin.with_probes) : NULL;
+		origin.prepare ? ir_prepare_for_samples(ir, LEVEL_O0, NULL, origin.with_probes)
+			       : NULL;
 
 	if (err)
 		return err;

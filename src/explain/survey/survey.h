@@ -5,7 +5,7 @@
 #include "explain/survey/surveyed_code.h"
 #include "instr/model.h"
 #include "ir/debug_location.h"
-#include "ir/passes.h"
+#include "ir/pipeline/prepare.h"
 
 // Set the fields up to `wants_marks`, and zero the rest.
 struct survey {

@@ -20,3 +20,9 @@ struct ir_inline_cost {
 // `alwaysinline` is ignored, so such a call can get a refusal like any other.
 struct pgokit_error *ir_inline_costs(struct ir_module *ir, struct ir_inline_cost *items,
                                      size_t len);
+
+// Whether the release in use supports ir_inline_costs().
+static inline bool ir_can_ask_costs(void)
+{
+	return llvm_release() >= LLVM_CALL_THRESHOLDS;
+}

@@ -28,7 +28,7 @@ static struct {
 } bound;
 
 // A file's name is the only sign of its release before LLVM 16.
-static struct pgokit_error *check_release(void *handle, const char *file, unsigned release)
+static struct pgokit_error *check_release(void *handle, unsigned release)
 {
 	typeof(LLVMGetVersion) get_version =
 		(typeof(LLVMGetVersion))dlsym(handle, "LLVMGetVersion");
@@ -36,8 +36,7 @@ static struct pgokit_error *check_release(void *handle, const char *file, unsign
 
 	if (get_version)
 		get_version(&major, &minor, &patch);
-	return major == release ? NULL
-	                        : error_new(ERROR_INVALID, "%s: this is LLVM %u", file, major);
+	return major == release ? NULL : error_new(ERROR_INVALID, "this is LLVM %u", major);
 }
 
 struct pgokit_error *llvm_bind(const char *file, unsigned release)
@@ -48,13 +47,12 @@ struct pgokit_error *llvm_bind(const char *file, unsigned release)
 
 	if (!handle)
 		return error_new(ERROR_SYSTEM, "%s", dlerror());
-	if ((err = check_release(handle, file, release)))
+	if ((err = check_release(handle, release)))
 		return err;
 	for (size_t i = 0; i < ARRAY_LEN(functions); i++)
 		if (!(addresses[i] = dlsym(handle, functions[i].name)) &&
 		    release >= functions[i].since)
-			return error_new(ERROR_INVALID, "%s: %s is missing", file,
-			                 functions[i].name);
+			return error_new(ERROR_INVALID, "%s is missing", functions[i].name);
 	for (size_t i = 0; i < ARRAY_LEN(functions); i++)
 		memcpy(functions[i].pointer, (void *)&addresses[i], sizeof(addresses[i]));
 	bound.handle = handle;

@@ -140,6 +140,7 @@ FUNCTION(13, LLVMBool, LLVMIsDeclaration, (LLVMValueRef))
 FUNCTION(13, LLVMMetadataRef, LLVMMDNodeInContext2, (LLVMContextRef, LLVMMetadataRef *, size_t))
 FUNCTION(13, LLVMMetadataRef, LLVMMDStringInContext2, (LLVMContextRef, const char *, size_t))
 FUNCTION(13, LLVMValueRef, LLVMMetadataAsValue, (LLVMContextRef, LLVMMetadataRef))
+FUNCTION(13, void, LLVMMoveBasicBlockAfter, (LLVMBasicBlockRef, LLVMBasicBlockRef))
 FUNCTION(13, void, LLVMParseCommandLineOptions, (int, const char *const *, const char *))
 FUNCTION(13, LLVMBool, LLVMParseIRInContext,
          (LLVMContextRef, LLVMMemoryBufferRef, LLVMModuleRef *, char **))

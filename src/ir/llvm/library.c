@@ -1,7 +1,6 @@
 #include "ir/llvm/library.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/io/path.h"
@@ -91,12 +90,6 @@ static void spell_name(char name[NAME_SIZE], size_t spelling, unsigned release)
 	         spellings[spelling].end);
 }
 
-// The loader's message starts with the bare name only if it found no file of that name.
-static bool says_absent(const struct pgokit_error *err, const char *name)
-{
-	return err->code == ERROR_SYSTEM && str_starts_with(str_from(err->message), name);
-}
-
 // Appends to `faults` what is wrong with each file that exists but cannot be used.
 static bool load_from(const char *folder, unsigned release, struct buffer *faults)
 {
@@ -105,13 +98,17 @@ static bool load_from(const char *folder, unsigned release, struct buffer *fault
 	for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
 		spell_name(name, i, release);
 		AUTO_FREE char *path = path_join(str_from(folder), name);
-		if (!path || (*folder && access(path, F_OK) != 0))
+		// A library may look for others beside itself, so links are followed first.
+		AUTO_FREE char *file = path && *folder ? realpath(path, NULL) : NULL;
+		if (*folder && !file)
 			continue;
-		struct pgokit_error *err = llvm_bind(path, release);
+		struct pgokit_error *err = llvm_bind(file ? file : name, release);
 		if (!err)
 			return true;
-		if (*folder || !says_absent(err, name))
-			buffer_printf(faults, "\n  unusable: %s", err->message);
+		// The loader's message starts with the bare name only if it found no such file.
+		if (file || !str_starts_with(str_from(err->message), name))
+			buffer_printf(faults, "\n  unusable: %s (%s)", file ? path : name,
+			              err->message);
 		error_free(err);
 	}
 	return false;

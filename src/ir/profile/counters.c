@@ -149,6 +149,14 @@ struct pgokit_error *ir_find_counters(struct ir_module *ir, struct ir_counter_st
 
 	if (!len)
 		return NULL;
+	// The hashes would match, and the counts would land on the wrong edges.
+	if (style.loop_entries && llvm_release() < LLVM_COUNTS_LOOP_ENTRIES)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s: the profile counts the entries of loops, which LLVM %u cannot "
+			"follow; use LLVM %d or later, or profile a build made without "
+			"-pgo-instrument-loop-entries",
+			ir->path, llvm_release(), LLVM_COUNTS_LOOP_ENTRIES);
 	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
 		bool wanted = seen < len && layouts[seen]->function == function;
 		seen += wanted;

@@ -19,6 +19,62 @@ static int compare_largest_first(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a, b);
 }
 
+// Names that differ in the profile can stand for one function of the module, and from LLVM 23 the
+// verifier rejects a value that is listed twice. Returns how many records are left.
+static size_t fold_repeats(struct site_value *records, size_t len)
+{
+	size_t left = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		size_t first = 0;
+		while (first < left && records[first].value != records[i].value)
+			first++;
+		if (first == left)
+			records[left++] = records[i];
+		else
+			records[first].count =
+				saturating_add(records[first].count, records[i].count);
+	}
+	return left;
+}
+
+// The value 0 is left out if its count is 0 too. Returns how many records are left.
+static size_t move_zero_last(struct site_value *records, size_t len)
+{
+	uint64_t zero_count = 0;
+	size_t left = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (records[i].value)
+			records[left++] = records[i];
+		else
+			zero_count = records[i].count;
+	}
+	if (zero_count)
+		records[left++] = (struct site_value){ 0, zero_count };
+	return left;
+}
+
+static struct pgokit_error *attach_records(const struct ir_module *ir, LLVMValueRef instruction,
+                                           enum value_kind kind, uint64_t total,
+                                           const struct site_value *records, size_t len)
+{
+	AUTO_FREE LLVMMetadataRef *operands =
+		mem_array(HEADER_LEN + 2 * len, sizeof(LLVMMetadataRef));
+
+	if (!operands)
+		return error_no_memory();
+	operands[0] = ir_text(ir, "VP");
+	operands[1] = ir_i32(ir, kind);
+	operands[2] = ir_i64(ir, total);
+	for (size_t i = 0; i < len; i++) {
+		operands[HEADER_LEN + 2 * i] = ir_i64(ir, records[i].value);
+		operands[HEADER_LEN + 2 * i + 1] = ir_i64(ir, records[i].count);
+	}
+	ir_attach(ir, instruction, "prof", ir_node(ir, operands, HEADER_LEN + 2 * len));
+	return NULL;
+}
+
 struct pgokit_error *ir_set_value_records(const struct ir_module *ir, LLVMValueRef instruction,
                                           enum value_kind kind, const struct site_value *values,
                                           size_t len, size_t limit)
@@ -29,9 +85,8 @@ struct pgokit_error *ir_set_value_records(const struct ir_module *ir, LLVMValueR
 	if (!kept)
 		return NULL;
 	AUTO_FREE const struct site_value **order = mem_array(len, sizeof(*order));
-	AUTO_FREE LLVMMetadataRef *operands =
-		mem_array(HEADER_LEN + 2 * kept, sizeof(LLVMMetadataRef));
-	if (!order || !operands)
+	AUTO_FREE struct site_value *records = mem_array(kept, sizeof(*records));
+	if (!order || !records)
 		return error_no_memory();
 	for (size_t i = 0; i < len; i++) {
 		order[i] = &values[i];
@@ -39,16 +94,12 @@ struct pgokit_error *ir_set_value_records(const struct ir_module *ir, LLVMValueR
 			total = saturating_add(total, values[i].count);
 	}
 	mem_sort(order, len, sizeof(*order), compare_largest_first);
-
-	operands[0] = ir_text(ir, "VP");
-	operands[1] = ir_i32(ir, kind);
-	operands[2] = ir_i64(ir, total);
-	for (size_t i = 0; i < kept; i++) {
-		operands[HEADER_LEN + 2 * i] = ir_i64(ir, order[i]->value);
-		operands[HEADER_LEN + 2 * i + 1] = ir_i64(ir, order[i]->count);
-	}
-	ir_attach(ir, instruction, "prof", ir_node(ir, operands, HEADER_LEN + 2 * kept));
-	return NULL;
+	for (size_t i = 0; i < kept; i++)
+		records[i] = *order[i];
+	kept = fold_repeats(records, kept);
+	if (llvm_release() >= LLVM_LISTS_ZERO_LAST)
+		kept = move_zero_last(records, kept);
+	return kept ? attach_records(ir, instruction, kind, total, records, kept) : NULL;
 }
 
 size_t ir_value_records(const struct ir_module *ir, LLVMValueRef instruction, enum value_kind kind,
