@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.20)
-project(pgokit VERSION 0.1.0 LANGUAGES C)
+project(pgokit VERSION 0.2.0 LANGUAGES C)
 
 option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_FUZZ "Build the targets in fuzz with libFuzzer (needs clang)" OFF)
 option(PGOKIT_ELF "Read executables, for raw MemProf files and correlation (needs elfutils)" ON)
+option(PGOKIT_STATIC "Build one static pgokit, without what needs LLVM, perf or elfutils" OFF)
 option(PGOKIT_WERROR "Treat warnings in the product as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -28,6 +29,9 @@ endif()
 # and would optimise the code after a few of them for size.
 add_compile_options($<$<C_COMPILER_ID:GNU>:--param=hot-bb-frequency-fraction=1000000000>)
 
+if(PGOKIT_STATIC)
+  include(cmake/static.cmake)
+endif()
 include(cmake/dependencies.cmake)
 
 # Sets VARIABLE to the C files in and below the named folders of src.
@@ -71,11 +75,14 @@ add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-report pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
-include(cmake/library.cmake)
-include(cmake/llvm.cmake)
-include(cmake/perf.cmake)
+if(NOT PGOKIT_STATIC)
+  include(cmake/library.cmake)
+  include(cmake/llvm.cmake)
+  include(cmake/perf.cmake)
+endif()
 
 include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(PGOKIT_TESTS)
   add_subdirectory(tests/unit)

@@ -17,7 +17,8 @@ from harness import MB, ROOT, BenchError, Cost
 from harness import compile_program, print_table, run, say, verdict
 from races import race
 
-CLANG, OPT = "clang-22", "opt-22"
+# Only the part "program" works with another release of clang.
+CLANG, OPT = os.environ.get("CLANG", "clang-22"), "opt-22"
 DUKTAPE = Path(os.environ.get("DUKTAPE_DIR", "/usr/share/duktape")).absolute()
 SOURCES = [ROOT / "demo/run-script.c", DUKTAPE / "duktape.c"]
 SIZES = (10_000, 100_000)

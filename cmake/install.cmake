@@ -1,5 +1,5 @@
-# The installed tree and its packages. Nothing in it names the prefix, so it may be moved.
-include(CMakePackageConfigHelpers)
+# The installed tree. Nothing in it names the prefix, so it may be moved.
+include(GNUInstallDirs)
 
 # The programs lie together off PATH, since pgokit finds its helpers beside its real file.
 set(programs "")
@@ -8,19 +8,26 @@ foreach(program pgokit pgokit-apply pgokit-perf)
     list(APPEND programs ${program})
   endif()
 endforeach()
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ${programs} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/pgokit")
+if(PGOKIT_STATIC)
+  set(program_folder "${CMAKE_INSTALL_BINDIR}")
+else()
+  set(program_folder "${CMAKE_INSTALL_LIBEXECDIR}/pgokit")
+  set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+install(TARGETS ${programs} DESTINATION "${program_folder}")
 
 function(pgokit_install_link folder name)
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" OUTPUT_VARIABLE from)
-  cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_LIBEXECDIR BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
+  cmake_path(ABSOLUTE_PATH program_folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
              OUTPUT_VARIABLE to)
-  file(RELATIVE_PATH target "${from}" "${to}/pgokit/pgokit")
+  file(RELATIVE_PATH target "${from}" "${to}/pgokit")
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/links")
   file(CREATE_LINK "${target}" "${PROJECT_BINARY_DIR}/links/${name}" SYMBOLIC)
   install(FILES "${PROJECT_BINARY_DIR}/links/${name}" DESTINATION "${folder}")
 endfunction()
-pgokit_install_link("${CMAKE_INSTALL_BINDIR}" pgokit)
+if(NOT PGOKIT_STATIC)
+  pgokit_install_link("${CMAKE_INSTALL_BINDIR}" pgokit)
+endif()
 pgokit_install_link("${CMAKE_INSTALL_LIBEXECDIR}/pgokit/drop-in" llvm-profdata)
 
 install(DIRECTORY contrib/ DESTINATION "${CMAKE_INSTALL_DATADIR}/pgokit" USE_SOURCE_PERMISSIONS)
@@ -28,40 +35,12 @@ install(DIRECTORY docs/ examples TYPE DOC)
 install(FILES LICENSE TYPE DOC)
 include(cmake/manuals.cmake)
 
-# The library. Its dependencies go by name, as their paths differ between machines.
-set(static_libraries md yaml z m pthread)
-set(static_packages "libmd yaml-0.1 zlib")
-if(PGOKIT_ELF)
-  list(PREPEND static_libraries dw elf ${CMAKE_DL_LIBS})
-  string(PREPEND static_packages "libdw ")
+if(PGOKIT_STATIC)
+  # The licences of the linked libraries ask for their notices to go with each copy.
+  foreach(package libc6-dev libmd-dev libxxhash-dev libyaml-dev zlib1g-dev)
+    install(FILES "/usr/share/doc/${package}/copyright" RENAME "${package}.txt" OPTIONAL
+            DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
+  endforeach()
+else()
+  include(cmake/install_library.cmake)
 endif()
-target_link_libraries(pgokit-static INTERFACE ${static_libraries})
-set_target_properties(pgokit-shared PROPERTIES EXPORT_NAME pgokit)
-set_target_properties(pgokit-static PROPERTIES EXPORT_NAME static)
-install(TARGETS pgokit-shared pgokit-static EXPORT pgokit
-        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY include/pgokit TYPE INCLUDE)
-
-set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/pgokit")
-install(EXPORT pgokit NAMESPACE pgokit:: FILE pgokitConfig.cmake DESTINATION "${package_folder}")
-write_basic_package_version_file(pgokitConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES "${PROJECT_BINARY_DIR}/pgokitConfigVersion.cmake" DESTINATION "${package_folder}")
-
-file(RELATIVE_PATH libraries_to_headers "${CMAKE_INSTALL_FULL_LIBDIR}"
-     "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-configure_file(packaging/pgokit.pc.in pgokit.pc @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/pgokit.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
-
-set(CPACK_GENERATOR TGZ DEB)
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Profile-guided optimisation with any LLVM release")
-set(CPACK_PACKAGE_DESCRIPTION "Records, merges, converts and applies LLVM's profiles.")
-set(CPACK_PACKAGE_CONTACT "The pgokit maintainers")
-set(CPACK_SYSTEM_NAME "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libbz2-dev, libdw-dev, libmd-dev, libyaml-dev, zlib1g-dev")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-include(CPack)

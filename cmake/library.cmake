@@ -34,6 +34,10 @@ set_target_properties(pgokit-static PROPERTIES LINKER_LANGUAGE C)
 set_target_properties(pgokit-shared pgokit-static PROPERTIES OUTPUT_NAME pgokit
                       LIBRARY_OUTPUT_DIRECTORY lib ARCHIVE_OUTPUT_DIRECTORY lib)
 
-add_executable(example-hottest EXCLUDE_FROM_ALL examples/hottest.c)
-target_include_directories(example-hottest PRIVATE include)
-target_link_libraries(example-hottest PRIVATE pgokit-shared pgokit-warnings)
+foreach(name hottest subtract)
+  add_executable(example-${name} examples/${name}.c)
+  target_include_directories(example-${name} PRIVATE include)
+  target_link_libraries(example-${name} PRIVATE pgokit-shared pgokit-warnings)
+  set_target_properties(example-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples
+                        EXCLUDE_FROM_ALL $<NOT:$<BOOL:${PGOKIT_TESTS}>>)
+endforeach()

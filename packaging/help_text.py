@@ -7,7 +7,7 @@ from dataclasses import dataclass
 # The help follows on the same line, or on the next if the names are long.
 OPTION = re.compile(r"  (?P<names>(?:-\S+, )?-[^\s=]+)(?:=(?P<value>\S+))?\s+(.+)\n")
 # What pgokit says of a command whose helper program was not built.
-LEFT_OUT = "which is built only with"
+LEFT_OUT = re.compile("which is built only with|which a static pgokit cannot load")
 
 
 @dataclass
@@ -68,7 +68,7 @@ def parse(name: str, purpose: str, text: str) -> Help:
 def ask(*command: str) -> str:
     """Return what the command prints, or nothing if it was left out of the build."""
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-    if done.returncode and LEFT_OUT not in done.stderr:
+    if done.returncode and not LEFT_OUT.search(done.stderr):
         raise RuntimeError(f"{' '.join(command)} failed: {done.stderr}")
     return done.stdout
 

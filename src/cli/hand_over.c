@@ -7,9 +7,21 @@
 #include "process/find.h"
 #include "process/process.h"
 
+#ifdef PGOKIT_STATIC
+#define IS_STATIC true
+#else
+#define IS_STATIC false
+#endif
+
 struct pgokit_error *hand_over(const struct companion *companion, const char *command, int argc,
                                char **argv)
 {
+	if (IS_STATIC)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"'pgokit %s' needs %s, which a static pgokit cannot load; install the "
+			"full package",
+			command, companion->loads);
 	AUTO_FREE char *self = find_own_program();
 
 	if (!self)

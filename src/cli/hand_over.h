@@ -5,6 +5,7 @@
 
 struct companion {
 	const char *program;
+	const char *loads; // the libraries that running it takes
 	const char *needs; // what building it takes
 };
 

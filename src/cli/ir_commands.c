@@ -4,6 +4,7 @@
 
 static const struct companion with_llvm = {
 	"pgokit-apply",
+	"LLVM's library",
 	"Jansson (Debian: libjansson-dev; CMake: -DPGOKIT_LLVM=ON)",
 };
 

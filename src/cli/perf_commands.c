@@ -4,6 +4,7 @@
 
 static const struct companion with_perf = {
 	"pgokit-perf",
+	"elfutils, Zydis and zstd",
 	"Linux, elfutils, Zydis 4 and zstd (Debian: libdw-dev libzydis-dev libzstd-dev; CMake: "
 	"-DPGOKIT_PERF=ON)",
 };

@@ -1,5 +1,5 @@
 #include "base/io/output.h"
-#include "library/opts.h"
+#include "library/write.h"
 
 struct pgokit_merger {
 	struct reading reading;
@@ -60,7 +60,6 @@ static struct pgokit_error *merge(const struct pgokit_merger *merger,
 {
 	AUTO(merged_profile_free) struct merged_profile merged = { 0 };
 	const struct warnings *warnings = &merger->reading.warnings;
-	const struct sample_output_options samples = { 0 };
 	struct pgokit_error *err;
 	struct writing writing;
 
@@ -70,10 +69,7 @@ static struct pgokit_error *merge(const struct pgokit_merger *merger,
 	    (err = profile_merge(merger->inputs.items, merger->inputs.len, &merger->reading.merge,
 	                         warnings, &merged)))
 		return err;
-	return merged.is_sample
-	               ? merged_write_samples(&merged, &writing.output, &samples, warnings, out)
-	               : merged_write_instr(&merged, &writing.output, &writing.instr, warnings,
-	                                    out);
+	return write_merged(&merged, &writing, warnings, out);
 }
 
 struct pgokit_error *pgokit_merger_write_file(const struct pgokit_merger *merger,
@@ -91,13 +87,9 @@ struct pgokit_error *pgokit_merger_write_buffer(const struct pgokit_merger *merg
                                                 size_t *size)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
-	struct pgokit_error *err;
+	struct pgokit_error *err = merge(merger, opts, &out);
 
-	if ((err = merge(merger, opts, &out)) || (err = buffer_error(&out)))
-		return err;
-	*size = out.len;
-	*data = TAKE(out.data);
-	return NULL;
+	return err ? err : hand_out(&out, data, size);
 }
 
 void pgokit_merger_free(struct pgokit_merger *merger)

@@ -11,7 +11,7 @@ enum {
 	MAX_OPTS_SIZE = 4096,
 };
 
-static struct pgokit_error *unknown_option(void)
+struct pgokit_error *unknown_option(void)
 {
 	return error_new(ERROR_UNSUPPORTED, "an option is unknown to libpgokit " PGOKIT_VERSION);
 }
@@ -62,6 +62,23 @@ struct pgokit_error *reading_from_opts(const struct pgokit_read_opts *opts, stru
 		};
 	*out = (struct reading){ merge,
 		                 { known.warn ? known.warn : ignore_warning, known.warn_context } };
+	return NULL;
+}
+
+struct pgokit_error *building_from_opts(const struct pgokit_builder_opts *opts,
+                                        struct building *out)
+{
+	struct pgokit_builder_opts known = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = copy_opts(opts, &known, sizeof(known))))
+		return err;
+	if (known.like && known.flags)
+		return error_new(ERROR_USAGE, "give only one of like and flags");
+	*out = (struct building){ known.like,
+		                  known.flags,
+		                  { known.warn ? known.warn : ignore_warning,
+		                    known.warn_context } };
 	return NULL;
 }
 

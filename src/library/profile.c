@@ -1,59 +1,27 @@
+#include "library/profile.h"
+
+#include "library/constants.h"
 #include "library/opts.h"
 
-struct pgokit_function {
-	enum pgokit_kind kind;
-	size_t position;
-	const char *name;
-	uint64_t guid, hash, total;
-	const uint64_t *counters;
-	size_t counter_count;
-	struct sample_lines lines;
-};
-
-struct pgokit_profile {
-	struct merged_profile merged;
-	VECTOR(struct pgokit_function) functions; // by GUID
-	struct table first_by_guid;
-};
-
-static struct pgokit_function describe_counters(const struct instr_record *record)
+static bool describe_samples(struct pgokit_profile *profile, const struct sample_function *samples,
+                             struct pgokit_function *out)
 {
-	return (struct pgokit_function){ .kind = PGOKIT_KIND_INSTRUMENTATION,
-		                         .name = record->name->text,
-		                         .guid = record->name->hash,
-		                         .hash = record->hash,
-		                         .total = instr_record_is_pseudo(record)
-		                                          ? 0
-		                                          : instr_record_sum(record),
-		                         .counters = record->counters,
-		                         .counter_count = record->shape.counters };
-}
+	struct pgokit_function *inlinees =
+		arena_array(&profile->arena, samples->inlinees.len, sizeof(*inlinees));
 
-static struct pgokit_function describe_samples(const struct sample_function *function)
-{
-	const struct name *name = function->name;
-
-	return (struct pgokit_function){ .kind = PGOKIT_KIND_SAMPLE,
-		                         .name = sample_name_is_hash(name) ? NULL : name->text,
-		                         .guid = name->hash,
-		                         .hash = function->checksum,
-		                         .total = function->total,
-		                         .lines = function->lines };
-}
-
-static struct pgokit_function describe_heap(const struct memprof_function *function)
-{
-	uint64_t total = 0;
-
-	FOR_EACH(allocation, &function->allocations)
-		total = saturating_add(total, allocation->info.values[MEMPROF_ALLOC_COUNT]);
-	return (struct pgokit_function){ .kind = PGOKIT_KIND_MEMPROF,
-		                         .guid = function->guid,
-		                         .total = total };
+	*out = (struct pgokit_function){ .profile = profile,
+		                         .samples = samples,
+		                         .inlinees = inlinees,
+		                         .guid = samples->name->hash };
+	for (size_t i = 0; inlinees && i < samples->inlinees.len; i++)
+		if (!describe_samples(profile, samples->inlinees.items[i].function, &inlinees[i]))
+			return false;
+	return inlinees != NULL;
 }
 
 static bool add_function(struct pgokit_profile *profile, struct pgokit_function function)
 {
+	function.profile = profile;
 	function.position = profile->functions.len;
 	return VECTOR_PUSH(&profile->functions, function);
 }
@@ -68,14 +36,20 @@ static int compare_functions(const void *left, const void *right)
 static bool index_functions(struct pgokit_profile *profile)
 {
 	const struct merged_profile *merged = &profile->merged;
+	struct pgokit_function described;
 	bool ok = true;
 
 	FOR_EACH(record, &merged->instr.records)
-		ok = ok && add_function(profile, describe_counters(record));
+		ok = ok &&
+		     add_function(profile, (struct pgokit_function){ .counters = record,
+		                                                     .guid = record->name->hash });
 	FOR_EACH(function, &merged->samples.functions)
-		ok = ok && add_function(profile, describe_samples(*function));
+		ok = ok && describe_samples(profile, *function, &described) &&
+		     add_function(profile, described);
 	FOR_EACH(function, &merged->memprof.functions)
-		ok = ok && add_function(profile, describe_heap(function));
+		ok = ok &&
+		     add_function(profile, (struct pgokit_function){ .heap = function,
+		                                                     .guid = function->guid });
 	mem_sort(profile->functions.items, profile->functions.len, sizeof(struct pgokit_function),
 	         compare_functions);
 	FOR_EACH(function, &profile->functions)
@@ -97,13 +71,18 @@ static struct pgokit_error *open_input(struct merge_input input,
 	if (!(profile = mem_array(1, sizeof(*profile))))
 		return error_no_memory();
 	reading.merge.input_errors = &input_error;
-	err = profile_merge(&input, 1, &reading.merge, &reading.warnings, &profile->merged);
+	input.path = arena_text(&profile->arena, str_from(input.path));
+	err = input.path ? profile_merge(&input, 1, &reading.merge, &reading.warnings,
+	                                 &profile->merged)
+	                 : error_no_memory();
 	if (input_error) {
 		error_free(err);
 		err = input_error;
 	}
-	if (!err && !index_functions(profile))
-		err = error_no_memory();
+	if (!err)
+		err = index_functions(profile)
+		              ? instr_profile_symbols(&profile->merged.instr, &profile->symbols)
+		              : error_no_memory();
 	if (err)
 		pgokit_profile_free(profile);
 	else
@@ -131,7 +110,14 @@ void pgokit_profile_free(struct pgokit_profile *profile)
 	merged_profile_free(&profile->merged);
 	free(profile->functions.items);
 	table_free(&profile->first_by_guid);
+	table_free(&profile->symbols);
+	arena_free(&profile->arena);
 	free(profile);
+}
+
+uint32_t pgokit_profile_get_flags(const struct pgokit_profile *profile)
+{
+	return flags_to_public(&profile->merged);
 }
 
 const struct pgokit_function *pgokit_profile_next(const struct pgokit_profile *profile,
@@ -146,52 +132,15 @@ const struct pgokit_function *pgokit_profile_find(const struct pgokit_profile *p
                                                   const char *name,
                                                   const struct pgokit_function *previous)
 {
-	uint64_t guid = name_hash(str_from(name));
+	return pgokit_profile_find_guid(profile, name_hash(str_from(name)), previous);
+}
+
+const struct pgokit_function *pgokit_profile_find_guid(const struct pgokit_profile *profile,
+                                                       uint64_t guid,
+                                                       const struct pgokit_function *previous)
+{
 	const struct pgokit_function *found = previous ? pgokit_profile_next(profile, previous)
 	                                               : table_get(&profile->first_by_guid, guid);
 
 	return found && found->guid == guid ? found : NULL;
-}
-
-enum pgokit_kind pgokit_function_get_kind(const struct pgokit_function *function)
-{
-	return function->kind;
-}
-
-const char *pgokit_function_get_name(const struct pgokit_function *function)
-{
-	return function->name;
-}
-
-uint64_t pgokit_function_get_guid(const struct pgokit_function *function)
-{
-	return function->guid;
-}
-
-uint64_t pgokit_function_get_hash(const struct pgokit_function *function)
-{
-	return function->hash;
-}
-
-uint64_t pgokit_function_get_total(const struct pgokit_function *function)
-{
-	return function->total;
-}
-
-const uint64_t *pgokit_function_get_counters(const struct pgokit_function *function, size_t *length)
-{
-	*length = function->counter_count;
-	return function->counters;
-}
-
-int pgokit_function_get_line(const struct pgokit_function *function, size_t index, uint32_t *offset,
-                             uint32_t *discriminator, uint64_t *samples)
-{
-	if (index >= function->lines.len)
-		return 0;
-	const struct sample_line *line = &function->lines.items[index];
-	*offset = line->location.line;
-	*discriminator = line->location.discriminator;
-	*samples = line->count;
-	return 1;
 }

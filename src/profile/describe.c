@@ -11,11 +11,13 @@ static struct releases indexed_writers(uint32_t version)
 	return instr_writers(INSTR_FORMAT_INDEXED, version);
 }
 
-static void write_makers(struct buffer *out, struct releases releases, const char *ending)
+// Only a raw file proves who made it, because only a program's runtime writes one. Any other format
+// can be written by a merge or a conversion, whatever made the counts.
+static void write_makers(struct buffer *out, struct releases releases)
 {
 	buffer_text(out, "  Made by:  ");
 	releases_write(out, releases);
-	buffer_printf(out, "%s\n", ending);
+	buffer_char(out, '\n');
 }
 
 static void write_count(struct buffer *out, const char *before, uint64_t count, const char *noun)
@@ -108,7 +110,7 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 		write_kind(&(struct instr_origin){ .flags = header.flags }, out);
 		buffer_text(out,
 		            "  Holds:    counters whose function records are in the program\n");
-		write_makers(out, makers, "");
+		write_makers(out, makers);
 		buffer_printf(out, "  Use with: pgokit merge --%s=PROGRAM\n",
 		              header.flags & INSTR_DEBUG_CORRELATED ? "debug-info" : "binary-file");
 		return raw_header_check_sections(&header, &loaded->file.input,
@@ -124,7 +126,7 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 	// with" line, and not the "Made by" line.
 	struct version_range versions =
 		instr_narrow_versions(profile, instr_version_range(&profile->origin));
-	write_makers(out, makers, "");
+	write_makers(out, makers);
 	write_users(&profile->origin, indexed_writers(versions.oldest).first, out);
 	return NULL;
 }
@@ -145,7 +147,8 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 		                                       "19 or later", "21 or later" };
 	const struct instr_origin *origin = &file->instr.origin;
 	bool has_memprof = origin->flags & INSTR_MEMPROF;
-	struct releases makers = indexed_writers(origin->version);
+	struct releases native = indexed_writers(origin->version);
+	unsigned first_reader = native.first;
 
 	buffer_printf(out, ", version %" PRIu32, origin->version);
 	if (has_memprof)
@@ -155,18 +158,17 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 		write_counters(&file->instr, out);
 	if (has_memprof)
 		write_memprof(&file->memprof, out);
-	write_makers(out, makers,
-	             origin->version == INDEXED_BITMAPS
-	                     ? ", or a later one with --write-prev-version"
-	                     : "");
+	buffer_text(out, "  Format:   that of ");
+	releases_write(out, native);
+	buffer_text(out, "; the counts may come from another release\n");
 	// A compiler that cannot read the MemProf section rejects the whole file, counters
 	// included.
 	if (file->memprof_header.version >= MEMPROF_OLDEST_WRITTEN_VERSION)
-		makers.first = (unsigned)max_u64(
-			makers.first,
+		first_reader = (unsigned)max_u64(
+			first_reader,
 			10 * (uint64_t)memprof_first_reader(file->memprof_header.version));
 	if (origin->has_records || !has_memprof)
-		write_users(origin, makers.first, out);
+		write_users(origin, first_reader, out);
 	if (has_memprof)
 		buffer_printf(out, "  Use with: LLVM %s: clang -fmemory-profile-use=FILE\n",
 		              memprof_readers[file->memprof_header.version]);
@@ -178,7 +180,7 @@ static void describe_text(const struct instr_profile *profile, struct buffer *ou
 
 	buffer_char(out, '\n');
 	write_counters(profile, out);
-	buffer_text(out, "  Made by:  any release\n");
+	buffer_text(out, "  Format:   that of any release\n");
 	uint32_t version =
 		instr_choose_version(profile, &provenance, &(struct instr_target){ 0 }, NULL);
 	write_users(&profile->origin, indexed_writers(version).first, out);
@@ -194,7 +196,7 @@ static bool has_md5_tables(const struct sample_origin *origin)
 }
 
 // `readers` is empty if any clang will do.
-static void find_sample_releases(const struct sample_origin *origin, const char **makers,
+static void find_sample_releases(const struct sample_origin *origin, const char **writers,
                                  const char **readers)
 {
 	static const char *const by_format[] = {
@@ -205,15 +207,15 @@ static void find_sample_releases(const struct sample_origin *origin, const char 
 		[SAMPLE_FORMAT_GCOV] = "AutoFDO's tools for GCC",
 	};
 
-	*makers = by_format[origin->format];
+	*writers = by_format[origin->format];
 	*readers = "";
 	if (origin->format == SAMPLE_FORMAT_COMPACT) {
 		*readers = "LLVM 7 to 16, or a later one after pgokit merge: ";
 	} else if (has_md5_tables(origin)) {
-		*makers = "an LLVM after 23";
+		*writers = "an LLVM after 23";
 		*readers = "that LLVM, or an earlier one after pgokit merge: ";
 	} else if (origin->format == SAMPLE_FORMAT_EXTBINARY && origin->version != SAMPLE_VERSION) {
-		*makers = "LLVM 23 or later";
+		*writers = "LLVM 23 or later";
 		*readers = "LLVM 23 or later, or an earlier one after pgokit merge: ";
 	}
 }
@@ -224,10 +226,10 @@ static void describe_samples(const struct profile_file *file, struct buffer *out
 		                             "flow-sensitive discriminators", "partial" };
 	const struct sample_profile *profile = &file->samples;
 	enum sample_format format = file->sample_origin.format;
-	const char *makers, *readers;
+	const char *writers, *readers;
 	uint64_t total = 0;
 
-	find_sample_releases(&file->sample_origin, &makers, &readers);
+	find_sample_releases(&file->sample_origin, &writers, &readers);
 	buffer_printf(out, ", %s\n  Kind:     samples", sample_format_name(format));
 	for (size_t bit = 0; bit < ARRAY_LEN(marks); bit++)
 		if (profile->flags >> bit & 1)
@@ -238,10 +240,11 @@ static void describe_samples(const struct profile_file *file, struct buffer *out
 	            profile->flags & SAMPLE_CONTEXTS ? "context" : "function");
 	write_any(out, total, "sample");
 	write_any(out, profile->symbols.len, "listed symbol");
-	buffer_printf(out, "\n  Made by:  %s\n  Use with: %sclang -fprofile-sample-use=FILE %s\n",
-	              makers, readers,
-	              profile->flags & SAMPLE_PROBES ? "-fpseudo-probe-for-profiling"
-	                                             : "-gline-tables-only");
+	buffer_printf(
+		out, "\n  Format:   that of %s\n  Use with: %sclang -fprofile-sample-use=FILE %s\n",
+		writers, readers,
+		profile->flags & SAMPLE_PROBES ? "-fpseudo-probe-for-profiling"
+					       : "-gline-tables-only");
 }
 
 static struct pgokit_error *describe_raw_memprof(struct input *file, struct buffer *out)
@@ -260,7 +263,7 @@ static struct pgokit_error *describe_raw_memprof(struct input *file, struct buff
 	uint64_t version = memprof_raw_version(bytes);
 	buffer_printf(out, ", version %" PRIu64 "\n", version);
 	if (version == 1 || version == 2) {
-		write_makers(out, writers[version], "");
+		write_makers(out, writers[version]);
 		buffer_text(
 			out,
 			"  Use with: that release's llvm-profdata; pgokit reads versions 3 to 5\n");
@@ -270,7 +273,7 @@ static struct pgokit_error *describe_raw_memprof(struct input *file, struct buff
 		return err;
 	write_count(out, "  Holds:    ", raw.contexts.len, "allocation context");
 	buffer_char(out, '\n');
-	write_makers(out, writers[version], "");
+	write_makers(out, writers[version]);
 	buffer_text(out, "  Use with: pgokit merge --profiled-binary=PROGRAM first, and then LLVM "
 	                 "19 or later: clang -fmemory-profile-use=FILE\n");
 	return NULL;
@@ -298,8 +301,9 @@ static struct pgokit_error *describe(struct loaded_profile *loaded, const struct
 	} else if (file->format == PROFILE_MEMPROF_YAML) {
 		buffer_char(out, '\n');
 		write_memprof(&file->memprof, out);
-		buffer_text(out, "  Made by:  LLVM 20 or later\n  Use with: pgokit merge first, "
-		                 "and then clang -fmemory-profile-use=FILE\n");
+		buffer_text(out,
+		            "  Format:   that of LLVM 20 or later\n  Use with: pgokit merge first, "
+		            "and then clang -fmemory-profile-use=FILE\n");
 	} else {
 		buffer_text(out, "; a program that is killed before it exits leaves one\n");
 	}

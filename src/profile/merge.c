@@ -370,13 +370,18 @@ static struct pgokit_error *finish_counters(struct merge *merge, const struct wa
 	return NULL;
 }
 
+void merged_profile_init(struct merged_profile *profile)
+{
+	*profile = (struct merged_profile){ .names = NAME_POOL_INIT,
+		                            .instr.names = &profile->names,
+		                            .samples.names = &profile->names };
+}
+
 struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t input_count,
                                    const struct merge_options *options,
                                    const struct warnings *warnings, struct merged_profile *out)
 {
-	*out = (struct merged_profile){ .names = NAME_POOL_INIT,
-		                        .instr.names = &out->names,
-		                        .samples.names = &out->names };
+	merged_profile_init(out);
 	AUTO(merge_free) struct merge merge = {
 		.inputs = inputs,
 		.input_count = input_count,

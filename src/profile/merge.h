@@ -44,6 +44,9 @@ struct merged_profile {
 	struct instr_provenance provenance; // borrows the paths of the inputs
 };
 
+// Makes an empty profile that is ready to be filled in. profile_merge() does this itself.
+void merged_profile_init(struct merged_profile *profile);
+
 // The result and the warnings are the same for any number of threads. An input that fails adds
 // nothing at all. A shortage of descriptors or memory is never a reason to skip one.
 struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t input_count,

@@ -3,7 +3,8 @@
 # RUN: %python %s
 """The shared library keeps the interface that programs were linked against.
 
-After adding to the interface, renew the baseline:
+libpgokit-0.1.abi is the first release, and never changes. After adding to the
+interface, renew the other baseline:
 
     abidw --headers-dir include --drop-private-types --drop-undefined-syms \
         --no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed \
@@ -28,16 +29,43 @@ FLAGS = {
     "WRITE_TEXT": 1,
     "WRITE_SPARSE": 2,
     "WRITE_VTABLE_SYMBOLS": 4,
+    "PROFILE_FRONT_END": 1 << 0,
+    "PROFILE_IR": 1 << 1,
+    "PROFILE_SAMPLES": 1 << 2,
+    "PROFILE_MEMPROF": 1 << 3,
+    "PROFILE_CONTEXT_SENSITIVE": 1 << 8,
+    "PROFILE_ENTRY_FIRST": 1 << 9,
+    "PROFILE_LOOP_ENTRIES": 1 << 10,
+    "PROFILE_BYTE_COVERAGE": 1 << 11,
+    "PROFILE_ENTRY_ONLY": 1 << 12,
+    "PROFILE_CALLING_CONTEXTS": 1 << 16,
+    "PROFILE_PSEUDO_PROBES": 1 << 17,
+    "PROFILE_PREINLINED": 1 << 18,
+    "PROFILE_FS_DISCRIMINATORS": 1 << 19,
+    "PROFILE_PARTIAL": 1 << 20,
+    "PROFILE_UNIQUE_SUFFIXES": 1 << 21,
+    "ATTRIBUTE_WAS_INLINED": 1,
+    "ATTRIBUTE_SHOULD_INLINE": 2,
+    "ATTRIBUTE_COPIED_INTO_BASE": 4,
 }
 
 
 class Abi(ToolTest):
-    def compare(self, baseline, status):
-        words = "--no-architecture", self.save(baseline), LIBRARY
+    def compare(self, baseline, status, *options):
+        words = "--no-architecture", *options, self.save(baseline), LIBRARY
         return self.run_tool("abidiff", *words, status=status)
 
     def test_it_equals_the_baseline(self):
         self.compare(BASELINE, 0)
+
+    def test_it_only_adds_to_the_first_release(self):
+        first = (ROOT / "tests/abi/libpgokit-0.1.abi").read_text()
+        self.compare(first, 0, "--no-added-syms")
+        symbols = self.run_tool("nm", "-D", "--defined-only", LIBRARY)
+        self.assertEqual(
+            set(re.findall(r"(\w+)@@PGOKIT_0\.1\n", symbols)),
+            set(re.findall(r"<elf-symbol name='(\w+)'", first)),
+        )
 
     def test_a_break_would_be_seen(self):
         for old, new, status in [

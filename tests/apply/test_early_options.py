@@ -91,7 +91,8 @@ class EarlyOptions(Workspace):
 
     def test_a_bad_pattern_of_files(self):
         def check(clang, release):
-            words = [clang, "-O2", "--coverage", "-fprofile-filter-files=(", "-c", "a.c"]
+            words = [clang, "-O2", "--coverage", "-c", "a.c"]
+            words.append("-fprofile-filter-files=(")
             done = self.call("pgokit", "cc", "-p", "a.prof", *words, status=1)
             self.assertIn("'(' is not a valid regular expression", done.stderr)
 

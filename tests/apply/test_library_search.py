@@ -61,14 +61,16 @@ class Search(Workspace):
         return f"{release}.bc"
 
     def future_clang(self):
-        script = '#!/bin/sh\nclang-22 "$@" 2>log\nsed "s/version 22/version 24/" log >&2\n'
+        script = '#!/bin/sh\nclang-22 "$@" 2>log\n'
+        script += 'sed "s/version 22/version 24/" log >&2\n'
         (self.folder / self.write("clang-24", script)).chmod(0o755)
         return "./clang-24"
 
     def explain(self, compiler, **options):
         entry = {"directory": ".", "file": "a.c", "arguments": [compiler, "-c", "a.c"]}
         self.write("compile_commands.json", json.dumps([entry]))
-        return self.call("pgokit", "explain", "-p", "p", "--compile-commands=.", **options)
+        words = ["explain", "-p", "p", "--compile-commands=."]
+        return self.call("pgokit", *words, **options)
 
     def test_nothing_links_llvm(self):
         program = Path(shutil.which("pgokit")).resolve().with_name("pgokit-apply")
@@ -135,7 +137,7 @@ class Search(Workspace):
         done = self.apply("p", "plain.ll", env={"PGOKIT_LLVM_PATH": "lib"}, status=1)
         self.assertRegex(done.stderr, "unusable: lib/libLLVM.so.22.1 .*invalid ELF")
         self.assertIn("unusable: lib/libLLVM-22.so (this is LLVM 19)", done.stderr)
-        self.assertRegex(done.stderr, r"unusable: lib/libLLVM.so.22 .LLVM\w+ is missing")
+        self.assertRegex(done.stderr, r"lib/libLLVM.so.22 .LLVM\w+ is missing")
 
     def test_a_release_that_is_too_new(self):
         clang = self.future_clang()
@@ -144,7 +146,8 @@ class Search(Workspace):
         two_twos = 54 | 54 << 6
         at = next(n for n in range(96, 256) if bits >> n & 0xFFF == two_twos)
         size = (self.folder / "22.bc").stat().st_size
-        (self.folder / "24.bc").write_bytes((bits + (2 << at + 6)).to_bytes(size, "little"))
+        bits += 2 << at + 6
+        (self.folder / "24.bc").write_bytes(bits.to_bytes(size, "little"))
         for done in (
             self.call("pgokit", "cc", "-p", "p", clang, "-c", "a.c", status=1),
             self.explain(clang, status=1),

@@ -39,6 +39,14 @@ int main(int one, char **words) {
   spin(300 * one);
 }
 """
+OUTSIDE = """\
+int toupper(int), tolower(int);
+int (*volatile targets[])(int) = {toupper, toupper, tolower};
+int main(void) {
+  for (int i = 0; i < 300; i++)
+    targets[i % 3](65);
+}
+"""
 CALLS = """\
 volatile int sink;
 static void note(int x) {
@@ -87,7 +95,8 @@ class Releases(Workspace):
         """Compare the IR with clang's at the point where it has read the profile."""
         profile = self.profile(clang, f"-{level}", *words)
         dump = ["-mllvm", "-print-after=pgo-instr-use", "-c", "-o", "theirs.o"]
-        theirs = self.call(clang, f"-{level}", f"-fprofile-use={profile}", *dump, *words)
+        use = f"-fprofile-use={profile}"
+        theirs = self.call(clang, f"-{level}", use, *dump, *words)
         self.call(clang, f"-{level}", *FRONT_END_ONLY, *USE_LISTS, *words, "-ofront.bc")
         ours = self.apply(profile, "front.bc", f"--prepare={level}")
         self.assertEqual(ours.stderr, "")
@@ -193,6 +202,12 @@ class Releases(Workspace):
         ir = self.assert_same_as_clang(clang, "O2", source)
         zero, eight = "i64 0, i64 15000", "i64 8, i64 5000"
         self.assertIn(f"{eight}, {zero}" if release >= 23 else f"{zero}, {eight}", ir)
+
+    @each_clang()
+    def test_several_targets_outside_the_program(self, clang, release):
+        ir = self.assert_same_as_clang(clang, "O2", self.write("outside.c", OUTSIDE))
+        values = "i64 0, i64 300" if release >= 23 else "i64 0, i64 200, i64 0, i64 100"
+        self.assertIn(f'!"VP", i32 0, i64 300, {values}}}', ir)
 
 
 unittest.main()

@@ -58,7 +58,7 @@ class FromGit(InstalledTest):
         self.assertIn("OK ] threads_share_a_profile_and_merge_at_once", report)
 
     def check_missing_commands(self, prefix):
-        needs = dict.fromkeys(["apply", "cc"], "llvm-22-dev")
+        needs = dict.fromkeys(["apply", "cc"], "libjansson-dev")
         needs |= dict.fromkeys(["record", "convert", "blocks"], "libzydis-dev")
         for command, package in needs.items():
             self.run_tool(prefix / "bin/pgokit", command, "--help", status=1)

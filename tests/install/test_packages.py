@@ -62,7 +62,7 @@ class Packages(InstalledTest):
         self.check_programs(prefix)
         depends = self.run_tool("dpkg-deb", "--field", package, "Depends")
         self.assertIn("libyaml-0-2", depends)
-        self.assertEqual("libllvm22" in depends, (BUILD / "bin/pgokit-apply").exists())
+        self.assertNotIn("llvm", depends)
 
 
 unittest.main()

@@ -43,6 +43,11 @@ class Mixing(ToolTest):
         self.assertEqual([data[8] for data in outputs], [version])
         return output
 
+    def test_an_indexed_file_is_not_said_to_come_from_a_release(self):
+        old = self.merge("--for-llvm=14", FIXTURES / "clang22-ir.profraw")
+        self.merge(old, FIXTURES / "clang22-temporal.profraw")
+        self.assertIn(f"{old} is in the format of LLVM 12 to 14", self.stderr)
+
     def test_no_counts_are_lost(self):
         for new, version, what, reader in [
             ("clang22-vtable.profraw", 12, "vtable profiles", 19),

@@ -80,6 +80,15 @@ class Versions(ToolTest):
             for phrase in phrases:
                 self.assertIn(phrase, found)
 
+    def test_info_names_a_maker_only_of_raw_files(self):
+        raw = FIXTURES / "clang22-ir.profraw"
+        self.assertIn("Made by:  LLVM 19 to 22", self.run_tool("pgokit", "info", raw))
+        samples = self.save("main:3:1\n 1: 3\n")
+        for merged in self.merge(raw), self.merge("--text", raw), self.merge(samples):
+            found = self.run_tool("pgokit", "info", merged)
+            self.assertNotIn("Made by", found)
+            self.assertIn("Format:   that of ", found)
+
     def test_info_goes_on_after_a_bad_file(self):
         files = ["missing", FIXTURES / "clang14-ir.profraw"]
         self.assertIn("version 8", self.run_tool("pgokit", "info", *files, status=1))

@@ -107,7 +107,7 @@ class Versions(LayoutTest):
         for sections, version, readers in [
             (plain(), 103, "Use with: clang"),
             (plain(), 104, "Use with: LLVM 23 or later, or an earlier one after"),
-            (indexed(), 103, "Made by:  an LLVM after 23"),
+            (indexed(), 103, "Format:   that of an LLVM after 23"),
         ]:
             file = self.file(sections, version)
             self.assertIn(readers, self.run_tool("pgokit", "info", file))

@@ -1,11 +1,10 @@
 // The public interface, used as its header describes.
-#include "unit.h"
+#include "library.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <pgokit/pgokit.h>
 #include <stdbool.h>
 
 #define RAW INPUTS "instr/clang22-vtable.profraw"
@@ -13,22 +12,6 @@
 static const char counters[] =
 	":ir\nf\n7\n2\n1\n2\n\ng\n1\n1\n0\n\nf\n8\n1\n40\n\nf\n7\n2\n10\n20\n";
 static const char samples[] = "main:30:1\n 2.1: 5\n 4: 15\n 3: f:10\n  1: 10\n";
-
-static struct pgokit_profile *open_text(const char *text)
-{
-	struct pgokit_profile *profile = NULL;
-
-	assert_ok(pgokit_profile_open_buffer("text", text, strlen(text), NULL, &profile));
-	return profile;
-}
-
-static void assert_code(struct pgokit_error *err, enum pgokit_error_code code, const char *part)
-{
-	assert_non_null(err);
-	assert_int_equal(pgokit_error_get_code(err), code);
-	assert_non_null(strstr(pgokit_error_get_message(err), part));
-	pgokit_error_free(err);
-}
 
 static void finds_and_iterates_counters(void **state)
 {

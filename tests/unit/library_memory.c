@@ -41,7 +41,43 @@ struct job {
 	uint32_t write_flags;
 };
 
-// Merges, then opens the result.
+// Uses each call that allocates, with whatever counts, so as to reach every allocation.
+static struct pgokit_error *fill_draft(struct pgokit_draft *draft, bool is_sample)
+{
+	static const struct pgokit_value value = { "_ZTV1a", 0, 2 };
+	struct pgokit_error *err =
+		pgokit_draft_add_site(draft, PGOKIT_VALUE_VTABLE, 0, 0, &value, 1);
+
+	if (err)
+		return err;
+	if (!is_sample)
+		return pgokit_draft_set_counters(draft, &value.count, 1);
+	if ((err = pgokit_draft_add_inlinee(draft, 1, 0, "g", 0, 0, &draft)))
+		return err;
+	return pgokit_draft_add_line(draft, 1, 0, 1);
+}
+
+static struct pgokit_error *build_like(const struct pgokit_profile *profile)
+{
+	const struct pgokit_builder_opts opts = { .size = sizeof(opts), .like = profile };
+	struct pgokit_builder *builder = NULL;
+	struct pgokit_summary *summary = NULL;
+	struct pgokit_draft *draft = NULL;
+	struct bytes built = { 0 };
+	struct pgokit_error *err;
+
+	if (!(err = pgokit_profile_summarize(profile, 0, &summary)) &&
+	    !(err = pgokit_builder_new(&opts, &builder)) &&
+	    !(err = pgokit_builder_add_function(builder, "f", 0, 0, &draft)) &&
+	    !(err = fill_draft(draft, pgokit_profile_get_flags(profile) & PGOKIT_PROFILE_SAMPLES)))
+		err = pgokit_builder_write_buffer(builder, NULL, &built.data, &built.size);
+	free(built.data);
+	free(summary);
+	pgokit_builder_free(builder);
+	return err;
+}
+
+// Merges, opens the result, and builds a profile like it.
 static struct pgokit_error *run(const struct job *job, struct bytes *out)
 {
 	const struct pgokit_read_opts read = { .size = sizeof(read),
@@ -58,6 +94,8 @@ static struct pgokit_error *run(const struct job *job, struct bytes *out)
 		                                           strlen(job->text), 1);
 	if (!err && !(err = pgokit_merger_write_buffer(merger, &write, &out->data, &out->size)))
 		err = pgokit_profile_open_buffer("sum", out->data, out->size, &read, &sum);
+	if (!err)
+		err = build_like(sum);
 	pgokit_profile_free(sum);
 	pgokit_merger_free(merger);
 	return err;

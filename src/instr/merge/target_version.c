@@ -199,7 +199,8 @@ static void warn_of_raised_version(const struct choice *choice, uint32_t version
 	releases_write(&text, (struct releases){ first_reader, first_reader });
 	buffer_text(&text, " can read it");
 	if (toolchains->oldest.path) {
-		buffer_printf(&text, ", and %s comes from ", toolchains->oldest.path);
+		buffer_printf(&text, ", and %s %s ", toolchains->oldest.path,
+		              toolchains->oldest_is_raw ? "comes from" : "is in the format of");
 		releases_write(&text, toolchains->oldest_makers);
 	}
 	warning(choice->warnings,

@@ -38,6 +38,8 @@ static void keep_oldest(struct instr_toolchains *toolchains, const struct instr_
 	} else if (order == 0) {
 		input_ref_keep_earlier(&toolchains->oldest, input);
 	}
+	if (toolchains->oldest.position == input.position)
+		toolchains->oldest_is_raw = origin->format == INSTR_FORMAT_RAW;
 }
 
 static void add_hashes(struct instr_toolchains *toolchains, struct version_range versions,

@@ -28,6 +28,7 @@ struct instr_toolchains {
 	// inputs are ignored, because they state no version.
 	struct input_ref oldest;
 	struct releases oldest_makers;
+	bool oldest_is_raw; // If not, a merge may have given it that format.
 	// The highest indexed version that some input's toolchain is sure to read. A text input
 	// counts as the newest version, since it may hold any data.
 	uint32_t highest_version;

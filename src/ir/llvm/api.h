@@ -34,11 +34,9 @@ typedef unsigned LLVMCodeGenOptLevel, LLVMCodeModel, LLVMDiagnosticSeverity, LLV
 enum {
 #define CONSTANT(since, name, value) name = (value),
 #include "ir/llvm/constants.h"
-#undef CONSTANT
 };
 
 // A function that the loaded release lacks is NULL.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define FUNCTION(since, result, name, parameters) extern result(*name) parameters;
 #include "ir/llvm/functions.h"
-#undef FUNCTION

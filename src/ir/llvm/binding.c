@@ -10,7 +10,6 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define FUNCTION(since, result, name, parameters) result(*name) parameters;
 #include "ir/llvm/functions.h"
-#undef FUNCTION
 
 static const struct {
 	const char *name;
@@ -19,7 +18,6 @@ static const struct {
 } functions[] = {
 #define FUNCTION(since, result, name, parameters) { #name, since, (void *)&(name) },
 #include "ir/llvm/functions.h"
-#undef FUNCTION
 };
 
 static struct {
@@ -30,8 +28,8 @@ static struct {
 // A file's name is the only sign of its release before LLVM 16.
 static struct pgokit_error *check_release(void *handle, unsigned release)
 {
-	typeof(LLVMGetVersion) get_version =
-		(typeof(LLVMGetVersion))dlsym(handle, "LLVMGetVersion");
+	__auto_type get_version =
+		(void (*)(unsigned *, unsigned *, unsigned *))dlsym(handle, "LLVMGetVersion");
 	unsigned major = release, minor, patch;
 
 	if (get_version)

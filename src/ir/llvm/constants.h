@@ -1,5 +1,8 @@
 // The constants of LLVM's C interface that pgokit uses. The file that includes this one defines
 // CONSTANT(since, name, value), where `since` is as in functions.h.
+#ifndef CONSTANT
+#define CONSTANT(since, name, value)
+#endif
 
 // Opcodes. LLVM 23 replaced LLVMBr with the two after it.
 CONSTANT(13, LLVMBr, 2)
@@ -42,3 +45,5 @@ CONSTANT(13, LLVMCodeModelSmall, 3)
 CONSTANT(13, LLVMCodeModelKernel, 4)
 CONSTANT(13, LLVMCodeModelMedium, 5)
 CONSTANT(13, LLVMCodeModelLarge, 6)
+
+#undef CONSTANT

@@ -1,6 +1,10 @@
 // The functions of LLVM's C interface that pgokit calls. The file that includes this one defines
 // FUNCTION(since, result, name, parameters), where `since` is the first release that has it, or 13
 // for an older one.
+#ifndef FUNCTION
+#define FUNCTION(since, result, name, parameters)
+#endif
+
 FUNCTION(13, void, LLVMAddAttributeAtIndex, (LLVMValueRef, LLVMAttributeIndex, LLVMAttributeRef))
 FUNCTION(13, void, LLVMAddCallSiteAttribute, (LLVMValueRef, LLVMAttributeIndex, LLVMAttributeRef))
 FUNCTION(13, LLVMValueRef, LLVMAddFunction, (LLVMModuleRef, const char *, LLVMTypeRef))
@@ -168,3 +172,5 @@ FUNCTION(13, LLVMMetadataRef, LLVMValueMetadataEntriesGetMetadata,
 FUNCTION(13, LLVMBool, LLVMVerifyModule, (LLVMModuleRef, LLVMVerifierFailureAction, char **))
 FUNCTION(13, LLVMTypeRef, LLVMVoidTypeInContext, (LLVMContextRef))
 FUNCTION(13, LLVMMemoryBufferRef, LLVMWriteBitcodeToMemoryBuffer, (LLVMModuleRef))
+
+#undef FUNCTION

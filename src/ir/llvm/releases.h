@@ -1,5 +1,5 @@
 // How the releases of LLVM differ, beyond which functions they have. Each constant is the first
-// release with some behaviour. tests/apply/test_releases.py has a case for each.
+// release with some behaviour. The files named test_releases.py have a case for each.
 #pragma once
 
 #include "format/release.h"
@@ -24,6 +24,6 @@ enum {
 	LLVM_REMOVES_HEAP_ATTRIBUTES = 22,
 	// The C interface can write bitcode that keeps the order of use lists.
 	LLVM_KEEPS_USE_ORDER = 22,
-	// In "VP" metadata, the value 0 comes last whatever its count.
-	LLVM_LISTS_ZERO_LAST = 23,
+	// In "VP" metadata, no value may be repeated, and 0 comes last whatever its count.
+	LLVM_UNIQUE_VALUES = 23,
 };

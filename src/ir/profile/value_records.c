@@ -19,8 +19,8 @@ static int compare_largest_first(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a, b);
 }
 
-// Names that differ in the profile can stand for one function of the module, and from LLVM 23 the
-// verifier rejects a value that is listed twice. Returns how many records are left.
+// A site lists the value 0 once for each target outside the program. Returns how many records are
+// left.
 static size_t fold_repeats(struct site_value *records, size_t len)
 {
 	size_t left = 0;
@@ -96,9 +96,8 @@ struct pgokit_error *ir_set_value_records(const struct ir_module *ir, LLVMValueR
 	mem_sort(order, len, sizeof(*order), compare_largest_first);
 	for (size_t i = 0; i < kept; i++)
 		records[i] = *order[i];
-	kept = fold_repeats(records, kept);
-	if (llvm_release() >= LLVM_LISTS_ZERO_LAST)
-		kept = move_zero_last(records, kept);
+	if (llvm_release() >= LLVM_UNIQUE_VALUES)
+		kept = move_zero_last(records, fold_repeats(records, kept));
 	return kept ? attach_records(ir, instruction, kind, total, records, kept) : NULL;
 }
 

@@ -1,0 +1,25 @@
+// What stands behind the public profile and its records.
+#pragma once
+
+#include <pgokit/pgokit.h>
+
+#include "profile/merge.h"
+
+// Exactly one of `counters`, `samples` and `heap` is set.
+struct pgokit_function {
+	const struct pgokit_profile *profile;
+	const struct instr_record *counters;
+	const struct sample_function *samples;
+	const struct memprof_function *heap;
+	const struct pgokit_function *inlinees; // one for each of `samples`
+	uint64_t guid;
+	size_t position; // before sorting
+};
+
+struct pgokit_profile {
+	struct merged_profile merged;
+	VECTOR(struct pgokit_function) functions; // by GUID
+	struct table first_by_guid;
+	struct table symbols; // the names of counted functions and of vtables, by GUID
+	struct arena arena;   // holds the inlinees, and the path that `merged` borrows
+};
