@@ -5,8 +5,9 @@
 //     cc subtract.c $(pkg-config --cflags --libs pgokit) -o subtract
 //     ./subtract later.profdata earlier.profdata load.profdata
 //
-// It works on instrumentation and on sample profiles. No count goes below 0. MC/DC bitmaps do not
-// count anything, so they stay as they are in the first profile.
+// It works on instrumentation and on sample profiles. No count goes below 0, so the totals of
+// samples add up only if the second profile really is part of the first. MC/DC bitmaps and temporal
+// traces do not count anything, so they stay as they are in the first profile.
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>

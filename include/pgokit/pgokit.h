@@ -115,6 +115,11 @@ enum pgokit_profile_flag {
 /* A sum of enum pgokit_profile_flag. */
 PGOKIT_API uint32_t pgokit_profile_get_flags(const struct pgokit_profile *profile);
 
+/* The oldest release of LLVM whose format a merge would give these counters. It decides how tools
+ * read front-end hashes and MC/DC bitmaps. It is 0 for samples, for text, which does not say, and
+ * for formats before LLVM 11's. */
+PGOKIT_API uint32_t pgokit_profile_get_llvm_release(const struct pgokit_profile *profile);
+
 /* The largest `counts` counts make up `parts_per_million` of the total, and the smallest of them is
  * `min_count`. Compilers take that for hot at 990000, and for cold at 999999. */
 struct pgokit_cutoff {
@@ -307,7 +312,7 @@ PGOKIT_API void pgokit_merger_free(struct pgokit_merger *merger);
 
 struct pgokit_builder;
 
-/* Set `flags` or `like`. */
+/* These are required, since one of `like` and `flags` must be set. */
 struct pgokit_builder_opts {
 	size_t size;
 	/* As in struct pgokit_read_opts. */
@@ -317,8 +322,12 @@ struct pgokit_builder_opts {
 	 * format, binary IDs, temporal traces, vtable names and its list of symbols. MemProf data
 	 * is left out, with a warning. */
 	const struct pgokit_profile *like;
-	/* A sum of enum pgokit_profile_flag, with one of the first three. */
+	/* A sum of enum pgokit_profile_flag, with one of the first three. Text has no place for the
+	 * flags of samples, so there they follow from the records. */
 	uint32_t flags;
+	/* With `flags`, the release that the counters come from, from 11. Without it, the version
+	 * of the format is chosen as for text. */
+	uint32_t llvm_release;
 };
 
 PGOKIT_API struct pgokit_error *pgokit_builder_new(const struct pgokit_builder_opts *opts,
@@ -334,7 +343,8 @@ PGOKIT_API struct pgokit_error *pgokit_builder_add_function(struct pgokit_builde
                                                             uint64_t hash,
                                                             struct pgokit_draft **out);
 
-/* These two are for instrumentation. */
+/* These two are for instrumentation. The layout of a bitmap depends on the release, so a builder
+ * takes one only with `like` or `llvm_release`. */
 PGOKIT_API struct pgokit_error *pgokit_draft_set_counters(struct pgokit_draft *draft,
                                                           const uint64_t *counters, size_t length);
 PGOKIT_API struct pgokit_error *pgokit_draft_set_bitmap(struct pgokit_draft *draft,

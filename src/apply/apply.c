@@ -123,11 +123,12 @@ static struct pgokit_error *prepare(const struct apply_request *request, struct 
 	                              request->with_probes || (samples->flags & SAMPLE_PROBES));
 }
 
-static struct pgokit_error *promote(struct ir_module *ir, const struct profile_set *profiles)
+static struct pgokit_error *promote(const struct apply_request *request, struct ir_module *ir,
+                                    const struct profile_set *profiles)
 {
 	struct pgokit_error *err = ir_promote_calls(ir, profiles->samples != NULL);
 
-	return err || profiles->samples ? err : ir_promote_sizes(ir);
+	return err || profiles->samples || request->keeps_sizes ? err : ir_promote_sizes(ir);
 }
 
 static struct pgokit_error *apply_to_code(const struct apply_request *request, struct ir_module *ir,
@@ -147,7 +148,7 @@ static struct pgokit_error *apply_to_code(const struct apply_request *request, s
 		err = apply_counters(request, ir, profiles->counters);
 	clang_remarks_listen(&shown, ir);
 	if (!err && request->promote)
-		err = promote(ir, profiles);
+		err = promote(request, ir, profiles);
 	clang_remarks_listen(NULL, ir);
 	request->console->show_text(buffer_contents(&shown.text));
 	return err ? err : buffer_error(&shown.text);
@@ -161,6 +162,16 @@ struct pgokit_error *apply_profiles(const struct apply_request *request,
 
 	if ((err = ir_module_load(&ir, request->input, LLVM_OLDEST_WRITER, request->warnings)))
 		return err;
+	if (ir.needs_later_compiler)
+		warning(ir.warnings,
+		        "%s: this IR comes from LLVM %u, but the result is for LLVM %u or later, "
+		        "as %s; "
+		        "--for-llvm=%u accepts that",
+		        ir.path, ir.producer, llvm_release(),
+		        ir.producer < LLVM_OLDEST_WRITER
+		                ? "pgokit cannot write for so old a release"
+		                : "the library of that release was not found",
+		        llvm_release());
 	if (request->source) {
 		ir.path = request->source;
 		ir_reset_source_marks(&ir);

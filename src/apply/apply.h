@@ -24,6 +24,7 @@ struct apply_request {
 	bool with_probes;           // They insert pseudo-probes even if the samples are by line.
 	const struct ir_gcov *gcov; // They add gcov's counters, unless this is NULL.
 	bool promote;               // Promote hot call targets and memop sizes afterwards.
+	bool keeps_sizes;           // Leave the sizes out of that, as clang does at -O1.
 	const char *remarks;        // the file for YAML remarks on samples, or NULL
 	const char *remark_patterns[REMARK_KIND_COUNT]; // from clang's -Rpass options
 	// Set for one compilation of a build, to the file that messages should name. Many files of

@@ -116,7 +116,7 @@ static struct pgokit_error *parse_with_another(struct ir_module *ir, struct str 
 static struct pgokit_error *load_and_parse(struct ir_module *ir, struct str bytes, unsigned oldest)
 {
 	bool is_bitcode = llvm_is_bitcode(bytes);
-	unsigned producer = ir->producer = llvm_producer(bytes);
+	unsigned producer = ir->producer;
 	struct llvm_search search =
 		llvm_search_from(is_bitcode ? (unsigned)max_u64(oldest, producer) : oldest,
 	                         producer >= LLVM_OLDEST_WRITER ? producer : 0, NULL);
@@ -125,6 +125,7 @@ static struct pgokit_error *load_and_parse(struct ir_module *ir, struct str byte
 	if ((is_bitcode && (err = llvm_check_known("the bitcode of LLVM", producer))) ||
 	    (err = llvm_load_next(&search)))
 		return error_prefix(err, "%s: ", ir->path);
+	ir->needs_later_compiler = producer && producer < llvm_release();
 	if (!(err = parse(ir, bytes)) || is_bitcode)
 		return err;
 	if (producer > llvm_release())
@@ -151,7 +152,14 @@ static struct pgokit_error *parse_input(struct ir_module *ir, struct input *in, 
 	bytes = (struct str){ copy.data, copy.len - 1 };
 	if (!llvm_is_bitcode(bytes) && (err = check_text(&bytes, ir->path)))
 		return err;
-	return llvm_release() ? parse(ir, bytes) : load_and_parse(ir, bytes, oldest);
+	ir->producer = llvm_producer(bytes);
+	if (!llvm_release())
+		return load_and_parse(ir, bytes, oldest);
+	if (llvm_is_bitcode(bytes) && ir->producer > llvm_release())
+		return error_new(ERROR_UNSUPPORTED,
+		                 "%s: LLVM %u cannot read the bitcode of LLVM %u", ir->path,
+		                 llvm_release(), ir->producer);
+	return parse(ir, bytes);
 }
 
 struct pgokit_error *ir_module_load(struct ir_module *ir, const char *path, unsigned oldest_release,

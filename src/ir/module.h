@@ -11,7 +11,8 @@ struct ir_module {
 	const char *path; // borrowed; for messages
 	LLVMContextRef context;
 	LLVMModuleRef module;
-	unsigned producer; // the release that the IR names, if it chose the library, or else 0
+	unsigned producer;               // the release that the IR names, or 0
+	bool needs_later_compiler;       // a later release stands in for that one, unasked
 	const struct warnings *warnings; // borrowed; gets LLVM's warnings
 
 	// If set, this gets the text of each remark that a pass emits.

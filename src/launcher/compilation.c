@@ -124,6 +124,7 @@ static struct pgokit_error *apply(const struct launcher *launcher, const struct 
 		.with_probes = job_find(job, "-fpseudo-probe-for-profiling") != 0,
 		.gcov = job_read_gcov(job, &gcov) ? &gcov : NULL,
 		.promote = has_counts && level != LEVEL_O0,
+		.keeps_sizes = level == LEVEL_O1,
 		.remarks = remarks,
 		.source = job_input(job),
 		.settings = launcher->settings,

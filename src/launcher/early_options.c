@@ -25,7 +25,7 @@ bool job_read_gcov(const struct text_list *job, struct ir_gcov *out)
 		.included_files = joined_value(job, "-fprofile-filter-files="),
 		.excluded_files = joined_value(job, "-fprofile-exclude-files="),
 	};
-	return (out->writes_notes || out->adds_counters) && job_level(job) != LEVEL_O0;
+	return job_uses_gcov(job) && job_level(job) != LEVEL_O0;
 }
 
 void job_drop_gcov(struct text_list *job)

@@ -1,7 +1,6 @@
 #include "library/builder.h"
 
 #include "base/io/output.h"
-#include "instr/merge/target.h"
 #include "library/constants.h"
 #include "library/profile.h"
 #include "library/write.h"
@@ -35,17 +34,11 @@ static bool copy_extras(const struct instr_profile *from, struct instr_profile *
 }
 
 // The meaning of front-end hashes and of bitmaps depends on the version of the format. So the new
-// records count as those of an indexed file with the version that a merge would give the model.
-static struct instr_origin origin_like(const struct merged_profile *model)
+// records count as those of an indexed file, or of text if the version is 0.
+static void set_version(struct pgokit_builder *builder, uint32_t version)
 {
-	struct instr_origin origin = model->instr.origin;
-
-	if (instr_deciding_inputs(&model->provenance)->versions.oldest) {
-		origin.format = INSTR_FORMAT_INDEXED;
-		origin.version = instr_choose_version(&model->instr, &model->provenance,
-		                                      &(struct instr_target){ 0 }, NULL);
-	}
-	return origin;
+	builder->base.instr.origin.format = version ? INSTR_FORMAT_INDEXED : INSTR_FORMAT_TEXT;
+	builder->base.instr.origin.version = version;
 }
 
 static struct pgokit_error *start_like(struct pgokit_builder *builder,
@@ -58,7 +51,8 @@ static struct pgokit_error *start_like(struct pgokit_builder *builder,
 		        "a builder cannot hold MemProf data, so that is left out");
 	base->is_sample = model->is_sample;
 	base->samples.flags = model->samples.flags;
-	base->instr.origin = origin_like(model);
+	base->instr.origin = model->instr.origin;
+	set_version(builder, library_indexed_version(model));
 	return copy_names(&base->names, &model->samples.symbols, &base->samples.symbols) &&
 	                       copy_extras(&model->instr, &base->instr)
 	               ? NULL
@@ -77,7 +71,10 @@ struct pgokit_error *pgokit_builder_new(const struct pgokit_builder_opts *opts,
 	if (!(builder = mem_array(1, sizeof(*builder))))
 		return error_no_memory();
 	builder->warnings = building.warnings;
+	builder->takes_bitmaps = building.like || building.release;
 	merged_profile_init(&builder->base);
+	if (building.release)
+		set_version(builder, instr_release_version(building.release));
 	err = building.like ? start_like(builder, &building.like->merged)
 	                    : flags_from_public(building.flags, &builder->base);
 	if (err)

@@ -37,6 +37,7 @@ struct pgokit_draft {
 struct pgokit_builder {
 	struct merged_profile base; // the names, and all that the profile has besides its records
 	VECTOR(struct pgokit_draft *) drafts; // inlinees too
+	bool takes_bitmaps;
 	struct warnings warnings;
 	struct arena arena; // holds the drafts, and the arrays that their lists point to
 };

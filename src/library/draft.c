@@ -105,6 +105,9 @@ struct pgokit_error *pgokit_draft_set_bitmap(struct pgokit_draft *draft, const u
 	if ((err = need_counters(draft)) ||
 	    (err = check_at_most(draft, "the length of the bitmap", length, UINT32_MAX)))
 		return err;
+	if (length && !draft->builder->takes_bitmaps)
+		return refuse(draft, "the layout of a bitmap depends on the release, so the "
+		                     "builder needs llvm_release");
 	uint8_t *copy = arena_copy(&draft->builder->arena, bitmap, length, 1);
 	if (!copy)
 		return error_no_memory();
@@ -276,9 +279,13 @@ struct pgokit_error *pgokit_draft_set_attributes(struct pgokit_draft *draft, uin
 {
 	struct pgokit_error *err = need_samples(draft);
 
-	if (!err)
-		draft->attributes = attributes;
-	return err;
+	if (err)
+		return err;
+	if (attributes &
+	    ~(uint32_t)(SAMPLE_WAS_INLINED | SAMPLE_SHOULD_INLINE | SAMPLE_COPIED_INTO_BASE))
+		return unknown_option();
+	draft->attributes = attributes;
+	return NULL;
 }
 
 void draft_free(struct pgokit_draft *draft)

@@ -32,6 +32,15 @@ static struct pgokit_error *copy_opts(const void *given, void *known, size_t kno
 	return NULL;
 }
 
+static struct pgokit_error *check_release(uint32_t release)
+{
+	if (!release || (release >= OLDEST_TARGET_RELEASE && release <= NEWEST_RELEASE))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+	                 "expected an LLVM release from %d to %d, found %" PRIu32,
+	                 OLDEST_TARGET_RELEASE, NEWEST_RELEASE, release);
+}
+
 static void ignore_warning(void *context, const char *message)
 {
 	(void)context;
@@ -73,10 +82,13 @@ struct pgokit_error *building_from_opts(const struct pgokit_builder_opts *opts,
 
 	if ((err = copy_opts(opts, &known, sizeof(known))))
 		return err;
-	if (known.like && known.flags)
-		return error_new(ERROR_USAGE, "give only one of like and flags");
+	if (known.like && (known.flags || known.llvm_release))
+		return error_new(ERROR_USAGE, "like does not go with flags or llvm_release");
+	if ((err = check_release(known.llvm_release)))
+		return err;
 	*out = (struct building){ known.like,
 		                  known.flags,
+		                  known.llvm_release,
 		                  { known.warn ? known.warn : ignore_warning,
 		                    known.warn_context } };
 	return NULL;
@@ -91,11 +103,8 @@ struct pgokit_error *writing_from_opts(const struct pgokit_write_opts *opts, str
 		return err;
 	if (known.flags & ~(uint32_t)KNOWN_WRITE_FLAGS)
 		return unknown_option();
-	if (known.llvm_release &&
-	    (known.llvm_release < OLDEST_TARGET_RELEASE || known.llvm_release > NEWEST_RELEASE))
-		return error_new(ERROR_UNSUPPORTED,
-		                 "expected an LLVM release from %d to %d, found %" PRIu32,
-		                 OLDEST_TARGET_RELEASE, NEWEST_RELEASE, known.llvm_release);
+	if ((err = check_release(known.llvm_release)))
+		return err;
 	*out = (struct writing){
 		.output.format = known.flags & PGOKIT_WRITE_TEXT ? OUTPUT_TEXT : OUTPUT_DEFAULT,
 		.output.release = known.llvm_release,

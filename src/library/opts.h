@@ -13,7 +13,7 @@ struct reading {
 
 struct building {
 	const struct pgokit_profile *like;
-	uint32_t flags;
+	uint32_t flags, release;
 	struct warnings warnings;
 };
 

@@ -1,5 +1,7 @@
 #include "library/profile.h"
 
+#include "format/release.h"
+#include "instr/merge/target.h"
 #include "library/constants.h"
 #include "library/opts.h"
 
@@ -118,6 +120,24 @@ void pgokit_profile_free(struct pgokit_profile *profile)
 uint32_t pgokit_profile_get_flags(const struct pgokit_profile *profile)
 {
 	return flags_to_public(&profile->merged);
+}
+
+uint32_t library_indexed_version(const struct merged_profile *merged)
+{
+	if (!instr_deciding_inputs(&merged->provenance)->versions.oldest)
+		return 0;
+	return instr_choose_version(&merged->instr, &merged->provenance,
+	                            &(struct instr_target){ 0 }, NULL);
+}
+
+uint32_t pgokit_profile_get_llvm_release(const struct pgokit_profile *profile)
+{
+	uint32_t version = library_indexed_version(&profile->merged);
+
+	for (unsigned release = OLDEST_TARGET_RELEASE; release <= NEWEST_RELEASE; release++)
+		if (instr_release_version(release) == version)
+			return release;
+	return 0;
 }
 
 const struct pgokit_function *pgokit_profile_next(const struct pgokit_profile *profile,

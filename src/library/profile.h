@@ -23,3 +23,6 @@ struct pgokit_profile {
 	struct table symbols; // the names of counted functions and of vtables, by GUID
 	struct arena arena;   // holds the inlinees, and the path that `merged` borrows
 };
+
+// The version that a merge would write by default, or 0 if the profile's file stated none.
+uint32_t library_indexed_version(const struct merged_profile *merged);

@@ -85,6 +85,13 @@ enum opt_level job_level(const struct text_list *job)
 	return level;
 }
 
+// LLVM 17 dropped the first two options, and goes by the names of the files.
+bool job_uses_gcov(const struct text_list *job)
+{
+	return job_find(job, "-ftest-coverage") || job_find(job, "-fprofile-arcs") ||
+	       job_find(job, "-coverage-notes-file=") || job_find(job, "-coverage-data-file=");
+}
+
 void job_drop(struct text_list *job, const char *option, size_t value_count)
 {
 	for (size_t index; (index = job_find(job, option)) && index + value_count < job->len;) {

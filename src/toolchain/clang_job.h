@@ -22,5 +22,8 @@ const char *job_input(const struct text_list *job);
 
 enum opt_level job_level(const struct text_list *job);
 
+// Whether the job writes gcov's notes or adds its counters.
+bool job_uses_gcov(const struct text_list *job);
+
 // Removes each use of an option that takes `value_count` further words.
 void job_drop(struct text_list *job, const char *option, size_t value_count);

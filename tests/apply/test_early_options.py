@@ -133,7 +133,8 @@ class EarlyOptions(Workspace):
     def test_remarks_on_early_inlining_and_promotion(self, clang, release):
         shapes = [*CXX, "-std=c++20", INPUTS / "shapes.cpp"]
         profile = self.profile(clang, *shapes)
-        words = ["-O2", "-Rpass=^inline|pgo", "-Rpass-missed=pgo", "-c", *shapes]
+        words = ["-O2", "-Rpass=^inline|pgo", "-Rpass-missed=^inline$|pgo"]
+        words += ["-c", *shapes]
         ours = self.call("pgokit", "cc", "-p", profile, clang, *words).stderr
         theirs = self.call(clang, f"-fprofile-use={profile}", *words).stderr
         self.assertEqual(sorted(remarks(ours)), sorted(remarks(theirs)))

@@ -108,6 +108,14 @@ class Search(Workspace):
         done = self.apply("p", self.bitcode(19), "--prepare=O2", env=self.only(22))
         self.assertRegex(done.stderr, "from LLVM 19, but .* passes of LLVM 22")
 
+    def test_a_result_for_another_release_gets_a_warning(self):
+        module = self.bitcode(19)
+        done = self.apply("p", module, env=self.only(22))
+        self.assertRegex(done.stderr, "from LLVM 19, but the result is for LLVM 22")
+        self.assertEqual(self.apply("p", module, "--for-llvm=22").stderr, "")
+        done = self.apply("p", self.bitcode(22), "--for-llvm=19", status=1)
+        self.assertIn("LLVM 19 cannot read the bitcode of LLVM 22", done.stderr)
+
     def test_none_is_usable(self):
         env = self.only(19)
         cc = ["pgokit", "cc", "-p", "p", "clang-22"]

@@ -197,6 +197,13 @@ class Releases(Workspace):
         self.assertRegex(ir, r"call void @llvm.memset.*, i64 8, i1 false")
 
     @each_clang()
+    def test_no_size_is_promoted_at_the_first_level(self, clang, release):
+        profile = self.profile(clang, "-O1", self.write("fill.c", FILL))
+        words = ["-O1", "-fno-verbose-asm", "-S", "fill.c", "-o-"]
+        theirs = self.call(clang, f"-fprofile-use={profile}", *words)
+        self.assertEqual(self.cc(profile, clang, *words).stdout, theirs.stdout)
+
+    @each_clang()
     def test_the_place_of_size_zero(self, clang, release):
         source = self.write("fill.c", FILL.replace("8 * one", "i % 4 ? 0 : 8 * one"))
         ir = self.assert_same_as_clang(clang, "O2", source)

@@ -34,6 +34,16 @@ void count(void) {
 """
 
 
+def inlining_ladder():
+    """Callees of rising cost, of which gcov's counters make some too big to inline."""
+    text, calls = "int sink;\n", ""
+    for size in range(1, 8):
+        body = "".join(f"if (n & {1 << k}) sink = sink * 3 + n;" for k in range(size))
+        text += f"void step{size}(int n) {{ {body} }}\n"
+        calls += f"step{size}(rounds);"
+    return text + f"int work(int rounds) {{ {calls} return 1; }}\n"
+
+
 class Releases(Project):
     def use_only_library_of(self, clang):
         """Hide every other release, which could otherwise stand in for this one."""
@@ -62,6 +72,21 @@ class Releases(Project):
             self.assertEqual(causes(found), {"even": "control-flow-changed"})
         counted = self.counted(profiles[1], compiler=clang)
         self.assertEqual(counted & {"even", "work"}, {"work"})
+
+    @each_clang(13)
+    def test_gcov_changes_the_control_flow(self, clang, release):
+        self.save(inlining_ladder(), "work.c")
+        flags = ["--coverage", "-fprofile-exclude-files=nothing"]
+        plain, covered = self.train(compiler=clang), self.train(*flags, compiler=clang)
+        for file in self.folder.glob("*.gc??"):
+            file.unlink()
+        commands = self.commands(*flags, compiler=clang)
+        self.assert_fresh(covered, commands)
+        lost = causes(self.findings(plain, commands))
+        self.assertEqual(lost["work"], "control-flow-changed")
+        self.assertEqual(list(self.folder.glob("*.gc??")), [])
+        self.compiled(*flags, f"-fprofile-use={plain}", compiler=clang)
+        self.assertRegex(self.stderr, "hash mismatch. work")
 
     @each_clang(13)
     def test_ir_files(self, clang, release):

@@ -64,17 +64,51 @@ static void builds_counters(void **state)
 	assert_ok(pgokit_draft_set_counters(new_draft(builder, "g", 1), (uint64_t[]){ 2 }, 1));
 	assert_ok(pgokit_draft_set_counters(new_draft(builder, "g", 1), (uint64_t[]){ 3 }, 1));
 	assert_ok(pgokit_draft_set_counters(f, (uint64_t[]){ 10, 30 }, 2));
-	assert_ok(pgokit_draft_set_bitmap(f, (uint8_t[]){ 0xf0 }, 1));
 	assert_ok(pgokit_draft_add_site(f, PGOKIT_VALUE_VTABLE, 0, 0,
 	                                &(struct pgokit_value){ "_ZTV1a", 0, 2 }, 1));
 	assert_ok(pgokit_draft_add_site(f, PGOKIT_VALUE_CALL_TARGET, 0, 0, NULL, 0));
 	assert_ok(pgokit_draft_add_site(f, PGOKIT_VALUE_MEMOP_SIZE, 0, 0,
 	                                &(struct pgokit_value){ NULL, 8, 5 }, 1));
 	assert_ok(pgokit_draft_add_site(f, PGOKIT_VALUE_CALL_TARGET, 0, 0, targets, 2));
-	assert_writes(builder, ":ir\n:entry_first\nf\n7\n2\n10\n30\n$1\n0xf0\n"
+	assert_writes(builder, ":ir\n:entry_first\nf\n7\n2\n10\n30\n"
 	                       "3\n0\n2\n0\n2\ng:5\nf:3\n1\n1\n1\n8:5\n2\n1\n1\n_ZTV1a:2\n\n"
 	                       "g\n1\n1\n5\n");
 	pgokit_builder_free(builder);
+}
+
+static void bitmaps_keep_the_layout_of_their_release(void **state)
+{
+	static const uint32_t releases[][2] = { { 0, 0 }, { 18, 18 }, { 21, 19 }, { 23, 23 } };
+
+	(void)state;
+	for (size_t i = 0; i < sizeof(releases) / sizeof(releases[0]); i++) {
+		const struct pgokit_builder_opts opts = { .size = sizeof(opts),
+			                                  .flags = PGOKIT_PROFILE_FRONT_END,
+			                                  .llvm_release = releases[i][0] };
+		struct pgokit_builder *builder = NULL;
+		struct pgokit_profile *profile = NULL;
+		void *data = NULL;
+		size_t size = 0;
+
+		assert_ok(pgokit_builder_new(&opts, &builder));
+		struct pgokit_draft *draft = new_draft(builder, "f", 7);
+		struct pgokit_error *err = pgokit_draft_set_bitmap(draft, (uint8_t[]){ 0xf0 }, 1);
+		if (opts.llvm_release) {
+			assert_ok(err);
+			assert_ok(pgokit_draft_set_counters(draft, (uint64_t[]){ 2 }, 1));
+			assert_ok(pgokit_builder_write_buffer(builder, NULL, &data, &size));
+			assert_ok(pgokit_profile_open_buffer("built", data, size, NULL, &profile));
+			assert_int_equal(pgokit_profile_get_llvm_release(profile), releases[i][1]);
+			assert_int_equal(*pgokit_function_get_bitmap(
+						 pgokit_profile_next(profile, NULL), &size),
+			                 0xf0);
+		} else {
+			assert_code(err, PGOKIT_ERROR_USAGE, "needs llvm_release");
+		}
+		free(data);
+		pgokit_profile_free(profile);
+		pgokit_builder_free(builder);
+	}
 }
 
 static void builds_samples_and_goes_on_after_writing(void **state)
@@ -178,6 +212,7 @@ static void refuses_what_samples_cannot_hold(void **state)
 	            PGOKIT_ERROR_USAGE, "no sizes");
 	assert_code(pgokit_draft_add_caller(draft, &(struct pgokit_caller){ "main", 0, 3, 0 }),
 	            PGOKIT_ERROR_USAGE, "CALLING_CONTEXTS");
+	assert_code(pgokit_draft_set_attributes(draft, 8), PGOKIT_ERROR_UNSUPPORTED, "unknown");
 	for (int depth = 0; depth < 1024; depth++)
 		assert_ok(pgokit_draft_add_inlinee(draft, 1, 0, "f", 0, 0, &draft));
 	assert_code(pgokit_draft_add_inlinee(draft, 1, 0, "f", 0, 0, &draft), PGOKIT_ERROR_USAGE,
@@ -196,6 +231,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(builds_counters),
+		cmocka_unit_test(bitmaps_keep_the_layout_of_their_release),
 		cmocka_unit_test(builds_samples_and_goes_on_after_writing),
 		cmocka_unit_test(builds_contexts_with_probes),
 		cmocka_unit_test(refuses_flags_that_make_no_sense),

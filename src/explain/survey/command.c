@@ -33,9 +33,6 @@ static const struct {
 	{ "-fmemory-profile-use", WANTS_NOTHING },
 	{ "-fcoverage-mapping", WANTS_NOTHING },
 	{ "-fcoverage-mcdc", WANTS_NOTHING },
-	{ "--coverage", WANTS_NOTHING },
-	{ "-ftest-coverage", WANTS_NOTHING },
-	{ "-fprofile-arcs", WANTS_NOTHING },
 	{ "-save-temps", WANTS_NOTHING },
 	{ "--save-temps", WANTS_NOTHING },
 	{ "-save-stats", WANTS_NOTHING },
@@ -87,15 +84,22 @@ static struct pgokit_error *ask_driver(const struct compile_command *command,
 	            : error_new(ERROR_INVALID, "no compiler is named");
 }
 
+// gcov's counters change the control flow that a profile sees, so they stay, but its notes must not
+// be written.
+static bool discard_gcov_notes(struct text_list *job)
+{
+	return !job_uses_gcov(job) || TEXT_LIST_APPEND(job, "-coverage-notes-file=/dev/null");
+}
+
 static bool choose_stage(const struct survey *survey, struct survey_origin *origin,
                          struct text_list *job)
 {
-	bool is_ours = origin->unit.release == llvm_release();
+	bool knows_passes = origin->unit.release == llvm_release() && !job_uses_gcov(job);
 
 	if (survey->samples) {
-		// The checksums of pseudo-probes depend on the release, so another release must run
-		// its own passes.
-		origin->prepare = is_ours || !origin->with_probes;
+		// The checksums of pseudo-probes depend on the release, and on gcov's counters, so
+		// in those cases clang runs its own passes.
+		origin->prepare = knows_passes || !origin->with_probes;
 		// Any sample profile makes the front end keep source locations. Clang's passes
 		// would fail to read this one, so it is given only if they are turned off below.
 		if (origin->prepare && !TEXT_LIST_APPEND(job, "-fprofile-sample-use=/dev/null"))
@@ -106,7 +110,7 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
 		// Running the early passes ourselves is faster than a whole instrumented
 		// compilation. It gives clang's hashes only if we know exactly which passes clang
 		// would run.
-		origin->prepare = is_ours && llvm_release() >= LLVM_OLDEST_WRITER &&
+		origin->prepare = knows_passes && llvm_release() >= LLVM_OLDEST_WRITER &&
 		                  !job_find(job, "-mllvm") && !job_find(job, "-fpass-plugin=") &&
 		                  !origin->with_probes;
 		if (!origin->prepare)
@@ -141,7 +145,7 @@ static bool make_job(struct survey *survey, const struct text_list *original, co
                      struct survey_origin *origin, struct text_list *out)
 {
 	if (!text_list_append(out, original->items, original->len) ||
-	    !undo_precompiling(&survey->arena, out))
+	    !undo_precompiling(&survey->arena, out) || !discard_gcov_notes(out))
 		return false;
 	out->items[job_action(out)] = "-emit-llvm-bc";
 	for (size_t i = 0; i < ARRAY_LEN(side_outputs); i++)

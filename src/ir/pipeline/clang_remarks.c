@@ -9,11 +9,12 @@ const char *const remark_option_names[REMARK_KIND_COUNT] = { "pass", "pass-misse
 	                                                     "pass-analysis" };
 
 // LLVM's C interface gives only the text of a remark, so its pass and kind are told from its words.
-// The first entry that matches counts.
+// The first entry that matches counts. Clang hides those without a pass, as too many to be of use.
 static const struct {
 	const char *words, *pass;
 	enum remark_kind kind;
 } known_remarks[] = {
+	{ " because its definition is unavailable", NULL, REMARK_MISSED },
 	{ "' inlined into '", "inline", REMARK_PASSED },
 	{ " inlined into ", "inline", REMARK_MISSED },
 	{ "Promote indirect call to ", "pgo-icall-prom", REMARK_PASSED },
@@ -88,7 +89,7 @@ static void collect(void *context, const char *text)
 
 	while (i < ARRAY_LEN(known_remarks) && !strstr(text, known_remarks[i].words))
 		i++;
-	if (i == ARRAY_LEN(known_remarks) ||
+	if (i == ARRAY_LEN(known_remarks) || !known_remarks[i].pass ||
 	    !clang_remarks_want(remarks, known_remarks[i].kind, known_remarks[i].pass))
 		return;
 	clang_remark_begin(remarks, place);
