@@ -5,7 +5,7 @@
 import re
 import unittest
 
-from clang_releases import CXX, each_clang, for_each_clang
+from clang_releases import CXX, each_clang
 from workspace import INPUTS, Workspace
 
 HEADER = "static inline int twice(int x) { return x > 9 ? x : 2 * x; }\n"
@@ -71,13 +71,11 @@ class EarlyOptions(Workspace):
         self.assertEqual(ours, theirs, flags)
         return ours
 
-    def test_each_option_of_gcov(self):
-        def check(clang, release):
-            profile = self.profile(clang, "a.c")
-            for flags in COVERAGE:
-                self.check_coverage(clang, profile, "-fprofile-use", flags)
-
-        for_each_clang(self, [22], check)
+    @each_clang(22, 22)
+    def test_each_option_of_gcov(self, clang, release):
+        profile = self.profile(clang, "a.c")
+        for flags in COVERAGE:
+            self.check_coverage(clang, profile, "-fprofile-use", flags)
 
     @each_clang()
     def test_gcov_keeps_functions_that_are_inlined_early(self, clang, release):
@@ -89,14 +87,12 @@ class EarlyOptions(Workspace):
             self.assertIn(b"twice\0", notes)
             self.assertTrue(data)
 
-    def test_a_bad_pattern_of_files(self):
-        def check(clang, release):
-            words = [clang, "-O2", "--coverage", "-c", "a.c"]
-            words.append("-fprofile-filter-files=(")
-            done = self.call("pgokit", "cc", "-p", "a.prof", *words, status=1)
-            self.assertIn("'(' is not a valid regular expression", done.stderr)
-
-        for_each_clang(self, [22], check)
+    @each_clang(22, 22)
+    def test_a_bad_pattern_of_files(self, clang, release):
+        words = [clang, "-O2", "--coverage", "-c", "a.c"]
+        words.append("-fprofile-filter-files=(")
+        done = self.call("pgokit", "cc", "-p", "a.prof", *words, status=1)
+        self.assertIn("'(' is not a valid regular expression", done.stderr)
 
     def sample_remarks(self, *words):
         done = self.call("pgokit", "cc", "-p", "a.prof", *words, "-O2", "-c", "a.c")
@@ -111,27 +107,35 @@ class EarlyOptions(Workspace):
         self.assertEqual(sorted(ours), sorted(theirs))
         self.assertRegex(ours[0], "^a.c:11:5: remark: 'note' inlined into 'main' to")
 
-    def test_which_remarks_are_asked_for(self):
-        def check(clang, release):
-            for flags, expected in (
-                ([], set()),
-                (["-Rpass=sample.*inline"], {"-inline"}),
-                (["-Rpass=^sample-profile$", "-w"], {""}),
-                (["-Rpass"], {"", "-inline"}),
-                (["-Rpass=sample", "-Rno-pass"], set()),
-                (["-Rpass=sample", "-Rpass=licm"], set()),
-                (["-Rpass-missed=sample"], set()),
-                (["-Reverything"], {"", "-inline", "-impl"}),
-            ):
-                text = "\n".join(self.sample_remarks(clang, *flags))
-                found = set(re.findall(r"=sample-profile(\S*)]", text))
-                self.assertEqual(found, expected, flags)
+    @each_clang(22, 22)
+    def test_which_remarks_are_asked_for(self, clang, release):
+        for flags, expected in (
+            ([], set()),
+            (["-Rpass=sample.*inline"], {"-inline"}),
+            (["-Rpass=^sample-profile$", "-w"], {""}),
+            (["-Rpass"], {"", "-inline"}),
+            (["-Rpass=sample", "-Rno-pass"], set()),
+            (["-Rpass=sample", "-Rpass=licm"], set()),
+            (["-Rpass-missed=sample"], set()),
+            (["-Reverything"], {"", "-inline", "-impl"}),
+        ):
+            text = "\n".join(self.sample_remarks(clang, *flags))
+            found = set(re.findall(r"=sample-profile(\S*)]", text))
+            self.assertEqual(found, expected, flags)
 
-        for_each_clang(self, [22], check)
+    @each_clang(22, 22)
+    def test_remarks_name_a_source_outside_the_build_folder(self, clang, release):
+        source, build = self.folder / "a.c", self.folder / "build"
+        build.mkdir()
+        for profile in "a.prof", self.profile(clang, source):
+            words = ["-p", f"../{profile}", clang, "-O2", "-Rpass=inline", "-c", source]
+            done = self.call("pgokit", "cc", *words, cwd=build)
+            self.assertRegex(done.stderr, rf"^{source}:\d+:\d+: remark: .* inlined")
 
     @each_clang(22)
     def test_remarks_on_early_inlining_and_promotion(self, clang, release):
-        shapes = [*CXX, "-std=c++20", INPUTS / "shapes.cpp"]
+        source = self.write("shapes.cpp", (INPUTS / "shapes.cpp").read_text())
+        shapes = [*CXX, "-std=c++20", source]
         profile = self.profile(clang, *shapes)
         words = ["-O2", "-Rpass=^inline|pgo", "-Rpass-missed=^inline$|pgo"]
         words += ["-c", *shapes]

@@ -16,22 +16,16 @@ CXX = [
 ]
 
 
-def for_each_clang(case, releases, check):
-    """Call check(compiler, release) in a subtest for each release that is there."""
-    for release in releases:
-        name = f"clang-{release}"
-        if has_tool(case, name) if release in PROVIDED else shutil.which(name):
-            with case.subTest(name):
-                check(name, release)
-
-
 def each_clang(first=19, last=23):
     """Turn a method that takes a compiler and its release into a test of each."""
 
     def decorate(method):
         def test(case):
-            releases = range(first, last + 1)
-            for_each_clang(case, releases, lambda *clang: method(case, *clang))
+            for release in range(first, last + 1):
+                name = f"clang-{release}"
+                if has_tool(case, name) if release in PROVIDED else shutil.which(name):
+                    with case.subTest(name):
+                        method(case, name, release)
 
         return test
 

@@ -1,9 +1,11 @@
 #include "ir/pipeline/clang_remarks.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "ir/passes.h"
+#include "ir/values.h"
 
 const char *const remark_option_names[REMARK_KIND_COUNT] = { "pass", "pass-missed",
 	                                                     "pass-analysis" };
@@ -48,9 +50,20 @@ bool clang_remarks_want(const struct clang_remarks *remarks, enum remark_kind ki
 	return remarks->is_on[kind] && regexec(&remarks->passes[kind], pass, 0, NULL, 0) == 0;
 }
 
+// The front end splits an absolute path after what it has in common with the working folder, and
+// the rest alone would then lead nowhere.
+static bool needs_directory(struct ir_place place)
+{
+	AUTO_FREE char *file = strndup(place.file.data, place.file.len);
+
+	return place.directory.len && file && *file != '/' && access(file, F_OK) != 0;
+}
+
 void clang_remark_begin(struct clang_remarks *remarks, struct ir_place place)
 {
 	if (place.line) {
+		if (needs_directory(place))
+			buffer_printf(&remarks->text, "%.*s/", STR_ARGS(place.directory));
 		buffer_str(&remarks->text, place.file);
 		buffer_printf(&remarks->text, ":%" PRIu32 ":%" PRIu32 ": ", place.line,
 		              place.column ? place.column : 1);
@@ -78,7 +91,7 @@ static struct ir_place take_place(const char **text)
 				                  .column = (uint32_t)column_number };
 		}
 	}
-	return (struct ir_place){ 0 };
+	return (struct ir_place){ .file = str_from("") };
 }
 
 static void collect(void *context, const char *text)
@@ -92,9 +105,22 @@ static void collect(void *context, const char *text)
 	if (i == ARRAY_LEN(known_remarks) || !known_remarks[i].pass ||
 	    !clang_remarks_want(remarks, known_remarks[i].kind, known_remarks[i].pass))
 		return;
+	LLVMMetadataRef neighbour = table_get(&remarks->subprograms_by_file, str_hash(place.file));
+	place.directory = ir_subprogram_place(neighbour).directory;
 	clang_remark_begin(remarks, place);
 	buffer_text(&remarks->text, text);
 	clang_remark_end(remarks, known_remarks[i].kind, known_remarks[i].pass);
+}
+
+static void note_files(struct clang_remarks *remarks, const struct ir_module *ir)
+{
+	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
+		LLVMMetadataRef subprogram = ir_subprogram(function);
+		uint64_t key = subprogram ? str_hash(ir_subprogram_place(subprogram).file) : 0;
+		if (subprogram && !table_get(&remarks->subprograms_by_file, key))
+			remarks->text.failed |=
+				!table_add(&remarks->subprograms_by_file, key, subprogram);
+	}
 }
 
 void clang_remarks_listen(struct clang_remarks *remarks, struct ir_module *ir)
@@ -102,8 +128,10 @@ void clang_remarks_listen(struct clang_remarks *remarks, struct ir_module *ir)
 	bool is_on = remarks && clang_remarks_are_on(remarks);
 
 	// Once any remark is turned on, the module's handler gets those of every kind and pass.
-	if (is_on)
+	if (is_on) {
 		ir_set_option("-pass-remarks=.");
+		note_files(remarks, ir);
+	}
 	ir->on_remark = is_on ? collect : NULL;
 	ir->remark_context = remarks;
 }
@@ -113,5 +141,6 @@ void clang_remarks_free(struct clang_remarks *remarks)
 	for (enum remark_kind kind = 0; kind < REMARK_KIND_COUNT; kind++)
 		if (remarks->is_on[kind])
 			regfree(&remarks->passes[kind]);
+	table_free(&remarks->subprograms_by_file);
 	buffer_free(&remarks->text);
 }

@@ -19,7 +19,8 @@ extern const char *const remark_option_names[REMARK_KIND_COUNT];
 struct clang_remarks {
 	regex_t passes[REMARK_KIND_COUNT];
 	bool is_on[REMARK_KIND_COUNT];
-	struct buffer text; // the remarks so far
+	struct table subprograms_by_file; // for the directory, which LLVM's remarks leave out
+	struct buffer text;               // the remarks so far
 };
 
 // Each pattern is a regular expression for the names of passes, or NULL for none.
