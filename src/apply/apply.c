@@ -165,8 +165,7 @@ struct pgokit_error *apply_profiles(const struct apply_request *request,
 	if (ir.needs_later_compiler)
 		warning(ir.warnings,
 		        "%s: this IR comes from LLVM %u, but the result is for LLVM %u or later, "
-		        "as %s; "
-		        "--for-llvm=%u accepts that",
+		        "as %s; --for-llvm=%u accepts that",
 		        ir.path, ir.producer, llvm_release(),
 		        ir.producer < LLVM_OLDEST_WRITER
 		                ? "pgokit cannot write for so old a release"

@@ -1,7 +1,10 @@
 #include "ir/debug_location.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/io/path.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "ir/metadata.h"
 #include "ir/probes.h"
@@ -182,6 +185,15 @@ struct ir_place ir_subprogram_place(LLVMMetadataRef subprogram)
 		return (struct ir_place){ 0 };
 	return (struct ir_place){ file_name(subprogram), LLVMDISubprogramGetLine(subprogram), 0,
 		                  directory_name(subprogram) };
+}
+
+char *ir_place_path(struct ir_place place)
+{
+	AUTO_FREE char *name = strndup(place.file.data, place.file.len);
+
+	if (!name || *name == '/' || access(name, F_OK) == 0)
+		return TAKE(name);
+	return path_join(place.directory, name);
 }
 
 void ir_scopes_free(struct ir_scopes *scopes)

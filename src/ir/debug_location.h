@@ -64,4 +64,10 @@ uint64_t ir_hash_stack(uint64_t inner_hash, LLVMMetadataRef location);
 struct ir_place ir_location_place(LLVMMetadataRef location);
 struct ir_place ir_subprogram_place(LLVMMetadataRef subprogram);
 
+// A path to the file of a known position: its name as it is if that leads to a file, and otherwise
+// joined to its directory. The front end splits an absolute path after what it has in common with
+// the working folder, and the rest alone then leads nowhere. Free the result. NULL when memory runs
+// out.
+char *ir_place_path(struct ir_place place);
+
 void ir_scopes_free(struct ir_scopes *scopes);

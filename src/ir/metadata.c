@@ -116,6 +116,16 @@ bool ir_node_is(LLVMValueRef node, const char *tag)
 	return ir_operand_string(node, 0, &first) && str_equal(first, str_from(tag));
 }
 
+LLVMValueRef *ir_named_nodes(const struct ir_module *ir, const char *name, size_t *len)
+{
+	*len = LLVMGetNamedMetadataNumOperands(ir->module, name);
+	LLVMValueRef *nodes = mem_array(*len, sizeof(LLVMValueRef));
+
+	if (nodes)
+		LLVMGetNamedMetadataOperands(ir->module, name, nodes);
+	return nodes;
+}
+
 struct pgokit_error *ir_set_flag(const struct ir_module *ir, const char *key,
                                  enum ir_flag_conflict conflict, LLVMMetadataRef value)
 {
@@ -128,11 +138,10 @@ struct pgokit_error *ir_set_flag(const struct ir_module *ir, const char *key,
 	}
 	// A duplicate flag would fail verification, and the C interface cannot remove one. So the
 	// existing flag, a node of the form {behaviour, key, value}, is changed in place.
-	size_t len = LLVMGetNamedMetadataNumOperands(ir->module, "llvm.module.flags");
-	AUTO_FREE LLVMValueRef *flags = mem_array(len, sizeof(LLVMValueRef));
+	size_t len;
+	AUTO_FREE LLVMValueRef *flags = ir_named_nodes(ir, "llvm.module.flags", &len);
 	if (!flags)
 		return error_no_memory();
-	LLVMGetNamedMetadataOperands(ir->module, "llvm.module.flags", flags);
 	for (size_t i = 0; i < len; i++) {
 		struct str name;
 		if (ir_operand_string(flags[i], 1, &name) && str_equal(name, str_from(key)))

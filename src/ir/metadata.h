@@ -31,6 +31,10 @@ bool ir_operand_number(LLVMValueRef node, unsigned index, uint64_t *out);
 // Whether the node's first operand is the string `tag`.
 bool ir_node_is(LLVMValueRef node, const char *tag);
 
+// The nodes of the module's named metadata, such as "llvm.module.flags". Free the result. It is
+// NULL only when memory runs out.
+LLVMValueRef *ir_named_nodes(const struct ir_module *ir, const char *name, size_t *len);
+
 // What the linker does when two modules give a flag different values.
 enum ir_flag_conflict {
 	IR_FLAG_ERROR,

@@ -28,12 +28,11 @@ bool ir_has_probes(const struct ir_module *ir)
 
 struct pgokit_error *ir_probe_checksums(const struct ir_module *ir, struct ir_probe_checksums *out)
 {
-	size_t len = LLVMGetNamedMetadataNumOperands(ir->module, DESCRIPTORS);
-	AUTO_FREE LLVMValueRef *nodes = mem_array(len, sizeof(LLVMValueRef));
+	size_t len;
+	AUTO_FREE LLVMValueRef *nodes = ir_named_nodes(ir, DESCRIPTORS, &len);
 
 	if (!nodes || !VECTOR_RESERVE(out, len))
 		return error_no_memory();
-	LLVMGetNamedMetadataOperands(ir->module, DESCRIPTORS, nodes);
 	for (; out->len < len; out->len++)
 		if (!ir_operand_number(nodes[out->len], 1, &out->items[out->len].checksum) ||
 		    !ir_operand_string(nodes[out->len], 2, &out->items[out->len].name))

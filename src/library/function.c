@@ -42,17 +42,7 @@ uint64_t pgokit_function_get_hash(const struct pgokit_function *function)
 
 uint64_t pgokit_function_get_total(const struct pgokit_function *function)
 {
-	uint64_t total = 0;
-
-	if (function->samples)
-		return function->samples->total;
-	if (function->counters)
-		return instr_record_is_pseudo(function->counters)
-		               ? 0
-		               : instr_record_sum(function->counters);
-	FOR_EACH(allocation, &function->heap->allocations)
-		total = saturating_add(total, allocation->info.values[MEMPROF_ALLOC_COUNT]);
-	return total;
+	return function->total;
 }
 
 const uint64_t *pgokit_function_get_counters(const struct pgokit_function *function, size_t *length)

@@ -5,6 +5,15 @@
 #include "library/constants.h"
 #include "library/opts.h"
 
+static struct pgokit_function describe_counters(const struct instr_record *record)
+{
+	return (struct pgokit_function){
+		.counters = record,
+		.guid = record->name->hash,
+		.total = instr_record_is_pseudo(record) ? 0 : instr_record_sum(record),
+	};
+}
+
 static bool describe_samples(struct pgokit_profile *profile, const struct sample_function *samples,
                              struct pgokit_function *out)
 {
@@ -14,11 +23,21 @@ static bool describe_samples(struct pgokit_profile *profile, const struct sample
 	*out = (struct pgokit_function){ .profile = profile,
 		                         .samples = samples,
 		                         .inlinees = inlinees,
-		                         .guid = samples->name->hash };
+		                         .guid = samples->name->hash,
+		                         .total = samples->total };
 	for (size_t i = 0; inlinees && i < samples->inlinees.len; i++)
 		if (!describe_samples(profile, samples->inlinees.items[i].function, &inlinees[i]))
 			return false;
 	return inlinees != NULL;
+}
+
+static struct pgokit_function describe_heap(const struct memprof_function *function)
+{
+	uint64_t total = 0;
+
+	FOR_EACH(allocation, &function->allocations)
+		total = saturating_add(total, allocation->info.values[MEMPROF_ALLOC_COUNT]);
+	return (struct pgokit_function){ .guid = function->guid, .total = total };
 }
 
 static bool add_function(struct pgokit_profile *profile, struct pgokit_function function)
@@ -42,16 +61,12 @@ static bool index_functions(struct pgokit_profile *profile)
 	bool ok = true;
 
 	FOR_EACH(record, &merged->instr.records)
-		ok = ok &&
-		     add_function(profile, (struct pgokit_function){ .counters = record,
-		                                                     .guid = record->name->hash });
+		ok = ok && add_function(profile, describe_counters(record));
 	FOR_EACH(function, &merged->samples.functions)
 		ok = ok && describe_samples(profile, *function, &described) &&
 		     add_function(profile, described);
 	FOR_EACH(function, &merged->memprof.functions)
-		ok = ok &&
-		     add_function(profile, (struct pgokit_function){ .heap = function,
-		                                                     .guid = function->guid });
+		ok = ok && add_function(profile, describe_heap(function));
 	mem_sort(profile->functions.items, profile->functions.len, sizeof(struct pgokit_function),
 	         compare_functions);
 	FOR_EACH(function, &profile->functions)

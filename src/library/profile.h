@@ -5,14 +5,13 @@
 
 #include "profile/merge.h"
 
-// Exactly one of `counters`, `samples` and `heap` is set.
+// One of `counters` and `samples` is set, or neither for a MemProf record.
 struct pgokit_function {
 	const struct pgokit_profile *profile;
 	const struct instr_record *counters;
 	const struct sample_function *samples;
-	const struct memprof_function *heap;
 	const struct pgokit_function *inlinees; // one for each of `samples`
-	uint64_t guid;
+	uint64_t guid, total;
 	size_t position; // before sorting
 };
 

@@ -8,6 +8,34 @@ from workspace import Workspace, attached
 
 PLACE = re.compile(r" at (\d+)(?:\.(\d+))?$")
 
+# A program with one hot call, and samples by line in which that call is inlined.
+NOTE_SOURCE = """\
+#include <stdio.h>
+volatile int sink;
+static void note(int x) {
+  if (x % 4)
+    sink = x;
+  else
+    puts("fourth");
+}
+int main(int argc, char **argv) {
+  for (int i = 1; i <= 4 * argc; i++)
+    note(i);
+  return 0;
+}
+"""
+NOTE_SAMPLES = """\
+main:9000:10
+ 1: 10
+ 1.1: 1010
+ 1.3: 1000
+ 3: 10
+ 2: note:4000
+  1: 1000
+  2: 750
+  4: 250
+"""
+
 
 def with_lines(text, file="prog.c"):
     """Give locations to the instructions that end in "at OFFSET[.DISCRIMINATOR]".

@@ -10,7 +10,7 @@ import re
 import unittest
 
 from clang_releases import CXX, each_clang
-from sampled import weights
+from sampled import NOTE_SAMPLES, NOTE_SOURCE, weights
 from workspace import FRONT_END_ONLY, INPUTS, Workspace, comparable, entry_count
 
 SHAPES = [*CXX, "-std=c++20", INPUTS / "shapes.cpp"]
@@ -46,31 +46,6 @@ int main(void) {
   for (int i = 0; i < 300; i++)
     targets[i % 3](65);
 }
-"""
-CALLS = """\
-volatile int sink;
-static void note(int x) {
-  if (x % 4)
-    sink = x;
-  else
-    sink += 2;
-}
-int main(int argc, char **argv) {
-  for (int i = 1; i <= 4 * argc; i++)
-    note(i);
-  return 0;
-}
-"""
-SAMPLES = """\
-main:9000:10
- 1: 10
- 1.1: 1010
- 1.3: 1000
- 3: 10
- 2: note:4000
-  1: 1000
-  2: 750
-  4: 250
 """
 
 
@@ -128,7 +103,8 @@ class Releases(Workspace):
 
     @each_clang()
     def test_samples(self, clang, release):
-        source, profile = self.write("a.c", CALLS), self.write("a.prof", SAMPLES)
+        source = self.write("a.c", NOTE_SOURCE)
+        profile = self.write("a.prof", NOTE_SAMPLES)
         flags = ["-O2", f"-fprofile-sample-use={profile}", source]
         self.call(clang, *flags, *FRONT_END_ONLY)
         ours = weights(self.apply(profile, "a.bc", "--prepare=O2").stdout, "main")

@@ -5,35 +5,8 @@
 import re
 import unittest
 
-from sampled import Sampled, calls, entries, weights
+from sampled import NOTE_SAMPLES, NOTE_SOURCE, Sampled, calls, entries, weights
 from workspace import CLANG, CLANGXX, FRONT_END_ONLY, OPT
-
-SOURCE = """\
-#include <stdio.h>
-volatile int sink;
-static void note(int x) {
-  if (x % 4)
-    sink = x;
-  else
-    puts("fourth");
-}
-int main(int argc, char **argv) {
-  for (int i = 1; i <= 4 * argc; i++)
-    note(i);
-  return 0;
-}
-"""
-BY_LINE = """\
-main:9000:10
- 1: 10
- 1.1: 1010
- 1.3: 1000
- 3: 10
- 2: note:4000
-  1: 1000
-  2: 750
-  4: 250
-"""
 
 THROWER = """\
 #include <stdio.h>
@@ -58,8 +31,8 @@ PROBES = ["-fpseudo-probe-for-profiling", "-fno-unique-internal-linkage-names"]
 class Programs(Sampled):
     def setUp(self):
         super().setUp()
-        self.write("a.c", SOURCE)
-        self.write("lines.prof", BY_LINE)
+        self.write("a.c", NOTE_SOURCE)
+        self.write("lines.prof", NOTE_SAMPLES)
 
     def cc(self, profile, *words, status=0):
         return self.call("pgokit", "cc", "-p", profile, *words, status=status)
@@ -165,7 +138,7 @@ class Programs(Sampled):
             r"@(\w+\.__uniq\.\d+)",
             self.call(*flags, *FRONT_END_ONLY, "-S", "-o", "-").stdout,
         )[1]
-        profile = self.write("unique.prof", BY_LINE.replace("note", name))
+        profile = self.write("unique.prof", NOTE_SAMPLES.replace("note", name))
         self.assertIn(
             f"{name} inlined into main",
             self.cc(profile, "--print-remarks", *flags).stderr,

@@ -1,7 +1,6 @@
 #include "ir/pipeline/clang_remarks.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "ir/passes.h"
@@ -50,21 +49,12 @@ bool clang_remarks_want(const struct clang_remarks *remarks, enum remark_kind ki
 	return remarks->is_on[kind] && regexec(&remarks->passes[kind], pass, 0, NULL, 0) == 0;
 }
 
-// The front end splits an absolute path after what it has in common with the working folder, and
-// the rest alone would then lead nowhere.
-static bool needs_directory(struct ir_place place)
-{
-	AUTO_FREE char *file = strndup(place.file.data, place.file.len);
-
-	return place.directory.len && file && *file != '/' && access(file, F_OK) != 0;
-}
-
 void clang_remark_begin(struct clang_remarks *remarks, struct ir_place place)
 {
 	if (place.line) {
-		if (needs_directory(place))
-			buffer_printf(&remarks->text, "%.*s/", STR_ARGS(place.directory));
-		buffer_str(&remarks->text, place.file);
+		AUTO_FREE char *path = ir_place_path(place);
+		remarks->text.failed |= !path;
+		buffer_text(&remarks->text, path ? path : "");
 		buffer_printf(&remarks->text, ":%" PRIu32 ":%" PRIu32 ": ", place.line,
 		              place.column ? place.column : 1);
 	}

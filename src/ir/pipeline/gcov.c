@@ -4,9 +4,7 @@
 
 #include <regex.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "base/io/path.h"
 #include "base/memory.h"
 #include "ir/attributes.h"
 #include "ir/debug_location.h"
@@ -65,13 +63,9 @@ static bool matches_any(const struct patterns *patterns, const char *path)
 // The patterns apply to the file's real path, if it exists. NULL when memory runs out.
 static char *path_to_match(struct ir_place place)
 {
-	AUTO_FREE char *name = strndup(place.file.data, place.file.len);
-
-	if (!name)
-		return NULL;
-	AUTO_FREE char *path =
-		access(name, F_OK) == 0 ? TAKE(name) : path_join(place.directory, name);
+	AUTO_FREE char *path = ir_place_path(place);
 	char *real = path ? realpath(path, NULL) : NULL;
+
 	return real ? real : TAKE(path);
 }
 
@@ -104,12 +98,11 @@ static struct pgokit_error *mark_unwanted(const struct ir_module *ir, const stru
 // Each node is {notes file, data file, compile unit}.
 static struct pgokit_error *discard_notes(const struct ir_module *ir)
 {
-	size_t len = LLVMGetNamedMetadataNumOperands(ir->module, FILE_NAMES);
-	AUTO_FREE LLVMValueRef *nodes = mem_array(len, sizeof(LLVMValueRef));
+	size_t len;
+	AUTO_FREE LLVMValueRef *nodes = ir_named_nodes(ir, FILE_NAMES, &len);
 
 	if (!nodes)
 		return error_no_memory();
-	LLVMGetNamedMetadataOperands(ir->module, FILE_NAMES, nodes);
 	for (size_t i = 0; i < len; i++)
 		LLVMReplaceMDNodeOperandWith(nodes[i], 0, ir_text(ir, "/dev/null"));
 	return NULL;

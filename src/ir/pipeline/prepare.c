@@ -13,8 +13,7 @@ static struct pgokit_error *run_opening(struct ir_module *ir, const struct ir_gc
 	if (ir->producer && ir->producer != llvm_release())
 		warning(ir->warnings,
 		        "%s: this IR comes from LLVM %u, but is prepared with the passes of LLVM "
-		        "%u, "
-		        "so some functions may not match the profile",
+		        "%u, so some functions may not match the profile",
 		        ir->path, ir->producer, llvm_release());
 	struct pgokit_error *err = ir_run_passes(ir, llvm_release() >= LLVM_REMOVES_HEAP_ATTRIBUTES
 	                                                     ? "memprof-remove-attributes," OPENING

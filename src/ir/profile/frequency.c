@@ -47,11 +47,11 @@ static void remove_markers(LLVMValueRef last_function)
 static struct pgokit_error *read_answer(const struct ir_module *ir, size_t flag_index,
                                         const struct table *by_function)
 {
-	AUTO_FREE LLVMValueRef *flags = mem_array(flag_index + 1, sizeof(LLVMValueRef));
+	size_t len;
+	AUTO_FREE LLVMValueRef *flags = ir_named_nodes(ir, "llvm.module.flags", &len);
 
 	if (!flags)
 		return error_no_memory();
-	LLVMGetNamedMetadataOperands(ir->module, "llvm.module.flags", flags);
 	LLVMValueRef flag = flags[flag_index], calls = LLVMGetOperand(flag, 2);
 	for (unsigned i = 0; i < LLVMGetMDNodeNumOperands(calls); i++) {
 		LLVMValueRef call = LLVMGetOperand(calls, i); // caller, callee, count
