@@ -97,6 +97,7 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 			.address = raw.st_value,
 			.size = min_u64(raw.st_size, UINT64_MAX - raw.st_value),
 			.is_global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,
+			.is_weak = GELF_ST_BIND(raw.st_info) == STB_WEAK,
 		};
 		if (!symbol.name)
 			return damaged(binary, "symbol table");

@@ -17,8 +17,8 @@ bool binary_next_section(const struct binary *binary, struct section_header *hea
 struct binary_symbol {
 	const char *name;
 	uint64_t address, size;
-	size_t section; // 0 in a linked file, where the address is enough
-	bool is_global;
+	size_t section;          // 0 in a linked file, where the address is enough
+	bool is_global, is_weak; // a weak symbol is global too
 };
 
 // Symbols are sorted by section and address. Of those at one address, the largest come first, and

@@ -1,7 +1,8 @@
 // Judges an instrumentation profile. Each record applies either completely or not at all, depending
 // on its name and its control flow hash.
-#include "explain/findings.h"
-#include "explain/symbols.h"
+#include "explain/findings/symbols.h"
+#include "explain/judge.h"
+#include "explain/pairing/pairing.h"
 #include "instr/indexed.h"
 
 // From this release on, clang clears the top four bits of front-end hashes, unless the profile's
@@ -18,15 +19,11 @@ enum fit {
 	FIT_GOOD,
 };
 
-static enum fit measure_fit(const struct findings *findings, const struct instr_record *record,
-                            const struct code_function *function)
+static enum fit compare_hashes(const struct findings *findings, const struct instr_record *record,
+                               const struct code_function *function)
 {
 	const struct evidence *profile = &findings->profile;
 
-	if (function->is_placeholder)
-		return FIT_PLACEHOLDER;
-	if (findings_refusal(findings, function))
-		return FIT_REFUSED;
 	if (record->hash == function->hash)
 		return !function->counters || function->counters == record->shape.counters
 		               ? FIT_GOOD
@@ -38,6 +35,15 @@ static enum fit measure_fit(const struct findings *findings, const struct instr_
 	                       profile->indexed_version < INDEXED_SHORT_HASHES
 	               ? FIT_GOOD
 	               : FIT_OTHER_HASHING;
+}
+
+static enum fit measure_fit(const struct findings *findings, const struct instr_record *record,
+                            const struct code_function *function)
+{
+	if (function->is_placeholder)
+		return FIT_PLACEHOLDER;
+	return findings_refusal(findings, function) ? FIT_REFUSED
+	                                            : compare_hashes(findings, record, function);
 }
 
 static enum cause cause_of_alias(const struct subject *subject)
@@ -70,6 +76,11 @@ static void judge_record(struct findings *findings, struct subject *subject,
 	// that did use it, so they are neither applied nor lost.
 	if (best && best_fit == FIT_PLACEHOLDER)
 		return;
+	if (best && code_unit_of(findings->code, best)->is_foreign) {
+		add_count(&findings->foreign, count);
+		return;
+	}
+	subject->has_fitting_record |= best && compare_hashes(findings, record, best) == FIT_GOOD;
 	add_count(&subject->total, count);
 	if (!best)
 		add_count(&subject->lost[CAUSE_GONE], count);
@@ -100,15 +111,33 @@ static bool is_mismatch(const struct subject *subject, const struct code_functio
 	return has_other;
 }
 
+// Whether clang warns of the function, though no loss points to it. An example is the main() of a
+// program that was not trained. Clang does not warn of functions that several files may define.
+static bool is_unexplained_warning(const struct findings *findings, const struct subject *subject,
+                                   const struct code_function *function)
+{
+	if ((function->is_shared && (findings->profile.counters->origin.flags & INSTR_IR)) ||
+	    (function == subject->function &&
+	     (subject->lost[CAUSE_CONTROL_FLOW] || subject->lost[CAUSE_WRONG_VERSION])))
+		return false;
+	for (size_t i = 0; i < subject->record_count; i++)
+		if (compare_hashes(findings, &subject->records[i], function) == FIT_GOOD)
+			return false;
+	return true;
+}
+
 static bool list_mismatches(struct findings *findings)
 {
 	FOR_EACH(function, &findings->code->functions) {
-		if (!findings->code->units.items[function->unit].is_binary ||
-		    findings_refusal(findings, function))
+		const struct code_unit *unit = code_unit_of(findings->code, function);
+		const struct subject *subject = findings_subject_of(findings, function);
+		if (!subject || subject->pairing != PAIRING_EXACT)
+			subject = findings_subject(findings, name_hash(function->name));
+		if (!subject || unit->is_foreign || findings_refusal(findings, function) ||
+		    !is_mismatch(subject, function))
 			continue;
-		const struct subject *subject =
-			findings_subject(findings, name_hash(function->name));
-		if (subject && is_mismatch(subject, function) &&
+		if ((unit->is_binary || (!findings->is_other_program &&
+		                         is_unexplained_warning(findings, subject, function))) &&
 		    !VECTOR_PUSH(&findings->mismatches, function))
 			return false;
 	}
@@ -142,9 +171,18 @@ static bool has_context_sensitive_counters(const struct findings *findings)
 	       (code->functions.items[0].hash & INSTR_HASH_CONTEXT_SENSITIVE);
 }
 
+// `pgokit cc` merges its profiles by itself.
+static bool needs_merge(const struct findings *findings)
+{
+	FOR_EACH(unit, &findings->code->units)
+		if (unit->use.compiler != COMPILER_PGOKIT_CC)
+			return !findings->profile.indexed_version;
+	return false;
+}
+
 static bool add_note(struct findings *findings, bool applies, const char *note)
 {
-	return !applies || VECTOR_PUSH(&findings->notes, str_from(note));
+	return !applies || findings_note(findings, "%s", note);
 }
 
 bool judge_counters(struct findings *findings)
@@ -172,9 +210,9 @@ bool judge_counters(struct findings *findings)
 		}
 	}
 	return list_mismatches(findings) &&
-	       add_note(findings, !findings->profile.indexed_version,
-	                "Clang reads only one indexed file, so merge first; this is judged as if "
-	                "merged.") &&
+	       add_note(findings, needs_merge(findings),
+	                "The compiler reads only one indexed file, so merge first; this is judged "
+	                "as if merged.") &&
 	       add_note(findings, has_skipped,
 	                is_context_sensitive
 	                        ? "Only the context-sensitive counts are judged, as the code has "

@@ -1,6 +1,8 @@
 // Judges a sample profile. Samples apply line by line, and the samples of an inlined call apply
 // only if the code still has that call at the same location.
-#include "explain/findings.h"
+#include "explain/judge.h"
+#include "explain/pairing/pairing.h"
+#include "explain/pairing/stale.h"
 #include "sample/summary.h"
 #include "sample/symbols.h"
 
@@ -14,18 +16,12 @@ enum {
 struct judge {
 	struct findings *findings;
 	const struct sample_profile *profile;
-	struct code_sites *sampled; // for each subject, the sampled sites of all its copies
-	uint64_t applied;           // the samples applied in the current top-level function
-	uint32_t prologue_line;     // the line number of that function's prologue; 0 if unknown
+	uint64_t applied;       // the samples applied in the current top-level function
+	uint32_t prologue_line; // the line number of that function's prologue; 0 if unknown
+	// The outermost function around the current one whose samples need clang's stale matching.
+	struct subject *rescued;
 	bool has_discriminators;
 };
-
-static void judge_free(struct judge *judge)
-{
-	for (size_t i = 0; judge->sampled && i < judge->findings->subjects.len; i++)
-		free(judge->sampled[i].items);
-	free(judge->sampled);
-}
 
 static struct subject *subject_of(const struct judge *judge, const struct name *name)
 {
@@ -37,14 +33,6 @@ static struct sample_location base_of(const struct judge *judge, struct sample_l
 	if (judge->profile->flags & SAMPLE_FS_DISCRIMINATORS)
 		at.discriminator &= BASE_DISCRIMINATOR_MASK;
 	return at;
-}
-
-// Returns the hash of the name that the code uses for this callee.
-static uint64_t callee_of(const struct judge *judge, const struct name *name)
-{
-	const struct subject *subject = subject_of(judge, name);
-
-	return subject->pairing == PAIRING_ALIAS ? name_hash(subject->function->name) : name->hash;
 }
 
 static void enter_top_level(struct judge *judge, const struct sample_function *function)
@@ -70,9 +58,11 @@ static bool is_callers_prologue(const struct judge *judge, const struct subject 
 
 static bool collect_sites(struct judge *judge, const struct sample_function *function)
 {
-	const struct subject *subject = subject_of(judge, function->name);
-	struct code_sites *sites = &judge->sampled[subject - judge->findings->subjects.items];
+	struct subject *subject = subject_of(judge, function->name);
+	struct code_sites *sites = &subject->sampled;
 
+	if (!subject->checksum)
+		subject->checksum = function->checksum;
 	FOR_EACH(line, &function->lines) {
 		struct sample_location at = base_of(judge, line->location);
 		if (is_callers_prologue(judge, subject, at))
@@ -80,16 +70,30 @@ static bool collect_sites(struct judge *judge, const struct sample_function *fun
 		if (!VECTOR_PUSH(sites, (struct code_site){ at, CODE_NO_CALL }))
 			return false;
 		FOR_EACH(target, &line->targets)
-			if (!VECTOR_PUSH(sites,
-			                 (struct code_site){ at, callee_of(judge, target->name) }))
+			if (!VECTOR_PUSH(sites, (struct code_site){ at, target->name->hash }))
 				return false;
 	}
 	FOR_EACH(inlinee, &function->inlinees) {
 		struct code_site site = { base_of(judge, inlinee->location),
-			                  callee_of(judge, inlinee->function->name) };
+			                  inlinee->function->name->hash };
 		if (!VECTOR_PUSH(sites, site) || !collect_sites(judge, inlinee->function))
 			return false;
 	}
+	return true;
+}
+
+// Prologues can be left out only once the subjects are paired, so this is done again after that.
+static bool collect_all_sites(struct judge *judge)
+{
+	FOR_EACH(subject, &judge->findings->subjects)
+		subject->sampled.len = 0;
+	FOR_EACH(function, &judge->profile->functions) {
+		enter_top_level(judge, *function);
+		if (!collect_sites(judge, *function))
+			return false;
+	}
+	FOR_EACH(subject, &judge->findings->subjects)
+		code_sites_sort(&subject->sampled);
 	return true;
 }
 
@@ -120,24 +124,26 @@ static bool join_namesakes(struct findings *findings, struct subject *subject)
 
 static bool align_subjects(struct judge *judge)
 {
+	AUTO_FREE struct code_sites sampled = { 0 };
 	struct findings *findings = judge->findings;
 
-	if (!(judge->sampled = mem_array(findings->subjects.len, sizeof(*judge->sampled))))
+	if (!collect_all_sites(judge))
 		return false;
-	FOR_EACH(function, &judge->profile->functions) {
-		enter_top_level(judge, *function);
-		if (!collect_sites(judge, *function))
-			return false;
-	}
 	FOR_EACH(subject, &findings->subjects) {
-		struct code_sites *sampled = &judge->sampled[subject - findings->subjects.items];
-		if (subject->pairing != PAIRING_EXACT && subject->pairing != PAIRING_ALIAS)
+		if (!subject_is_paired(subject) ||
+		    code_unit_of(findings->code, subject->function)->is_foreign)
 			continue;
-		code_sites_sort(sampled);
-		FOR_EACH(site, sampled)
+		sampled.len = 0;
+		FOR_EACH(site, &subject->sampled) {
 			judge->has_discriminators |= site->at.discriminator != 0;
+			struct code_site renamed = { site->at,
+				                     findings_code_name(findings, site->callee) };
+			if (!VECTOR_PUSH(&sampled, renamed))
+				return false;
+		}
+		code_sites_sort(&sampled);
 		if (!join_namesakes(findings, subject) ||
-		    !realign(sampled, &subject->code_sites, &findings->arena, &subject->moves))
+		    !realign(&sampled, &subject->code_sites, &findings->arena, &subject->moves))
 			return false;
 	}
 	return true;
@@ -147,6 +153,18 @@ static bool align_subjects(struct judge *judge)
 static bool is_counted(const struct sample_inlinee *inlinee)
 {
 	return !(inlinee->function->attributes & SAMPLE_COPIED_INTO_BASE);
+}
+
+uint64_t count_samples(const struct sample_function *function)
+{
+	uint64_t sum = 0;
+
+	FOR_EACH(line, &function->lines)
+		add_count(&sum, line->count);
+	FOR_EACH(inlinee, &function->inlinees)
+		if (is_counted(inlinee))
+			add_count(&sum, count_samples(inlinee->function));
+	return sum;
 }
 
 // Adds the samples of each function in the inline tree to its own subject's total, and returns the
@@ -179,6 +197,8 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 	     code = code_next_namesake(findings->code, code)) {
 		if (findings_refusal(findings, code))
 			refusing = code;
+		else if (code_unit_of(findings->code, code)->is_foreign)
+			cause = CAUSE_GONE;
 		else if (subject->pairing != PAIRING_EXACT)
 			cause = CAUSE_RENAMED;
 		else if (findings->is_other_program && !code->is_shared)
@@ -191,7 +211,7 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 		else
 			accepting = code;
 	}
-	if (accepting)
+	if (accepting || (subject->stale.function && !findings->is_other_program))
 		return false;
 	*count = total_samples(judge, function);
 	if (refusing)
@@ -201,31 +221,30 @@ static bool is_lost_whole(struct judge *judge, const struct sample_function *fun
 	return true;
 }
 
-static bool has_fit(struct code_sites sites, uint64_t callee)
-{
-	FOR_EACH(code, &sites)
-		if (!callee || code->callee == callee || code->callee == CODE_ANY_CALLEE)
-			return true;
-	return false;
-}
-
 // Returns NULL if the samples at this site apply. Otherwise returns the total (of lost, missed or
 // unplaced samples) to which the caller must add them.
 static uint64_t *find_loss_total(struct judge *judge, struct subject *subject,
                                  struct code_site site)
 {
 	if (judge->profile->flags & SAMPLE_PROBES)
-		return NULL;
+		return subject->stale.is_changed &&
+		                       !code_sites_on_line(&subject->stale.kept, site.at.line).len
+		               ? &subject->lost[CAUSE_CONTROL_FLOW]
+		               : NULL;
 	site.at = base_of(judge, site.at);
 	if (!site.callee && is_callers_prologue(judge, subject, site.at))
 		return &judge->findings->unplaced;
 	if (line_moves_find(&subject->moves, site.at.line) != site.at.line)
 		return &subject->lost[CAUSE_SHIFTED];
-	if (has_fit(code_sites_at(&subject->code_sites, site.at), site.callee))
+	if (code_sites_fit(code_sites_at(&subject->code_sites, site.at), site.callee))
 		return NULL;
 	// The line has matching code, but under another discriminator.
-	if (has_fit(code_sites_on_line(&subject->code_sites, site.at.line), site.callee)) {
-		if (judge->findings->code->units.items[subject->function->unit].has_probes)
+	if (code_sites_fit(code_sites_on_line(&subject->code_sites, site.at.line), site.callee)) {
+		const struct code_unit *unit =
+			code_unit_of(judge->findings->code, subject->function);
+		if (unit->use.ignores_discriminators)
+			return NULL;
+		if (unit->has_probes)
 			return &subject->lost[CAUSE_WRONG_KIND];
 		if ((subject->needs_discriminators = !judge->has_discriminators))
 			return &subject->lost[CAUSE_NO_DEBUG_INFO];
@@ -263,10 +282,12 @@ static uint64_t judge_inlinee(struct judge *judge, struct subject *caller,
 	struct subject *callee = subject_of(judge, function->name);
 	uint64_t *loss_total = NULL;
 
-	if (callee->pairing == PAIRING_EXACT)
+	if (callee->pairing == PAIRING_EXACT || callee->stale.function)
 		loss_total = find_loss_total(
 			judge, caller,
-			(struct code_site){ inlinee->location, function->name->hash });
+			(struct code_site){
+				inlinee->location,
+				findings_code_name(judge->findings, function->name->hash) });
 	else if (!callee->pairing)
 		callee->is_unmangled |= is_unmangled(judge, caller, inlinee);
 	if (!loss_total)
@@ -281,15 +302,20 @@ static uint64_t judge_function(struct judge *judge, const struct sample_function
                                bool is_inlined)
 {
 	struct subject *subject = subject_of(judge, function->name);
+	struct subject *rescued_outside = judge->rescued;
 	uint64_t sum = 0;
 
 	if (is_lost_whole(judge, function, is_inlined, &sum))
 		return sum;
+	if (!judge->rescued && subject->stale.function)
+		judge->rescued = subject;
 	FOR_EACH(line, &function->lines) {
 		uint64_t *loss_total = find_loss_total(
 			judge, subject, (struct code_site){ line->location, CODE_NO_CALL });
 		add_count(loss_total ? loss_total : &subject->applied, line->count);
 		add_count(&judge->applied, loss_total ? 0 : line->count);
+		if (judge->rescued && !loss_total)
+			add_count(&judge->rescued->stale.recovered, line->count);
 		add_count(&sum, line->count);
 	}
 	add_count(&subject->total, sum);
@@ -297,6 +323,7 @@ static uint64_t judge_function(struct judge *judge, const struct sample_function
 		if (is_counted(inlinee))
 			add_count(&sum, judge_inlinee(judge, subject, inlinee));
 	add_count(&subject->reached, sum);
+	judge->rescued = rescued_outside;
 	return sum;
 }
 
@@ -307,6 +334,11 @@ static bool judge_top_level(struct judge *judge, const struct sample_function *f
 
 	if (largest.count >= IMPLAUSIBLE_COUNT)
 		return VECTOR_PUSH(&judge->findings->implausible, largest);
+	if (subject->function &&
+	    code_unit_of(judge->findings->code, subject->function)->is_foreign) {
+		add_count(&judge->findings->foreign, count_samples(function));
+		return true;
+	}
 	enter_top_level(judge, function);
 	add_count(&subject->top_total, judge_function(judge, function, false));
 	add_count(&subject->top_applied, judge->applied);
@@ -323,16 +355,19 @@ static bool list_subjects(struct findings *findings)
 	FOR_EACH(name, &names.list)
 		if (!findings_add_subject(findings, (struct subject){ .name = *name }))
 			return false;
+	FOR_EACH(name, &findings->profile.samples->symbols)
+		if (!table_add(&findings->listed_symbols, (*name)->hash, *name))
+			return false;
 	return true;
 }
 
 bool judge_samples(struct findings *findings)
 {
-	AUTO(judge_free) struct judge judge = { .findings = findings,
-		                                .profile = findings->profile.samples };
+	struct judge judge = { .findings = findings, .profile = findings->profile.samples };
 
-	if (!list_subjects(findings) || !pair_subjects(findings) ||
-	    (!(judge.profile->flags & SAMPLE_PROBES) && !align_subjects(&judge)))
+	if (!list_subjects(findings) || !collect_all_sites(&judge) || !pair_subjects(findings) ||
+	    !(judge.profile->flags & SAMPLE_PROBES ? match_stale_samples(findings)
+	                                           : align_subjects(&judge)))
 		return false;
 	FOR_EACH(function, &judge.profile->functions)
 		if (!judge_top_level(&judge, *function))

@@ -3,8 +3,9 @@
 
 #include <inttypes.h>
 
-#include "explain/symbols.h"
-#include "instr/merge/target.h"
+#include "explain/findings/symbols.h"
+#include "explain/judge.h"
+#include "explain/refusals.h"
 
 #define PROFILE_AGAIN "profile the program again"
 
@@ -18,29 +19,6 @@ const struct cause_names cause_names[CAUSE_COUNT] = {
 	[CAUSE_WRONG_KIND] = { "wrong-kind", "wrong kind of profile" },
 	[CAUSE_WRONG_VERSION] = { "wrong-version", "wrong version of profile" },
 	[CAUSE_OTHER_PROGRAM] = { "another-program", "another program" },
-};
-
-static const struct {
-	const char *detail; // printed after the name of a file
-	const char *fix;
-} refusals[REFUSAL_COUNT] = {
-	[REFUSAL_WANTS_SAMPLES] = { "is compiled with -fprofile-sample-use, but this is an "
-	                            "instrumentation profile",
-	                            "give it to clang with -fprofile-use" },
-	[REFUSAL_WANTS_COUNTERS] = { "is compiled with -fprofile-use, but this is a sample profile",
-	                             "give it to clang with -fprofile-sample-use" },
-	[REFUSAL_NO_PROBES] = { "has no pseudo-probes, which are what this profile counts",
-	                        "compile with -fpseudo-probe-for-profiling" },
-	[REFUSAL_FRONT_END_PROFILE] = { "is IR, but only clang's front end can apply this profile",
-	                                "give it to clang with -fprofile-instr-use, or profile a "
-	                                "build made with -fprofile-generate" },
-	[REFUSAL_IR_PROFILE] = { "has the counters of -fprofile-instr-generate, but this profile "
-	                         "comes from -fprofile-generate",
-	                         "use the profile that this build writes" },
-	[REFUSAL_COVERAGE_PROFILE] = { "needs counts, but this profile says only what ran",
-	                               "profile a build made with plain -fprofile-generate" },
-	[REFUSAL_TOO_NEW] = { "is compiled by a clang that cannot read this profile",
-	                      "convert it with --repair, or with pgokit merge --for-llvm" },
 };
 
 void describe_moves(const struct subject *subject, struct buffer *out)
@@ -68,6 +46,20 @@ void describe_rival(const struct subject *subject, struct buffer *out)
 	              STR_ARGS(subject->function->name), STR_ARGS(subject->rival));
 }
 
+void describe_recovery(const struct subject *subject, struct buffer *out)
+{
+	const struct stale_match *stale = &subject->stale;
+
+	if (subject->pairing != PAIRING_EXACT)
+		buffer_printf(out, "clang takes it for %.*s%s", STR_ARGS(stale->function->name),
+		              stale->is_changed ? "; " : "");
+	if (stale->is_changed)
+		buffer_printf(out,
+		              "its control flow has changed, and clang matches %" PRIu32
+		              " of its %" PRIu32 " sampled calls",
+		              stale->matched_calls, stale->calls);
+}
+
 static const char *describe_alias(const struct subject *subject, enum cause cause,
                                   struct buffer *detail)
 {
@@ -85,6 +77,10 @@ static const char *describe_alias(const struct subject *subject, enum cause caus
 	}
 	buffer_printf(detail, "the profile has %.*s, but the compiler looks for %.*s",
 	              STR_ARGS(name_str(subject->name)), STR_ARGS(subject->function->name));
+	if (subject->is_paired_by_calls && !symbol_stems_are_equal(old.symbol, new.symbol)) {
+		buffer_text(detail, ", which has the same control flow and calls");
+		return "use --repair";
+	}
 	if (symbol_is_rust(new.symbol))
 		return "keep the crate's version, features and -C metadata the same, or use "
 		       "--repair";
@@ -94,28 +90,49 @@ static const char *describe_alias(const struct subject *subject, enum cause caus
 	return "use --repair";
 }
 
-static const char *describe_missing_lines(const struct subject *subject, struct buffer *detail)
+static const char *describe_missing_lines(const struct subject *subject, bool is_rust,
+                                          struct buffer *detail)
 {
-	if (subject->is_unmangled) {
-		buffer_text(detail, "the profiled build had no linkage name for it");
-		return "profile a build made with -fdebug-info-for-profiling";
-	}
-	if (subject->needs_discriminators) {
-		buffer_text(detail, "the profiled build had no discriminators, which tell the "
-		                    "parts of a line apart");
-		return "profile a build made with -fdebug-info-for-profiling";
+	if (subject->is_unmangled || subject->needs_discriminators) {
+		buffer_text(detail,
+		            subject->is_unmangled
+		                    ? "the profiled build had no linkage name for it"
+		                    : "the profiled build had no discriminators, which tell "
+		                      "the parts of a line apart");
+		return is_rust ? "profile a build made with -Zdebug-info-for-profiling"
+		               : "profile a build made with -fdebug-info-for-profiling";
 	}
 	if (subject->function->lacks_linkage_name) {
 		buffer_text(detail, "without a linkage name, it is not recognised once inlined");
-		return "compile with -fdebug-info-for-profiling";
+		return is_rust ? "compile with -Cdebuginfo=1 -Zdebug-info-for-profiling"
+		               : "compile with -fdebug-info-for-profiling";
 	}
 	buffer_text(detail, "its code has no line numbers");
-	return "compile with -gline-tables-only, and without the nodebug attribute";
+	return is_rust ? "compile with -Cdebuginfo=1, or with debug = 1 in Cargo's profile"
+	               : "compile with -gline-tables-only, and without the nodebug attribute";
+}
+
+static const char *describe_changed_flow(const struct subject *subject, bool is_rust,
+                                         struct buffer *detail)
+{
+	if (subject->stale.recovered)
+		buffer_text(detail, "clang's stale matching finds no place for these samples");
+	else
+		buffer_text(detail, subject->missed ? "it has no such code where the samples are"
+		                                    : "its hash is not the one in the profile");
+	return is_rust ? PROFILE_AGAIN ", with the same source, features, Cargo profile and rustc"
+	               : PROFILE_AGAIN ", with the same source, macros, -O level and compiler";
 }
 
 // Appends a description of the loss to `detail`, and returns the suggested fix.
-static const char *describe(const struct subject *subject, enum cause cause, struct buffer *detail)
+static const char *describe(const struct findings *findings, const struct subject *subject,
+                            enum cause cause, struct buffer *detail)
 {
+	const struct code_unit *unit = subject->function
+	                                       ? code_unit_of(findings->code, subject->function)
+	                                       : findings->code->units.items;
+	bool is_rust = unit->use.compiler == COMPILER_RUSTC;
+
 	switch (cause) {
 	case CAUSE_PATH:
 	case CAUSE_RENAMED:
@@ -125,7 +142,7 @@ static const char *describe(const struct subject *subject, enum cause cause, str
 		return subject_is_realigned(subject) ? "use --repair, or " PROFILE_AGAIN
 		                                     : PROFILE_AGAIN;
 	case CAUSE_NO_DEBUG_INFO:
-		return describe_missing_lines(subject, detail);
+		return describe_missing_lines(subject, is_rust, detail);
 	case CAUSE_WRONG_VERSION:
 		buffer_text(detail, "clang 22 changed how the front end hashes functions");
 		return "profile and merge with the release that will use the profile";
@@ -137,9 +154,7 @@ static const char *describe(const struct subject *subject, enum cause cause, str
 		buffer_text(detail, "none of the code given defines it");
 		return "if it was removed or renamed, " PROFILE_AGAIN "; if not, give its file too";
 	default:
-		buffer_text(detail, subject->missed ? "it has no such code where the samples are"
-		                                    : "its hash is not the one in the profile");
-		return PROFILE_AGAIN ", with the same source, macros, -O level and compiler";
+		return describe_changed_flow(subject, is_rust, detail);
 	}
 }
 
@@ -161,7 +176,7 @@ static bool add_subject(struct findings *findings, const struct subject *subject
 		if (!loss.count)
 			continue;
 		detail.len = 0;
-		loss.fix = describe(subject, cause, &detail);
+		loss.fix = describe(findings, subject, cause, &detail);
 		if (!add_loss(findings, loss, &detail))
 			return false;
 	}
@@ -172,20 +187,14 @@ static bool add_refusal(struct findings *findings, enum code_refusal refusal, ui
 {
 	AUTO(buffer_free) struct buffer detail = { 0 };
 	const struct code_unit *unit = findings->refused[refusal].unit;
-	bool is_too_new = refusal == REFUSAL_TOO_NEW;
+	struct loss loss = { .cause = refusal == REFUSAL_TOO_NEW ? CAUSE_WRONG_VERSION
+		                                                 : CAUSE_WRONG_KIND,
+		             .count = count,
+		             .name = str_from("") };
 
-	buffer_printf(&detail, "%.*s %s", STR_ARGS(unit->path), refusals[refusal].detail);
-	if (is_too_new)
-		buffer_printf(&detail,
-		              ": it has version %" PRIu32 ", and clang %u reads up to %" PRIu32,
-		              findings->profile.indexed_version, unit->release,
-		              instr_release_version(unit->release));
-	return add_loss(findings,
-	                (struct loss){ .cause = is_too_new ? CAUSE_WRONG_VERSION : CAUSE_WRONG_KIND,
-	                               .count = count,
-	                               .name = str_from(""),
-	                               .fix = refusals[refusal].fix },
-	                &detail);
+	buffer_printf(&detail, "%.*s is ", STR_ARGS(unit->path));
+	loss.fix = describe_refusal(findings, unit, &detail);
+	return add_loss(findings, loss, &detail);
 }
 
 static bool add_other_program(struct findings *findings)
@@ -214,7 +223,8 @@ static enum code_refusal find_common_refusal(struct findings *findings)
 	const struct code_function *first = findings->code->functions.items;
 
 	FOR_EACH(function, &findings->code->functions)
-		if (findings_refusal(findings, function) != findings_refusal(findings, first))
+		if (!code_unit_of(findings->code, function)->is_foreign &&
+		    findings_refusal(findings, function) != findings_refusal(findings, first))
 			return REFUSAL_NONE;
 	if (!first)
 		return REFUSAL_NONE;

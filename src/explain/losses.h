@@ -1,7 +1,7 @@
 // The names and descriptions of the causes of a loss.
 #pragma once
 
-#include "explain/findings.h"
+#include "explain/findings/findings.h"
 
 struct cause_names {
 	const char *id; // appears in JSON output, so it must not change
@@ -16,3 +16,6 @@ void describe_moves(const struct subject *subject, struct buffer *out);
 
 // Appends "it may be X, but Y fits as well", for an ambiguous pairing.
 void describe_rival(const struct subject *subject, struct buffer *out);
+
+// Appends how clang's stale matching finds the subject's samples.
+void describe_recovery(const struct subject *subject, struct buffer *out);

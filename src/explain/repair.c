@@ -2,12 +2,26 @@
 
 #include <inttypes.h>
 
+#include "explain/judge.h"
 #include "explain/losses.h"
 #include "format/release.h"
 #include "instr/merge/rewrite.h"
 #include "instr/merge/target.h"
 #include "profile/merge_output.h"
 #include "sample/add.h"
+
+// Under its new name, a record that cannot match would only make the compiler warn.
+static bool is_worth_renaming(const struct findings *findings, const struct subject *subject)
+{
+	if (findings->profile.counters)
+		return subject->has_fitting_record;
+	for (const struct code_function *function = subject->function; function;
+	     function = code_next_namesake(findings->code, function))
+		if (!subject->checksum || subject->checksum == function->hash ||
+		    code_unit_of(findings->code, function)->use.matches_changed)
+			return true;
+	return false;
+}
 
 static bool add_change(struct findings *findings, const struct subject *subject,
                        enum change_kind kind, struct repair *out)
@@ -19,6 +33,9 @@ static bool add_change(struct findings *findings, const struct subject *subject,
 		buffer_str(&detail, subject->function->name);
 	else if (subject->pairing == PAIRING_AMBIGUOUS)
 		describe_rival(subject, &detail);
+	else if (!subject->moves.len)
+		buffer_printf(&detail, "it is now %.*s, but its control flow has changed too",
+		              STR_ARGS(subject->function->name));
 	else if (!subject->has_several_bodies)
 		describe_moves(subject, &detail);
 	else
@@ -30,7 +47,13 @@ static bool add_change(struct findings *findings, const struct subject *subject,
 static bool list_changes(struct findings *findings, struct renames *renames, struct repair *out)
 {
 	FOR_EACH(subject, &findings->subjects) {
-		if (subject->pairing == PAIRING_ALIAS) {
+		if (subject->function &&
+		    code_unit_of(findings->code, subject->function)->is_foreign)
+			continue;
+		if (subject->pairing == PAIRING_ALIAS && !is_worth_renaming(findings, subject)) {
+			if (!add_change(findings, subject, CHANGE_DECLINED, out))
+				return false;
+		} else if (subject->pairing == PAIRING_ALIAS) {
 			const struct name *name =
 				name_pool_intern(&renames->names, subject->function->name);
 			if (!name || !table_add(&renames->by_old_hash, subject->name->hash, name) ||
@@ -53,7 +76,8 @@ static unsigned find_release(const struct code *code)
 	unsigned oldest = 0;
 
 	FOR_EACH(unit, &code->units)
-		if (unit->release && (!oldest || unit->release < oldest))
+		if (unit->release && unit->use.compiler != COMPILER_PGOKIT_CC &&
+		    (!oldest || unit->release < oldest))
 			oldest = unit->release;
 	return oldest < OLDEST_TARGET_RELEASE ? 0 : (unsigned)min_u64(oldest, NEWEST_RELEASE);
 }
@@ -90,17 +114,6 @@ static uint64_t move_lines(const struct findings *findings, const struct name *f
 	return dropped;
 }
 
-static uint64_t count_samples(const struct sample_function *function)
-{
-	uint64_t sum = 0;
-
-	FOR_EACH(line, &function->lines)
-		add_count(&sum, line->count);
-	FOR_EACH(inlinee, &function->inlinees)
-		add_count(&sum, count_samples(inlinee->function));
-	return sum;
-}
-
 // Moves the lines of a function and its inlinees, and returns the number of samples dropped. The
 // function totals are left unchanged, since they still say how hot each function is.
 static uint64_t move_function(const struct findings *findings, struct sample_function *function)
@@ -110,12 +123,14 @@ static uint64_t move_function(const struct findings *findings, struct sample_fun
 
 	move_lines(findings, function->name, &function->vtables);
 	FOR_EACH(inlinee, &function->inlinees) {
-		if (move_location(findings, function->name, &inlinee->location)) {
-			add_count(&dropped, move_function(findings, inlinee->function));
+		bool is_kept = move_location(findings, function->name, &inlinee->location);
+		uint64_t lost = is_kept ? move_function(findings, inlinee->function)
+		                        : count_samples(inlinee->function);
+		// The callee's own profile has such samples too, and they are counted there.
+		if (!(inlinee->function->attributes & SAMPLE_COPIED_INTO_BASE))
+			add_count(&dropped, lost);
+		if (is_kept)
 			function->inlinees.items[kept++] = *inlinee;
-		} else {
-			add_count(&dropped, count_samples(inlinee->function));
-		}
 	}
 	function->inlinees.len = kept;
 	return dropped;
@@ -163,7 +178,7 @@ static int compare_records(const void *left, const void *right)
 	return a->name != b->name ? name_compare(a->name, b->name) : COMPARE(a->hash, b->hash);
 }
 
-// A record is never renamed to a name that another record has, so no records need merging.
+// A record is never renamed to the name and hash of another, so no records need merging.
 static struct pgokit_error *repair_counters(const struct findings *findings,
                                             struct merged_profile *merged,
                                             const struct renames *renames,

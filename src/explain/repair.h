@@ -1,7 +1,7 @@
 // Rewrites a profile so that the compiler finds the counts that it would otherwise lose.
 #pragma once
 
-#include "explain/findings.h"
+#include "explain/findings/findings.h"
 #include "profile/merge.h"
 
 enum change_kind {

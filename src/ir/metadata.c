@@ -154,3 +154,13 @@ bool ir_has_flag(const struct ir_module *ir, const char *key)
 {
 	return LLVMGetModuleFlag(ir->module, key, strlen(key)) != NULL;
 }
+
+bool ir_is_from_rustc(const struct ir_module *ir)
+{
+	size_t len;
+	AUTO_FREE LLVMValueRef *nodes = ir_named_nodes(ir, "llvm.ident", &len);
+	struct str name;
+
+	return nodes && len && ir_operand_string(nodes[0], 0, &name) &&
+	       str_starts_with(name, "rustc ");
+}

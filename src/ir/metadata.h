@@ -45,3 +45,5 @@ enum ir_flag_conflict {
 struct pgokit_error *ir_set_flag(const struct ir_module *ir, const char *key,
                                  enum ir_flag_conflict conflict, LLVMMetadataRef value);
 bool ir_has_flag(const struct ir_module *ir, const char *key);
+
+bool ir_is_from_rustc(const struct ir_module *ir);

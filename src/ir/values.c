@@ -1,10 +1,15 @@
 #include "ir/values.h"
 
+LLVMValueRef ir_next_function(const struct ir_module *ir, LLVMValueRef function)
+{
+	return function ? LLVMGetNextFunction(function) : LLVMGetFirstFunction(ir->module);
+}
+
 LLVMValueRef ir_next_definition(const struct ir_module *ir, LLVMValueRef function)
 {
-	function = function ? LLVMGetNextFunction(function) : LLVMGetFirstFunction(ir->module);
-	while (function && LLVMIsDeclaration(function))
-		function = LLVMGetNextFunction(function);
+	do
+		function = ir_next_function(ir, function);
+	while (function && LLVMIsDeclaration(function));
 	return function;
 }
 
@@ -84,15 +89,27 @@ void ir_erase_calls_to(LLVMValueRef function)
 		LLVMInstructionEraseFromParent(LLVMGetUser(use));
 }
 
+// The function can also be used as an argument. The callee is the last operand.
+static bool is_use_as_callee(LLVMUseRef use)
+{
+	LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(use));
+
+	return user && ir_is_call(user) &&
+	       LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == use;
+}
+
 LLVMValueRef ir_next_call_to(LLVMValueRef function, LLVMUseRef *use)
 {
-	while ((*use = *use ? LLVMGetNextUse(*use) : LLVMGetFirstUse(function))) {
-		LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(*use));
-
-		// The function can also be used as an argument. The callee is the last operand.
-		if (user && ir_is_call(user) &&
-		    LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == *use)
-			return user;
-	}
+	while ((*use = *use ? LLVMGetNextUse(*use) : LLVMGetFirstUse(function)))
+		if (is_use_as_callee(*use))
+			return LLVMGetUser(*use);
 	return NULL;
+}
+
+bool ir_is_address_taken(LLVMValueRef function)
+{
+	for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+		if (!is_use_as_callee(use))
+			return true;
+	return false;
 }

@@ -5,6 +5,7 @@
 #include "ir/module.h"
 
 // These iterators return the first item when given NULL, and NULL after the last item.
+LLVMValueRef ir_next_function(const struct ir_module *ir, LLVMValueRef function);
 LLVMValueRef ir_next_definition(const struct ir_module *ir, LLVMValueRef function);
 LLVMValueRef ir_next_variable(const struct ir_module *ir, LLVMValueRef variable);
 LLVMValueRef ir_next_instruction(LLVMBasicBlockRef block, LLVMValueRef instruction);
@@ -35,6 +36,9 @@ bool ir_is_indirect_call(LLVMValueRef instruction);
 
 // The function that is called directly, or NULL.
 LLVMValueRef ir_callee(LLVMValueRef instruction);
+
+// Whether the module uses the function other than by calling it directly.
+bool ir_is_address_taken(LLVMValueRef function);
 
 // Erases every use of the function. They must all be calls whose results are unused.
 void ir_erase_calls_to(LLVMValueRef function);

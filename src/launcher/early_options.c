@@ -6,14 +6,6 @@
 #define NOTES_OPTION "-coverage-notes-file="
 #define DATA_OPTION "-coverage-data-file="
 
-// `option` ends in "=".
-static const char *joined_value(const struct text_list *job, const char *option)
-{
-	size_t index = job_find(job, option);
-
-	return index ? job->items[index] + strlen(option) : NULL;
-}
-
 bool job_read_gcov(const struct text_list *job, struct ir_gcov *out)
 {
 	*out = (struct ir_gcov){
@@ -21,9 +13,9 @@ bool job_read_gcov(const struct text_list *job, struct ir_gcov *out)
 		.adds_counters = job_find(job, DATA_OPTION) != 0,
 		.is_atomic = job_find(job, "-fprofile-update=atomic") != 0,
 		.avoids_red_zone = job_find(job, "-disable-red-zone") != 0,
-		.version = joined_value(job, "-coverage-version="),
-		.included_files = joined_value(job, "-fprofile-filter-files="),
-		.excluded_files = joined_value(job, "-fprofile-exclude-files="),
+		.version = job_joined_value(job, "-coverage-version="),
+		.included_files = job_joined_value(job, "-fprofile-filter-files="),
+		.excluded_files = job_joined_value(job, "-fprofile-exclude-files="),
 	};
 	return job_uses_gcov(job) && job_level(job) != LEVEL_O0;
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "binary/debug_file.h"
+#include "binary/producer.h"
 #include "perf/sorted.h"
 
 #define PROBE_FLAGS                                                                                \
@@ -13,11 +14,24 @@ bool program_is_decoded(const struct program *program)
 	return program->binary->machine == EM_X86_64;
 }
 
-const char *program_compiler_flags(bool is_decoded)
+const char *clang_sampling_flags(bool is_decoded)
 {
 	return is_decoded ? PROBE_FLAGS
 	                  : PROBE_FLAGS
 	               " -fbasic-block-address-map -mllvm -pgo-analysis-map=br-prob";
+}
+
+const char *program_compiler_flags(const struct program *program)
+{
+	switch (binary_find_producer(program->binary)) {
+	case PRODUCER_RUSTC:
+		return "-Cdebuginfo=1 -Zdebug-info-for-profiling (which stable Rust allows with "
+		       "RUSTC_BOOTSTRAP=1; for Cargo, also set CARGO_PROFILE_RELEASE_DEBUG=1)";
+	case PRODUCER_GCC:
+		return "-g";
+	default:
+		return clang_sampling_flags(program_is_decoded(program));
+	}
 }
 
 static struct pgokit_error *read_loaded_sections(struct program *program)
@@ -71,7 +85,7 @@ struct pgokit_error *program_open(struct program *program, const char *path, con
 			ERROR_INVALID,
 			"%s: it is stripped; name the unstripped file with --binary, or its "
 			"debug file with --debug-file. It must have been built with %s",
-			path, program_compiler_flags(program_is_decoded(program)));
+			path, program_compiler_flags(program));
 	if ((err = binary_read_symbols(symbols, &program->functions, &program->variables)))
 		return err;
 	if (!program_is_decoded(program))
@@ -94,8 +108,7 @@ static struct pgokit_error *check_probes(const struct program *program,
 	if (!has_calls)
 		return error_new(ERROR_INVALID,
 		                 "%s: its pseudo-probes lack calls and inlining; build it with %s",
-		                 program->binary->path,
-		                 program_compiler_flags(program_is_decoded(program)));
+		                 program->binary->path, program_compiler_flags(program));
 	if (probes->ambiguous_count)
 		warning(warnings,
 		        "%s: %zu functions, such as %s, share their name with another and are left "
@@ -118,7 +131,7 @@ struct pgokit_error *program_read_sources(struct program *program, const struct 
 			ERROR_INVALID,
 			"%s: no debug information and no pseudo-probes; build it with %s, or "
 			"name its debug file with --debug-file",
-			program->binary->path, program_compiler_flags(program_is_decoded(program)));
+			program->binary->path, program_compiler_flags(program));
 	return symbolizer_new(dwarf, &program->symbolizer);
 }
 

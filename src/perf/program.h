@@ -36,8 +36,11 @@ struct pgokit_error *program_read_sources(struct program *program, const struct 
 // Whether pgokit decodes the instructions of this architecture.
 bool program_is_decoded(const struct program *program);
 
-// Returns the compiler flags that both the sampled build and the optimised build need.
-const char *program_compiler_flags(bool is_decoded);
+// Returns the flags of clang that both the sampled build and the optimised build need.
+const char *clang_sampling_flags(bool is_decoded);
+
+// Returns such flags, as advice, for the compiler that built the program.
+const char *program_compiler_flags(const struct program *program);
 
 // Returns the bytes from the address to the end of its section. The result is empty if the file has
 // no contents at that address.

@@ -243,8 +243,9 @@ static void describe_samples(const struct profile_file *file, struct buffer *out
 	buffer_printf(
 		out, "\n  Format:   that of %s\n  Use with: %sclang -fprofile-sample-use=FILE %s\n",
 		writers, readers,
-		profile->flags & SAMPLE_PROBES ? "-fpseudo-probe-for-profiling"
-					       : "-gline-tables-only");
+		profile->flags & SAMPLE_PROBES
+			? "-fpseudo-probe-for-profiling"
+			: "-gline-tables-only, rustc -Zprofile-sample-use=FILE -Cdebuginfo=1");
 }
 
 static struct pgokit_error *describe_raw_memprof(struct input *file, struct buffer *out)

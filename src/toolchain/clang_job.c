@@ -39,6 +39,13 @@ const char *job_value(const struct text_list *job, const char *option)
 	return index && index + 1 < job->len ? job->items[index + 1] : NULL;
 }
 
+const char *job_joined_value(const struct text_list *job, const char *option)
+{
+	size_t index = job_find(job, option);
+
+	return index ? job->items[index] + strlen(option) : NULL;
+}
+
 size_t job_action(const struct text_list *job)
 {
 	for (size_t i = 1; i < job->len; i++)

@@ -11,6 +11,9 @@ size_t job_find(const struct text_list *job, const char *word);
 // The word after the last `option`, or NULL.
 const char *job_value(const struct text_list *job, const char *option);
 
+// The rest of the last word that starts with `option`, which ends in "=". NULL if there is none.
+const char *job_joined_value(const struct text_list *job, const char *option);
+
 // Whether the job turns source into code, which is where profiles are used.
 bool job_is_compilation(const struct text_list *job);
 

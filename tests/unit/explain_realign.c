@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "explain/realign.h"
+#include "explain/findings/realign.h"
 
 // A function is drawn with a character for each line, from line 1 on. A space has no code, a dot
 // has code without a call, a colon has a second discriminator too, and a star calls through a

@@ -1,7 +1,7 @@
 // Edits a model function at random, and compares the realigned lines with where they really went.
 #include "unit.h"
 
-#include "explain/realign.h"
+#include "explain/findings/realign.h"
 #include "random.h"
 
 enum {

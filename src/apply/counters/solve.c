@@ -46,35 +46,35 @@ static void solver_free(struct solver *solver)
 	free(solver->queue);
 }
 
-static bool solver_init(struct solver *solver, const struct ir_cfg *cfg)
+static void add_edge(struct solver *solver, size_t from, size_t to)
 {
-	size_t outside = solver->outside = cfg->blocks.len;
+	solver->edges.items[solver->edges.len++] = (struct ir_edge){ from, to };
+	solver->nodes[from].out.unknown++;
+	solver->nodes[to].in.unknown++;
+}
 
-	if (!VECTOR_RESERVE(&solver->edges, cfg->edges.len + outside + 1))
+static bool solver_init(struct solver *solver, const struct counted_graph *graph)
+{
+	size_t outside = solver->outside = graph->block_count;
+
+	if (!VECTOR_RESERVE(&solver->edges, graph->edges.len + outside + 1) ||
+	    !(solver->nodes = mem_array(outside + 1, sizeof(*solver->nodes))))
 		return false;
-	struct ir_edge *edges = solver->edges.items;
-	size_t len = 0;
-	FOR_EACH(edge, &cfg->edges)
-		edges[len++] = *edge;
-	edges[len++] = (struct ir_edge){ outside, 0 };
+	FOR_EACH(edge, &graph->edges)
+		add_edge(solver, edge->from, edge->to);
+	add_edge(solver, outside, 0);
 	for (size_t block = 0; block < outside; block++)
-		if (!cfg->blocks.items[block].edge_count)
-			edges[len++] = (struct ir_edge){ block, outside };
-	solver->edges.len = len;
+		if (!solver->nodes[block].out.unknown)
+			add_edge(solver, block, outside);
 
-	solver->nodes = mem_array(outside + 1, sizeof(*solver->nodes));
+	size_t len = solver->edges.len;
 	solver->edge_is_known = mem_array(len, sizeof(bool));
 	solver->queue = mem_array(outside, sizeof(size_t));
 	solver->counts->blocks = mem_array(outside, sizeof(uint64_t));
 	solver->counts->edges = mem_array(len, sizeof(uint64_t));
-	if (!solver->nodes || !solver->edge_is_known || !solver->queue || !solver->counts->blocks ||
-	    !solver->counts->edges)
-		return false;
-	FOR_EACH(edge, &solver->edges) {
-		solver->nodes[edge->from].out.unknown++;
-		solver->nodes[edge->to].in.unknown++;
-	}
-	return graph_init(&solver->graph, outside + 1, edges, len);
+	return solver->edge_is_known && solver->queue && solver->counts->blocks &&
+	       solver->counts->edges &&
+	       graph_init(&solver->graph, outside + 1, solver->edges.items, len);
 }
 
 // `outside` is never queued. Flow need not be conserved there, because a call need not return.
@@ -152,22 +152,22 @@ static void assume_untaken(struct solver *solver, size_t edge)
 	propagate(solver);
 }
 
-struct pgokit_error *counter_solve(const struct ir_cfg *cfg, const struct ir_counter_layout *layout,
-                                   const uint64_t *values, struct solved_counts *out)
+struct pgokit_error *counted_graph_solve(const struct counted_graph *graph, const uint64_t *values,
+                                         struct solved_counts *out)
 {
 	AUTO(solver_free) struct solver solver = { .counts = out };
 
-	if (!solver_init(&solver, cfg))
+	if (!solver_init(&solver, graph))
 		return error_no_memory();
-	for (size_t block = cfg->blocks.len; block-- > 0;)
+	for (size_t block = graph->block_count; block-- > 0;)
 		enqueue(&solver, block);
-	for (size_t edge = 0; edge < cfg->edges.len; edge++)
-		if (ir_edge_kind(cfg, edge) == IR_EDGE_SUSPEND)
+	for (size_t edge = 0; edge < graph->edges.len; edge++)
+		if (graph->edges.items[edge].kind == IR_EDGE_SUSPEND)
 			set_edge(&solver, edge, 0);
-	for (size_t i = 0; i < layout->counters.len; i++) {
-		if (layout->counters.items[i].select)
+	for (size_t i = 0; i < graph->counters.len; i++) {
+		size_t block = graph->counters.items[i];
+		if (block == COUNTED_SELECT)
 			continue;
-		size_t block = ir_cfg_block_index(cfg, layout->counters.items[i].block);
 		// Something in the function ran, so it was entered.
 		out->blocks[block] = block == 0 ? max_u64(values[i], 1) : values[i];
 		solver.nodes[block].is_known = true;
@@ -175,12 +175,46 @@ struct pgokit_error *counter_solve(const struct ir_cfg *cfg, const struct ir_cou
 	}
 	propagate(&solver);
 
-	for (size_t edge = cfg->edges.len; edge-- > 0;)
-		if (ir_edge_kind(cfg, edge) == IR_EDGE_UNSPLITTABLE)
+	for (size_t edge = graph->edges.len; edge-- > 0;)
+		if (graph->edges.items[edge].kind == IR_EDGE_UNSPLITTABLE)
 			assume_untaken(&solver, edge);
 	for (size_t edge = solver.edges.len; edge-- > 0;)
 		assume_untaken(&solver, edge);
 	return NULL;
+}
+
+bool counted_graph_make(const struct ir_cfg *cfg, const struct ir_counter_layout *layout,
+                        struct arena *arena, struct counted_graph *out)
+{
+	*out = (struct counted_graph){
+		.block_count = cfg->blocks.len,
+		.edges.items = arena_array(arena, cfg->edges.len, sizeof(*out->edges.items)),
+		.counters.items = arena_array(arena, layout->counters.len, sizeof(uint32_t)),
+	};
+	if (!out->edges.items || !out->counters.items)
+		return false;
+	for (; out->edges.len < cfg->edges.len; out->edges.len++) {
+		struct ir_edge edge = cfg->edges.items[out->edges.len];
+		out->edges.items[out->edges.len] =
+			(struct counted_edge){ (uint32_t)edge.from, (uint32_t)edge.to,
+			                       ir_edge_kind(cfg, out->edges.len) };
+	}
+	FOR_EACH(counter, &layout->counters)
+		out->counters.items[out->counters.len++] =
+			counter->select ? COUNTED_SELECT
+					: (uint32_t)ir_cfg_block_index(cfg, counter->block);
+	return true;
+}
+
+struct pgokit_error *counter_solve(const struct ir_cfg *cfg, const struct ir_counter_layout *layout,
+                                   const uint64_t *values, struct solved_counts *out)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct counted_graph graph;
+
+	return counted_graph_make(cfg, layout, &arena, &graph)
+	               ? counted_graph_solve(&graph, values, out)
+	               : error_no_memory();
 }
 
 void solved_counts_free(struct solved_counts *counts)

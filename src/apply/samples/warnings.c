@@ -2,11 +2,18 @@
 
 #include <inttypes.h>
 
+#include "ir/metadata.h"
 #include "ir/values.h"
 
 #define NO_DEBUG_INFO                                                                              \
 	"%s: No debug information found in function %s, so its samples cannot be used; compile "   \
-	"with -gline-tables-only -fdebug-info-for-profiling"
+	"with %s"
+
+static const char *line_flags(const struct ir_module *ir)
+{
+	return ir_is_from_rustc(ir) ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
+	                            : "-gline-tables-only -fdebug-info-for-profiling";
+}
 
 static void warn_of_unused_samples(const struct ir_module *ir, const struct sample_match *match,
                                    uint64_t hot_count)
@@ -14,7 +21,7 @@ static void warn_of_unused_samples(const struct ir_module *ir, const struct samp
 	const char *name = ir_name(match->function).data;
 
 	if (match->outcome == SAMPLES_NO_DEBUG_INFO)
-		warning(ir->warnings, NO_DEBUG_INFO, ir->path, name);
+		warning(ir->warnings, NO_DEBUG_INFO, ir->path, name, line_flags(ir));
 	else if (match->stale)
 		warning(ir->warnings,
 		        "%s: the control flow of %s has changed since it was profiled (checksum "
@@ -51,7 +58,7 @@ struct pgokit_error *check_sample_matches(const struct ir_module *ir,
 	}
 	if (without_lines && !any_matched && !may_use_none)
 		return error_new(ERROR_INVALID, NO_DEBUG_INFO, ir->path,
-		                 ir_name(without_lines->function).data);
+		                 ir_name(without_lines->function).data, line_flags(ir));
 	if (without_suffix)
 		warning(ir->warnings,
 		        "%s: the profile has unique names for static functions such as %s; to use "

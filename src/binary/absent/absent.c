@@ -1,7 +1,9 @@
 // Stubs that replace src/binary in a build without elfutils. binary_open() always fails, so the
 // functions that need an open binary are never reached.
+#include "binary/contents.h"
 #include "binary/counter_probes.h"
 #include "binary/locate.h"
+#include "binary/producer.h"
 #include "binary/symbolizer.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -46,6 +48,17 @@ binary_visit_probes(struct binary *binary, bool wants_files,
                     void *context)
 {
 	return absent();
+}
+
+struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_symbols *functions,
+                                         struct binary_symbols *variables)
+{
+	return absent();
+}
+
+enum binary_producer binary_find_producer(struct binary *binary)
+{
+	return PRODUCER_CLANG;
 }
 
 struct pgokit_error *symbolizer_new(struct binary *binary, struct symbolizer **out)

@@ -27,6 +27,11 @@ static const struct command_syntax syntax = {
 	.stops_at_operand = true,
 };
 
+bool cc_takes_value(struct str name)
+{
+	return option_takes_value(&syntax, name);
+}
+
 // Leaves `*status` negative if the command compiles nothing, and should run as it is.
 static struct pgokit_error *build(const struct text_list *command, const char *folder, int *status)
 {

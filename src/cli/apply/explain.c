@@ -1,35 +1,40 @@
-#include <errno.h>
-
 #include "base/io/output.h"
 #include "base/io/output_stream.h"
+#include "base/io/path.h"
 #include "base/pool.h"
 #include "cli/apply/apply_options.h"
 #include "cli/apply/commands.h"
 #include "cli/apply/profile_options.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
-#include "explain/survey/parallel.h"
+#include "explain/examine.h"
+#include "explain/judge.h"
+#include "explain/problems.h"
 #include "explain/write/write.h"
 #include "process/signals.h"
 #include "report/html.h"
-#include "sample/symbols.h"
 
 enum {
-	STATUS_TOO_LITTLE = 2,
+	STATUS_GATE_FAILED = 2,
 	MAX_JOBS = 1024,
 };
 
 static struct {
-	const char *commands, *repair, *html;
+	const char *commands, *cargo, *repair, *html;
+	struct text_list cargo_arguments;
 	double least_percent;
 	uint64_t jobs, top;
 	int level;
-	bool as_json;
+	bool as_json, checks_build;
 } given = { .top = 10 };
 
 static struct option code_options[] = {
 	{ "compile-commands", .argument = "FILE", .text = &given.commands,
 	  .help = "A compile_commands.json, or its directory" },
+	{ "cargo", .argument = "PROJECT", .text = &given.cargo,
+	  .help = "A Cargo.toml, or its directory; builds it apart" },
+	{ "cargo-arg", .argument = "WORD", .list = &given.cargo_arguments,
+	  .help = "A word for 'cargo build'; may be repeated" },
 	{ "prepare", .choice = &given.level, .choices = prepare_levels,
 	  .help = "First run clang's early passes on the IR files" },
 	{ "jobs", "j", "N", .number = &given.jobs, .max = MAX_JOBS,
@@ -42,7 +47,9 @@ static struct option result_options[] = {
 	  .help = "Items to print of each list (10); 0 for all" },
 	{ "json", .flag = &given.as_json, .help = "Print JSON instead of text" },
 	{ "fail-under", .argument = "PERCENT", .real = &given.least_percent,
-	  .help = "Exit with 2 if less of the profile applies" },
+	  .help = "Exit with 2 if less applies, before any repair" },
+	{ "check-build", .flag = &given.checks_build,
+	  .help = "Exit with 2 if the profile is unused or hardly trained" },
 	{ "repair", .argument = "FILE", .text = &given.repair,
 	  .help = "Write a profile with names and lines put right" },
 	{ "html", .argument = "FILE", .text = &given.html, .help = "Write a report as one page" },
@@ -50,10 +57,15 @@ static struct option result_options[] = {
 };
 
 static const struct command_syntax syntax = {
-	.usage = "explain -p PROFILE [OPTION...] --compile-commands=FILE | IR... | BINARY...",
-	.summary = "Says how much of a profile clang would use, and why not the rest.",
-	.examples = "  pgokit explain -p app.profdata --compile-commands=build --fail-under=90\n"
+	.usage = "explain [-p PROFILE] [OPTION...] --compile-commands=FILE\n"
+		 "       pgokit explain [-p PROFILE] [OPTION...] --cargo=PROJECT\n"
+		 "       pgokit explain -p PROFILE [OPTION...] IR... | BINARY...",
+	.summary = "Says how much of a profile the compiler uses, and why not the rest. Without "
+	           "-p, it\n"
+		   "checks the profile that the build names.",
+	.examples = "  pgokit explain --compile-commands=build --check-build --fail-under=90\n"
 		    "  pgokit explain -p old.prof --compile-commands=build --repair=new.prof\n"
+		    "  RUSTFLAGS=-Cprofile-use=$PWD/app.profdata pgokit explain --cargo=.\n"
 		    "  pgokit explain -p tests.profdata build/unit-tests",
 	.groups =
 		(const struct option_group[]){
@@ -72,6 +84,11 @@ static bool is_stream(const char *path)
 	return path && strcmp(path, "-") == 0;
 }
 
+static bool has_build(void)
+{
+	return given.commands || given.cargo;
+}
+
 static struct pgokit_error *check_spared(const char *input)
 {
 	struct pgokit_error *err = output_check_spares(given.html, input);
@@ -79,12 +96,15 @@ static struct pgokit_error *check_spared(const char *input)
 	return err ? err : output_check_spares(given.repair, input);
 }
 
-static struct pgokit_error *check_sources_spared(const struct compile_commands *commands)
+static struct pgokit_error *check_sources_spared(const struct examination *examination)
 {
 	struct pgokit_error *err;
 
-	FOR_EACH(command, commands)
+	FOR_EACH(command, &examination->commands)
 		if ((err = check_spared(command->source)))
+			return err;
+	FOR_EACH(crate, &examination->cargo.crates)
+		if ((err = check_spared(crate->source)))
 			return err;
 	return NULL;
 }
@@ -94,10 +114,11 @@ static struct pgokit_error *check_request(const struct text_list *files)
 	bool stdin_is_free = !is_stream(given.commands);
 	struct pgokit_error *err;
 
-	if (!given.commands && !files->len)
-		return error_new(ERROR_USAGE,
-		                 "no code given; add --compile-commands=FILE, files of "
-		                 "IR, or an instrumented binary");
+	if (!has_build() && !files->len)
+		return error_new(
+			ERROR_USAGE,
+			"no code given; add --compile-commands=FILE, --cargo=PROJECT, files "
+			"of IR, or an instrumented binary");
 	if (!(given.least_percent >= 0 && given.least_percent <= 100))
 		return error_new(ERROR_USAGE, "--fail-under expects a percentage from 0 to 100");
 	if (is_stream(given.repair) || is_stream(given.html))
@@ -107,64 +128,89 @@ static struct pgokit_error *check_request(const struct text_list *files)
 		return error_new(ERROR_USAGE, "--repair and --html both name %s", given.html);
 	if (!files->len && option_is_given(code_options, "prepare"))
 		warning(&printed_warnings, "--prepare has no effect on compile commands");
+	if (!given.cargo)
+		option_warn_unused(code_options, "cargo-arg", "without --cargo");
 	if (given.as_json && option_is_given(result_options, "top"))
 		warning(&printed_warnings, "--top has no effect on JSON");
 	if (given.commands && (err = check_spared(given.commands)))
 		return err;
 	FOR_EACH(file, files) {
+		if (strcmp(path_name(*file), "Cargo.toml") == 0)
+			return error_new(ERROR_USAGE, "for a Cargo project, write --cargo=%s",
+			                 *file);
 		if ((err = check_spared(*file)))
 			return err;
 		stdin_is_free &= !is_stream(*file);
 	}
-	return profiles_check_given(stdin_is_free);
+	return profiles_given()->len || !has_build() ? profiles_check_given(stdin_is_free) : NULL;
 }
 
-static struct pgokit_error *survey_in_temporary_folder(const struct survey_request *request,
-                                                       struct code *out)
+// One run of the command.
+struct run {
+	struct examination examination;
+	struct text_list paths; // of the profile
+	struct profile_set profiles;
+	struct code code;
+	struct findings findings;
+	bool has_failed_gate; // the error is a verdict on the build, rather than a fault
+};
+
+static void run_free(struct run *run)
+{
+	findings_free(&run->findings);
+	code_free(&run->code);
+	profile_set_free(&run->profiles);
+	free(run->paths.items);
+	examination_free(&run->examination);
+}
+
+static struct pgokit_error *read_profiles(struct run *run)
+{
+	const struct profile_set *profiles = &run->profiles;
+	struct pgokit_error *err;
+
+	if ((err = profiles_read(&run->paths, &printed_warnings, &run->profiles)) ||
+	    (err = profile_set_check_spared(profiles, given.html)) ||
+	    (err = profile_set_check_spared(profiles, given.repair)) || profiles->counters ||
+	    profiles->samples)
+		return err;
+	run->has_failed_gate = given.checks_build && !profiles->memprof;
+	return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s", profiles->title,
+	                 profiles->memprof ? "it has no counts of code; see 'pgokit show'"
+	                                   : "the profile is empty");
+}
+
+static struct pgokit_error *read_profiles_of_build(struct run *run)
+{
+	struct pgokit_error *err = examination_find_profiles(&run->examination, &run->paths);
+
+	if (err || run->paths.len)
+		return err ? err : read_profiles(run);
+	run->has_failed_gate = given.checks_build;
+	return error_new(ERROR_USAGE,
+	                 "the build does not use a profile: %s is missing or cancelled; to judge a "
+	                 "profile all the same, name it with -p",
+	                 given.commands ? "-fprofile-use or -fprofile-sample-use"
+	                                : "-Cprofile-use or -Zprofile-sample-use");
+}
+
+static struct pgokit_error *examine_code(struct run *run)
 {
 	AUTO_FREE char *folder = NULL;
 	struct pgokit_error *err;
 
 	stop_signals_catch();
 	if (!(err = temporary_folder_create(&folder))) {
-		err = survey_all(request, &(struct workspace){ folder, &standard_console }, out);
+		run->examination.workspace = (struct workspace){ folder, &standard_console };
+		if (!(err = examination_start(&run->examination)) &&
+		    !(err = check_sources_spared(&run->examination)) &&
+		    (run->paths.len || !(err = read_profiles_of_build(run))))
+			err = examination_survey(&run->examination, run->profiles.counters,
+			                         run->profiles.samples, &run->code);
 		temporary_folder_remove(folder);
 	}
 	stop_signals_release();
 	return err;
-}
-
-static struct pgokit_error *examine_code(const struct profile_set *profiles,
-                                         const struct text_list *files, struct code *out)
-{
-	AUTO(compile_commands_free) struct compile_commands commands = { 0 };
-	AUTO_FREE char *home = realpath(".", NULL);
-	const struct sample_profile *samples = profiles->samples;
-	struct pgokit_error *err;
-
-	if (!home)
-		return error_system(errno, "cannot tell the current directory");
-	const struct survey_request request = {
-		.commands = &commands,
-		.files = files,
-		.origin = { .prepare = option_is_given(code_options, "prepare"),
-		            .level = (enum opt_level)given.level,
-		            .with_probes = samples && (samples->flags & SAMPLE_PROBES) },
-		.survey = { .counters = profiles->counters,
-		            .samples = samples,
-		            .keeps_unique_suffixes = samples && sample_has_unique_suffixes(samples),
-		            .home = home,
-		            .wants_marks = given.html != NULL },
-		.process_count = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
-	};
-	if ((given.commands && (err = compile_commands_read(given.commands, &commands))) ||
-	    (err = check_sources_spared(&commands)) ||
-	    (err = survey_in_temporary_folder(&request, out)))
-		return err;
-	return out->units.len
-	               ? NULL
-	               : error_new(ERROR_USAGE, "%s: none of the commands compiles code with clang",
-	                           given.commands);
 }
 
 static struct pgokit_error *write_page(const struct profile_set *profiles,
@@ -214,50 +260,91 @@ static struct pgokit_error *conclude(struct profile_set *profiles, struct findin
 	return err;
 }
 
-static struct pgokit_error *explain(int argc, char **argv, bool *is_too_little)
+static bool applies_too_little(const struct findings *findings)
 {
-	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(profile_set_free) struct profile_set profiles = { 0 };
-	AUTO(code_free) struct code code = { 0 };
-	AUTO(findings_free) struct findings findings = { .code = &code };
-	struct pgokit_error *err;
-
-	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered ||
-	    (err = check_request(&line.operands)) ||
-	    (err = profiles_read(&printed_warnings, &profiles)) ||
-	    (err = profile_set_check_spared(&profiles, given.html)) ||
-	    (err = profile_set_check_spared(&profiles, given.repair)))
-		return err;
-	if (!profiles.counters && !profiles.samples)
-		return error_new(ERROR_UNSUPPORTED, "%s: there is nothing to explain: %s",
-		                 profiles.title,
-		                 profiles.memprof ? "it has no counts of code; see 'pgokit show'"
-		                                  : "the profile is empty");
-	// Clang reads only one indexed file, so any other input is judged as it would be after a
-	// merge.
-	findings.profile = (struct evidence){ profiles.counters, profiles.samples,
-		                              profile_set_indexed_version(&profiles) };
-	if ((err = examine_code(&profiles, &line.operands, &code)) ||
-	    (err = findings_make(&findings)))
-		return err;
-	double percent =
-		findings.total ? 100 * (double)findings.applied / (double)findings.total : 0;
 	// For --fail-under=100 the integers are compared, because with very large counts a small
 	// loss rounds to 100%.
-	*is_too_little = findings.total && given.least_percent >= 100
-	                         ? findings.applied < findings.total
-	                         : percent < given.least_percent;
-	return conclude(&profiles, &findings);
+	if (findings->total && given.least_percent >= 100)
+		return findings->applied < findings->total;
+	return (findings->total ? 100 * (double)findings->applied / (double)findings->total : 0) <
+	       given.least_percent;
+}
+
+static struct pgokit_error *check_gates(struct run *run)
+{
+	const struct findings *findings = &run->findings;
+
+	run->has_failed_gate = true;
+	if (given.checks_build && findings->problems.len)
+		return error_new(ERROR_INVALID, "the build fails its check: %s",
+		                 problem_names[findings->problems.items[0].kind].phrase);
+	if (applies_too_little(findings))
+		return error_new(ERROR_INVALID, "less than %g%% of the profile applies%s",
+		                 given.least_percent,
+		                 given.repair ? " before the repair; to gate the repaired profile, "
+		                                "give it to explain with -p"
+		                              : "");
+	run->has_failed_gate = false;
+	if (given.checks_build && !has_build())
+		return error_new(
+			ERROR_USAGE,
+			"IR and binaries do not show whether the build uses the profile; for "
+			"--check-build, give --compile-commands or --cargo");
+	return NULL;
+}
+
+static struct pgokit_error *explain(const struct text_list *files, struct run *run)
+{
+	const struct text_list *paths = profiles_given();
+	struct pgokit_error *err;
+
+	run->examination = (struct examination){
+		.database = given.commands,
+		.cargo_project = given.cargo,
+		.cargo_arguments = &given.cargo_arguments,
+		.files = files,
+		.prepares_ir = option_is_given(code_options, "prepare"),
+		.level = (enum opt_level)given.level,
+		.wants_marks = given.html != NULL,
+		.process_count = given.jobs ? (unsigned)given.jobs : pool_processor_count(),
+		.cc_takes_value = cc_takes_value,
+	};
+	if (!text_list_append(&run->paths, paths->items, paths->len))
+		return error_no_memory();
+	if ((err = check_request(files)) || (paths->len && (err = read_profiles(run))) ||
+	    (err = examine_code(run)))
+		return err;
+	run->findings.code = &run->code;
+	// A compiler reads only one indexed file, so any other input is judged as it would be after
+	// a merge.
+	run->findings.profile = (struct evidence){ run->profiles.counters, run->profiles.samples,
+		                                   profile_set_indexed_version(&run->profiles) };
+	if ((err = findings_make(&run->findings)) ||
+	    (err = findings_list_problems(&run->findings, &run->paths)) ||
+	    (err = conclude(&run->profiles, &run->findings)))
+		return err;
+	return check_gates(run);
+}
+
+static struct pgokit_error *parse_and_explain(int argc, char **argv, bool *has_failed_gate)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(run_free) struct run run = { 0 };
+	struct pgokit_error *err = options_parse(&syntax, argc, argv, &line);
+
+	if (!err && !line.is_answered)
+		err = explain(&line.operands, &run);
+	*has_failed_gate = run.has_failed_gate;
+	return err;
 }
 
 struct pgokit_error *explain_command(int argc, char **argv)
 {
-	bool is_too_little = false;
-	struct pgokit_error *err = explain(argc, argv, &is_too_little);
+	bool has_failed_gate = false;
+	struct pgokit_error *err = parse_and_explain(argc, argv, &has_failed_gate);
 
-	if (err || !is_too_little)
+	if (!has_failed_gate)
 		return err;
-	print_error(error_new(ERROR_INVALID, "less than %g%% of the profile applies",
-	                      given.least_percent));
-	exit(STATUS_TOO_LITTLE);
+	print_error(err);
+	exit(STATUS_GATE_FAILED);
 }

@@ -2,9 +2,11 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/io/path.h"
 #include "base/memory.h"
 #include "cli/apply/commands.h"
 #include "cli/common/messages.h"
+#include "explain/build/rustc_wrapper.h"
 
 static const struct command {
 	const char *name;
@@ -17,6 +19,8 @@ static const struct command {
 
 int main(int argc, char **argv)
 {
+	if (argc && strcmp(path_name(argv[0]), RUSTC_WRAPPER_NAME) == 0)
+		return print_error(rustc_wrapper_run(argc, argv));
 	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
 	// us, so the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);

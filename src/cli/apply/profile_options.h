@@ -6,7 +6,11 @@
 
 extern struct option profile_options[];
 
+// The values of -p.
+const struct text_list *profiles_given(void);
+
 // Fails if -p is missing, or if it is "-" while standard input is needed for the code.
 struct pgokit_error *profiles_check_given(bool stdin_is_free);
 
-struct pgokit_error *profiles_read(const struct warnings *warnings, struct profile_set *out);
+struct pgokit_error *profiles_read(const struct text_list *paths, const struct warnings *warnings,
+                                   struct profile_set *out);

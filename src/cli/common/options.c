@@ -20,6 +20,18 @@ static struct option *find_option(const struct command_syntax *syntax, struct st
 	return NULL;
 }
 
+static bool is_flag(const struct option *option)
+{
+	return option->flag || (option->choice && !option->choices);
+}
+
+bool option_takes_value(const struct command_syntax *syntax, struct str name)
+{
+	const struct option *option = find_option(syntax, name);
+
+	return option && !is_flag(option);
+}
+
 static struct pgokit_error *bad_value(const struct option *option, const char *wanted,
                                       const char *value)
 {
@@ -144,7 +156,7 @@ static struct pgokit_error *parse_option(const struct command_syntax *syntax,
 	if (!option)
 		return answer(syntax, word, name, out);
 	option->is_given = true;
-	if (option->flag || (option->choice && !option->choices))
+	if (is_flag(option))
 		return set_flag(option, value);
 	if (!value && *next == words->len)
 		return error_new(ERROR_USAGE, "%s needs a value", word);

@@ -59,6 +59,9 @@ struct command_line {
 struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc, char **argv,
                                    struct command_line *out);
 
+// Whether the command has an option of this name or alias that needs a value.
+bool option_takes_value(const struct command_syntax *syntax, struct str name);
+
 bool option_is_given(const struct option *options, const char *name);
 
 // For each option of the table that was given, warns "--NAME has no effect WHERE".

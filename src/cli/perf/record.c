@@ -63,8 +63,7 @@ static struct pgokit_error *print_compiler_flags(int word_count)
 
 	if (word_count > 1)
 		return error_new(ERROR_USAGE, "--print-cflags takes no other arguments");
-	buffer_printf(&out, "%s " INLINING_FLAGS "\n",
-	              program_compiler_flags(THREAD_STATE_IS_KNOWN));
+	buffer_printf(&out, "%s " INLINING_FLAGS "\n", clang_sampling_flags(THREAD_STATE_IS_KNOWN));
 	return output_write("-", &out);
 }
 

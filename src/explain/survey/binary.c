@@ -3,8 +3,10 @@
 
 #include "apply/counters/source_paths.h"
 #include "binary/counter_probes.h"
+#include "binary/producer.h"
 #include "coverage/mapping.h"
 #include "explain/survey/survey.h"
+#include "explain/survey/uninstrumented.h"
 #include "format/names/name_blob.h"
 
 struct scan {
@@ -15,7 +17,8 @@ struct scan {
 	struct name_list names;
 	struct table names_by_hash;
 	struct coverage_map map;
-	struct table sent; // the functions sent so far, by name hash
+	struct table sent;         // the functions sent so far, by name hash
+	struct table instrumented; // the same, by instrumented_key(), without placeholders
 };
 
 static void scan_free(struct scan *scan)
@@ -26,6 +29,7 @@ static void scan_free(struct scan *scan)
 	table_free(&scan->names_by_hash);
 	coverage_map_free(&scan->map);
 	table_free(&scan->sent);
+	table_free(&scan->instrumented);
 }
 
 // Reads the section `other` if it has contents, and otherwise `name`. `other` is the section's name
@@ -75,8 +79,14 @@ static struct pgokit_error *send_function(struct scan *scan, struct code_functio
 		function.file = static_name_parse(function.name, &name) ? name.path : scan->path;
 	}
 	code_send_function(&scan->survey->messages, &function);
-	return table_get(&scan->sent, key) || table_add(&scan->sent, key, scan) ? NULL
-	                                                                        : error_no_memory();
+	if (table_get(&scan->sent, key))
+		return NULL;
+	return table_add(&scan->sent, key, scan) &&
+	                       (function.is_placeholder ||
+	                        table_add(&scan->instrumented, instrumented_key(function.name),
+	                                  scan))
+	               ? NULL
+	               : error_no_memory();
 }
 
 static struct pgokit_error *send_probe(void *context, const struct counter_probe *probe)
@@ -153,6 +163,14 @@ static struct pgokit_error *send_placeholders(struct scan *scan)
 	return NULL;
 }
 
+static const char *const instrumenting_advice[] = {
+	[PRODUCER_CLANG] = "give the program that was built with -fprofile-generate or "
+			   "-fprofile-instr-generate, or --compile-commands",
+	[PRODUCER_RUSTC] = "give the program that was built with -Cprofile-generate, or --cargo",
+	[PRODUCER_GCC] = "it was built by gcc, whose own counters only gcc reads; its "
+			 "-Wmissing-profile and -Wcoverage-mismatch say what does not apply",
+};
+
 struct pgokit_error *survey_binary(struct survey *survey, const char *path)
 {
 	AUTO(scan_free) struct scan scan = { .survey = survey, .pool = NAME_POOL_INIT };
@@ -163,27 +181,32 @@ struct pgokit_error *survey_binary(struct survey *survey, const char *path)
 		return error_new(
 			ERROR_USAGE,
 			"%s: a binary can be compared only with an instrumentation profile; "
-			"for samples, give --compile-commands or IR",
+			"for samples, give --compile-commands, --cargo or IR",
 			path);
 	if ((err = binary_open(path, &scan.binary)))
 		return err;
+	enum binary_producer producer = binary_find_producer(scan.binary);
 	if (!binary_find_section(scan.binary, "__llvm_prf_cnts").exists)
-		return error_new(
-			ERROR_USAGE,
-			"%s: it is not instrumented; give the program that was built with "
-			"-fprofile-generate or -fprofile-instr-generate, or --compile-commands",
-			path);
+		return error_new(ERROR_USAGE, "%s: it is not instrumented; %s", path,
+		                 instrumenting_advice[producer]);
 	if ((err = read_names(&scan)) || (err = coverage_map_read(scan.binary, &scan.map)) ||
 	    (err = read_section(&scan, "__llvm_prf_data", "__llvm_covdata", &records)))
 		return err;
 
 	bool is_mixed = scan.map.functions.len && (survey->counters->origin.flags & INSTR_IR);
 	scan.path = survey_path(survey, str_from(""), str_from(path));
-	code_send_unit(&survey->messages,
-	               (struct code_unit){ .path = scan.path,
-	                                   .refusal = is_mixed ? REFUSAL_IR_PROFILE : REFUSAL_NONE,
-	                                   .is_binary = true });
+	code_send_unit(
+		&survey->messages,
+		(struct code_unit){ .path = scan.path,
+	                            .refusal = is_mixed ? REFUSAL_IR_PROFILE : REFUSAL_NONE,
+	                            .use.compiler = producer == PRODUCER_RUSTC ? COMPILER_RUSTC
+	                                                                       : COMPILER_CLANG,
+	                            .is_binary = true,
+	                            .is_stripped =
+	                                    !binary_find_section(scan.binary, ".symtab").exists });
 	err = cursor_left(&records) ? send_records(&scan, records)
 	                            : binary_visit_probes(scan.binary, true, send_probe, &scan);
-	return err ? err : send_placeholders(&scan);
+	if (err || (err = send_placeholders(&scan)))
+		return err;
+	return survey_uninstrumented(survey, scan.binary, &scan.instrumented, scan.path);
 }

@@ -4,84 +4,50 @@
 #include <unistd.h>
 
 #include "base/io/path.h"
-#include "base/io/response_file.h"
-#include "toolchain/dry_run.h"
+#include "explain/build/clang_command.h"
 
-// The kind of profile that a command asks clang to use.
-enum wanted_profile {
-	WANTS_NOTHING,
-	WANTS_COUNTERS,
-	WANTS_SAMPLES,
-};
-
-// These options of the driver are left out, with or without a value. The profile that the command
-// names may not exist, and the other options would write files into the user's build.
+// These options are taken out of a job, each with the number of words that follow it.
 static const struct {
 	const char *name;
-	enum wanted_profile wanted;
+	size_t value_count;
 } unwanted_options[] = {
-	{ "-fprofile-use", WANTS_COUNTERS },
-	{ "-fprofile-instr-use", WANTS_COUNTERS },
-	{ "-fprofile-sample-use", WANTS_SAMPLES },
-	{ "-fauto-profile", WANTS_SAMPLES },
-	{ "-fprofile-generate", WANTS_NOTHING },
-	{ "-fprofile-instr-generate", WANTS_NOTHING },
-	{ "-fcs-profile-generate", WANTS_NOTHING },
-	{ "-fprofile-generate-cold-function-coverage", WANTS_NOTHING },
-	{ "-fprofile-continuous", WANTS_NOTHING },
-	{ "-ftemporal-profile", WANTS_NOTHING },
-	{ "-fmemory-profile-use", WANTS_NOTHING },
-	{ "-fcoverage-mapping", WANTS_NOTHING },
-	{ "-fcoverage-mcdc", WANTS_NOTHING },
-	{ "-save-temps", WANTS_NOTHING },
-	{ "--save-temps", WANTS_NOTHING },
-	{ "-save-stats", WANTS_NOTHING },
-	{ "-ftime-trace", WANTS_NOTHING },
-	{ "-fstack-usage", WANTS_NOTHING },
-	{ "-gsplit-dwarf", WANTS_NOTHING },
-	{ "-fthin-link-bitcode", WANTS_NOTHING },
-	{ "-fmodule-output", WANTS_NOTHING },
+	// The survey chooses its own instrumentation, and needs code that has no profile yet.
+	{ "-fprofile-instrument=", 0 },
+	{ "-fprofile-instrument-path=", 0 },
+	{ "-fprofile-instrument-use=", 0 },
+	{ "-fprofile-instrument-use-path=", 0 },
+	{ "-fprofile-sample-use=", 0 },
+	{ "-fprofile-remapping-file=", 0 },
+	{ "-fmemory-profile-use=", 0 },
+	{ "-fcoverage-mapping", 0 },
+	{ "-fcoverage-mcdc", 0 },
+	// These would write files into the user's build.
+	{ "-dependency-file", 1 },
+	{ "-dependency-dot", 1 },
+	{ "-diagnostic-log-file", 1 },
+	{ "-header-include-file", 1 },
+	{ "-opt-record-file", 1 },
+	{ "-serialize-diagnostic-file", 1 },
+	{ "-split-dwarf-file", 1 },
+	{ "-split-dwarf-output", 1 },
+	{ "-stack-usage-file", 1 },
+	{ "-stats-file=", 0 },
+	{ "-fmodule-output=", 0 },
+	{ "-fthin-link-bitcode=", 0 },
+	{ "-ftime-trace", 0 },
+	{ "-ftime-trace=", 0 },
+	// These would hide the real paths of the sources.
+	{ "-fdebug-prefix-map=", 0 },
+	{ "-fdebug-compilation-dir=", 0 },
 };
 
-static const char *const side_outputs[] = { "-dependency-file", "-serialize-diagnostic-file",
-	                                    "-opt-record-file", "-header-include-file" };
-
-// These options would hide the real paths of the sources.
-static const char *const path_rewrites[] = { "-fdebug-prefix-map=", "-fdebug-compilation-dir=" };
-
-static bool is_unwanted(const char *word, enum wanted_profile *wanted)
+static bool copy_job(const struct text_list *original, struct text_list *out)
 {
-	struct str name, value;
-
-	str_split(str_from(word), '=', &name, &value);
-	for (size_t i = 0; i < ARRAY_LEN(unwanted_options); i++) {
-		if (!str_equal(name, str_from(unwanted_options[i].name)))
-			continue;
-		if (unwanted_options[i].wanted)
-			*wanted = unwanted_options[i].wanted;
-		return true;
-	}
-	return false;
-}
-
-static struct pgokit_error *ask_driver(const struct compile_command *command,
-                                       const struct workspace *workspace,
-                                       enum wanted_profile *wanted, struct dry_run *out)
-{
-	AUTO(arena_free) struct arena arena = { 0 };
-	AUTO_FREE struct text_list words = { 0 };
-	struct pgokit_error *err;
-	size_t kept = 0;
-
-	FOR_EACH(word, &command->words)
-		if ((err = response_file_expand(*word, &arena, &words)))
-			return err;
-	FOR_EACH(word, &words)
-		if (!is_unwanted(*word, wanted))
-			words.items[kept++] = *word;
-	words.len = kept;
-	return kept ? dry_run_make(&words, workspace, out)
-	            : error_new(ERROR_INVALID, "no compiler is named");
+	if (!text_list_append(out, original->items, original->len))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(unwanted_options); i++)
+		job_drop(out, unwanted_options[i].name, unwanted_options[i].value_count);
+	return true;
 }
 
 // gcov's counters change the control flow that a profile sees, so they stay, but its notes must not
@@ -95,8 +61,11 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
                          struct text_list *job)
 {
 	bool knows_passes = origin->unit.release == llvm_release() && !job_uses_gcov(job);
+	bool is_through_cc = origin->unit.use.compiler == COMPILER_PGOKIT_CC;
 
 	if (survey->samples) {
+		if (is_through_cc && !TEXT_LIST_APPEND(job, "-fdebug-info-for-profiling"))
+			return false;
 		// The checksums of pseudo-probes depend on the release, and on gcov's counters, so
 		// in those cases clang runs its own passes.
 		origin->prepare = knows_passes || !origin->with_probes;
@@ -105,14 +74,17 @@ static bool choose_stage(const struct survey *survey, struct survey_origin *orig
 		if (origin->prepare && !TEXT_LIST_APPEND(job, "-fprofile-sample-use=/dev/null"))
 			return false;
 	} else if (!(survey->counters->origin.flags & INSTR_IR)) {
-		return TEXT_LIST_APPEND(job, "-fprofile-instrument=clang", "-disable-llvm-passes");
+		// `pgokit cc` sees only IR, and so refuses a front-end profile.
+		return (is_through_cc || TEXT_LIST_APPEND(job, "-fprofile-instrument=clang")) &&
+		       TEXT_LIST_APPEND(job, "-disable-llvm-passes");
 	} else {
 		// Running the early passes ourselves is faster than a whole instrumented
 		// compilation. It gives clang's hashes only if we know exactly which passes clang
-		// would run.
+		// would run, or if `pgokit cc` runs them.
+		bool changes_passes = job_find(job, "-mllvm") || job_find(job, "-fpass-plugin=") ||
+		                      origin->with_probes;
 		origin->prepare = knows_passes && llvm_release() >= LLVM_OLDEST_WRITER &&
-		                  !job_find(job, "-mllvm") && !job_find(job, "-fpass-plugin=") &&
-		                  !origin->with_probes;
+		                  (is_through_cc || !changes_passes);
 		if (!origin->prepare)
 			return TEXT_LIST_APPEND(job, "-fprofile-instrument=llvm");
 	}
@@ -144,14 +116,10 @@ static bool undo_precompiling(struct arena *arena, struct text_list *job)
 static bool make_job(struct survey *survey, const struct text_list *original, const char *output,
                      struct survey_origin *origin, struct text_list *out)
 {
-	if (!text_list_append(out, original->items, original->len) ||
-	    !undo_precompiling(&survey->arena, out) || !discard_gcov_notes(out))
+	if (!copy_job(original, out) || !undo_precompiling(&survey->arena, out) ||
+	    !discard_gcov_notes(out))
 		return false;
 	out->items[job_action(out)] = "-emit-llvm-bc";
-	for (size_t i = 0; i < ARRAY_LEN(side_outputs); i++)
-		job_drop(out, side_outputs[i], 1);
-	for (size_t i = 0; i < ARRAY_LEN(path_rewrites); i++)
-		job_drop(out, path_rewrites[i], 0);
 	// With samples, the kind of debug information decides what matches.
 	if (survey->counters && !TEXT_LIST_APPEND(out, "-debug-info-kind=line-tables-only"))
 		return false;
@@ -173,6 +141,28 @@ static struct pgokit_error *load_reader(unsigned release, const char *compiler)
 	return err ? err : llvm_load_next(&search);
 }
 
+static struct pgokit_error *run_job(const struct text_list *job, const struct workspace *workspace)
+{
+	AUTO(buffer_free) struct buffer messages = { 0 };
+	int status;
+	struct pgokit_error *err = compiler_ask(job, workspace, &messages, &status);
+
+	return err || status == 0 ? err : compiler_failure(&messages);
+}
+
+// A C++ module is first compiled to a temporary file, which the next job reads.
+static struct pgokit_error *run_if_needed(const struct text_list *original,
+                                          const struct workspace *workspace)
+{
+	AUTO_FREE struct text_list job = { 0 };
+	const char *output = job_value(original, "-o");
+
+	if (!job_find(original, "-emit-module-interface") || !output ||
+	    !str_starts_with(str_from(output), workspace->folder))
+		return NULL;
+	return copy_job(original, &job) ? run_job(&job, workspace) : error_no_memory();
+}
+
 static struct pgokit_error *survey_job(struct survey *survey, const struct text_list *original,
                                        struct survey_origin origin,
                                        const struct workspace *workspace,
@@ -180,26 +170,21 @@ static struct pgokit_error *survey_job(struct survey *survey, const struct text_
 {
 	AUTO(ir_module_free) struct ir_module ir = { 0 };
 	AUTO_FREE char *bitcode = path_join(str_from(workspace->folder), "module.bc");
-	AUTO(buffer_free) struct buffer messages = { 0 };
 	AUTO_FREE struct text_list job = { 0 };
 	struct pgokit_error *err;
-	int status;
 
-	origin.unit.path = str_from(job_input(original));
 	origin.level = job_level(original);
-	if (job_find(original, "-fprofile-remapping-file="))
-		warning(warnings, "-fprofile-remapping-file is not followed, so the functions that "
-		                  "it renames count as gone");
 	origin.with_probes = job_find(original, "-fpseudo-probe-for-profiling") != 0;
-	if ((err = load_reader(origin.unit.release, original->items[0])))
+	remapping_free(&survey->remapping);
+	const char *remapping = job_joined_value(original, "-fprofile-remapping-file=");
+	if ((err = load_reader(origin.unit.release, original->items[0])) ||
+	    (remapping && (err = remapping_read(&survey->remapping, remapping, origin.unit.release,
+	                                        survey->counters, survey->samples))))
 		return err;
 	if (!bitcode || !make_job(survey, original, bitcode, &origin, &job))
 		return error_no_memory();
-	if ((err = compiler_ask(&job, workspace, &messages, &status)))
-		return err;
-	if (status != 0)
-		return compiler_failure(&messages);
-	if ((err = ir_module_load(&ir, bitcode, LLVM_OLDEST_READER, warnings)))
+	if ((err = run_job(&job, workspace)) ||
+	    (err = ir_module_load(&ir, bitcode, LLVM_OLDEST_READER, warnings)))
 		return err;
 	ir.path = job_input(original);
 	return survey->counters ? survey_counters(survey, &ir, origin)
@@ -214,13 +199,43 @@ static bool is_assembly(const char *file)
 	return suffix && (strcasecmp(suffix, ".s") == 0 || strcasecmp(suffix, ".asm") == 0);
 }
 
+static struct pgokit_error *survey_jobs(struct survey *survey, const char *source,
+                                        struct clang_command *command,
+                                        const struct workspace *workspace,
+                                        const struct warnings *warnings)
+{
+	const struct dry_run *dry_run = &command->dry_run;
+	struct survey_origin origin = { .unit.release = dry_run->release };
+	bool has_profile = survey->counters || survey->samples;
+	struct pgokit_error *err = NULL;
+
+	// Before LLVM 17, a dry run succeeds even if the driver finds an error.
+	if (dry_run->status != 0 || !dry_run->jobs.len)
+		return compiler_failure(&dry_run->messages);
+	for (size_t i = 0; !err && i < dry_run->jobs.len; i++) {
+		const struct text_list *job = &dry_run->jobs.items[i];
+		if (!job_is_compilation(job)) {
+			err = has_profile ? run_if_needed(job, workspace) : NULL;
+			continue;
+		}
+		bool reads_temporary = str_starts_with(str_from(job_input(job)), workspace->folder);
+		origin.unit.path = str_from(reads_temporary ? source : job_input(job));
+		if (!clang_command_use(command, job, &origin.unit.use))
+			return error_no_memory();
+		if (has_profile)
+			err = survey_job(survey, job, origin, workspace, warnings);
+		else
+			survey_send_empty_unit(survey, origin.unit);
+	}
+	return err;
+}
+
 struct pgokit_error *survey_command(struct survey *survey, const struct compile_command *command,
                                     const struct workspace *workspace,
                                     const struct warnings *warnings)
 {
-	AUTO(dry_run_free) struct dry_run dry_run = { 0 };
-	struct survey_origin origin = { 0 };
-	enum wanted_profile wanted = WANTS_NOTHING;
+	AUTO(clang_command_free) struct clang_command resolved = { .launched.cc_takes_value =
+		                                                           survey->cc_takes_value };
 	struct pgokit_error *err;
 
 	if (is_assembly(command->file))
@@ -228,22 +243,13 @@ struct pgokit_error *survey_command(struct survey *survey, const struct compile_
 	if (chdir(command->directory) != 0)
 		return error_system(errno, "%s: cannot enter %s", command->file,
 		                    command->directory);
-	if ((err = ask_driver(command, workspace, &wanted, &dry_run)))
+	if ((err = clang_command_resolve(command, workspace, &resolved)))
 		return error_prefix(err, "%s: ", command->file);
-	if (!dry_run.release) {
+	if (!resolved.dry_run.release) {
 		warning(warnings, "%s is not clang, so the files that it compiles are left out",
-		        command->words.items[0]);
+		        resolved.launched.words.items[0]);
 		return NULL;
 	}
-	// Before LLVM 17, a dry run succeeds even if the driver finds an error.
-	if (dry_run.status != 0 || !dry_run.jobs.len)
-		err = compiler_failure(&dry_run.messages);
-	origin.unit.release = dry_run.release;
-	if (wanted == (survey->counters ? WANTS_SAMPLES : WANTS_COUNTERS))
-		origin.unit.refusal =
-			survey->counters ? REFUSAL_WANTS_SAMPLES : REFUSAL_WANTS_COUNTERS;
-	FOR_EACH(job, &dry_run.jobs)
-		if (!err && job_is_compilation(job))
-			err = survey_job(survey, job, origin, workspace, warnings);
-	return error_prefix(err, "%s: ", command->file);
+	return error_prefix(survey_jobs(survey, command->file, &resolved, workspace, warnings),
+	                    "%s: ", command->file);
 }

@@ -1,5 +1,4 @@
 // Collects the marks for the HTML report: the counts and remarks shown beside source lines.
-#include "apply/counters/match.h"
 #include "apply/counters/solve.h"
 #include "apply/samples/match.h"
 #include "explain/survey/survey.h"
@@ -7,7 +6,8 @@
 #include "ir/instructions.h"
 #include "ir/values.h"
 
-static void mark_block(struct survey *survey, LLVMBasicBlockRef block, uint64_t count)
+static void mark_block(struct survey *survey, struct ir_scopes *scopes, LLVMBasicBlockRef block,
+                       uint64_t count)
 {
 	struct ir_place last = { 0 };
 
@@ -16,16 +16,21 @@ static void mark_block(struct survey *survey, LLVMBasicBlockRef block, uint64_t 
 		if (!place.line || (place.line == last.line && place.file.data == last.file.data))
 			continue;
 		last = place;
-		code_send_mark(&survey->messages,
-		               (struct code_mark){
-				       .file = survey_path(survey, place.directory, place.file),
-				       .line = place.line,
-				       .count = count,
-			       });
+		code_send_mark(
+			&survey->messages,
+			(struct code_mark){
+				.file = survey_path(survey, place.directory, place.file),
+				.line = place.line,
+				.function_line =
+					ir_location_scope(scopes, ir_location(at))->first_line,
+				.count = count,
+			});
 	}
+	survey->messages.failed |= scopes->failed;
 }
 
-static struct pgokit_error *mark_function(struct survey *survey, const struct counter_match *match)
+static struct pgokit_error *mark_function(struct survey *survey, struct ir_scopes *scopes,
+                                          const struct counter_match *match)
 {
 	AUTO(ir_cfg_free) struct ir_cfg cfg = { 0 };
 	AUTO(solved_counts_free) struct solved_counts counts = { 0 };
@@ -35,20 +40,21 @@ static struct pgokit_error *mark_function(struct survey *survey, const struct co
 	    (err = counter_solve(&cfg, &match->layout, match->record->counters, &counts)))
 		return err;
 	for (size_t i = 0; i < cfg.blocks.len; i++)
-		mark_block(survey, cfg.blocks.items[i].ref, counts.blocks[i]);
+		mark_block(survey, scopes, cfg.blocks.items[i].ref, counts.blocks[i]);
 	return NULL;
 }
 
-struct pgokit_error *survey_counter_marks(struct survey *survey, struct ir_module *ir)
+struct pgokit_error *survey_counter_marks(struct survey *survey, const struct ir_module *ir,
+                                          const struct counter_matches *matches)
 {
-	AUTO(counter_matches_free) struct counter_matches matches = { 0 };
-	struct pgokit_error *err = counter_match(ir, survey->counters, &matches);
+	AUTO(ir_scopes_free) struct ir_scopes scopes = { .ir = ir };
+	struct pgokit_error *err = NULL;
 
-	for (size_t i = 0; !err && i < matches.len; i++) {
-		const struct counter_match *match = &matches.items[i];
+	for (size_t i = 0; !err && i < matches->len; i++) {
+		const struct counter_match *match = &matches->items[i];
 		if (match->outcome == COUNTERS_MATCHED && !instr_record_is_pseudo(match->record) &&
 		    instr_record_max(match->record))
-			err = mark_function(survey, match);
+			err = mark_function(survey, &scopes, match);
 	}
 	return err;
 }
@@ -71,6 +77,7 @@ static void mark_remark(void *context, enum remark_kind kind, struct ir_place pl
 struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module *ir)
 {
 	AUTO(sample_matches_free) struct sample_matches matches = { 0 };
+	AUTO(ir_scopes_free) struct ir_scopes scopes = { .ir = ir };
 	AUTO(buffer_free) struct buffer text = { 0 };
 	const struct sample_match_options options = {
 		.no_inline = !ir_can_ask_costs(),
@@ -88,7 +95,7 @@ struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module
 		for (LLVMBasicBlockRef block = NULL;
 		     (block = ir_next_block(match->function, block)); count++)
 			if (*count != SAMPLE_UNKNOWN_COUNT)
-				mark_block(survey, block, *count);
+				mark_block(survey, &scopes, block, *count);
 	}
 	return buffer_error(&text);
 }

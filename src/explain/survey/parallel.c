@@ -9,6 +9,7 @@
 #include "base/io/output.h"
 #include "base/io/path.h"
 #include "explain/survey/command.h"
+#include "explain/survey/crate.h"
 #include "process/signals.h"
 
 // The file in its folder through which a task hands its messages to the parent.
@@ -16,7 +17,10 @@
 
 struct task {
 	const struct survey_request *request;
-	const struct compile_command *command; // or NULL for a file
+	// With neither of these, `name` is a file of IR or a binary.
+	const struct compile_command *command;
+	const struct crate *crate;
+	const char *module; // of the crate; NULL stands for its program
 	const char *name;
 	const struct console *console;
 	char *folder;
@@ -27,7 +31,7 @@ struct task {
 struct run {
 	const struct workspace *workspace;
 	struct task *tasks;
-	size_t len, started, ended, received;
+	size_t len, capacity, started, ended, received;
 	struct table warned;
 };
 
@@ -61,6 +65,20 @@ static struct pgokit_error *survey_file(struct survey *survey, const char *path,
 	                        : survey_samples(survey, &ir, origin);
 }
 
+static struct pgokit_error *survey_task(struct survey *survey, const struct task *task,
+                                        const struct warnings *warnings)
+{
+	const struct workspace workspace = { task->folder, task->console };
+
+	if (task->command)
+		return survey_command(survey, task->command, &workspace, warnings);
+	if (task->module)
+		return survey_rust_module(survey, task->request->cargo, task->crate, task->module,
+		                          warnings);
+	return task->crate ? survey_rust_program(survey, task->crate)
+	                   : survey_file(survey, task->name, task->request->origin, warnings);
+}
+
 static void send_warning(void *messages, const char *text)
 {
 	code_send_warning(messages, text);
@@ -71,13 +89,10 @@ static int work(void *context)
 	const struct task *task = context;
 	AUTO(survey_free) struct survey survey = task->request->survey;
 	AUTO_FREE char *path = path_join(str_from(task->folder), ANSWER);
-	const struct workspace workspace = { task->folder, task->console };
 	const struct warnings warnings = { send_warning, &survey.messages };
 
 	stop_signals_catch(); // to pass them on to the compiler
-	struct pgokit_error *err =
-		task->command ? survey_command(&survey, task->command, &workspace, &warnings)
-			      : survey_file(&survey, task->name, task->request->origin, &warnings);
+	struct pgokit_error *err = survey_task(&survey, task, &warnings);
 	if (err)
 		code_send_error(&survey.messages, err->message);
 	bool has_failed = err != NULL;
@@ -188,21 +203,65 @@ static void stop_tasks(struct run *run)
 		error_free(process_wait_any(0, &process, &status));
 }
 
+static bool add_task(struct run *run, const struct survey_request *request, struct task task)
+{
+	task.request = request;
+	if (run->len == run->capacity &&
+	    !mem_grow((void *)&run->tasks, &run->capacity, run->len + 1, sizeof(task)))
+		return false;
+	run->tasks[run->len++] = task;
+	return true;
+}
+
+static bool add_modules(struct run *run, const struct survey_request *request, bool of_build_tools)
+{
+	FOR_EACH(crate, &request->cargo->crates)
+		for (size_t i = 0; crate->is_build_tool == of_build_tools && i < crate->modules.len;
+		     i++)
+			if (!add_task(run, request,
+			              (struct task){ .crate = crate,
+			                             .module = crate->modules.items[i],
+			                             .name = crate->source }))
+				return false;
+	return true;
+}
+
+// Build tools are instrumented along with the program, whereas code that was compiled earlier can
+// only be sampled.
+static bool add_foreign_code(struct run *run, const struct survey_request *request)
+{
+	if (request->survey.counters)
+		return add_modules(run, request, true);
+	FOR_EACH(crate, &request->cargo->crates)
+		if (crate->program && !crate->is_build_tool &&
+		    !add_task(run, request, (struct task){ .crate = crate, .name = crate->source }))
+			return false;
+	return true;
+}
+
+static bool list_tasks(struct run *run, const struct survey_request *request)
+{
+	FOR_EACH(command, request->commands)
+		if (!add_task(run, request,
+		              (struct task){ .command = command, .name = command->file }))
+			return false;
+	if (!add_modules(run, request, false))
+		return false;
+	if (!request->survey.counters && !request->survey.samples)
+		return true;
+	FOR_EACH(file, request->files)
+		if (!add_task(run, request, (struct task){ .name = *file }))
+			return false;
+	return add_foreign_code(run, request);
+}
+
 struct pgokit_error *survey_all(const struct survey_request *request,
                                 const struct workspace *workspace, struct code *out)
 {
 	AUTO(run_free) struct run run = { .workspace = workspace };
 
-	if (!(run.tasks =
-	              mem_array(request->commands->len + request->files->len, sizeof(*run.tasks))))
+	if (!list_tasks(&run, request))
 		return error_no_memory();
-	FOR_EACH(command, request->commands)
-		run.tasks[run.len++] = (struct task){ .request = request,
-			                              .command = command,
-			                              .name = command->file };
-	FOR_EACH(file, request->files)
-		run.tasks[run.len++] = (struct task){ .request = request, .name = *file };
-
 	struct pgokit_error *err = run_tasks(&run, request->process_count, out);
 	stop_tasks(&run);
 	return err;

@@ -1,5 +1,6 @@
 // Surveys a module for a sample profile. For a line-based profile, it finds the locations at which
-// each function has code and calls. For a pseudo-probe profile, it finds each function's checksum.
+// each function has code and calls. For a pseudo-probe profile, it finds each function's checksum
+// and probes.
 #include "apply/samples/names.h"
 #include "explain/survey/survey.h"
 #include "ir/instructions.h"
@@ -121,6 +122,7 @@ static void list_definitions(struct scan *scan, struct str path)
 			(struct code_function){
 				.name = name,
 				.file = path,
+				.is_local = ir_is_local(function),
 				.is_shared = ir_is_mergeable(function),
 				.had_unique_suffix = str_contains(ir_name(function), ".__uniq."),
 				.lacks_linkage_name = str_starts_with(name, "_Z") &&
@@ -128,6 +130,43 @@ static void list_definitions(struct scan *scan, struct str path)
 			},
 			subprogram);
 	}
+}
+
+// The functions are in the order of the definitions. Probes of inlined code are left out, since
+// there are none yet when clang reads a profile.
+static void scan_probes(struct scan *scan)
+{
+	LLVMValueRef function = NULL;
+	struct ir_probe probe;
+
+	for (size_t index = 0;
+	     !scan->failed && (function = ir_next_definition(scan->scopes.ir, function)); index++) {
+		for (LLVMBasicBlockRef block = NULL; (block = ir_next_block(function, block));)
+			scan->functions.items[index].graph.block_count++;
+		for (LLVMValueRef at = NULL; (at = ir_next_in_function(function, at));)
+			if (ir_location(at) && !ir_inlined_at(ir_location(at)) &&
+			    ir_probe_of(&scan->scopes, at, &probe))
+				add_site(
+					scan, index,
+					(struct code_site){ { probe.id, 0 }, callee_of(scan, at) });
+	}
+}
+
+// These show which files a program links, including those that have no samples.
+static void send_symbols(const struct scan *scan)
+{
+	const struct ir_module *ir = scan->scopes.ir;
+	struct buffer *out = &scan->survey->messages;
+
+	for (LLVMValueRef function = NULL; (function = ir_next_function(ir, function));)
+		if (!ir_is_defined_here(function) && !str_starts_with(ir_name(function), "llvm."))
+			code_send_symbol(out, name_hash(profile_name(scan, ir_name(function))),
+			                 ROLE_NEEDED);
+	for (LLVMValueRef variable = NULL; (variable = ir_next_variable(ir, variable));)
+		if (!ir_is_defined_here(variable))
+			code_send_symbol(out, name_hash(ir_name(variable)), ROLE_NEEDED);
+		else if (!ir_is_local(variable) && !ir_is_mergeable(variable))
+			code_send_symbol(out, name_hash(ir_name(variable)), ROLE_VARIABLE);
 }
 
 static struct pgokit_error *scan_checksums(struct scan *scan)
@@ -163,12 +202,15 @@ static struct pgokit_error *scan_module(struct survey *survey, const struct ir_m
 		for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));)
 			for (LLVMValueRef at = NULL; (at = ir_next_in_function(function, at));)
 				scan_instruction(&scan, at);
-	} else if ((err = scan_checksums(&scan))) {
-		return err;
+	} else {
+		scan_probes(&scan);
+		if ((err = scan_checksums(&scan)))
+			return err;
 	}
+	send_symbols(&scan);
 	FOR_EACH(function, &scan.functions) {
 		code_sites_sort(&function->sites);
-		code_send_function(&survey->messages, function);
+		survey_send_function(survey, function);
 	}
 	return scan.failed || scan.scopes.failed ? error_no_memory() : NULL;
 }
@@ -176,19 +218,27 @@ static struct pgokit_error *scan_module(struct survey *survey, const struct ir_m
 struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
                                     struct survey_origin origin)
 {
-	// At -O0 this only numbers the places. The other passes would delete code that the profile
-	// may know.
+	bool counts_probes = survey->samples->flags & SAMPLE_PROBES;
+	struct profile_use *use = &origin.unit.use;
+
+	// Clang's matching can be followed only on the IR that clang has when it reads the profile.
+	use->matches_changed &= counts_probes && origin.prepare;
+	use->matches_renamed &= use->matches_changed;
+	// Otherwise only the places are numbered, which is all that happens at -O0. The other
+	// passes would delete code that the profile may know.
+	enum opt_level level = use->matches_changed ? origin.level : LEVEL_O0;
 	struct pgokit_error *err =
-		origin.prepare ? ir_prepare_for_samples(ir, LEVEL_O0, NULL, origin.with_probes)
-			       : NULL;
+		origin.prepare ? ir_prepare_for_samples(ir, level, NULL, origin.with_probes) : NULL;
 
 	if (err)
 		return err;
 	origin.unit.has_probes = ir_has_probes(ir);
-	if (!origin.unit.refusal && (survey->samples->flags & SAMPLE_PROBES) &&
-	    !origin.unit.has_probes)
+	if (use->wanted == WANTS_COUNTERS)
+		origin.unit.refusal = REFUSAL_WANTS_COUNTERS;
+	else if (counts_probes && !origin.unit.has_probes)
 		origin.unit.refusal = REFUSAL_NO_PROBES;
+	origin.unit.has_line_counts = survey->wants_marks && !origin.unit.refusal;
 	if ((err = scan_module(survey, ir, survey_begin_unit(survey, ir, origin.unit))))
 		return err;
-	return survey->wants_marks && !origin.unit.refusal ? survey_sample_marks(survey, ir) : NULL;
+	return origin.unit.has_line_counts ? survey_sample_marks(survey, ir) : NULL;
 }

@@ -1,4 +1,5 @@
 #include "explain/survey/survey.h"
+#include "ir/metadata.h"
 
 static struct str without_home(const struct survey *survey, struct str path)
 {
@@ -40,8 +41,29 @@ struct str survey_begin_unit(struct survey *survey, const struct ir_module *ir,
 {
 	unit.path =
 		survey_path(survey, str_from(""), unit.path.len ? unit.path : ir_module_source(ir));
+	if (ir_is_from_rustc(ir))
+		unit.use.compiler = COMPILER_RUSTC;
 	code_send_unit(&survey->messages, unit);
 	return unit.path;
+}
+
+void survey_send_empty_unit(struct survey *survey, struct code_unit unit)
+{
+	unit.path = survey_path(survey, str_from(""), unit.path);
+	code_send_unit(&survey->messages, unit);
+}
+
+void survey_send_function(struct survey *survey, const struct code_function *function)
+{
+	AUTO(buffer_free) struct buffer other = { 0 };
+
+	code_send_function(&survey->messages, function);
+	remapping_find(&survey->remapping, function->name, &other);
+	survey->messages.failed |= other.failed;
+	if (other.len)
+		code_send_link(&survey->messages,
+		               (struct code_link){ name_hash(function->name),
+		                                   name_hash(buffer_contents(&other)) });
 }
 
 void survey_locate(struct survey *survey, LLVMMetadataRef subprogram,
@@ -57,6 +79,7 @@ void survey_locate(struct survey *survey, LLVMMetadataRef subprogram,
 void survey_free(struct survey *survey)
 {
 	buffer_free(&survey->messages);
+	remapping_free(&survey->remapping);
 	table_free(&survey->paths);
 	arena_free(&survey->arena);
 }

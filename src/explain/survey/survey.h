@@ -2,6 +2,8 @@
 // It judges nothing, because only the whole program shows whether a function is gone.
 #pragma once
 
+#include "apply/counters/match.h"
+#include "explain/survey/remapping.h"
 #include "explain/survey/surveyed_code.h"
 #include "instr/model.h"
 #include "ir/debug_location.h"
@@ -9,14 +11,17 @@
 
 // Set the fields up to `wants_marks`, and zero the rest.
 struct survey {
-	// Exactly one of `counters` and `samples` is set.
+	// At most one of `counters` and `samples` is set. With neither, only the units of the build
+	// are sent, to show which profile it names.
 	const struct instr_profile *counters;
 	const struct sample_profile *samples;
 	bool keeps_unique_suffixes; // clang would look names up with their ".__uniq." suffix
 	const char *home;           // paths below this directory are shown relative to it
+	bool (*cc_takes_value)(struct str name); // see explain/build/launchers.h
 	bool wants_marks;
 
 	struct buffer messages;
+	struct remapping remapping; // that of the current unit
 	struct table paths;
 	struct arena arena;
 };
@@ -52,8 +57,15 @@ struct str survey_begin_unit(struct survey *survey, const struct ir_module *ir,
 void survey_locate(struct survey *survey, LLVMMetadataRef subprogram,
                    struct code_function *function);
 
+// Sends the function, and the link that the remapping gives it.
+void survey_send_function(struct survey *survey, const struct code_function *function);
+
+// Sends a unit that has no functions.
+void survey_send_empty_unit(struct survey *survey, struct code_unit unit);
+
 // These match the module as `pgokit apply` does, and send the counts of its lines.
-struct pgokit_error *survey_counter_marks(struct survey *survey, struct ir_module *ir);
+struct pgokit_error *survey_counter_marks(struct survey *survey, const struct ir_module *ir,
+                                          const struct counter_matches *matches);
 struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module *ir);
 
 void survey_free(struct survey *survey);

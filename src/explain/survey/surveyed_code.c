@@ -1,15 +1,21 @@
 #include "explain/survey/surveyed_code.h"
 
 #include "base/cursor.h"
-#include "base/search.h"
 
 enum message {
 	MESSAGE_UNIT,
 	MESSAGE_FUNCTION,
 	MESSAGE_MARK,
+	MESSAGE_SYMBOL,
+	MESSAGE_LINK,
+	MESSAGE_UNINSTRUMENTED,
 	MESSAGE_WARNING,
 	MESSAGE_ERROR,
 };
+
+// The contents of anything with `items` and `len`.
+#define BYTES_OF(array)                                                                            \
+	((struct str){ (const char *)(array).items, (array).len * sizeof(*(array).items) })
 
 static void send_head(struct buffer *out, enum message kind, const void *head, size_t size)
 {
@@ -27,6 +33,8 @@ void code_send_unit(struct buffer *out, struct code_unit unit)
 {
 	send_head(out, MESSAGE_UNIT, &unit, sizeof(unit));
 	send_text(out, unit.path);
+	send_text(out, unit.use.profiles);
+	send_text(out, unit.use.canceller);
 }
 
 void code_send_function(struct buffer *out, const struct code_function *function)
@@ -34,8 +42,9 @@ void code_send_function(struct buffer *out, const struct code_function *function
 	send_head(out, MESSAGE_FUNCTION, function, sizeof(*function));
 	send_text(out, function->name);
 	send_text(out, function->file);
-	send_text(out, (struct str){ (const char *)function->sites.items,
-	                             function->sites.len * sizeof(struct code_site) });
+	send_text(out, BYTES_OF(function->sites));
+	send_text(out, BYTES_OF(function->graph.edges));
+	send_text(out, BYTES_OF(function->graph.counters));
 }
 
 void code_send_mark(struct buffer *out, struct code_mark mark)
@@ -43,6 +52,24 @@ void code_send_mark(struct buffer *out, struct code_mark mark)
 	send_head(out, MESSAGE_MARK, &mark, sizeof(mark));
 	send_text(out, mark.file);
 	send_text(out, mark.remark);
+}
+
+void code_send_symbol(struct buffer *out, uint64_t name_hash, enum symbol_role role)
+{
+	const struct code_symbol symbol = { .name_hash = name_hash, .role = role };
+
+	send_head(out, MESSAGE_SYMBOL, &symbol, sizeof(symbol));
+}
+
+void code_send_link(struct buffer *out, struct code_link link)
+{
+	send_head(out, MESSAGE_LINK, &link, sizeof(link));
+}
+
+void code_send_uninstrumented(struct buffer *out, struct str file)
+{
+	send_head(out, MESSAGE_UNINSTRUMENTED, &file, sizeof(file));
+	send_text(out, file);
 }
 
 static void send_sentence(struct buffer *out, enum message kind, const char *message)
@@ -99,7 +126,9 @@ static struct pgokit_error *receive_unit(struct code *code, struct cursor *in)
 	struct pgokit_error *err;
 
 	if ((err = receive_head(in, &unit, sizeof(unit))) ||
-	    (err = receive_text(code, in, &unit.path)))
+	    (err = receive_text(code, in, &unit.path)) ||
+	    (err = receive_text(code, in, &unit.use.profiles)) ||
+	    (err = receive_text(code, in, &unit.use.canceller)))
 		return err;
 	return VECTOR_PUSH(&code->units, unit) ? NULL : error_no_memory();
 }
@@ -107,15 +136,14 @@ static struct pgokit_error *receive_unit(struct code *code, struct cursor *in)
 static bool is_copy(const struct code *code, const struct code_function *a,
                     const struct code_function *b, struct str b_sites)
 {
-	const struct code_unit *first = &code->units.items[a->unit];
-	const struct code_unit *second = &code->units.items[b->unit];
+	const struct code_unit *first = code_unit_of(code, a), *second = code_unit_of(code, b);
 
+	// Texts are stored once, so their addresses can be compared.
 	return a->is_shared && b->is_shared && !first->is_binary && !second->is_binary &&
 	       first->refusal == second->refusal && first->release == second->release &&
-	       a->hash == b->hash &&
-	       str_equal((struct str){ (const char *)a->sites.items,
-	                               a->sites.len * sizeof(struct code_site) },
-	                 b_sites) &&
+	       first->use.state == second->use.state &&
+	       first->use.profiles.data == second->use.profiles.data && a->hash == b->hash &&
+	       (a->hash || str_equal(BYTES_OF(a->sites), b_sites)) &&
 	       a->lacks_linkage_name == b->lacks_linkage_name;
 }
 
@@ -133,6 +161,8 @@ static bool link_function(struct code *code, struct code_function *function, str
 	if (!table_get_index(&code->by_name, key, &index))
 		return table_add_index(&code->by_name, key, code->functions.len);
 	struct code_function *first = &code->functions.items[index];
+	// Foreign units come last, and count only for what no other unit defines.
+	*is_new = !code_unit_of(code, function)->is_foreign;
 	for (const struct code_function *other = first; other && function->is_shared && *is_new;
 	     other = code_next_namesake(code, other))
 		*is_new = !is_copy(code, other, function, sites);
@@ -147,13 +177,15 @@ static struct pgokit_error *receive_function(struct code *code, struct cursor *i
 {
 	struct code_function function;
 	struct pgokit_error *err;
-	struct str sites;
+	struct str sites, edges, counters;
 	bool is_new;
 
 	if ((err = receive_head(in, &function, sizeof(function))) ||
 	    (err = receive_text(code, in, &function.name)) ||
 	    (err = receive_text(code, in, &function.file)) ||
-	    (err = cursor_bytes(in, function.sites.len * sizeof(struct code_site), &sites)))
+	    (err = cursor_bytes(in, BYTES_OF(function.sites).len, &sites)) ||
+	    (err = cursor_bytes(in, BYTES_OF(function.graph.edges).len, &edges)) ||
+	    (err = cursor_bytes(in, BYTES_OF(function.graph.counters).len, &counters)))
 		return err;
 	function.unit = code->units.len - 1;
 	if (!link_function(code, &function, sites, &is_new))
@@ -161,8 +193,13 @@ static struct pgokit_error *receive_function(struct code *code, struct cursor *i
 	if (!is_new)
 		return NULL;
 	function.sites.items = arena_copy(&code->arena, sites.data, sites.len, 1);
-	return function.sites.items && VECTOR_PUSH(&code->functions, function) ? NULL
-	                                                                       : error_no_memory();
+	function.graph.edges.items = arena_copy(&code->arena, edges.data, edges.len, 1);
+	function.graph.counters.items = arena_copy(&code->arena, counters.data, counters.len, 1);
+	return function.sites.items && function.graph.edges.items &&
+	                       function.graph.counters.items &&
+	                       VECTOR_PUSH(&code->functions, function)
+	               ? NULL
+	               : error_no_memory();
 }
 
 // If several marks give a count for the same line, the largest count is kept.
@@ -178,14 +215,41 @@ static struct pgokit_error *receive_mark(struct code *code, struct cursor *in)
 		return err;
 	uint64_t key = mix_u64(mix_u64(str_hash(mark.file) + mark.line) ^ str_hash(mark.remark));
 	if (table_get_index(&code->marks_by_place, key, &index)) {
-		code->marks.items[index].count =
-			max_u64(code->marks.items[index].count, mark.count);
+		if (mark.count > code->marks.items[index].count)
+			code->marks.items[index] = mark;
 		return NULL;
 	}
 	return table_add_index(&code->marks_by_place, key, code->marks.len) &&
 	                       VECTOR_PUSH(&code->marks, mark)
 	               ? NULL
 	               : error_no_memory();
+}
+
+static struct pgokit_error *receive_symbol(struct code *code, struct cursor *in)
+{
+	struct code_symbol symbol;
+	struct pgokit_error *err = receive_head(in, &symbol, sizeof(symbol));
+
+	symbol.unit = (uint32_t)code->units.len - 1;
+	return err || VECTOR_PUSH(&code->symbols, symbol) ? err : error_no_memory();
+}
+
+static struct pgokit_error *receive_link(struct code *code, struct cursor *in)
+{
+	struct code_link link;
+	struct pgokit_error *err = receive_head(in, &link, sizeof(link));
+
+	return err || VECTOR_PUSH(&code->links, link) ? err : error_no_memory();
+}
+
+static struct pgokit_error *receive_uninstrumented(struct code *code, struct cursor *in)
+{
+	struct pgokit_error *err;
+	struct str file;
+
+	if ((err = receive_head(in, &file, sizeof(file))) || (err = receive_text(code, in, &file)))
+		return err;
+	return VECTOR_PUSH(&code->uninstrumented, file) ? NULL : error_no_memory();
 }
 
 static struct pgokit_error *receive_sentence(struct cursor *in, enum message kind,
@@ -206,19 +270,18 @@ static struct pgokit_error *receive_sentence(struct cursor *in, enum message kin
 struct pgokit_error *code_receive(struct code *code, struct str messages,
                                   const struct warnings *warnings)
 {
+	static struct pgokit_error *(*const receivers[])(struct code *, struct cursor *) = {
+		[MESSAGE_UNIT] = receive_unit, [MESSAGE_FUNCTION] = receive_function,
+		[MESSAGE_MARK] = receive_mark, [MESSAGE_SYMBOL] = receive_symbol,
+		[MESSAGE_LINK] = receive_link, [MESSAGE_UNINSTRUMENTED] = receive_uninstrumented,
+	};
 	struct cursor in = cursor_new(messages, "a worker's answer", "message");
 	struct pgokit_error *err = NULL;
 
 	while (!err && cursor_left(&in)) {
 		enum message kind = (enum message) * in.next++;
-		if (kind == MESSAGE_UNIT)
-			err = receive_unit(code, &in);
-		else if (kind == MESSAGE_FUNCTION)
-			err = receive_function(code, &in);
-		else if (kind == MESSAGE_MARK)
-			err = receive_mark(code, &in);
-		else
-			err = receive_sentence(&in, kind, warnings);
+		err = kind < ARRAY_LEN(receivers) ? receivers[kind](code, &in)
+		                                  : receive_sentence(&in, kind, warnings);
 	}
 	return err;
 }
@@ -231,55 +294,14 @@ const struct code_function *code_find(const struct code *code, uint64_t name_has
 	                                                          : NULL;
 }
 
-static int compare_sites(const void *left, const void *right)
-{
-	const struct code_site *a = left, *b = right;
-	int order = sample_location_compare(a->at, b->at);
-
-	return order ? order : COMPARE(a->callee, b->callee);
-}
-
-void code_sites_sort(struct code_sites *sites)
-{
-	size_t kept = 0;
-
-	mem_sort(sites->items, sites->len, sizeof(*sites->items), compare_sites);
-	FOR_EACH(site, sites)
-		if (!kept || compare_sites(site, &sites->items[kept - 1]))
-			sites->items[kept++] = *site;
-	sites->len = kept;
-}
-
-// Returns how many sites come before that sample_location_key().
-static size_t count_before(const struct code_sites *sites, uint64_t key)
-{
-	return LOWER_BOUND(sites->items, sites->len, sample_location_key(item->at) < key);
-}
-
-static struct code_sites sites_from(const struct code_sites *sites, struct sample_location at,
-                                    uint64_t places)
-{
-	size_t first = count_before(sites, sample_location_key(at));
-	size_t end = count_before(sites, saturating_add(sample_location_key(at), places));
-
-	return (struct code_sites){ end > first ? sites->items + first : NULL, end - first, 0 };
-}
-
-struct code_sites code_sites_on_line(const struct code_sites *sites, uint32_t line)
-{
-	return sites_from(sites, (struct sample_location){ line, 0 }, UINT64_C(1) << 32);
-}
-
-struct code_sites code_sites_at(const struct code_sites *sites, struct sample_location at)
-{
-	return sites_from(sites, at, 1);
-}
-
 void code_free(struct code *code)
 {
 	free(code->units.items);
 	free(code->functions.items);
 	free(code->marks.items);
+	free(code->symbols.items);
+	free(code->links.items);
+	free(code->uninstrumented.items);
 	table_free(&code->by_name);
 	table_free(&code->texts);
 	table_free(&code->marks_by_place);

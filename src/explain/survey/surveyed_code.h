@@ -5,8 +5,11 @@
 // is in memory, and then the contents of the struct's strings and arrays.
 #pragma once
 
+#include "apply/counters/solve.h"
 #include "base/buffer.h"
-#include "sample/model.h"
+#include "base/memory.h"
+#include "explain/build/profile_use.h"
+#include "explain/survey/sites.h"
 
 #define CODE_NONE SIZE_MAX
 
@@ -28,26 +31,13 @@ struct code_unit {
 	struct str path;
 	unsigned release; // the LLVM release of its compiler; 0 if unknown
 	enum code_refusal refusal;
-	bool is_binary;
+	struct profile_use use;
+	bool is_binary, is_stripped;
 	bool has_probes;
-};
-
-// A site's `callee` is one of these, or the hash of a name.
-enum {
-	CODE_NO_CALL,    // the site is not a call
-	CODE_ANY_CALLEE, // an indirect call
-};
-
-// A location (line offset and discriminator) at which a function has code or a call.
-struct code_site {
-	struct sample_location at;
-	uint64_t callee;
-};
-
-// The sites are sorted by location, then by callee.
-struct code_sites {
-	struct code_site *items;
-	size_t len, capacity;
+	bool has_line_counts; // marks give the counts of its lines
+	// No profile matters to its code, which is either already compiled, like Rust's standard
+	// library, or runs only during the build.
+	bool is_foreign;
 };
 
 struct code_function {
@@ -57,7 +47,11 @@ struct code_function {
 	uint32_t counters; // 0 if unknown
 	uint64_t hash;     // the control flow hash or probe checksum; 0 for line-based samples
 	struct code_sites sites;
+	// With counters, this is empty if only the hash is known. With pseudo-probes, it has only
+	// `block_count`.
+	struct counted_graph graph;
 
+	bool is_local;           // it is private to its file
 	bool is_shared;          // other files may define it too
 	bool is_exempt;          // an attribute excludes it from instrumentation
 	bool is_placeholder;     // a binary has its coverage mapping, but not its code
@@ -75,7 +69,26 @@ struct code_mark {
 	struct str remark; // empty for a count
 	bool is_missed;    // the remark reports a missed optimisation
 	uint32_t line;
+	uint32_t function_line; // the first line of the function that the counted line is in
 	uint64_t count;
+};
+
+enum symbol_role {
+	ROLE_NEEDED,        // the unit uses it, and another must define it
+	ROLE_VARIABLE,      // the unit defines it as an external variable
+	ROLE_ADDRESS_TAKEN, // the unit uses the function other than by calling it
+};
+
+// A use of a symbol that is neither a call nor the definition of a function.
+struct code_symbol {
+	uint64_t name_hash;
+	uint32_t unit; // code_receive() sets this
+	enum symbol_role role;
+};
+
+// The compiler finds the function's profile under a name other than its own.
+struct code_link {
+	uint64_t function_hash, profile_hash;
 };
 
 // The whole surveyed program. All zeros is empty. Identical copies of a shared function are stored
@@ -84,6 +97,9 @@ struct code {
 	VECTOR(struct code_unit) units;
 	VECTOR(struct code_function) functions;
 	VECTOR(struct code_mark) marks;
+	VECTOR(struct code_symbol) symbols;
+	VECTOR(struct code_link) links;
+	VECTOR(struct str) uninstrumented; // the file of each such function in a binary
 	struct table by_name, texts, marks_by_place;
 	struct arena arena;
 };
@@ -92,6 +108,9 @@ void code_send_unit(struct buffer *out, struct code_unit unit);
 // The function belongs to the unit that was sent last.
 void code_send_function(struct buffer *out, const struct code_function *function);
 void code_send_mark(struct buffer *out, struct code_mark mark);
+void code_send_symbol(struct buffer *out, uint64_t name_hash, enum symbol_role role);
+void code_send_link(struct buffer *out, struct code_link link);
+void code_send_uninstrumented(struct buffer *out, struct str file);
 void code_send_warning(struct buffer *out, const char *message);
 void code_send_error(struct buffer *out, const char *message);
 
@@ -110,11 +129,15 @@ static inline const struct code_function *code_next_namesake(const struct code *
 	               : &code->functions.items[function->next_namesake];
 }
 
-// Sorts the sites, and removes duplicates.
-void code_sites_sort(struct code_sites *sites);
+static inline const struct code_unit *code_unit_of(const struct code *code,
+                                                   const struct code_function *function)
+{
+	return &code->units.items[function->unit];
+}
 
-// These return the sites on one line, and at one location. The results point into `sites`.
-struct code_sites code_sites_on_line(const struct code_sites *sites, uint32_t line);
-struct code_sites code_sites_at(const struct code_sites *sites, struct sample_location at);
+static inline bool code_is_main(const struct code_function *function)
+{
+	return str_equal(function->name, str_from("main"));
+}
 
 void code_free(struct code *code);

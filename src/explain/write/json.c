@@ -1,5 +1,6 @@
 #include "format/json.h"
 #include "explain/losses.h"
+#include "explain/problems.h"
 #include "explain/write/write.h"
 #include "report/demangle.h"
 
@@ -90,6 +91,54 @@ static void write_other_lists(struct json_writer *json, const struct findings *f
 	json_end(json, ']');
 }
 
+static void write_problems(struct json_writer *json, const struct findings *findings)
+{
+	json_begin(json, "problems", '[');
+	FOR_EACH(problem, &findings->problems) {
+		json_begin(json, NULL, '{');
+		json_string(json, "problem", str_from(problem_names[problem->kind].id));
+		json_string(json, "detail", problem->detail);
+		json_string(json, "fix", str_from(problem->fix));
+		json_begin(json, "files", '[');
+		FOR_EACH(file, &problem->files)
+			json_string(json, NULL, *file);
+		json_end(json, ']');
+		json_end(json, '}');
+	}
+	json_end(json, ']');
+}
+
+static void write_recoveries(struct json_writer *json, const struct findings *findings)
+{
+	json_number(json, "recovered", findings->recovered);
+	json_begin(json, "recoveries", '[');
+	FOR_EACH(subject, &findings->recoveries) {
+		const struct stale_match *stale = &(*subject)->stale;
+		begin_function(json, name_str((*subject)->name), stale->function);
+		json_number(json, "count", stale->recovered);
+		write_text_or_null(json, "new_name",
+		                   (*subject)->pairing == PAIRING_EXACT ? str_from("")
+		                                                        : stale->function->name);
+		json_number(json, "calls", stale->calls);
+		json_number(json, "matched_calls", stale->matched_calls);
+		json_number(json, "moved_calls", stale->moved_calls);
+		json_end(json, '}');
+	}
+	json_end(json, ']');
+}
+
+static void write_reach(struct json_writer *json, const struct findings *findings)
+{
+	json_number(json, "functions", findings->functions);
+	json_number(json, "functions_run", findings->functions_run);
+	json_number(json, "uninstrumented", findings->code->uninstrumented.len);
+	json_number(json, "foreign", findings->foreign);
+	json_begin(json, "unsampled", '[');
+	FOR_EACH(gap, &findings->unsampled)
+		json_string(json, NULL, gap->file);
+	json_end(json, ']');
+}
+
 static void write_repair(struct json_writer *json, const struct repair *repair)
 {
 	json_begin(json, "repair", '{');
@@ -129,6 +178,9 @@ void findings_write_json(const struct findings *findings, const struct repair *r
 		write_repair(&json, repair);
 	else
 		json_null(&json, "repair");
+	write_problems(&json, findings);
+	write_recoveries(&json, findings);
+	write_reach(&json, findings);
 	json_end(&json, '}');
 	buffer_char(out, '\n');
 }

@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
+#include "explain/findings/symbols.h"
 #include "explain/losses.h"
-#include "explain/symbols.h"
+#include "explain/problems.h"
 #include "explain/write/write.h"
 #include "report/demangle.h"
 
@@ -79,6 +80,22 @@ static bool is_shown(const struct writer *writer, size_t index, size_t len)
 	return !writer->limit || index < writer->limit;
 }
 
+static void write_problems(const struct writer *writer)
+{
+	const struct findings *findings = writer->findings;
+	struct buffer *out = writer->out;
+
+	if (findings->problems.len)
+		buffer_text(out, "\nProblems, each of which fails --check-build:\n");
+	for (size_t i = 0;
+	     i < findings->problems.len && is_shown(writer, i, findings->problems.len); i++) {
+		const struct problem *problem = &findings->problems.items[i];
+		buffer_printf(out, "  %s: ", problem_names[problem->kind].phrase);
+		write_safely(out, problem->detail);
+		buffer_printf(out, "\n" INDENT "fix: %s\n", problem->fix);
+	}
+}
+
 static void write_causes(const struct writer *writer)
 {
 	uint64_t counts[CAUSE_COUNT] = { 0 };
@@ -134,6 +151,26 @@ static void write_losses(const struct writer *writer)
 	}
 }
 
+static void write_recoveries(const struct writer *writer)
+{
+	const struct findings *findings = writer->findings;
+	size_t len = findings->recoveries.len;
+
+	if (len)
+		buffer_text(writer->out, "\nStale, but recovered by clang:\n");
+	for (size_t i = 0; i < len && is_shown(writer, i, len); i++) {
+		AUTO(buffer_free) struct buffer detail = { 0 };
+		const struct subject *subject = findings->recoveries.items[i];
+		write_share(writer, subject->stale.recovered);
+		write_function(writer->out, name_str(subject->name), subject->stale.function);
+		buffer_text(writer->out, "\n" INDENT);
+		describe_recovery(subject, &detail);
+		writer->out->failed |= detail.failed;
+		write_safely(writer->out, buffer_contents(&detail));
+		buffer_char(writer->out, '\n');
+	}
+}
+
 static void write_gaps(const struct writer *writer)
 {
 	const struct findings *findings = writer->findings;
@@ -141,7 +178,7 @@ static void write_gaps(const struct writer *writer)
 	if (findings->gaps.len)
 		buffer_printf(writer->out, "\nCode without a profile (%s):\n",
 		              findings->profile.samples
-		                      ? "new, hardly run, or not in the profiled program"
+		                      ? "new, or not in the profiled program"
 		                      : "new, not instrumented, or not linked in");
 	for (size_t i = 0; i < findings->gaps.len && is_shown(writer, i, findings->gaps.len); i++) {
 		const struct gap *gap = &findings->gaps.items[i];
@@ -222,9 +259,22 @@ void findings_write_text(const struct findings *findings, const struct repair *r
 	const struct writer writer = { findings, limit, out };
 
 	write_verdict(&writer, "profile", findings->applied, findings->total);
-	FOR_EACH(note, &findings->notes)
-		buffer_printf(out, "%.*s\n", STR_ARGS(*note));
+	if (findings->recovered) {
+		unsigned share = share_of(findings->recovered, findings->total);
+		buffer_printf(out,
+		              "That includes %u.%u%% which is stale, but which clang recovers.\n",
+		              share / 10, share % 10);
+	}
+	buffer_printf(out, "%zu of the program's %zu functions %s.\n", findings->functions_run,
+	              findings->functions,
+	              findings->profile.samples ? "were seen to run" : "ran in training");
+	FOR_EACH(note, &findings->notes) {
+		write_safely(out, *note);
+		buffer_char(out, '\n');
+	}
+	write_problems(&writer);
 	write_losses(&writer);
+	write_recoveries(&writer);
 	write_mismatches(&writer, false, "Functions with mismatched data");
 	write_mismatches(&writer, true,
 	                 "Harmless placeholders of unused functions, which llvm-cov also calls "

@@ -63,6 +63,11 @@ unsigned llvm_release(void)
 	return bound.release;
 }
 
+void *llvm_symbol(const char *name)
+{
+	return dlsym(bound.handle, name);
+}
+
 // LLVMInitializeAllTargets() and its like are inline functions in the headers, which list the
 // targets of one build of LLVM. So each target that any build may have is looked up.
 void llvm_register_targets(void)
@@ -80,7 +85,7 @@ void llvm_register_targets(void)
 		for (size_t part = 0; part < ARRAY_LEN(parts); part++) {
 			snprintf(name, sizeof(name), "LLVMInitialize%s%s", targets[target],
 			         parts[part]);
-			void (*initialize)(void) = (void (*)(void))dlsym(bound.handle, name);
+			void (*initialize)(void) = (void (*)(void))llvm_symbol(name);
 			if (initialize)
 				initialize();
 		}

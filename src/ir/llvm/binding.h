@@ -10,5 +10,8 @@ struct pgokit_error *llvm_bind(const char *file, unsigned release);
 // The release that is in use, or 0 if none has been loaded.
 unsigned llvm_release(void);
 
+// The address of a symbol in the library that is in use, or NULL.
+void *llvm_symbol(const char *name);
+
 // Makes the library's code generators known to LLVMGetTargetFromTriple().
 void llvm_register_targets(void);

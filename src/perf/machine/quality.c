@@ -5,6 +5,7 @@
 // about inversely proportional to the recording time. For example, if 1,500 of 10,000 samples are
 // alone at their address, about 15% is unseen, and reaching 5% takes three times as long.
 #include "perf/machine/quality.h"
+#include "binary/producer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -78,7 +79,9 @@ void quality_describe(const struct program *program, const struct recorded_count
 		              ceil(factor));
 	else
 		buffer_text(out, "Length:      long enough\n");
-	if (percent(described, total) < 90 || !program->probes.len)
+	bool could_have_probes =
+		!program->probes.len && binary_find_producer(program->binary) == PRODUCER_CLANG;
+	if (percent(described, total) < 90 || could_have_probes)
 		buffer_printf(out, "For a better profile, build all of the code with %s\n",
-		              program_compiler_flags(program_is_decoded(program)));
+		              program_compiler_flags(program));
 }

@@ -26,7 +26,7 @@ struct pgokit_error *source_profile_build(const struct program *program, struct 
                                           const struct warnings *warnings,
                                           struct sample_profile *profile)
 {
-	const char *flags = program_compiler_flags(program_is_decoded(program));
+	const char *flags = program_compiler_flags(program);
 	bool has_probes = program->probes.len;
 	struct pgokit_error *err;
 

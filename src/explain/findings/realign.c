@@ -17,7 +17,7 @@
 // and line 2 lacks its call.
 //
 // Finally, the drop_*() passes discard the moves that contradict each other.
-#include "explain/realign.h"
+#include "explain/findings/realign.h"
 
 #include "base/search.h"
 

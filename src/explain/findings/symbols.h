@@ -23,3 +23,6 @@ bool symbol_next_identifier(struct str *rest, struct str *out);
 // Appends the symbol without its ".llvm.", ".part." and ".__uniq." suffixes, and without Rust's
 // hashes.
 void symbol_stem(struct str symbol, struct buffer *out);
+
+// Whether two names in a profile are the same but for their paths and what symbol_stem() removes.
+bool symbol_stems_are_equal(struct str a, struct str b);

@@ -1,4 +1,4 @@
-#include "explain/symbols.h"
+#include "explain/findings/symbols.h"
 
 #include <ctype.h>
 
@@ -72,4 +72,14 @@ bool symbol_next_identifier(struct str *rest, struct str *out)
 	*out = (struct str){ rest->data + at, len };
 	*rest = str_skip(*rest, at + len);
 	return true;
+}
+
+bool symbol_stems_are_equal(struct str a, struct str b)
+{
+	AUTO(buffer_free) struct buffer first = { 0 };
+	AUTO(buffer_free) struct buffer second = { 0 };
+
+	symbol_stem(symbol_split(a).symbol, &first);
+	symbol_stem(symbol_split(b).symbol, &second);
+	return !first.failed && str_equal(buffer_contents(&first), buffer_contents(&second));
 }
