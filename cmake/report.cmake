@@ -18,8 +18,8 @@ function(pgokit_read_page variable)
 endfunction()
 
 pgokit_read_page(page_style style.css)
-pgokit_read_page(page_script text.js model.js grid.js panel.js overview.js tables.js tree.js
-                 source.js main.js)
+pgokit_read_page(page_script text.js model.js address.js search.js grid.js panel.js cells.js
+                 overview.js tables.js tree.js source.js main.js)
 pgokit_read_page(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
 string(HEX "${page}" page)

@@ -1,11 +1,14 @@
 """Configure lit for the tests in this folder: lit --param build=DIR tests"""
 
 import atexit
+import ctypes
 import importlib.util
 import os
+import platform
 import re
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -61,6 +64,13 @@ def can_mount(*mount):
         return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
+def may_sample():
+    perf_event_open, software, disabled_and_user_only = 298, 1, 0b1100001
+    event = struct.pack("II32xQ16x", software, 64, disabled_and_user_only)
+    fd = ctypes.CDLL(None).syscall(perf_event_open, event, 0, -1, -1, 0)
+    return fd >= 0 and not os.close(fd)
+
+
 def alias_awkward_folders(folders):
     """lit leaves %s and %t unquoted, so reach "my dir" through a plain symlink."""
     awkward = [path for path in folders if shlex.quote(str(path)) != str(path)]
@@ -110,6 +120,10 @@ for sanitizer in ("ASAN", "LSAN", "UBSAN", "TSAN"):
     env[f"{sanitizer}_OPTIONS"] = "abort_on_error=1"
 env["UBSAN_OPTIONS"] += ":halt_on_error=1:print_stacktrace=1"
 env["TSAN_OPTIONS"] += ":halt_on_error=1"
+# CONTRIBUTING.md explains the first. rustup finds its toolchains through the others.
+for name in ("PGOKIT_FIREFOX", "HOME", "RUSTUP_HOME", "CARGO_HOME"):
+    if name in os.environ:
+        env[name] = os.environ[name]
 for name in ("PGOKIT_FOR_LLVM", "LLVM_PROFILE_FILE"):
     env.pop(name, None)
 
@@ -118,11 +132,18 @@ for release in releases_of("clang"):
         config.available_features.add(f"llvm-{release}")
 if is_configured("PGOKIT_ELF") and is_configured("dw_library", "/.*"):
     config.available_features.add("elf")
+if (BUILD / "bin" / "pgokit-perf").is_file():
+    config.available_features.add("pgokit-perf")
+if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
+    config.available_features.add("x86-64-linux")
+    if may_sample():
+        config.available_features.add("perf_event_open")
+        env["PGOKIT_MAY_SAMPLE"] = "1"
 if (BUILD / "bin" / "pgokit-apply").is_file():
     config.available_features.add("apply")
 if Path("/usr/share/duktape/duktape.c").is_file():
     config.available_features.add("duktape")
-config.available_features.update(filter(shutil.which, ["abidiff", "chromium"]))
+config.available_features.update(filter(shutil.which, ["abidiff", "chromium", "perf"]))
 if 23 in releases_of("clang"):
     config.available_features.add("clang-23")
 if can_mount("-t", "tmpfs"):

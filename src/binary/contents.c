@@ -81,6 +81,7 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 		section_data(binary, find_by_type(binary, SHT_SYMTAB_SHNDX).section.index);
 	if (!data)
 		return damaged(binary, "symbol table");
+	const char *file = NULL;
 	for (int i = 0, count = count_items(binary, data); i < count; i++) {
 		Elf32_Word section = 0;
 		GElf_Sym raw;
@@ -90,10 +91,13 @@ struct pgokit_error *binary_read_symbols(struct binary *binary, struct binary_sy
 		struct binary_symbols *list = type == STT_FUNC     ? functions
 		                              : type == STT_OBJECT ? variables
 		                                                   : NULL;
+		if (type == STT_FILE)
+			file = elf_strptr(binary->elf, table.link, raw.st_name);
 		if (!list || raw.st_shndx == SHN_UNDEF)
 			continue;
 		struct binary_symbol symbol = {
 			.name = elf_strptr(binary->elf, table.link, raw.st_name),
+			.file = file && GELF_ST_BIND(raw.st_info) == STB_LOCAL ? file : "",
 			.address = raw.st_value,
 			.size = min_u64(raw.st_size, UINT64_MAX - raw.st_value),
 			.is_global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,

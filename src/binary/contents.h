@@ -16,6 +16,7 @@ bool binary_next_section(const struct binary *binary, struct section_header *hea
 
 struct binary_symbol {
 	const char *name;
+	const char *file; // the source file that the table gives for a local symbol, or ""
 	uint64_t address, size;
 	size_t section;          // 0 in a linked file, where the address is enough
 	bool is_global, is_weak; // a weak symbol is global too

@@ -18,7 +18,8 @@ struct judge {
 	const struct sample_profile *profile;
 	uint64_t applied;       // the samples applied in the current top-level function
 	uint32_t prologue_line; // the line number of that function's prologue; 0 if unknown
-	// The outermost function around the current one whose samples need clang's stale matching.
+	// The innermost function, up from the current one, whose samples need clang's stale
+	// matching.
 	struct subject *rescued;
 	bool has_discriminators;
 };
@@ -307,7 +308,7 @@ static uint64_t judge_function(struct judge *judge, const struct sample_function
 
 	if (is_lost_whole(judge, function, is_inlined, &sum))
 		return sum;
-	if (!judge->rescued && subject->stale.function)
+	if (subject->stale.function)
 		judge->rescued = subject;
 	FOR_EACH(line, &function->lines) {
 		uint64_t *loss_total = find_loss_total(

@@ -68,9 +68,30 @@ static bool add_allocations(struct report *report, const struct memprof_profile 
 	return true;
 }
 
+// A heap profile identifies functions only by GUID, but an instrumentation profile in the same file
+// may have their names.
+static bool add_stacks(struct report *report, const struct memprof_profile *profile)
+{
+	FOR_EACH(node, &profile->stacks.nodes) {
+		struct report_stack stack = { .hash = node->frame.function,
+			                      .offset = node->frame.line_offset,
+			                      .column = node->frame.column,
+			                      .callers = node->callers,
+			                      .is_inline = node->frame.is_inline };
+		size_t index;
+
+		if (table_get_index(&report->function_index, stack.hash, &index))
+			stack.name = report->functions.items[index].name;
+		if (!VECTOR_PUSH(&report->stacks, stack))
+			return false;
+	}
+	return true;
+}
+
 struct pgokit_error *report_add_memory(struct report *report, const struct memprof_profile *profile)
 {
-	report->heap = profile;
-	return add_data(report, profile) && add_allocations(report, profile) ? NULL
-	                                                                     : error_no_memory();
+	return add_data(report, profile) && add_stacks(report, profile) &&
+	                       add_allocations(report, profile)
+	               ? NULL
+	               : error_no_memory();
 }

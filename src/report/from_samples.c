@@ -10,17 +10,60 @@ static bool add_function(struct report *report, const struct sample_function *fr
 
 	if (!function)
 		return false;
-	uint64_t earlier = function->entries == REPORT_UNKNOWN ? 0 : function->entries;
-	function->entries = min_u64(saturating_add(earlier, from->head), REPORT_UNKNOWN - 1);
-	function->total = saturating_add(function->total, from->total);
-	function->max = max_u64(function->max, sample_max_count(from));
+	function->entries = min_u64(from->head, REPORT_UNKNOWN - 1);
+	function->total = from->total;
+	function->max = sample_max_count(from);
 	report->total = saturating_add(report->total, from->total);
 	return true;
 }
 
-static bool add_frames(struct report *report, const struct sample_function *function,
+// The hot threshold is that of the summed contexts, so each function's counts must be summed too.
+static bool add_functions(struct report *report, const struct sample_profile *profile)
+{
+	AUTO(sample_profile_free) struct sample_profile by_name = { .names = profile->names };
+
+	if (profile->flags & SAMPLE_CONTEXTS) {
+		if (!sample_sum_contexts(profile, &by_name))
+			return false;
+		profile = &by_name;
+	}
+	FOR_EACH(function, &profile->functions)
+		if (!add_function(report, *function))
+			return false;
+	return true;
+}
+
+// A function and those that it is inlined into, innermost first.
+struct nesting {
+	const struct sample_function *function;
+	const struct nesting *outer;
+};
+
+// Adds a copy of a function that has no top-level record. The total of a copy within another copy
+// of the same function has been added already.
+static bool add_if_only_inlined(struct report *report, const struct nesting *copy)
+{
+	const struct name *name = copy->function->name;
+	size_t known = report->functions.len;
+	struct report_function *function =
+		report_get_hashed_function(report, name_str(name), name->hash);
+
+	if (!function)
+		return false;
+	if (!(function->is_only_inlined |= report->functions.len != known))
+		return true;
+	for (const struct nesting *outer = copy->outer; outer; outer = outer->outer)
+		if (outer->function->name->hash == name->hash)
+			return true;
+	function->total = saturating_add(function->total, copy->function->total);
+	function->max = max_u64(function->max, sample_max_count(copy->function));
+	return true;
+}
+
+static bool add_frames(struct report *report, struct nesting nesting,
                        struct sample_location location, uint32_t depth)
 {
+	const struct sample_function *function = nesting.function;
 	struct report_frame frame = { .name = name_str(function->name),
 		                      .depth = depth,
 		                      .offset = location.line,
@@ -30,10 +73,11 @@ static bool add_frames(struct report *report, const struct sample_function *func
 
 	FOR_EACH(inlinee, &function->inlinees)
 		frame.self -= min_u64(frame.self, inlinee->function->total);
-	if (!VECTOR_PUSH(&report->frames, frame))
+	if (!VECTOR_PUSH(&report->frames, frame) || !add_if_only_inlined(report, &nesting))
 		return false;
 	FOR_EACH(inlinee, &function->inlinees)
-		if (!add_frames(report, inlinee->function, inlinee->location, depth + 1))
+		if (!add_frames(report, (struct nesting){ inlinee->function, &nesting },
+		                inlinee->location, depth + 1))
 			return false;
 	return true;
 }
@@ -68,7 +112,8 @@ static bool add_tree(struct report *report, const struct sample_profile *profile
 	}
 	FOR_EACH(function, &profile->functions)
 		if ((*function)->inlinees.len &&
-		    !add_frames(report, *function, (struct sample_location){ 0 }, 0))
+		    !add_frames(report, (struct nesting){ *function, NULL },
+		                (struct sample_location){ 0 }, 0))
 			return false;
 	return true;
 }
@@ -150,8 +195,8 @@ struct pgokit_error *report_add_samples(struct report *report, const struct samp
 		return err;
 	report->kind = profile->flags & SAMPLE_PROBES ? REPORT_PROBES : REPORT_SAMPLES;
 	report->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
-	FOR_EACH(function, &profile->functions)
-		if (!add_function(report, *function))
-			return error_no_memory();
-	return add_tree(report, profile) && add_calls(report, profile) ? NULL : error_no_memory();
+	return add_functions(report, profile) && add_tree(report, profile) &&
+	                       add_calls(report, profile)
+	               ? NULL
+	               : error_no_memory();
 }

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "format/json.h"
-#include "memprof/model.h"
 #include "report/demangle.h"
+#include "report/trim.h"
 
 #define DATA_MARK "REPORT_DATA"
 #define LARGEST_EXACT_DOUBLE (UINT64_C(1) << 53)
@@ -130,6 +130,44 @@ static void put_function(struct writer *w, const struct report_function *functio
 	put_number(w, function->max);
 	put_if_known(w, function->entries);
 	put_if_known(w, function->applied);
+	put_number(w, function->hottest_line);
+	put_number(w, report_is_hot(w->report, function));
+}
+
+static void put_functions(struct writer *w, const char *key, bool only_inlined)
+{
+	begin_list(w, key);
+	FOR_EACH(function, &w->report->functions) {
+		if (function->is_only_inlined != only_inlined)
+			continue;
+		begin(w);
+		put_function(w, function);
+		end(w);
+		buffer_checkpoint(w->json.out);
+	}
+	end(w);
+}
+
+static void put_problem(struct writer *w, const struct report_problem *problem)
+{
+	put_string(w, problem->title);
+	put_string(w, problem->detail);
+	put_string(w, problem->fix);
+}
+
+static void put_omissions(struct writer *w)
+{
+	begin_list(w, "omitted");
+	for (enum report_list list = 0; list < REPORT_LIST_COUNT; list++) {
+		const struct report_omission *omitted = &w->report->omitted[list];
+		begin(w);
+		put_number(w, omitted->rows);
+		put_number(w, omitted->weight);
+		put_number(w, omitted->weighted_rows);
+		put_number(w, omitted->marked);
+		end(w);
+	}
+	end(w);
 }
 
 static void put_loss(struct writer *w, const struct report_loss *loss)
@@ -220,19 +258,15 @@ static void put_allocation(struct writer *w, const struct report_allocation *all
 	put_number(w, allocation->is_cold);
 }
 
-// A heap profile identifies functions only by GUID, but an instrumentation profile in the same file
-// may have their names.
-static void put_stack(struct writer *w, const struct memprof_stack *stack)
+static void put_stack(struct writer *w, const struct report_stack *stack)
 {
-	size_t index;
-
-	if (table_get_index(&w->report->function_index, stack->frame.function, &index))
-		put_name(w, w->report->functions.items[index].name);
+	if (stack->name.len)
+		put_name(w, stack->name);
 	else
-		put_hash_as_name(w, stack->frame.function);
-	put_number(w, stack->frame.line_offset);
-	put_number(w, stack->frame.column);
-	put_number(w, stack->frame.is_inline);
+		put_hash_as_name(w, stack->hash);
+	put_number(w, stack->offset);
+	put_number(w, stack->column);
+	put_number(w, stack->is_inline);
 	put_number(w, stack->callers);
 }
 
@@ -272,6 +306,9 @@ static void put_summary(struct writer *w)
 	put_number(w, report->is_judged);
 	put_number(w, report->applied);
 	put_number(w, report->judged);
+	put_number(w, report->recovered);
+	put_number(w, report->program_functions);
+	put_number(w, report->functions_run);
 	end(w);
 	begin_list(w, "notes");
 	FOR_EACH(note, &report->notes)
@@ -281,13 +318,14 @@ static void put_summary(struct writer *w)
 
 static void put_report(struct writer *w)
 {
-	static const struct memprof_stacks no_stacks;
 	const struct report *report = w->report;
-	const struct memprof_stacks *stacks = report->heap ? &report->heap->stacks : &no_stacks;
 
 	json_begin(&w->json, NULL, '{');
 	put_summary(w);
-	PUT_ROWS(w, "functions", &report->functions, put_function);
+	put_omissions(w);
+	put_functions(w, "functions", false);
+	put_functions(w, "inlined", true);
+	PUT_ROWS(w, "problems", &report->problems, put_problem);
 	PUT_ROWS(w, "losses", &report->losses, put_loss);
 	PUT_ROWS(w, "gaps", &report->gaps, put_gap);
 	PUT_ROWS(w, "sources", &report->sources, put_source);
@@ -295,7 +333,7 @@ static void put_report(struct writer *w)
 	PUT_ROWS(w, "calls", &report->calls, put_call);
 	PUT_ROWS(w, "data", &report->data, put_datum);
 	PUT_ROWS(w, "allocations", &report->allocations, put_allocation);
-	PUT_ROWS(w, "stacks", &stacks->nodes, put_stack);
+	PUT_ROWS(w, "stacks", &report->stacks, put_stack);
 	PUT_ROWS(w, "names", &w->names.texts, put_spellings);
 	begin_list(w, "texts");
 	FOR_EACH(text, &w->texts.texts)
@@ -304,7 +342,25 @@ static void put_report(struct writer *w)
 	json_end(&w->json, '}');
 }
 
-struct pgokit_error *report_write_html(const struct report *report, struct buffer *out)
+static void warn_of_omissions(const struct report *report, const struct warnings *warnings)
+{
+	static const char *const nouns[REPORT_LIST_COUNT] = {
+		[REPORT_FUNCTIONS] = "functions",   [REPORT_LOSSES] = "losses",
+		[REPORT_GAPS] = "unprofiled files", [REPORT_SOURCES] = "source files",
+		[REPORT_FRAMES] = "inline frames",  [REPORT_CALLS] = "call sites",
+		[REPORT_DATA] = "data objects",     [REPORT_ALLOCATIONS] = "heap contexts",
+	};
+
+	for (enum report_list list = 0; list < REPORT_LIST_COUNT; list++)
+		if (report->omitted[list].rows)
+			warning(warnings,
+			        "to stay small enough for a browser, the page leaves out the "
+			        "%" PRIu64 " %s with the lowest counts",
+			        report->omitted[list].rows, nouns[list]);
+}
+
+struct pgokit_error *report_write_html(struct report *report, const struct warnings *warnings,
+                                       struct buffer *out)
 {
 	AUTO(writer_free) struct writer w = {
 		.json = { .out = out,
@@ -315,6 +371,9 @@ struct pgokit_error *report_write_html(const struct report *report, struct buffe
 	};
 	const char *start = (const char *)page, *mark = strstr(start, DATA_MARK);
 
+	if (!report_trim(report))
+		return error_no_memory();
+	warn_of_omissions(report, warnings);
 	buffer_bytes(out, start, (size_t)(mark - start));
 	put_report(&w);
 	buffer_text(out, mark + strlen(DATA_MARK));

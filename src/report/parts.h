@@ -10,5 +10,7 @@ struct pgokit_error *report_add_samples(struct report *report,
 struct pgokit_error *report_add_memory(struct report *report,
                                        const struct memprof_profile *profile);
 
+void report_source_free(struct report_source *source);
+
 // Sorts `targets`, which must be in the report's arena. False when memory runs out.
 bool report_add_call(struct report *report, struct report_call call, struct report_target *targets);

@@ -85,17 +85,23 @@ bool report_keep(struct report *report, struct str *text)
 	return copy;
 }
 
+void report_source_free(struct report_source *source)
+{
+	free(source->heat.items);
+	free(source->remarks.items);
+}
+
 void report_free(struct report *report)
 {
-	FOR_EACH(source, &report->sources) {
-		free((*source)->heat.items);
-		free((*source)->remarks.items);
-	}
+	FOR_EACH(source, &report->sources)
+		report_source_free(*source);
 	free(report->functions.items);
 	free(report->frames.items);
 	free(report->calls.items);
 	free(report->data.items);
 	free(report->allocations.items);
+	free(report->stacks.items);
+	free(report->problems.items);
 	free(report->losses.items);
 	free(report->gaps.items);
 	free(report->notes.items);

@@ -41,12 +41,20 @@ struct report_gap {
 	uint64_t functions, unprofiled;
 };
 
+// A reason why the build gains little from the profile.
+struct report_problem {
+	struct str title, detail, fix;
+};
+
 struct report_function {
 	struct str name;
 	struct report_place place; // its first line, which sample line offsets are relative to
 	uint64_t total, max;       // over its counters, or its samples including inlinees
 	uint64_t entries;          // or REPORT_UNKNOWN
 	uint64_t applied;          // the part of `total` that applies, or REPORT_UNKNOWN
+	uint32_t hottest_line;     // of those written in it; 0 if unknown
+	// The profile has it only within other functions, whose totals include its own.
+	bool is_only_inlined;
 };
 
 enum report_remark_kind {
@@ -106,9 +114,18 @@ struct report_datum {
 	uint64_t accesses; // 0 is cold
 };
 
+// The innermost frame of a call stack. Stacks are numbered from 1, and callers come first.
+struct report_stack {
+	struct str name; // empty if only the hash is known
+	uint64_t hash;
+	uint32_t offset, column;
+	uint32_t callers; // the number of the rest of the stack, or 0
+	bool is_inline;
+};
+
 // The heap allocations made in one context, over all runs.
 struct report_allocation {
-	uint32_t stack; // the number of a call stack in the report's `heap`
+	uint32_t stack; // its number, or 0
 	uint64_t count, bytes, lifetime_ms;
 	uint64_t accesses; // or REPORT_UNKNOWN
 	bool is_cold;
@@ -119,6 +136,25 @@ enum report_kind {
 	REPORT_COUNTERS,
 	REPORT_SAMPLES,
 	REPORT_PROBES, // samples whose offsets are the numbers of pseudo-probes
+};
+
+enum report_list {
+	REPORT_FUNCTIONS,
+	REPORT_LOSSES,
+	REPORT_GAPS,
+	REPORT_SOURCES,
+	REPORT_FRAMES,
+	REPORT_CALLS,
+	REPORT_DATA,
+	REPORT_ALLOCATIONS,
+	REPORT_LIST_COUNT,
+};
+
+// What report_trim() has left out of one list, so that the page's totals still cover it.
+struct report_omission {
+	uint64_t rows, weight;
+	uint64_t weighted_rows; // those whose weight is not 0
+	uint64_t marked;        // hot functions, or cold bytes
 };
 
 // All zeros is an empty report. The page sorts the lists, and leaves out the empty ones.
@@ -133,16 +169,21 @@ struct report {
 	VECTOR(struct report_call) calls;
 	VECTOR(struct report_datum) data;
 	VECTOR(struct report_allocation) allocations;
-	const struct memprof_profile *heap;
+	VECTOR(struct report_stack) stacks;
 
 	// These fields come from comparing the profile with the code, if `is_judged` is set. Of the
 	// `judged` counts that were checked, the compiler would use `applied`.
 	bool is_judged;
 	uint64_t applied, judged;
+	uint64_t recovered; // the part of `applied` that needs clang's stale matching
+	uint64_t program_functions, functions_run;
+	VECTOR(struct report_problem) problems;
 	VECTOR(struct report_loss) losses;
 	VECTOR(struct report_gap) gaps;
 	VECTOR(struct str) notes;               // warnings, each a sentence
 	VECTOR(struct report_source *) sources; // added by report_get_source()
+
+	struct report_omission omitted[REPORT_LIST_COUNT];
 
 	struct table function_index, source_index;
 	struct arena arena;
@@ -158,6 +199,12 @@ struct report_profile {
 
 // Fills the parts that need only a profile, which must outlive the report.
 struct pgokit_error *report_add_profile(struct report *report, struct report_profile profile);
+
+static inline bool report_is_hot(const struct report *report,
+                                 const struct report_function *function)
+{
+	return function->max && function->max >= report->hot_threshold;
+}
 
 // NULL if absent. The pointer lasts until a function is added.
 struct report_function *report_find_function(const struct report *report, struct str name);

@@ -11,17 +11,24 @@ static void add_counts(struct summary *summary, const struct sample_function *fu
 			add_counts(summary, inlinee->function);
 }
 
+bool sample_sum_contexts(const struct sample_profile *profile, struct sample_profile *by_name)
+{
+	FOR_EACH(function, &profile->functions) {
+		struct sample_function *sum =
+			sample_get_function(by_name, (*function)->name, SAMPLE_NO_CALLERS);
+		if (!sum || !sample_add_function(by_name, sum, *function, 1))
+			return false;
+	}
+	return true;
+}
+
 struct pgokit_error *sample_summarize(const struct sample_profile *profile, struct summary *out)
 {
 	AUTO(sample_profile_free) struct sample_profile by_name = { .names = profile->names };
 
 	if (profile->flags & SAMPLE_CONTEXTS) {
-		FOR_EACH(function, &profile->functions) {
-			struct sample_function *sum =
-				sample_get_function(&by_name, (*function)->name, SAMPLE_NO_CALLERS);
-			if (!sum || !sample_add_function(&by_name, sum, *function, 1))
-				return error_no_memory();
-		}
+		if (!sample_sum_contexts(profile, &by_name))
+			return error_no_memory();
 		profile = &by_name;
 	}
 	out->functions = profile->functions.len;

@@ -15,3 +15,7 @@ uint64_t sample_entry_estimate(const struct sample_profile *profile,
 
 // The largest count of a line, inlinees included.
 uint64_t sample_max_count(const struct sample_function *function);
+
+// Adds up the contexts of each function in `by_name`, which must be empty. The summary of a profile
+// with contexts is that of this sum. Returns false when memory runs out.
+bool sample_sum_contexts(const struct sample_profile *profile, struct sample_profile *by_name);

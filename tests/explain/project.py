@@ -51,6 +51,15 @@ def causes(findings):
     return {loss["name"]: loss["cause"] for loss in findings["losses"]}
 
 
+def problems(findings):
+    return [(problem["problem"], problem["files"]) for problem in findings["problems"]]
+
+
+def renames(findings):
+    changes = findings["repair"]["changes"]
+    return {c["name"]: c["new_name"] for c in changes if c["action"] == "renamed"}
+
+
 class Project(ToolTest):
     def setUp(self):
         super().setUp()
@@ -62,17 +71,21 @@ class Project(ToolTest):
         self.assertIn(old, text)
         self.save(text.replace(old, new), name)
 
-    def commands(self, *flags, files=("main.c", "work.c"), compiler=CLANG):
-        """Write a compilation database, and return the option that names it."""
+    def database_of(self, *commands):
+        """Write commands that end in their files, and return the option for them."""
         entries = [
             {
                 "directory": str(self.folder),
-                "file": file,
-                "arguments": [compiler, "-O2", *map(str, flags), "-c", file],
+                "file": words[-1],
+                "arguments": list(map(str, words)),
             }
-            for file in files
+            for words in commands
         ]
         return f"--compile-commands={self.save(json.dumps(entries))}"
+
+    def commands(self, *flags, files=("main.c", "work.c"), compiler=CLANG, launcher=()):
+        words = [*launcher, compiler, "-O2", *flags, "-c"]
+        return self.database_of(*([*words, file] for file in files))
 
     def run_program(self, program):
         raw = self.path()

@@ -31,6 +31,9 @@ class Command(Project):
         self.explain(profile, moved, f"--fail-under={percent}")
         text = self.explain(profile, moved, f"--fail-under={percent + 0.1}", status=2)
         self.assertTrue(text.startswith(f"{percent}% of the profile applies"), text)
+        self.explain(profile, moved, "--fail-under=100", "--repair=new", status=2)
+        self.assertIn("before the repair", self.stderr)
+        self.explain("new", moved, "--fail-under=100")
         text = self.explain(self.save(NO_COUNTS), moved, "--fail-under=1", status=2)
         self.assertIn("no counts", text)
 
@@ -42,7 +45,8 @@ class Command(Project):
         self.assertEqual(
             " ".join(found),
             "version kind percent total applied unplaced losses unprofiled "
-            "implausible mismatched notes repair",
+            "implausible mismatched notes repair problems recovered recoveries "
+            "functions functions_run uninstrumented foreign unsampled",
         )
         self.assertEqual(
             " ".join(found["losses"][0]),
@@ -96,6 +100,17 @@ class Command(Project):
         self.assertEqual((counts[11], counts[17]), (8000, 400))
         self.assertRegex(remarks[20], "^tiny inlined into work")
 
+    def test_the_report_has_true_line_counts_or_says_so(self):
+        profile = self.train("-fprofile-instr-generate")
+        self.assertEqual(self.lines_in_report(profile), ({}, {}))
+        (note,) = data_of(self.folder / "report.html")["notes"]
+        self.assertIn("without line counts", note)
+        self.lines_in_report(self.train())
+        data = data_of(self.folder / "report.html")
+        hottest = {data["names"][row[0]][0]: row[7] for row in data["functions"]}
+        self.assertEqual(hottest, {"main": 3, "work": 15, "even": 7, "work.c;odd": 3})
+        self.assertEqual(data["notes"], [])
+
     def test_no_result_replaces_an_input(self):
         profile, code = self.train(), self.save(self.compiled(), "work.ll")
         before = profile.read_bytes(), code.read_bytes()
@@ -140,7 +155,7 @@ class Command(Project):
         )
         before = set(self.folder.rglob("*"))
         text = self.explain(profile, commands, env={**os.environ, "TMPDIR": "build"})
-        self.assertRegex(text, r"^100.0% .*\n$")
+        self.assertRegex(text, r"^100.0% ")
         self.assertRegex(self.stderr, r"^warning: gcc is not clang.*\n$")
         self.assertEqual(set(self.folder.rglob("*")), before)
 

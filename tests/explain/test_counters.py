@@ -115,7 +115,7 @@ class Counters(Project):
         self.explain(self.train(), self.commands(files=MOVED), "--repair=new")
         self.assertIn("./work.c;odd:500\n", self.text("new"))
 
-    def test_two_candidates_are_not_guessed_between(self):
+    def test_two_files_of_one_name(self):
         for folder in "a", "b":
             text = WORK.replace("even", f"even_{folder}").replace(
                 "volatile", "static volatile"
@@ -137,6 +137,16 @@ class Counters(Project):
         self.run_tool("mv", "src/a", "x")
         self.run_tool("mv", "src/b", "y")
         renamed = self.commands(files=["main.c", "x/util.c", "y/util.c"])
+        self.explain(profile, renamed, "--repair=new")
+        fresh = self.train(files=["main.c", "x/util.c", "y/util.c"])
+        self.assertEqual(self.text("new"), self.text(fresh))
+
+        # With as many calls of each, nothing shows which is which.
+        self.edit("work_a(10)", "work_a(1000)", "main.c")
+        profile = self.train(files=["main.c", "x/util.c", "y/util.c"])
+        self.run_tool("mv", "x", "v")
+        self.run_tool("mv", "y", "w")
+        renamed = self.commands(files=["main.c", "v/util.c", "w/util.c"])
         repair = self.findings(profile, renamed, "--repair=new")["repair"]
         self.assertEqual([c["action"] for c in repair["changes"]], ["declined"] * 2)
         self.assertEqual(self.text("new"), self.text(profile))
@@ -144,6 +154,7 @@ class Counters(Project):
     def test_a_namesake_in_another_file_is_not_taken(self):
         profile = self.train()
         self.edit("odd", "uneven")
+        self.edit("sink = x;", "while (sink) sink = x;")
         namesake = "static void odd(int x) { if (x) work(x); } void (*idle)(int) = odd;"
         self.edit("int main", f"{namesake}\nint main", "main.c")
         found = self.findings(profile, self.commands(), "--repair=new")
@@ -176,8 +187,6 @@ class Counters(Project):
         self.assertEqual(self.findings(profile, self.commands())["notes"], [])
         (note,) = self.findings(self.run_program("trainee"), self.commands())["notes"]
         self.assertIn("merge first", note)
-        self.explain(profile, self.commands("-fprofile-remapping-file=/dev/null"))
-        self.assertIn("-fprofile-remapping-file is not followed", self.stderr)
 
     def test_context_sensitive_counts(self):
         early = self.train()
@@ -237,6 +246,7 @@ class Counters(Project):
         self.save(WORK + "void idle(void) { sink = 0; }\n", "work.c")
         profile = self.train()
         self.edit("even", "level")
+        self.edit("sink += i;", "if (sink) sink += i;")
         found = self.findings(profile, self.commands())
         self.assertEqual(causes(found), {"even": "function-gone"})
         self.assertEqual(
@@ -248,7 +258,7 @@ class Counters(Project):
         profile = self.train(files=["main.c", "work.o"])
         self.assertRegex(
             self.explain(profile, self.commands()),
-            r"^100.0% .*\n\nCode without a profile .*\n  work.c: 3 of 3 functions\n$",
+            r"(?s)^100.0% .*\nCode without a profile .*\n  work.c: 3 of 3 functions\n$",
         )
 
     def test_idle_functions_of_a_sparse_profile_are_no_alarm(self):

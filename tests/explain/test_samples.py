@@ -120,6 +120,7 @@ class Samples(Project):
     def test_a_namesake_in_another_file_is_not_taken(self):
         profile = self.sample(UNIQUE)
         self.edit("odd", "uneven")
+        self.edit("  if (x % 3)\n    sink = x;\n}", "  sink = x; }\n\n")
         self.save(
             "static void odd(int x) {}\nvoid (*idle)(int) = odd;\n" + MAIN, "main.c"
         )
@@ -264,10 +265,28 @@ class Samples(Project):
             (causes(found), found["applied"]), ({None: "another-program"}, 0)
         )
 
-    def test_a_file_without_samples(self):
+    def test_files_without_samples(self):
+        profile = self.sample()
         self.save("void idle(void) {}\n", "idle.c")
-        found = self.findings(self.sample(), self.commands(files=[*MOVED, "idle.c"]))
+        self.save("extern void (*hook)(void);\nvoid rare(void) { hook(); }", "rare.c")
+        self.save("static void f(void) {}\nvoid (*hook)(void) = f;", "hook.c")
+        call = "void rare(void); if (argc > 5) rare(); return work"
+        self.edit("return work", call, "main.c")
+        files = [*MOVED, "idle.c", "rare.c", "hook.c"]
+        found = self.findings(profile, self.commands(files=files))
         self.assertEqual([gap["file"] for gap in found["unprofiled"]], ["idle.c"])
+        self.assertEqual(found["unsampled"], ["hook.c", "rare.c"])
+
+    def test_a_copy_in_the_callee_is_not_dropped_twice(self):
+        source = "void h(void), k(void);\nvoid g(void) {\n  h();\n}\nvoid f(void) {"
+        self.save(source + "\n\n\n  h();\n  k();\n\n\n  g();\n  g();\n}\n", "f.c")
+        profile = self.save(
+            "f:100:0\n 1: 20 h:1\n 2: 20 k:1\n 3: g:60\n  1: 60\n  !Attributes: 4\n"
+            "g:60:1\n 1: 60\n"
+        )
+        found = self.findings(profile, self.commands(files=["f.c"]), "--repair=new")
+        repair = found["repair"]
+        self.assertEqual((repair["dropped"], repair["total"]), (0, 100))
 
 
 unittest.main()

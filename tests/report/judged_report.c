@@ -15,7 +15,7 @@ static void add_function(struct report *report, struct str name, struct report_p
 	struct report_function *function = report_get_function(report, name);
 
 	CHECK(function);
-	*function = (struct report_function){ name, place, total, total, 1, applied };
+	*function = (struct report_function){ name, place, total, total, 1, applied, 0, false };
 	report->total += total;
 	report->judged += total;
 	report->applied += applied;
@@ -73,6 +73,7 @@ static void add_text_everywhere(struct report *report, struct str text)
 	CHECK(VECTOR_PUSH(&report->losses,
 	                  (struct report_loss){ text, place, 100, text, text, text }));
 	CHECK(VECTOR_PUSH(&report->gaps, (struct report_gap){ text, 8, 2 }));
+	CHECK(VECTOR_PUSH(&report->problems, (struct report_problem){ text, text, text }));
 	CHECK(VECTOR_PUSH(&report->notes, text));
 }
 
@@ -88,6 +89,6 @@ int main(int argc, char **argv)
 	fclose(file);
 	add_text_everywhere(&report, (struct str){ text, len });
 	add_plain_parts(&report);
-	CHECK(!report_write_html(&report, &page) && !output_write(argv[2], &page));
+	CHECK(!report_write_html(&report, NULL, &page) && !output_write(argv[2], &page));
 	return 0;
 }

@@ -9,12 +9,9 @@ import re
 import sys
 import unittest
 
-from browser import Browser
-from reports import COUNTERS, HOSTILE, HOSTILE_SHOWN, SAMPLES, ReportTest, guid, record
+from pages import CELLS, PageTest
+from reports import COUNTERS, HOSTILE, HOSTILE_SHOWN, SAMPLES, guid, record
 from tool_test import INPUTS
-
-CELLS = "[...node.children].map(cell => cell.textContent)"
-SELECTED = "[aria-selected=true]"
 
 
 def luminance(colour):
@@ -23,57 +20,7 @@ def luminance(colour):
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
-class Page(ReportTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-        cls.press, cls.each = cls.browser.press, cls.browser.each
-
-    def open(self, page):
-        self.check_quiet()
-        self.opened = page
-        self.browser.open(page)
-
-    def check_quiet(self):
-        """No page raises an error, or asks for anything but itself."""
-        if hasattr(self, "opened"):
-            self.assertEqual(self.browser.problems, [])
-            asked = [url for url in self.browser.requests if url != "data:,"]
-            self.assertEqual(asked, [self.opened.as_uri()])
-
-    def tearDown(self):
-        self.check_quiet()
-
-    def rows(self):
-        return self.each(".body .row", CELLS)
-
-    def names(self):
-        return [row[0] for row in self.rows()]
-
-    def selected(self):
-        """The selected row, which must be wholly in view."""
-        [row] = self.each(SELECTED, "node.getBoundingClientRect().toJSON()")
-        [head] = self.each(".head", "node.getBoundingClientRect().bottom")
-        [end] = self.each(".grid", "node.getBoundingClientRect().bottom")
-        self.assertTrue(head - 1 <= row["top"] < row["bottom"] <= end + 1, row)
-        return self.each(SELECTED, CELLS)[0]
-
-    def view(self):
-        return self.each("[aria-current=page]", "node.firstChild.data")[0]
-
-    def search(self, text):
-        self.press("/")
-        self.browser.type(text)
-        self.press("Enter")
-
-    def tab_to(self, text, key="Tab"):
-        for _ in range(12):
-            self.press(key)
-            if self.each(":focus") == [text]:
-                return
-        self.fail(f"{key} does not reach {text}")
-
+class Page(PageTest):
     def test_counters_by_keyboard(self):
         self.open(self.page(COUNTERS))
         tabs = ["Overview", "Functions4", "Call targets1"]
@@ -91,6 +38,7 @@ class Page(ReportTest):
         self.assertEqual(self.rows(), [pay, rate, main, unused])
         self.press("Enter")
         self.assertEqual(self.rows(), [unused, main, rate, pay])
+        self.assertEqual(self.selected(), pay)
         self.assertEqual(self.each("[aria-sort=ascending]"), ["Entries"])
 
         for text, found in (
@@ -112,9 +60,7 @@ class Page(ReportTest):
         self.tab_to(rate[0])
         self.press("Enter")
         self.assertEqual((self.view(), self.selected()), ("Functions", rate))
-        self.browser.evaluate(
-            "new Promise(done => { onhashchange = done; history.back(); }).then(_ => 0)"
-        )
+        self.browser.go(-1)
         self.assertEqual(self.view(), "Call targets")
 
     def test_the_inline_tree(self):

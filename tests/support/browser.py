@@ -1,119 +1,45 @@
-"""Headless Chromium, driven by its DevTools protocol over a pair of pipes."""
+"""One tab of a headless browser. chromium.py and firefox.py drive the two kinds."""
 
-import base64
 import json
-import os
-import subprocess
-import tempfile
 
-FLAGS = [
-    "--headless",
-    "--remote-debugging-pipe",
-    "--disable-gpu",
-    "--no-first-run",
-    "--log-level=3",
-    # Chromium would otherwise call home, whatever the page does.
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
-KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}
 NEXT_FRAME = "new Promise(r => requestAnimationFrame(() => setTimeout(r)))"
 
 
 class Browser:
-    """One tab. `requests` and `problems` are those since the last open()."""
+    """`requests` and `problems` are those since the page was last loaded."""
 
-    def __init__(self):
-        self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        command = ["chromium", *FLAGS, f"--user-data-dir={self.folder.name}"]
-        if os.geteuid() == 0:
-            command.append("--no-sandbox")  # It will not start as root otherwise.
-        # The protocol is on descriptors 3 and 4.
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", *command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+    def open(self, path, address=""):
+        """Load the page afresh, even if only the address after its "#" is new."""
+        self.visit("about:blank")
+        self.visit(path.as_uri() + address)
+
+    def go(self, steps):
+        """Press Back, or Forward."""
+        self.evaluate(
+            "new Promise(done => {"
+            " addEventListener('popstate', () => done(0), { once: true });"
+            f" history.go({steps}); }})"
         )
-        self.unread, self.sent, self.session = b"", 0, {}
-        self.requests, self.problems, self.is_loaded = [], [], False
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Network", "Runtime", "Log"):
-            self.call(f"{domain}.enable")
-        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
-        self.resize(1280, 800)
+        self.settle()
 
-    def close(self):
-        # The end of its commands tells it to quit.
-        self.process.communicate(timeout=60)
-        self.folder.cleanup()
+    def type(self, text):
+        """Replace what the focused box holds."""
+        self.evaluate("document.activeElement.select()")
+        self.insert(text)
+        self.settle()
 
-    def receive(self):
-        while b"\0" not in self.unread:
-            chunk = self.process.stdout.read1()
-            if not chunk:
-                raise RuntimeError("Chromium has quit")
-            self.unread += chunk
-        text, self.unread = self.unread.split(b"\0", 1)
-        message = json.loads(text)
-        event = message.get("method")
-        if event == "Network.requestWillBeSent":
-            self.requests.append(message["params"]["request"]["url"])
-        elif event == "Page.loadEventFired":
-            self.is_loaded = True
-        elif event == "Runtime.exceptionThrown" or (
-            event == "Log.entryAdded" and message["params"]["entry"]["level"] == "error"
-        ):
-            self.problems.append(message["params"])
-        return message
-
-    def call(self, method, **params):
-        self.sent += 1
-        request = {"id": self.sent, "method": method, "params": params, **self.session}
-        self.process.stdin.write(json.dumps(request).encode() + b"\0")
-        self.process.stdin.flush()
-        while (reply := self.receive()).get("id") != self.sent:
-            pass
-        if "error" in reply:
-            raise RuntimeError(f"{method}: {reply['error']}")
-        return reply["result"]
-
-    def evaluate(self, expression):
-        reply = self.call(
-            "Runtime.evaluate",
-            expression=expression,
-            awaitPromise=True,
-            returnByValue=True,
+    def click(self, selector, text=""):
+        """Click the first element that has this in its text."""
+        box = self.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})]"
+            f".find(node => node.textContent.includes({json.dumps(text)}))"
+            ".getClientRects()[0].toJSON()"
         )
-        if "exceptionDetails" in reply:
-            raise RuntimeError(f"{expression}: {reply['result']} {self.problems}")
-        return reply["result"].get("value")
+        self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        self.settle()
 
     def settle(self):
         self.evaluate(NEXT_FRAME)
-
-    def open(self, path):
-        self.requests, self.problems, self.is_loaded = [], [], False
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.is_loaded:
-            self.receive()
-        self.settle()
-
-    def resize(self, width, height, scale=1):
-        self.call(
-            "Emulation.setDeviceMetricsOverride",
-            width=width,
-            height=height,
-            deviceScaleFactor=scale,
-            mobile=False,
-        )
-
-    def prefer(self, scheme):
-        feature = {"name": "prefers-color-scheme", "value": scheme}
-        self.call("Emulation.setEmulatedMedia", features=[feature])
 
     def wait_for(self, selector):
         """For what follows from an event that may come some frames later."""
@@ -123,43 +49,8 @@ class Browser:
             self.settle()
         raise RuntimeError(f"nothing matches {selector}")
 
-    def press(self, *keys):
-        """Each is a character, or a name such as "Enter" or "Shift+Tab"."""
-        for key in keys:
-            name = key.removeprefix("Shift+")
-            text = "\r" if name == "Enter" else name if len(name) == 1 else ""
-            event = {
-                "key": name,
-                "modifiers": 8 * (name != key),
-                "windowsVirtualKeyCode": KEY_CODES.get(name, 0),
-            }
-            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
-            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
-            self.settle()
-
-    def type(self, text):
-        """Replace what the focused box holds."""
-        self.evaluate("document.activeElement.select()")
-        self.call("Input.insertText", text=text)
-        self.settle()
-
-    def click(self, selector):
-        box = self.evaluate(
-            f"document.querySelector({json.dumps(selector)})"
-            ".getClientRects()[0].toJSON()"
-        )
-        at = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call(
-                "Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at
-            )
-        self.settle()
-
     def each(self, selector, expression="node.textContent"):
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})]"
             f".map(node => {expression})"
         )
-
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])

@@ -61,7 +61,7 @@ static const struct command_syntax syntax = {
 		 "       pgokit explain [-p PROFILE] [OPTION...] --cargo=PROJECT\n"
 		 "       pgokit explain -p PROFILE [OPTION...] IR... | BINARY...",
 	.summary = "Says how much of a profile the compiler uses, and why not the rest. Without "
-	           "-p, it\n"
+		   "-p, it\n"
 		   "checks the profile that the build names.",
 	.examples = "  pgokit explain --compile-commands=build --check-build --fail-under=90\n"
 		    "  pgokit explain -p old.prof --compile-commands=build --repair=new.prof\n"
@@ -224,7 +224,7 @@ static struct pgokit_error *write_page(const struct profile_set *profiles,
 
 	if ((err = report_add_profile(&report, parts)) ||
 	    (err = findings_fill_report(findings, &report)) ||
-	    (err = report_write_html(&report, &page.buffer)))
+	    (err = report_write_html(&report, &printed_warnings, &page.buffer)))
 		return err;
 	return output_stream_finish(&page);
 }

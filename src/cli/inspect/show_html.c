@@ -31,7 +31,7 @@ struct pgokit_error *show_html(const char *path, const struct read_options *opti
 		parts.memory = &file->memprof;
 	}
 	if ((err = report_add_profile(&report, parts)) ||
-	    (err = report_write_html(&report, &page.buffer)))
+	    (err = report_write_html(&report, &printed_warnings, &page.buffer)))
 		return err;
 	return output_stream_finish(&page);
 }

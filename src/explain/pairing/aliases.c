@@ -139,6 +139,19 @@ static bool list_unpaired(const struct findings *findings, const bool *is_unprof
 	return true;
 }
 
+// The path of a Rust function names its codegen unit, and only the crate's name at its start lasts.
+static size_t measure_paths(struct symbol_parts old, struct symbol_parts new)
+{
+	struct str old_crate, new_crate, rest;
+
+	if (!symbol_is_rust(new.symbol))
+		return old.path.len || new.path.len ? source_paths_shared_tail(old.path, new.path)
+		                                    : 1;
+	str_split(old.path, '.', &old_crate, &rest);
+	str_split(new.path, '.', &new_crate, &rest);
+	return !old_crate.len || !new_crate.len || str_equal(old_crate, new_crate) ? 2 : 1;
+}
+
 // Scores a name in the profile (`old`) against one in the code (`new`). What is known of their
 // files counts first, then the shared path components, and the control flow hash breaks ties.
 // Returns 0 if the two cannot be the same function.
@@ -165,9 +178,7 @@ static size_t measure_fit(const struct file_moves *moves, const struct entry *ol
 		return 0;
 	if (!old->subject->record_count)
 		return fit + 1;
-	bool has_no_path =
-		symbol_is_rust(new->parts.symbol) || (!old->parts.path.len && !new->parts.path.len);
-	size_t tail = has_no_path ? 1 : source_paths_shared_tail(old->parts.path, new->parts.path);
+	size_t tail = measure_paths(old->parts, new->parts);
 	return fit + 2 * tail + (subject_record_for(old->subject, new->function) != NULL);
 }
 

@@ -6,7 +6,6 @@
 // finds the samples of a renamed function.
 #include "explain/pairing/stale.h"
 
-#include "explain/findings/symbols.h"
 #include "explain/pairing/common_sequence.h"
 
 // These are clang's defaults for taking one function for another.
@@ -93,9 +92,6 @@ static bool are_alike(struct matcher *matcher, const struct code_function *funct
 {
 	AUTO(alignment_free) struct alignment calls = { .matcher = matcher, .function = function };
 
-	if (str_starts_with(function->name, "_Z") &&
-	    symbol_stems_are_equal(function->name, name_str(subject->name)))
-		return true;
 	if (function->graph.block_count < LEAST_BLOCKS ||
 	    count_probes(&subject->sampled) < LEAST_BLOCKS)
 		return false;

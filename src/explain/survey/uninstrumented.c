@@ -7,7 +7,8 @@
 #include "binary/symbolizer.h"
 #include "report/demangle.h"
 
-static const char *const runtime_prefixes[] = { "__llvm_", "lprof", "__lprof" };
+static const char *const runtime_prefixes[] = { "__llvm_",  "lprof",     "__lprof",
+	                                        "InstProf", "InstrProf", "getValueProf" };
 
 static const char *const toolchain_names[] = {
 	"_start",         "_init",
@@ -144,8 +145,8 @@ static struct pgokit_error *send_pending(struct scan *scan)
 	return NULL;
 }
 
-// The symbols from `first` to `end` are names for one function. The runtime's private functions
-// have ordinary names, but they lie between its public ones.
+// The symbols from `first` to `end` are names for one function. Some of the runtime's functions
+// have ordinary names and no file, but they lie between its others.
 static struct pgokit_error *visit_function(struct scan *scan, const struct binary_symbol *first,
                                            const struct binary_symbol *end)
 {
@@ -155,7 +156,9 @@ static struct pgokit_error *visit_function(struct scan *scan, const struct binar
 		struct str name = str_from(symbol->name);
 		if (table_has(scan->instrumented, key_of_symbol(name)))
 			return send_pending(scan);
-		if (ANY(str_starts_with, name, runtime_prefixes)) {
+		if (ANY(str_starts_with, name, runtime_prefixes) ||
+		    (str_starts_with(str_from(symbol->file), "InstrProfiling") &&
+		     !is_expected(scan, symbol))) {
 			scan->pending.len = min_u64(scan->pending.len, scan->runtime_start);
 			scan->runtime_start = scan->pending.len;
 			return NULL;

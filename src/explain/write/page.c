@@ -3,8 +3,13 @@
 
 #include "base/io/input.h"
 #include "explain/losses.h"
+#include "explain/problems.h"
 #include "explain/write/write.h"
 #include "report/demangle.h"
+
+#define NO_LINE_COUNTS                                                                             \
+	" without line counts. Those cannot be had for a front-end profile, a binary, "            \
+	"instrumented IR, clang 18 or older, or options that change clang's early passes."
 
 static struct report_place place_of(const struct code_function *function)
 {
@@ -25,6 +30,15 @@ static bool add_remark(struct report *report, struct str file, struct report_rem
 	return source && VECTOR_PUSH(&source->remarks, remark);
 }
 
+static bool add_remark_on(struct report *report, const struct code_function *function,
+                          enum report_remark_kind kind, const struct buffer *text)
+{
+	struct report_remark remark = { .line = function ? function->line : 0, .kind = kind };
+
+	return !remark.line ||
+	       (keep(report, text, &remark.text) && add_remark(report, function->file, remark));
+}
+
 static bool add_heat(struct report *report, struct str file, struct report_heat heat)
 {
 	struct report_source *source = report_get_source(report, file);
@@ -41,12 +55,10 @@ static bool add_loss(struct report *report, const struct loss *loss)
 		                    .cause = str_from(cause_names[loss->cause].phrase),
 		                    .detail = loss->detail,
 		                    .fix = str_from(loss->fix) };
-	struct report_remark remark = { .line = item.place.line, .kind = REPORT_MISSED };
 
 	buffer_printf(&text, "%.*s: %.*s", STR_ARGS(item.cause), STR_ARGS(item.detail));
 	return VECTOR_PUSH(&report->losses, item) &&
-	       (!remark.line ||
-	        (keep(report, &text, &remark.text) && add_remark(report, item.place.file, remark)));
+	       add_remark_on(report, loss->function, REPORT_MISSED, &text);
 }
 
 static bool add_mark(struct report *report, const struct code_mark *mark)
@@ -59,14 +71,47 @@ static bool add_mark(struct report *report, const struct code_mark *mark)
 	                                   (struct report_heat){ mark->line, mark->count });
 }
 
+static uint64_t key_of_function(struct str file, uint32_t first_line)
+{
+	return mix_u64(str_hash(file)) + first_line;
+}
+
+// Finds the mark with the largest count among each function's own lines.
+static bool find_hottest_lines(const struct code *code, struct table *out)
+{
+	AUTO_VECTOR(const struct code_mark *) hottest = { 0 };
+	AUTO(table_free) struct table positions = { 0 };
+
+	FOR_EACH(mark, &code->marks) {
+		uint64_t key = key_of_function(mark->file, mark->function_line);
+		size_t index = hottest.len;
+		if (!mark->count)
+			continue;
+		if (!table_get_index(&positions, key, &index) &&
+		    (!VECTOR_PUSH(&hottest, mark) || !table_add_index(&positions, key, index)))
+			return false;
+		const struct code_mark *best = hottest.items[index];
+		if (mark->count > best->count ||
+		    (mark->count == best->count && mark->line < best->line))
+			hottest.items[index] = mark;
+	}
+	FOR_EACH(mark, &hottest)
+		if (!table_add(out, key_of_function((*mark)->file, (*mark)->function_line), *mark))
+			return false;
+	return true;
+}
+
 static bool add_subject(const struct findings *findings, const struct subject *subject,
-                        struct report *report)
+                        const struct table *hottest_lines, struct report *report)
 {
 	struct report_function *function = report_find_function(report, name_str(subject->name));
 
 	if (!function)
 		return true;
 	function->place = place_of(subject->function);
+	const struct code_mark *hottest = table_get(
+		hottest_lines, key_of_function(function->place.file, function->place.line));
+	function->hottest_line = hottest ? hottest->line : 0;
 	// The page shows the total that the profile states, which includes inlinees. So the applied
 	// count is that total, scaled by the share of the samples that apply.
 	if (findings->profile.samples && subject->top_total)
@@ -74,12 +119,44 @@ static bool add_subject(const struct findings *findings, const struct subject *s
 		                               subject->top_applied / subject->top_total);
 	else if (findings->profile.counters)
 		function->applied = subject->applied;
-	// A survey that yields only hashes, such as that of a binary, gives no counts for lines.
-	// The function's largest count is then shown on its first line.
-	if (findings->code->marks.len || !function->place.line || !subject->applied)
-		return true;
-	return add_heat(report, function->place.file,
-	                (struct report_heat){ function->place.line, function->max });
+	// The source of a function that ran is worth showing even without counts.
+	return !function->place.line || !subject->applied ||
+	       report_get_source(report, function->place.file);
+}
+
+static bool add_stale_functions(const struct findings *findings, struct report *report)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	FOR_EACH(subject, &findings->recoveries) {
+		text.len = 0;
+		buffer_text(&text, "stale, but recovered: ");
+		describe_recovery(*subject, &text);
+		if (!add_remark_on(report, (*subject)->stale.function, REPORT_NOTE, &text))
+			return false;
+	}
+	text.len = 0;
+	buffer_text(&text, "mismatched data: the profile has this name only with another hash");
+	FOR_EACH(function, &findings->mismatches)
+		if (!(*function)->is_placeholder &&
+		    !add_remark_on(report, *function, REPORT_NOTE, &text))
+			return false;
+	return true;
+}
+
+// Counts for lines come from solving the control flow of IR, which not every survey has.
+static bool note_missing_counts(const struct findings *findings, struct report *report)
+{
+	bool has_some = false, lacks_some = false;
+
+	FOR_EACH(unit, &findings->code->units) {
+		has_some |= unit->has_line_counts;
+		lacks_some |= !unit->has_line_counts && !unit->is_foreign && !unit->refusal;
+	}
+	return !lacks_some ||
+	       VECTOR_PUSH(&report->notes,
+	                   str_from(has_some ? "Some source files are shown" NO_LINE_COUNTS
+	                                     : "The source is shown" NO_LINE_COUNTS));
 }
 
 static bool add_warning(struct report *report, struct str name, const char *remark)
@@ -135,6 +212,16 @@ static struct pgokit_error *read_source(struct report *report, struct report_sou
 
 static bool add_lists(const struct findings *findings, struct report *report)
 {
+	AUTO(table_free) struct table hottest_lines = { 0 };
+
+	if (!find_hottest_lines(findings->code, &hottest_lines))
+		return false;
+	FOR_EACH(problem, &findings->problems)
+		if (!VECTOR_PUSH(
+			    &report->problems,
+			    (struct report_problem){ str_from(problem_names[problem->kind].phrase),
+		                                     problem->detail, str_from(problem->fix) }))
+			return false;
 	FOR_EACH(loss, &findings->losses)
 		if (!add_loss(report, loss))
 			return false;
@@ -146,9 +233,10 @@ static bool add_lists(const struct findings *findings, struct report *report)
 		if (!add_mark(report, mark))
 			return false;
 	FOR_EACH(subject, &findings->subjects)
-		if (!add_subject(findings, subject, report))
+		if (!add_subject(findings, subject, &hottest_lines, report))
 			return false;
-	return add_notes(findings, report);
+	return add_stale_functions(findings, report) && add_notes(findings, report) &&
+	       note_missing_counts(findings, report);
 }
 
 struct pgokit_error *findings_fill_report(const struct findings *findings, struct report *report)
@@ -158,6 +246,9 @@ struct pgokit_error *findings_fill_report(const struct findings *findings, struc
 	report->is_judged = true;
 	report->applied = findings->applied;
 	report->judged = findings->total;
+	report->recovered = findings->recovered;
+	report->program_functions = findings->functions;
+	report->functions_run = findings->functions_run;
 	for (size_t i = 0; !err && i < report->sources.len; i++)
 		err = read_source(report, report->sources.items[i]);
 	return err;

@@ -11,10 +11,12 @@ const MAX_HEIGHT = 8e6;
 
 class Grid {
 	rows = [];
-	index = 0; // of the selected row
+	index = 0; // of the selected row, or -1 for none
 	offset = 0; // from the first row to the top of the view, in pixels
+	left = 0; // how far the view is scrolled sideways
 	drawn = new Map();
 	onSelect = () => {};
+	onScroll = () => {};
 	onSort = () => {};
 	onActivate = () => {};
 	decorate = () => {};
@@ -36,7 +38,7 @@ class Grid {
 			if (row)
 				this.select(row.getAttribute("aria-rowindex") - 2);
 		});
-		this.body.addEventListener("dblclick", () => this.onActivate(this.selected));
+		this.body.addEventListener("dblclick", () => this.selected && this.onActivate(this.selected));
 		new ResizeObserver(() => this.scrollTo(this.offset)).observe(this.node);
 	}
 
@@ -66,18 +68,23 @@ class Grid {
 		return height > MAX_HEIGHT ? (height - this.viewHeight) / (MAX_HEIGHT - this.viewHeight) : 1;
 	}
 
-	setRows(rows, index = 0) {
+	// A `selected` of null selects nothing. Any other that is not among the rows selects the first.
+	setRows(rows, selected) {
 		this.rows = rows;
 		this.drawn.clear();
 		this.body.replaceChildren();
 		this.body.style.height = `${Math.min(rows.length * ROW_HEIGHT, MAX_HEIGHT)}px`;
 		this.node.setAttribute("aria-rowcount", rows.length + 1);
-		this.select(index);
+		this.show(selected === null ? -1 : Math.max(rows.indexOf(selected), 0));
 	}
 
 	select(index) {
-		this.index = Math.max(Math.min(index, this.rows.length - 1), 0);
-		const top = this.index * ROW_HEIGHT;
+		this.show(Math.max(Math.min(index, this.rows.length - 1), 0));
+	}
+
+	show(index) {
+		this.index = index;
+		const top = index * ROW_HEIGHT;
 		this.scrollTo(Math.min(Math.max(this.offset, top + ROW_HEIGHT - this.viewHeight), top));
 		this.onSelect(this.selected);
 	}
@@ -95,12 +102,21 @@ class Grid {
 		this.draw();
 	}
 
+	restore(offset, left) {
+		this.scrollTo(offset);
+		this.node.scrollLeft = this.left = left;
+	}
+
 	scrolled() {
-		if (this.node.scrollTop === this.scrollTop)
+		if (!this.node.isConnected)
 			return;
-		this.scrollTop = this.node.scrollTop;
-		this.offset = this.scrollTop * this.scale;
-		this.draw();
+		this.left = this.node.scrollLeft;
+		if (this.node.scrollTop !== this.scrollTop) {
+			this.scrollTop = this.node.scrollTop;
+			this.offset = this.scrollTop * this.scale;
+			this.draw();
+		}
+		this.onScroll();
 	}
 
 	draw() {
@@ -148,7 +164,7 @@ class Grid {
 			return;
 		if (step)
 			this.select(this.index + step);
-		else if (event.key === "Enter")
+		else if (event.key === "Enter" && this.selected)
 			this.onActivate(this.selected);
 		else
 			return;

@@ -1,35 +1,67 @@
-// The views, and navigation between them. A route is a URL fragment: "#view/number/number".
+// The views, and navigation between them. A view has a `node`, the `parts` of its address, its
+// `state`, and an open() that takes those two back.
 
 const VIEWS = [
 	{ id: "overview", title: "Overview", make: overview },
 	{ id: "losses", title: "Losses", rows: report.losses, make: lossesPanel },
 	{ id: "unprofiled", title: "Unprofiled", rows: report.gaps, make: gapsPanel },
 	{ id: "functions", title: "Functions", rows: report.functions, make: functionsPanel },
-	{ id: "source", title: "Source", rows: report.sources, make: sourceView },
+	{ id: "source", title: "Source", rows: report.sources, make: () => new SourceView() },
 	{ id: "inlining", title: "Inline tree", rows: report.tree.roots, make: () => new TreePanel() },
 	{ id: "calls", title: "Call targets", rows: report.calls, make: callsPanel },
 	{ id: "data", title: "Data", rows: report.data, make: dataPanel },
 	{ id: "heap", title: "Heap", rows: report.allocations, make: heapPanel },
 ].filter(({ rows }) => !rows || rows.length);
 
+let shown = null;
+
+const describe = ({ id, made }) => ({ address: addressOf(id, made.parts), state: made.state });
+
 function route() {
-	const [id, ...numbers] = location.hash.slice(1).split("/");
+	const { view: id, parts } = readAddress(location.hash);
 	const view = VIEWS.find((candidate) => candidate.id === id) ?? VIEWS[0];
 
+	// The history has moved on, so nothing more may be written for the view that is being left.
+	bookmark.cancel();
+	bookmark.describe = null;
+	if (shown) {
+		shown.left = describe(shown);
+		shown.tab.setAttribute("href", shown.left.address);
+	}
+	announce();
+	if (id && id !== view.id)
+		announce(`This report has no view named “${id}”.`);
 	view.made ??= view.make();
 	if (!view.made.node.isConnected)
 		document.querySelector("main").replaceChildren(view.made.node);
 	for (const other of VIEWS)
 		other.tab.setAttribute("aria-current", other === view && "page");
-	view.made.open(...numbers.map(Number));
+	view.tab.scrollIntoView({ block: "nearest", inline: "nearest" });
+	view.made.open(parts, history.state ?? (location.hash === view.left?.address ? view.left.state : null));
+	shown = view;
+	bookmark.describe = () => describe(view);
+	bookmark.update();
 }
 
+// A tab leads to its view as that was left.
 function setUpTabs() {
 	VIEWS.forEach((view, index) => {
-		view.tab = withAttributes(link(view.id, view.title, view.rows && element("span.quiet.after", formatCount(view.rows.length))),
+		view.tab = withAttributes(link(addressOf(view.id), view.title, view.rows && element("span.quiet.after", formatCount(view.rows.length))),
 			{ "aria-keyshortcuts": index + 1, title: `Key ${index + 1}` });
+		view.tab.addEventListener("click", () => view === shown && view.tab.setAttribute("href", describe(view).address));
 		document.querySelector("nav").append(view.tab);
 	});
+}
+
+// Where the path does not fit, its folder gives way to the file's name.
+function setUpTitle() {
+	const name = baseName(report.title), heading = document.querySelector("h1");
+
+	document.title = `${visible(name)} – pgokit`;
+	heading.title = visible(report.title);
+	heading.append(element("span.folder", report.title.slice(0, report.title.length - name.length)), element("span", name));
+	document.getElementById("kind").textContent =
+		report.kind === KINDS[0] && !report.data.length && !report.allocations.length ? "" : report.kind.title;
 }
 
 function setUpTheme() {
@@ -60,12 +92,12 @@ function pressed(event) {
 	event.preventDefault();
 }
 
-document.title = `${visible(baseName(report.title))} – pgokit`;
-document.querySelector("h1").textContent = visible(report.title);
-document.getElementById("kind").textContent =
-	report.kind === KINDS[0] && !report.data.length && !report.allocations.length ? "" : report.kind.title;
+setUpTitle();
 setUpTabs();
 setUpTheme();
 addEventListener("keydown", pressed);
-addEventListener("hashchange", route);
+addEventListener("click", () => bookmark.flush(), { capture: true });
+addEventListener("beforeunload", () => bookmark.flush());
+// Unlike "hashchange", this comes at once, and also between two entries with the same address.
+addEventListener("popstate", route);
 route();

@@ -1,6 +1,7 @@
 // Builds the page's data model from the JSON rows that html.c writes.
 
-// These two lists are in the order of enum report_kind and enum report_remark_kind in report.h.
+// These lists are in the order of enum report_kind, enum report_remark_kind and enum report_list in
+// report.h.
 const KINDS = [
 	{ title: "Memory profile", unit: "counts" },
 	{ title: "Instrumentation profile", unit: "counts", site: "call #" },
@@ -8,14 +9,11 @@ const KINDS = [
 	{ title: "Sample profile with pseudo-probes", unit: "samples", site: "probe " },
 ];
 const REMARK_KINDS = ["passed", "missed", "note"];
+const LISTS = ["functions", "losses", "unprofiled", "source", "inlining", "calls", "data", "heap"];
 
 const exact = (count) => (typeof count === "string" ? BigInt(count) : count);
 
-// Sorts the rows by descending `key`, and sets each row's `id` to its rank, which links refer to.
-function ranked(rows, key) {
-	rows.sort(falling(key)).forEach((row, id) => (row.id = id));
-	return rows;
-}
+const ranked = (rows, key) => rows.sort(falling(key));
 
 // "dir/a.c;helper" is shown as "helper" and then its file, since long paths would hide the name.
 function readName([symbol, readable = symbol]) {
@@ -31,7 +29,7 @@ function readTree(frames, names) {
 	const all = frames.map(([name, depth, offset, discriminator, total, self], id) => {
 		const parent = depth ? path[depth - 1] : null;
 		const frame = { id, name: names[name], depth, offset, discriminator, parent,
-			total: exact(total), self: exact(self), children: [], isOpen: false };
+			total: exact(total), self: exact(self), children: [] };
 
 		(parent ? parent.children : roots).push(frame);
 		path[depth] = frame;
@@ -62,6 +60,15 @@ function readSource([path, text, heat, remarks], texts) {
 	return source;
 }
 
+// Returns the frames of a call stack, innermost first.
+function framesOf(stack) {
+	const frames = [];
+
+	for (let frame = stack; frame; frame = frame.caller)
+		frames.push(frame);
+	return frames;
+}
+
 function append(map, key, value) {
 	if (!map.has(key))
 		map.set(key, []);
@@ -78,14 +85,17 @@ function groupBy(rows, key) {
 
 function readReport(json) {
 	const { texts } = json, names = json.names.map(readName);
-	const [title, kind, total, hotThreshold, isJudged, applied, judged] = json.summary;
-	const read = { title, kind: KINDS[kind], total: exact(total), hotThreshold: exact(hotThreshold),
-		isJudged, applied: exact(applied), judged: exact(judged), notes: json.notes };
+	const [title, kind, total, hotThreshold, isJudged, applied, judged, recovered, programFunctions, functionsRun] = json.summary;
+	const read = { title, kind: KINDS[kind], total: exact(total), hotThreshold: exact(hotThreshold), isJudged,
+		applied: exact(applied), judged: exact(judged), recovered: exact(recovered), programFunctions, functionsRun,
+		notes: json.notes, problems: json.problems.map(([title, detail, fix]) => ({ title, detail, fix })) };
+	const readFunction = (isOnlyInlined) => ([name, file, line, total, max, entries, applied, hottestLine, isHot]) =>
+		(names[name].function = { name: names[name], file: texts[file], line, total: exact(total), max: exact(max),
+			entries: exact(entries), applied: exact(applied), hottestLine, isHot, isOnlyInlined });
 
-	read.functions = ranked(json.functions.map(([name, file, line, total, max, entries, applied]) =>
-		(names[name].function = { name: names[name], file: texts[file], line, total: exact(total),
-			max: exact(max), entries: exact(entries), applied: exact(applied),
-			isHot: exact(max) > 0 && exact(max) >= read.hotThreshold })), "total");
+	read.omitted = Object.fromEntries(json.omitted.map(([rows, weight, weightedRows, marked], index) =>
+		[LISTS[index], { rows, weight: exact(weight), weightedRows, marked: exact(marked) }]));
+	read.functions = ranked(json.functions.map(readFunction(false)).concat(json.inlined.map(readFunction(true))), "total");
 	read.losses = ranked(json.losses.map(([name, file, line, count, cause, detail, fix]) =>
 		({ name: names[name], file: texts[file], line, count: exact(count), cause: texts[cause],
 			detail: texts[detail], fix: texts[fix] })), "count");
@@ -111,8 +121,12 @@ function readReport(json) {
 	read.sourceByPath = new Map(read.sources.map((source) => [source.path, source]));
 	read.lossesByName = groupBy(read.losses, "name");
 	read.callsByName = groupBy(read.calls, "name");
-	read.rootsByName = groupBy(read.tree.roots, "name");
+	read.framesByName = groupBy(read.tree.all, "name");
+	read.functionsByFile = groupBy(read.functions, "file");
 	return read;
 }
 
-const report = readReport(JSON.parse(document.getElementById("data").textContent));
+const report = readReport(JSON.parse(document.getElementById("report-data").textContent));
+
+// The sum of a list's weights, including the rows that the page leaves out.
+const wholeOf = (list, rows, key) => add(sum(rows, key), report.omitted[list].weight);

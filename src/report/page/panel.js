@@ -1,88 +1,126 @@
 // A grid with a search box above it, and the details of the selected row beside it.
 
 class Panel {
-	// `matcher` takes a predicate on strings, and returns a predicate on rows. `rows` must
-	// already be sorted by the column whose index is `order`.
-	constructor({ id, noun, nouns = `${noun}s`, columns, rows, order, matcher, details, activate, tools, keys }) {
-		Object.assign(this, { noun, nouns, matcher, all: rows, sorted: rows });
+	unknown = null; // a name in the address that no row has, until another row is selected
+
+	// `rows` must already be sorted by the column whose title is `order`. For `searched`, see
+	// searchFor(). Columns that are false are left out.
+	constructor({ id, noun, nouns = `${noun}s`, columns, rows, order, searched, details, activate, tools, keys }) {
+		Object.assign(this, { id, noun, nouns, searched, describe: details, all: rows, sorted: rows });
 		this.search = withAttributes(element("input"),
 			{ type: "search", placeholder: `Search ${nouns}`, "aria-label": `Search ${nouns}`, spellcheck: false });
 		this.status = withAttributes(element("span.status"), { role: "status" });
 		this.details = withAttributes(element("aside"), { "aria-label": "Details", tabindex: 0 });
-		this.grid = new Grid(id, nouns, columns);
+		this.grid = new Grid(id, nouns, columns.filter(Boolean));
 		this.node = element(`section.panel.${id}`,
 			element("div.tools", tools, this.search, this.status,
 				keyHints([["/", "search"], ["↑↓", "move"], ...(keys ?? [])])),
 			this.grid.node, this.details);
 
-		this.grid.onSelect = (row) => this.details.replaceChildren(
-			element("div", row ? details(row) : element("p.quiet", "Nothing matches.")));
+		this.grid.onSelect = (row) => this.selected(row);
+		this.grid.onScroll = () => bookmark.update();
 		this.grid.onActivate = activate ?? (() => (this.details.querySelector("a") ?? this.details).focus());
-		this.grid.onSort = (column) => this.sort(column);
-		this.search.addEventListener("input", () => this.refresh());
+		this.grid.onSort = (column) => {
+			this.sort(column, column === this.order.column ? !this.order.isAscending : startsAscending(column));
+			this.refresh(this.grid.selected);
+		};
+		this.search.addEventListener("input", () => this.refresh(this.search.value.trim() ? undefined : this.grid.selected));
 		this.search.addEventListener("keydown", (event) => {
 			if (event.key === "Enter" || event.key === "ArrowDown" || (event.key === "Escape" && !this.search.value)) {
 				event.preventDefault();
 				this.grid.node.focus();
 			}
 		});
-		if (order !== undefined)
-			this.setOrder(columns[order], startsAscending(columns[order]));
+		this.firstColumn = this.column(order);
+		this.sort(this.firstColumn);
 	}
 
-	setOrder(column, isAscending) {
+	column(title) {
+		return this.grid.columns.find((column) => column.key && column.title === title);
+	}
+
+	selected(row) {
+		if (row && this.unknown) {
+			this.unknown = null;
+			announce();
+		}
+		this.details.replaceChildren(element("div",
+			row ? this.describe(row) : element("p.quiet", this.grid.rows.length ? "No row is selected." : "Nothing matches.")));
+		bookmark.update();
+	}
+
+	get hasFirstOrder() {
+		return this.order.column === this.firstColumn && this.order.isAscending === startsAscending(this.firstColumn);
+	}
+
+	sort(column, isAscending = startsAscending(column)) {
+		if (column === this.order?.column && isAscending === this.order.isAscending)
+			return;
 		this.order = { column, isAscending };
 		this.grid.showOrder(column, isAscending);
+		this.sorted = this.hasFirstOrder ? this.all : this.arrange(this.all);
 	}
 
-	sort(column) {
-		const isAscending = column === this.order.column ? !this.order.isAscending : startsAscending(column);
-		const keys = this.all.map(column.key), sign = isAscending ? 1 : -1;
-
-		// Unknown values sort last in both directions.
-		this.sorted = Array.from(keys.keys())
-			.sort((a, b) => (keys[a] === null) - (keys[b] === null) || sign * compare(keys[a], keys[b]))
-			.map((index) => this.all[index]);
-		this.setOrder(column, isAscending);
-		this.refresh();
+	arrange(rows) {
+		return sortedBy(rows, this.order.column.key, this.order.isAscending);
 	}
 
-	// A predicate that checks whether each word in the search box occurs in one of its
-	// arguments, ignoring case. It is null if the box is empty.
-	get textTest() {
-		const words = this.search.value.split(/\s+/).filter(Boolean)
-			.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
-
-		return words.length ? (...texts) => words.every((word) => texts.some((text) => word.test(text))) : null;
-	}
-
+	// Shows the rows that match the search. See Grid.setRows() for `selected`.
 	refresh(selected) {
-		const test = this.textTest, rows = test ? this.sorted.filter(this.matcher(test)) : this.sorted;
+		const test = searchFor(this.search.value, this.searched), rows = test ? this.sorted.filter(test) : this.sorted;
 
-		this.showCount(test ? rows.length : null);
-		this.grid.setRows(rows, selected ? rows.indexOf(selected) : 0);
+		this.showCount(test && rows.length);
+		this.grid.setRows(rows, selected);
 	}
 
 	showCount(matches) {
+		const omitted = this.id === "source" ? 0 : report.omitted[this.id].rows;
+
 		this.status.textContent = (matches === null ? "" : `${formatCount(matches)} of `) +
-			plural(this.all.length, this.noun, this.nouns);
+			plural(this.all.length, this.noun, this.nouns) + (omitted ? `; ${formatCount(omitted)} more are left out` : "");
 	}
 
+	find(name) {
+		return this.all.find((row) => ROW_NAMES[this.id](row) === name);
+	}
+
+	// Selects the row, and clears the search if that hides it.
 	reveal(row) {
-		if (!this.grid.rows.includes(row))
-			this.search.value = "";
 		this.refresh(row);
+		if (row && this.grid.selected !== row) {
+			this.search.value = "";
+			this.refresh(row);
+		}
 		this.grid.centre();
 	}
 
-	// Called whenever the panel comes into view, with the rest of the route.
-	open(id) {
-		if (this.all[id])
-			this.reveal(this.all[id]);
-		else if (!this.grid.rows.length)
-			this.refresh();
-		this.grid.scrollTo(this.grid.offset);
-		this.grid.node.focus();
+	get parts() {
+		const { column, isAscending } = this.order, row = this.grid.selected;
+
+		return { row: this.unknown ?? (row && ROW_NAMES[this.id](row)), search: this.search.value,
+			...(!this.hasFirstOrder && { sort: column.title, order: isAscending ? "ascending" : "descending" }) };
+	}
+
+	get state() {
+		return { offset: this.grid.offset, left: this.grid.left };
+	}
+
+	// Called whenever the panel comes into view. `state` is null for an address that is new.
+	open(parts, state) {
+		const row = parts.row === undefined ? undefined : this.find(parts.row) ?? null;
+
+		this.unknown = row === null ? parts.row : null;
+		this.search.value = parts.search ?? "";
+		if (parts.sort && !this.column(parts.sort))
+			announce(`This view has no column named “${parts.sort}”.`);
+		this.sort(this.column(parts.sort) ?? this.firstColumn, { ascending: true, descending: false }[parts.order]);
+		if (this.unknown)
+			announce(`This report has no ${this.noun} named “${this.unknown}”.`,
+				report.omitted[this.id].rows > 0 && " It may be among those that are left out.");
+		this.reveal(row);
+		if (state)
+			this.grid.restore(state.offset, state.left);
+		this.grid.node.focus({ preventScroll: true });
 	}
 }
 
@@ -92,65 +130,8 @@ function keyHints(keys) {
 	return element("span.keys", keys.map(([key, effect]) => element("span", element("kbd", key), ` ${effect}`)));
 }
 
-// Helpers that build columns and the details pane.
-
-function countColumn(title, key, rows) {
-	const largest = rows.reduce((most, row) => (key(row) > most ? key(row) : most), 0);
-	const width = Math.max(formatCount(largest).length, title.length + 2);
-
-	return { title, key, isNumber: true, width: `calc(${width}ch + 20px)`, cell: (row) => formatCount(key(row)) };
-}
-
-function shareColumn(title, kind, key, whole, longest) {
-	return { title, width: "140px", cell: (row) => shareBar(kind, key(row), whole, longest) };
-}
-
-function textColumn(title, key, cell = key, weight = 1) {
-	return { title, key, cell, width: `minmax(${60 + 50 * weight}px, ${weight}fr)` };
-}
-
-function nameLabel(name) {
-	return [element("code", name.text), name.file && element("span.quiet.after", baseName(name.file))];
-}
-
-const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
-const nameLink = (name) => (name.function ? link(`functions/${name.function.id}`, nameLabel(name)) : nameLabel(name));
-
-function nameHeading(name) {
-	return [element("h2", element("code", name.text)),
-		name.symbol !== name.text && element("p.quiet", element("code", name.symbol))];
-}
-
-function sourceRoute({ file, line }) {
-	const source = report.sourceByPath.get(file);
-	return source && `source/${source.id}${line ? `/${line}` : ""}`;
-}
-
-function placeLink(place, shorten = (path) => path) {
-	const text = place.file && shorten(place.file) + (place.line ? `:${place.line}` : "");
-	return sourceRoute(place) ? link(sourceRoute(place), text) : text;
-}
-
-function placeColumn() {
-	return textColumn("Source", (row) => (row.file ? `${baseName(row.file)}:${String(row.line).padStart(10)}` : null),
-		(row) => placeLink(row, baseName), 1);
-}
-
-// Builds a definition list from [term, value] pairs, leaving out those without a value.
-function facts(...pairs) {
-	return element("dl", pairs.filter(([, value]) => value).map(([term, value]) => [element("dt", term), element("dd", value)]));
-}
-
-function titled(title, items) {
-	return items.length > 0 && [element("h3", title), element("ul", items.map((item) => element("li", item)))];
-}
-
-function siteLabel({ offset, discriminator }) {
-	return `${report.kind.site}${offset}${discriminator ? `.${discriminator}` : ""}`;
-}
-
-// A sample's line offset is relative to the function's first line, and is a signed 16-bit number.
-function sitePlace(name, site) {
-	const caller = name.function, line = caller?.line && caller.line + ((site.offset << 16) >> 16);
-	return report.kind.hasLines && line > 0 ? placeLink({ file: caller.file, line }) : "";
+// Shows a message above the view. Without one, it removes the last.
+function announce(...message) {
+	document.getElementById("message").replaceChildren(element("span", message));
+	document.getElementById("message").hidden = !message.length;
 }

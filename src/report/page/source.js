@@ -23,77 +23,126 @@ const warmth = (count) => fraction(count, report.sources[0].max) ** 0.25;
 
 const remarkLabel = (remark) => [chip(remark.kind, remark.kind), remark.text];
 
+// The function that starts nearest above the line. Of several on one line, this is the hottest.
+function functionAround(line, source) {
+	return (report.functionsByFile.get(source.path) ?? []).reduce((best, row) =>
+		(row.line > (best?.line ?? 0) && row.line <= line.number ? row : best), null);
+}
+
 function lineDetails(line, source) {
+	const owner = functionAround(line, source), hottest = owner && hottestLineLink(owner);
+
 	return [element("h2", `${baseName(source.path)}:${line.number}`,
-			line.count !== null && element("span.quiet.after", `count ${formatCount(line.count)}`)),
+			line.count !== null && element("span.quiet.after", `count ${formatCount(line.count)}`),
+			!source.heat.size && element("span.quiet.after", "This file has no line counts."),
+			hottest && element("span.quiet.after", "The hottest in ", nameLink(owner.name), " is ", hottest)),
 		source.text ? element("pre", line.text.trim()) : element("p.quiet", "The file could not be read."),
 		element("ul", line.remarks.map((remark) => element("li", remarkLabel(remark))))];
+}
+
+// The column is wide enough for its longest line, so that the grid scrolls sideways. A character of
+// the font is about 7.3 pixels wide, and those from the CJK scripts on are twice that.
+function textWidth(lines) {
+	const cells = ({ text }) => visible(text.slice(0, MAX_ROW_TEXT)).replace(/\t/g, "    ").replace(/[\u2e80-\uffff]/g, "  ").length;
+
+	return `minmax(${20 + Math.ceil(7.3 * lines.reduce((most, line) => Math.max(most, cells(line)), 20))}px, 3fr)`;
 }
 
 class SourcePanel extends Panel {
 	constructor(source, chooser) {
 		const rows = sourceLines(source);
 
-		super({ id: "source", noun: "line", rows, order: 0, tools: chooser,
-			keys: [["n p", "next, previous by count"], ["Enter", "show in place"]],
-			details: (line) => lineDetails(line, source), activate: (line) => this.reveal(line),
-			matcher: (test) => (line) => test(line.text, ...line.remarks.map(({ kind, text }) => `${kind} ${text}`)),
+		super({ id: "source", noun: "line", rows, order: "Line", tools: chooser,
+			keys: [["h", "hottest in function"], ["n p", "next lower, higher"], ["Enter", "show in place"]],
+			details: (line) => lineDetails(line, source), activate: (line) => this.showInPlace(line),
+			searched: { texts: (line) => [line.text, ...line.remarks.map(({ kind, text }) => `${kind} ${text}`)] },
 			columns: [
 				{ ...countColumn("Line", (line) => line.number, rows), isAscending: true,
 					cell: (line) => element("span.quiet", String(line.number)) },
 				{ ...countColumn("Count", (line) => line.count, rows), cell: (line) => line.count !== null && formatCount(line.count) },
-				textColumn("Source", null, (line) => element("code", line.text.slice(0, MAX_ROW_TEXT)), 3),
-				source.remarks.size > 0 && { ...textColumn("Remarks", (line) => line.remarks.length, ({ remarks }) => remarks.length > 0 &&
-					[remarks.length > 1 && chip("note", `+${remarks.length - 1}`), remarkLabel(remarks[0])], 2), isAscending: false },
-			].filter(Boolean) });
-		this.byCount = rows.filter((line) => line.count > 0).sort(falling("count"));
-		this.rank = 0;
+				{ title: "Source", width: textWidth(rows), cell: (line) => element("code", line.text.slice(0, MAX_ROW_TEXT)) },
+				source.remarks.size > 0 && { title: "Remarks", width: "clamp(160px, 30vw, 520px)", isAscending: false,
+					key: (line) => line.remarks.length, cell: ({ remarks }) => remarks.length > 0 &&
+						[remarks.length > 1 && chip("note", `+${remarks.length - 1}`), remarkLabel(remarks[0])] },
+			] });
+		this.source = source;
+		this.byCount = rows.filter((line) => line.count !== null).sort(falling("count"));
 		this.grid.decorate = (node, line) => node.style.setProperty("--warmth", line.count ? warmth(line.count) : 0);
 		this.grid.node.addEventListener("keydown", (event) => {
-			const step = { n: 1, p: -1 }[event.key];
+			const line = this.grid.selected && !isShortcut(event) && this.lineFor(event.key, this.grid.selected);
 
-			if (step && !isShortcut(event) && this.byCount[this.rank + step])
-				this.reveal(this.byCount[(this.rank += step)]);
+			if (line)
+				this.showInPlace(line);
 		});
 	}
 
-	// Shows the line among its neighbours in the file, by clearing the search and the sort
-	// order.
-	reveal(line) {
-		this.search.value = "";
-		this.sorted = this.all;
-		this.setOrder(this.grid.columns[0], true);
-		super.reveal(line);
+	// A line without a count is neither lower nor higher than any other, so from there "n" and "p"
+	// lead to the nearest line that has one.
+	lineFor(key, line) {
+		const step = { n: 1, p: -1 }[key], isCounted = (other) => other.count !== null;
+
+		if (key === "h")
+			return this.find(String(functionAround(line, this.source)?.hottestLine));
+		if (step && isCounted(line))
+			return this.byCount[this.byCount.indexOf(line) + step];
+		if (step > 0)
+			return this.all.find((other) => isCounted(other) && other.number > line.number);
+		return step && this.all.findLast((other) => isCounted(other) && other.number < line.number);
 	}
 
-	open(number) {
-		const line = this.all.find((row) => row.number === number) ?? (!this.grid.rows.length && this.byCount[0]);
+	// Shows the line among its neighbours in the file, by clearing the search and the sort order.
+	showInPlace(line) {
+		this.search.value = "";
+		this.sort(this.firstColumn);
+		this.reveal(line);
+	}
 
-		if (line)
-			this.reveal(line);
-		super.open();
+	get parts() {
+		return { file: this.source.path, ...super.parts };
+	}
+
+	open(parts, state) {
+		super.open({ row: parts.search ? undefined : this.byCount[0]?.number.toString(), ...parts }, state);
 	}
 }
 
-function sourceView() {
-	const node = element("div.files");
-	const chooser = withAttributes(element("select", report.sources.map((source) => element("option", source.path))),
+// This has a panel for one file at a time.
+class SourceView {
+	node = element("div.files");
+	chooser = withAttributes(element("select", report.sources.map((source) => element("option", source.path))),
 		{ "aria-label": "Source file, hottest first" });
-	let shown, panel;
 
-	function open(id, number) {
-		const source = report.sources[id] ?? shown ?? report.sources[0];
-		const isChoosing = document.activeElement === chooser;
-
-		if (source !== shown) {
-			panel = new SourcePanel((shown = source), chooser);
-			chooser.selectedIndex = source.id;
-			node.replaceChildren(panel.node);
-		}
-		panel.open(number);
-		if (isChoosing)
-			chooser.focus();
+	constructor() {
+		this.chooser.addEventListener("change", () => {
+			bookmark.flush();
+			location.hash = addressOf("source", { file: report.sources[this.chooser.selectedIndex].path });
+		});
 	}
-	chooser.addEventListener("change", () => (location.hash = `source/${chooser.selectedIndex}`));
-	return { node, open };
+
+	get parts() {
+		return this.panel.parts;
+	}
+
+	get state() {
+		return this.panel.state;
+	}
+
+	open(parts, state) {
+		const named = report.sourceByPath.get(parts.file), source = named ?? report.sources[0];
+		const isChoosing = document.activeElement === this.chooser;
+
+		if (source !== this.panel?.source) {
+			this.panel = new SourcePanel(source, this.chooser);
+			this.node.replaceChildren(this.panel.node);
+		}
+		this.chooser.selectedIndex = report.sources.indexOf(source);
+		if (named || !parts.file) {
+			this.panel.open(parts, state);
+		} else {
+			this.panel.open({}, null);
+			announce(`This report has no source file named “${parts.file}”.`);
+		}
+		if (isChoosing)
+			this.chooser.focus();
+	}
 }

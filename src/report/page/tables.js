@@ -3,26 +3,37 @@
 const nameColumn = (title) => textColumn(title, (row) => row.name.text, (row) => nameLabel(row.name), 3);
 const anyPlaced = (rows) => rows.some((row) => row.file);
 
-function listPanel(options) {
-	const columns = options.columns.filter(Boolean);
-	return new Panel({ ...options, columns, order: columns.findIndex((column) => column.title === options.order) });
+// The details of a function list at most this many of the places where it is inlined.
+const MAX_COPIES = 20;
+
+function inliningLinks(name) {
+	const frames = report.framesByName.get(name) ?? [];
+	const copies = ranked(frames.filter((frame) => frame.parent), "total");
+
+	return [...frames.filter((frame) => !frame.parent).map((root) => rowLink("inlining", root, plural(root.children.length, "inlined call"))),
+		...copies.slice(0, MAX_COPIES).map((copy) =>
+			[rowLink("inlining", copy, "into ", element("code", copy.parent.name.text)),
+				element("span.quiet.after", `${siteLabel(copy)}, ${formatCount(copy.total)}`)]),
+		copies.length > MAX_COPIES && link(addressOf("inlining", { search: `"${name.symbol}"` }), `all ${formatCount(copies.length)} copies`),
+	].filter(Boolean);
 }
 
 function functionDetails(row) {
 	const { name } = row;
 
 	return [nameHeading(name),
+		row.isOnlyInlined && element("p.quiet", "It has no record of its own, so the totals of other functions include its own."),
 		facts(["Source", placeLink(row)],
+			["Hottest", hottestLineLink(row)],
 			["Total", `${formatCount(row.total)} (${formatShare(row.total, report.total)})`],
 			["Largest", [formatCount(row.max), row.isHot && chip("hot", "hot")]],
 			["Entries", row.entries !== null && formatCount(row.entries)],
 			["Applied", row.applied !== null && formatCount(row.applied)]),
 		titled("Losses", (report.lossesByName.get(name) ?? []).map((loss) =>
-			[link(`losses/${loss.id}`, loss.cause), element("span.quiet.after", formatCount(loss.count))])),
-		titled("Inlining", (report.rootsByName.get(name) ?? []).map((root) =>
-			link(`inlining/${root.id}`, plural(root.children.length, "inlined call")))),
+			[rowLink("losses", loss, loss.cause), element("span.quiet.after", formatCount(loss.count))])),
+		titled("Inlining", inliningLinks(name)),
 		titled("Indirect calls", (report.callsByName.get(name) ?? []).map((call) =>
-			[link(`calls/${call.id}`, siteLabel(call)),
+			[rowLink("calls", call, siteLabel(call)),
 				element("span.quiet.after", `${plural(call.total, "call")}, ${plural(call.targets.length, "target")}`)]))];
 }
 
@@ -30,10 +41,11 @@ function functionsPanel() {
 	const rows = report.functions;
 	const appliedShare = (row) => (row.applied === null || !row.total ? null : fraction(row.applied, row.total));
 
-	return listPanel({ id: "functions", noun: "function", rows, order: "Total", details: functionDetails,
-		matcher: (test) => (row) => test(row.name.readable, row.name.symbol, row.file),
+	return new Panel({ id: "functions", noun: "function", rows, order: "Total", details: functionDetails,
+		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.isOnlyInlined && "inlined"],
+			temperature: (row) => (row.isHot ? "hot" : row.total ? null : "cold") },
 		columns: [
-			{ ...nameColumn("Function"), cell: (row) => [heatDot(row.isHot), nameLabel(row.name)] },
+			{ ...nameColumn("Function"), cell: (row) => [heatDot(row.isHot), row.isOnlyInlined && chip("note", "inlined"), nameLabel(row.name)] },
 			anyPlaced(rows) && placeColumn(),
 			shareColumn("Share", "heat", (row) => row.total, report.total, rows[0].total),
 			countColumn("Total", (row) => row.total, rows),
@@ -54,8 +66,8 @@ const lossLabel = (row) => (row.name.symbol ? nameLabel(row.name) : row.file || 
 function lossesPanel() {
 	const rows = report.losses;
 
-	return listPanel({ id: "losses", noun: "loss", nouns: "losses", rows, order: "Lost",
-		matcher: (test) => (row) => test(row.name.readable, row.name.symbol, row.file, row.cause, row.detail),
+	return new Panel({ id: "losses", noun: "loss", nouns: "losses", rows, order: "Lost",
+		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.cause, row.detail] },
 		columns: [
 			{ ...nameColumn("Function"), cell: lossLabel },
 			textColumn("Cause", (row) => row.cause, (row) => row.cause, 2),
@@ -66,7 +78,7 @@ function lossesPanel() {
 		details: (row) => [row.name.symbol ? nameHeading(row.name) : element("h2", lossLabel(row)),
 			facts(["Source", placeLink(row)],
 				["Lost", `${formatCount(row.count)} (${formatShare(row.count, report.judged)})`],
-				["Profile", row.name.function && link(`functions/${row.name.function.id}`, "in Functions")]),
+				["Profile", row.name.function && rowLink("functions", row.name.function, "in Functions")]),
 			titled("Cause", [element("strong", row.cause), row.detail].filter(Boolean)),
 			titled("Fix", [row.fix].filter(Boolean))] });
 }
@@ -74,10 +86,10 @@ function lossesPanel() {
 function gapsPanel() {
 	const rows = report.gaps;
 
-	return listPanel({ id: "unprofiled", noun: "file", rows, order: "Without a profile",
-		matcher: (test) => (row) => test(row.file),
+	return new Panel({ id: "unprofiled", noun: "file", rows, order: "Without a profile",
+		searched: { texts: (row) => [row.file] },
 		columns: [
-			textColumn("File", (row) => row.file, placeLink, 3),
+			textColumn("File", (row) => row.file, (row) => placeLink(row), 3),
 			{ title: "Share", width: "140px", isAscending: false, key: (row) => fraction(row.unprofiled, row.functions),
 				cell: (row) => shareBar("lost-0", row.unprofiled, row.functions) },
 			countColumn("Without a profile", (row) => row.unprofiled, rows),
@@ -100,12 +112,11 @@ function distribution({ targets, total }) {
 function callsPanel() {
 	const rows = report.calls;
 
-	return listPanel({ id: "calls", noun: "call site", rows, order: "Calls",
-		matcher: (test) => (row) => test(row.name.readable, row.name.symbol) ||
-			row.targets.some(({ name }) => test(name.readable, name.symbol)),
+	return new Panel({ id: "calls", noun: "call site", rows, order: "Calls",
+		searched: { texts: (row) => [siteLabel(row), ...[row, ...row.targets].flatMap(({ name }) => nameTexts(name))] },
 		columns: [
 			{ ...nameColumn("Caller"), cell: (row) => element("code", row.name.text) },
-			{ title: "Site", width: "100px", cell: siteLabel },
+			{ title: "Site", width: "100px", key: siteKey, cell: siteLabel },
 			countColumn("Calls", (row) => row.total, rows),
 			countColumn("Targets", (row) => row.targets.length, rows),
 			{ title: "Distribution", width: "140px", isAscending: false, cell: distribution,
@@ -119,24 +130,24 @@ function callsPanel() {
 }
 
 const datumLabel = (row) => [row.isLiteral && element("span.quiet", "string literal "), nameLabel(row.name)];
-const temperature = (row) => (row.accesses ? chip("hot", "hot") : chip("cold", "cold"));
+const datumUse = (row) => (row.accesses ? "hot" : "cold");
+const datumChip = (row) => chip(datumUse(row), datumUse(row));
 
 function dataPanel() {
-	const rows = report.data, total = sum(rows, "accesses");
+	const rows = report.data, total = wholeOf("data", rows, "accesses");
 
-	return listPanel({ id: "data", noun: "object", rows, order: "Accesses",
-		matcher: (test) => (row) => test(row.name.readable, row.name.symbol, row.file,
-			row.isLiteral ? "string literal" : "", row.accesses ? "hot" : "cold"),
+	return new Panel({ id: "data", noun: "object", rows, order: "Accesses",
+		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.isLiteral && "string literal"], temperature: datumUse },
 		columns: [
 			{ ...nameColumn("Object"), cell: datumLabel },
 			anyPlaced(rows) && placeColumn(),
-			{ title: "Use", width: "70px", cell: temperature },
+			{ title: "Use", width: "70px", isAscending: false, key: datumUse, cell: datumChip },
 			shareColumn("Share", "heat", (row) => row.accesses, total, rows[0].accesses),
 			countColumn("Accesses", (row) => row.accesses, rows),
 		],
 		details: (row) => [nameHeading(row.name),
 			facts(["Kind", row.isLiteral ? "string literal, known by its hash" : "variable"],
-				["Source", placeLink(row)], ["Accesses", [formatCount(row.accesses), temperature(row)]])] });
+				["Source", placeLink(row)], ["Accesses", [formatCount(row.accesses), datumChip(row)]])] });
 }
 
 const framePosition = (frame) => `line +${frame.offset}:${frame.column}${frame.isInline ? ", inlined" : ""}`;
@@ -146,20 +157,14 @@ function stackLabel(stack) {
 		stack.caller && element("span.quiet.after", "from ", element("code", stack.caller.name.text))] : "No stack";
 }
 
-function stackFrames(stack) {
-	const frames = [];
-
-	for (let frame = stack; frame; frame = frame.caller)
-		frames.push([nameLink(frame.name), element("span.quiet.after", framePosition(frame))]);
-	return frames;
-}
+const stackFrames = (stack) => framesOf(stack).map((frame) => [nameLink(frame.name), element("span.quiet.after", framePosition(frame))]);
 
 // Callers come first in the list of stacks, so one pass finds all those with a matching frame.
-function stackMatcher(test) {
+function stackMatcher(occurs) {
 	const matches = new Set();
 
 	for (const stack of report.stacks)
-		if (matches.has(stack.caller) || test(stack.name.readable, stack.name.symbol))
+		if (matches.has(stack.caller) || occurs([...nameTexts(stack.name), framePosition(stack)]))
 			matches.add(stack);
 	return (row) => matches.has(row.stack);
 }
@@ -169,11 +174,12 @@ function heapPanel() {
 	const lifetime = (row) => (row.count ? Math.round(fraction(row.lifetime, row.count)) : null);
 	const coldness = (row) => (row.isCold ? chip("cold", "cold") : "not cold");
 
-	return listPanel({ id: "heap", noun: "context", rows, order: "Bytes", matcher: stackMatcher,
+	return new Panel({ id: "heap", noun: "context", rows, order: "Bytes",
+		searched: { matcher: stackMatcher, temperature: (row) => (row.isCold ? "cold" : "hot") },
 		columns: [
 			textColumn("Allocated in", (row) => row.stack?.name.text ?? null, (row) => stackLabel(row.stack), 3),
 			{ title: "Use", width: "84px", isAscending: false, key: (row) => row.isCold, cell: coldness },
-			shareColumn("Share", "heat", (row) => row.bytes, sum(rows, "bytes"), rows[0].bytes),
+			shareColumn("Share", "heat", (row) => row.bytes, wholeOf("heap", rows, "bytes"), rows[0].bytes),
 			countColumn("Bytes", (row) => row.bytes, rows),
 			countColumn("Blocks", (row) => row.count, rows),
 			countColumn("Mean life (ms)", lifetime, rows),

@@ -28,8 +28,8 @@ function withAttributes(node, attributes) {
 	return node;
 }
 
-function link(route, ...children) {
-	return withAttributes(element("a", children), { href: `#${route}` });
+function link(address, ...children) {
+	return withAttributes(element("a", children), { href: address });
 }
 
 // A count is a number, a BigInt where a number would round, or null if it is unknown.
@@ -39,6 +39,15 @@ const plural = (count, noun, nouns = `${noun}s`) => `${formatCount(count)} ${cou
 const fraction = (part, whole) => (whole ? Number(part) / Number(whole) : 0);
 const compare = (a, b) => (a > b) - (a < b);
 const falling = (key) => (a, b) => compare(b[key], a[key]);
+
+// Unknown values sort last in both directions.
+function sortedBy(rows, key, isAscending) {
+	const keys = rows.map((row) => key(row)).map((value) => (typeof value === "string" ? value.toLowerCase() : value));
+
+	return Array.from(keys.keys())
+		.sort((a, b) => (keys[a] === null) - (keys[b] === null) || (isAscending ? 1 : -1) * compare(keys[a], keys[b]))
+		.map((index) => rows[index]);
+}
 
 function add(a, b) {
 	const isExact = typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b);

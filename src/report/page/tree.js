@@ -11,7 +11,7 @@ function frameDetails(frame) {
 		facts(["Total", `${formatCount(frame.total)} (${formatShare(frame.total, report.total)})`],
 			["Self", formatCount(frame.self)],
 			["Called at", frame.parent && sitePlace(frame.parent.name, frame)],
-			["Profile", frame.name.function && link(`functions/${frame.name.function.id}`, "in Functions")]),
+			["Profile", frame.name.function && rowLink("functions", frame.name.function, "in Functions")]),
 		titled("Inlined into", chain)];
 }
 
@@ -23,29 +23,34 @@ function frameLabel(frame) {
 }
 
 class TreePanel extends Panel {
-	found = null; // during a search, the matching frames with their ancestors and descendants
+	// A search has its own set of open frames, so the tree is as it was once the search is cleared.
+	// Each set holds the frames that the reader has opened or closed against the default.
+	toggled = new Set();
+	found = null; // during a search: its `words`, the frames `above` its matches, all those `shown`, and `toggled`
 
 	constructor() {
 		const { all, roots } = report.tree;
 
-		super({ id: "inlining", noun: "frame", rows: all, details: frameDetails,
+		super({ id: "inlining", noun: "frame", rows: all, order: "Total", details: frameDetails,
+			searched: { texts: (frame) => [...nameTexts(frame.name), frame.parent && siteLabel(frame)] },
 			activate: (frame) => this.toggle(frame), keys: [["←→", "close, open"]],
 			columns: [
-				textColumn("Function", null, frameLabel, 3),
-				{ title: "Called at", width: "120px", cell: (frame) => frame.parent && siteLabel(frame) },
+				textColumn("Function", (frame) => frame.name.text, frameLabel, 3),
+				{ title: "Called at", width: "120px", key: (frame) => frame.parent && siteKey(frame),
+					cell: (frame) => frame.parent && siteLabel(frame) },
 				shareColumn("Share", "heat", (frame) => frame.total, report.total, roots[0].total),
-				{ ...countColumn("Total", (frame) => frame.total, all), key: null },
-				{ ...countColumn("Self", (frame) => frame.self, all), key: null },
+				countColumn("Total", (frame) => frame.total, all),
+				countColumn("Self", (frame) => frame.self, all),
 			] });
-		all.forEach((frame) => frame.children.sort(falling("total")));
-		for (let frame = roots[0]; frame; frame = frame.children[0])
-			frame.isOpen = true;
+		this.hottestPath = new Set();
+		for (let frame = roots[0]; frame; frame = ranked(frame.children, "total")[0])
+			this.hottestPath.add(frame);
 
 		this.grid.node.setAttribute("role", "treegrid");
 		this.grid.decorate = (node, frame) => {
 			node.setAttribute("aria-level", frame.depth + 1);
-			if (this.shown(frame.children).length)
-				node.setAttribute("aria-expanded", frame.isOpen);
+			if (frame.children.length)
+				node.setAttribute("aria-expanded", this.isOpen(frame));
 		};
 		this.grid.node.addEventListener("keydown", (event) => this.pressed(event));
 		this.grid.body.addEventListener("click", (event) => {
@@ -54,56 +59,97 @@ class TreePanel extends Panel {
 		});
 	}
 
-	shown(frames) {
-		return this.found ? frames.filter((frame) => this.found.has(frame)) : frames;
+	isOpen(frame) {
+		return (this.found?.above ?? this.hottestPath).has(frame) !== (this.found ?? this).toggled.has(frame);
+	}
+
+	setOpen(frame, isOpen) {
+		const { toggled } = this.found ?? this;
+
+		if (this.isOpen(frame) !== isOpen && !toggled.delete(frame))
+			toggled.add(frame);
+	}
+
+	toggle(frame) {
+		this.setOpen(frame, !this.isOpen(frame));
+		this.layOut(frame);
 	}
 
 	layOut(selected) {
-		const rows = [], pending = [...this.shown(report.tree.roots)].reverse();
+		const visible = (frames) => this.arrange(this.found ? frames.filter((frame) => this.found.shown.has(frame)) : frames);
+		const rows = [], pending = visible(report.tree.roots).reverse();
 
 		while (pending.length) {
 			const frame = pending.pop();
 
 			rows.push(frame);
-			if (frame.isOpen)
-				for (const child of [...this.shown(frame.children)].reverse())
+			if (this.isOpen(frame))
+				for (const child of visible(frame.children).reverse())
 					pending.push(child);
 		}
-		this.grid.setRows(rows, rows.indexOf(selected));
+		this.grid.setRows(rows, selected === undefined ? rows.find((frame) => this.found?.matches.has(frame)) : selected);
 	}
 
-	refresh(selected) {
-		const test = this.textTest;
-		const matches = test ? this.all.filter(({ name }) => test(name.readable, name.symbol)) : [];
-		const above = new Set();
+	findMatches(words) {
+		const test = searchFor(words, this.searched);
 
+		if (!test)
+			return null;
+		const matches = new Set(this.all.filter(test)), above = new Set(), below = new Set(matches);
 		for (const match of matches)
 			for (let frame = match.parent; frame && !above.has(frame); frame = frame.parent)
 				above.add(frame);
-		above.forEach((frame) => (frame.isOpen = true));
-		this.found = test && new Set([...above, ...matches]);
-		// Descendants of a match can be opened too. Parents precede their children, so one
-		// pass suffices.
-		const below = new Set(matches);
-		for (const frame of test ? this.all : []) {
-			if (below.has(frame.parent)) {
+		// What is below a match can be opened too. Parents precede their children, so one pass suffices.
+		for (const frame of this.all)
+			if (below.has(frame.parent))
 				below.add(frame);
-				this.found.add(frame);
-			}
-		}
-		this.showCount(test && matches.length);
+		return { words, matches, above, shown: new Set([...above, ...below]), toggled: new Set() };
+	}
+
+	refresh(selected) {
+		if (this.found?.words !== this.search.value)
+			this.found = this.findMatches(this.search.value);
+		if (this.restored)
+			(this.found ?? this).toggled = this.restored;
+		this.restored = null;
+		for (let outer = selected?.parent; outer; outer = outer.parent)
+			this.setOpen(outer, true);
+		this.showCount(this.found && this.found.matches.size);
 		this.layOut(selected);
 	}
 
-	reveal(frame) {
-		for (let outer = frame; outer; outer = outer.parent)
-			outer.isOpen = true;
-		super.reveal(frame);
+	// Building the name of every frame would take time in proportion to the square of the depth.
+	find(name) {
+		const below = (frames, rest) => {
+			for (const frame of frames) {
+				const step = frame.parent ? `:${site(frame)} @ ${frame.name.symbol}` : frame.name.symbol;
+				const found = rest.startsWith(step) && (rest === step ? frame : below(frame.children, rest.slice(step.length)));
+
+				if (found)
+					return found;
+			}
+			return undefined;
+		};
+		return below(report.tree.roots, name);
 	}
 
-	toggle(frame) {
-		frame.isOpen = !frame.isOpen;
-		this.layOut(frame);
+	get state() {
+		const ids = (toggled) => Array.from(toggled ?? [], (frame) => frame.id);
+		return { ...super.state, frames: this.all.length, toggled: ids(this.toggled), toggledInSearch: ids(this.found?.toggled) };
+	}
+
+	open(parts, state) {
+		const frames = (ids) => new Set(ids.map((id) => this.all[id]));
+
+		// The numbers of the frames mean nothing if the report has been made again.
+		if (state?.frames === this.all.length) {
+			this.toggled = frames(state.toggled);
+			this.restored = parts.search?.trim() ? frames(state.toggledInSearch) : null;
+		}
+		super.open(parts, state);
+		// A link to a function is there to show what was inlined into it.
+		if (!state && parts.row && this.grid.selected?.depth === 0 && !this.isOpen(this.grid.selected))
+			this.toggle(this.grid.selected);
 	}
 
 	pressed(event) {
@@ -112,7 +158,7 @@ class TreePanel extends Panel {
 		if (!frame || isShortcut(event) || (!opens && event.key !== "ArrowLeft"))
 			return;
 		event.preventDefault();
-		if (frame.children.length && frame.isOpen !== opens)
+		if (frame.children.length && this.isOpen(frame) !== opens)
 			this.toggle(frame);
 		else if (opens && frame.children.length)
 			this.grid.select(this.grid.index + 1);
