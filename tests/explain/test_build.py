@@ -95,7 +95,12 @@ class Build(Project):
     def test_only_files_with_counts_need_the_profile(self):
         profile = self.train()
         self.save("int main(int c, char **v) { return c > 2 && *v; }", "tool.c")
-        plain, using = [CLANG, "-O2", "-c"], [CLANG, "-O2", "-c", f"-fprofile-use={profile}"]
+        plain, using = [CLANG, "-O2", "-c"], [
+            CLANG,
+            "-O2",
+            "-c",
+            f"-fprofile-use={profile}",
+        ]
         sound = [*using, "main.c"], [*using, "work.c"]
         self.check(self.database_of(*sound, [*plain, "tool.c"]))
         for commands in [sound[0], [*plain, "work.c"]], [*sound, [*plain, "work.c"]]:
@@ -130,7 +135,9 @@ class Build(Project):
             commands = self.commands(f"-fprofile-use={self.merge('v.profraw', *flags)}")
             found = self.check(commands, "--html=page.html", status=2)
             self.assertEqual(found, [("too-little-training", [])])
-            self.assertEqual((self.found["functions_run"], self.found["functions"]), (1, 4))
+            self.assertEqual(
+                (self.found["functions_run"], self.found["functions"]), (1, 4)
+            )
         text = self.run_tool("pgokit", "explain", commands)
         self.assertIn("too little training: 1 of the program's 4 functions ran", text)
         page = data_of(self.folder / "page.html")
@@ -158,7 +165,9 @@ class Build(Project):
         use = ["-O2", f"-fprofile-use={self.train()}", "-c"]
         commands = [[CLANG, *use, file] for file in BOTH]
         database = self.database_of(*commands, ["clang-13", *use, "work.c"])
-        self.assertEqual(self.check(database, status=2), [("profile-refused", ["work.c"])])
+        self.assertEqual(
+            self.check(database, status=2), [("profile-refused", ["work.c"])]
+        )
         self.assertEqual(self.found["percent"], 100)
 
     def test_a_binary_cannot_vouch_for_the_build(self):
@@ -167,7 +176,11 @@ class Build(Project):
 
     def test_caches_need_not_be_installed(self):
         use = f"-fprofile-use={self.train()}"
-        for launcher in ["/absent/ccache"], ["sccache"], ["ccache", "debug=true", "icecc"]:
+        for launcher in (
+            ["/absent/ccache"],
+            ["sccache"],
+            ["ccache", "debug=true", "icecc"],
+        ):
             self.check(self.commands(use, launcher=launcher))
             self.assertEqual(self.found["percent"], 100)
 
@@ -244,7 +257,11 @@ class Build(Project):
             ["-ftime-trace", "-ftime-trace-granularity=10"],
             ["-g", "-gsplit-dwarf", "-fsplit-dwarf-inlining"],
             ["-fprofile-generate", "-fprofile-update=atomic"],
-            ["-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-prefix-map=a=b"],
+            [
+                "-fprofile-instr-generate",
+                "-fcoverage-mapping",
+                "-fcoverage-prefix-map=a=b",
+            ],
             [use, "-fcs-profile-generate", "-fdiagnostics-show-hotness"],
             ["-flto=thin", "-fthin-link-bitcode=index.bc", "-save-stats"],
             ["-Xclang", "-fprofile-instrument=llvm", "-fstack-usage"],
@@ -257,12 +274,14 @@ class Build(Project):
 
     @each_clang(19)
     def test_a_module_interface(self, clang, release):
-        text = "export module m;\nextern \"C++\" { int main(int c, char **) { return c > 1; } }"
-        self.save(text, "m.cppm")
+        main = 'extern "C++" { int main(int c, char **) { return c > 1; } }'
+        self.save(f"export module m;\n{main}", "m.cppm")
         build = {"files": ["m.cppm"], "compiler": clang}
         profile = self.train("-std=c++20", "-w", **build)
         (self.folder / "m.pcm").unlink(missing_ok=True)
-        self.assert_fresh(profile, self.commands("-std=c++20", "-fmodule-output", **build))
+        self.assert_fresh(
+            profile, self.commands("-std=c++20", "-fmodule-output", **build)
+        )
         self.assertEqual(list(self.folder.glob("*.pcm")), [])
 
     def test_a_warning_of_clang_that_loses_nothing(self):
@@ -272,7 +291,10 @@ class Build(Project):
         self.assertRegex(self.stderr, "hash mismatch. main")
         for files in [*BOTH, "tool.c"], ["tool.c", *BOTH]:
             found = self.findings(profile, self.commands(files=files))
-            self.assertEqual([(f["name"], f["file"]) for f in found["mismatched"]], [("main", "tool.c")])
+            self.assertEqual(
+                [(f["name"], f["file"]) for f in found["mismatched"]],
+                [("main", "tool.c")],
+            )
             self.assertEqual(found["percent"], 100)
 
 

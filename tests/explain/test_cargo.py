@@ -64,19 +64,28 @@ KEPT = "PATH", "HOME", "RUSTUP_HOME", "CARGO_HOME", "RUSTUP_TOOLCHAIN"
 class Cargo(Project):
     def setUp(self):
         super().setUp()
-        self.environment = {k: v for k, v in os.environ.items() if k in KEPT or "SAN_" in k}
-        if int(re.search(r"LLVM version: (\d+)", self.run_tool("rustc", "-vV"))[1]) < 19:
+        self.environment = {
+            k: v for k, v in os.environ.items() if k in KEPT or "SAN_" in k
+        }
+        if (
+            int(re.search(r"LLVM version: (\d+)", self.run_tool("rustc", "-vV"))[1])
+            < 19
+        ):
             self.skipTest("rustc is older than 1.82")
         self.save(MANIFEST % "1.0.0", "app/Cargo.toml")
         self.save(MAIN, "app/src/main.rs")
         self.save("fn main() { steps::collatz(27); }", "app/build.rs")
-        self.save('[package]\nname = "steps"\nversion = "1.0.0"', "app/steps/Cargo.toml")
+        self.save(
+            '[package]\nname = "steps"\nversion = "1.0.0"', "app/steps/Cargo.toml"
+        )
         self.save(LIBRARY, "app/steps/src/lib.rs")
 
     def build(self, flags, *words):
         env = self.environment | {"RUSTFLAGS": flags}
         command = ["cargo", "build", "--offline", "--target-dir=../out"]
-        self.run_tool(*command, *words or ["--release"], cwd=self.folder / "app", env=env)
+        self.run_tool(
+            *command, *words or ["--release"], cwd=self.folder / "app", env=env
+        )
 
     def train(self, *words, program="release/app"):
         raw = self.path()
@@ -86,7 +95,13 @@ class Cargo(Project):
 
     def judge(self, flags, *words, status=0):
         env = self.environment | ({"RUSTFLAGS": flags} if flags else {})
-        command = ["pgokit", "explain", "--json", "--cargo=app", "--cargo-arg=--offline"]
+        command = [
+            "pgokit",
+            "explain",
+            "--json",
+            "--cargo=app",
+            "--cargo-arg=--offline",
+        ]
         return json.loads(self.run_tool(*command, *words, status=status, env=env))
 
     def test_counters(self):
@@ -102,11 +117,16 @@ class Cargo(Project):
         self.assertGreater(found["foreign"], 100)
         self.assertEqual(by_binary["uninstrumented"], 0)
 
-        self.edit("steps += 1;", "steps += 1; if n == 0 { break; }", "app/steps/src/lib.rs")
+        self.edit(
+            "steps += 1;", "steps += 1; if n == 0 { break; }", "app/steps/src/lib.rs"
+        )
         self.build(use)
         self.assertRegex(self.stderr, "hash mismatch.*collatz")
         (loss,) = self.judge(use)["losses"]
-        self.assertEqual((loss["demangled"], loss["cause"]), ("steps::collatz", "control-flow-changed"))
+        self.assertEqual(
+            (loss["demangled"], loss["cause"]),
+            ("steps::collatz", "control-flow-changed"),
+        )
         self.assertIn("rustc", loss["fix"])
 
     def test_broken_builds(self):
@@ -120,9 +140,12 @@ class Cargo(Project):
 
     def test_the_configuration_and_a_profile_of_cargo(self):
         profile = self.train("--profile=shipped", program="shipped/app")
-        settings = f'[build]\nrustc-wrapper = "sccache"\nrustflags = ["-Cprofile-use={profile}"]'
+        settings = f'[build]\nrustflags = ["-Cprofile-use={profile}"]\n'
+        settings += 'rustc-wrapper = "absent-cache"'
         self.save(settings, "app/.cargo/config.toml")
-        self.judge("", "--cargo-arg=--profile=shipped", "--check-build", "--fail-under=100")
+        self.judge(
+            "", "--cargo-arg=--profile=shipped", "--check-build", "--fail-under=100"
+        )
 
     def test_instances_of_a_generic_are_told_apart(self):
         profile = self.train()
@@ -132,11 +155,14 @@ class Cargo(Project):
         self.assertGreaterEqual(found["repair"]["percent"], 99.9)
         shown = ["--function=weigh", "--counts"]
         new, fresh = (
-            self.show(p, *shown).split("Instrumentation")[0] for p in ("new", self.train())
+            self.show(p, *shown).split("Instrumentation")[0]
+            for p in ("new", self.train())
         )
         self.assertEqual(new, fresh)
 
-    @unittest.skipUnless("PGOKIT_MAY_SAMPLE" in os.environ, "this machine cannot sample")
+    @unittest.skipUnless(
+        "PGOKIT_MAY_SAMPLE" in os.environ, "this machine cannot sample"
+    )
     def test_samples(self):
         self.environment |= {"RUSTC_BOOTSTRAP": "1"}
         lines = "-Cdebuginfo=1 -Cstrip=none -Zdebug-info-for-profiling"
@@ -160,7 +186,9 @@ class Cargo(Project):
         self.fails("Cargo.toml", "explain", "--cargo=.")
         self.fails("write --cargo=", "explain", "app/Cargo.toml")
         self.edit("steps += 1;", "steps += one;", "app/steps/src/lib.rs")
-        self.run_tool("pgokit", "explain", "--cargo=app", status=1, env=self.environment)
+        self.run_tool(
+            "pgokit", "explain", "--cargo=app", status=1, env=self.environment
+        )
         self.assertRegex(self.stderr, r"(?s)it does not build.*cannot find value `one`")
 
 

@@ -31,7 +31,9 @@ def looping(name, step=1, body="sink += i;"):
 
 
 def program(*functions, calls):
-    loops = "".join(f"  for (int i = 0; i < {n}; i++)\n    {f}(i % 9);\n" for f, n in calls)
+    loops = "".join(
+        f"  for (int i = 0; i < {n}; i++)\n    {f}(i % 9);\n" for f, n in calls
+    )
     head = "volatile int sink;\n"
     return head + "".join(functions) + f"int main(void) {{\n{loops}}}\n"
 
@@ -87,7 +89,9 @@ class Renames(Project):
 
     def test_a_like_function_is_not_enough(self):
         kept = looping("kept")
-        self.save(program(kept, looping("old"), calls=[("old", 500), ("kept", 80)]), "a.c")
+        self.save(
+            program(kept, looping("old"), calls=[("old", 500), ("kept", 80)]), "a.c"
+        )
         profile = self.train(**ONE)
         for name, source in {
             "nothing calls it": program(
@@ -117,7 +121,9 @@ class Renames(Project):
         profile = self.train()
         self.edit("sink = x;", "while (sink) sink = x;")
         found = self.repair(profile, files=["main.c", "./work.c"])
-        self.assertEqual([c["action"] for c in found["repair"]["changes"]], ["declined"])
+        self.assertEqual(
+            [c["action"] for c in found["repair"]["changes"]], ["declined"]
+        )
         self.compiled("-fprofile-use=new", file="./work.c")
         self.assertEqual(self.stderr, "")
 
@@ -143,7 +149,9 @@ class Renames(Project):
     @needs_x86
     def test_a_twin_in_the_other_file_is_not_taken(self):
         profile = self.sample(UNIQUE, **self.twins("a"))
-        step_of_x, step_of_y = re.findall(r"(?m)^ .* (_ZL4step\S+):", self.text(profile))
+        step_of_x, step_of_y = re.findall(
+            r"(?m)^ .* (_ZL4step\S+):", self.text(profile)
+        )
         text = re.sub(rf"(?m)^{step_of_y}.*\n( .*\n)*", "", self.text(profile))
         profile = self.save(re.sub(rf" {step_of_y}:\d+", "", text))
         only = re.search(rf"(?ms)^_ZL6only_(.)(?:(?!^_).)*{step_of_x}", text)[1]

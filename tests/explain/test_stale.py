@@ -1,7 +1,7 @@
 # REQUIRES: apply, llvm-22
 # UNSUPPORTED: quick
 # RUN: %python %s
-"""Stale pseudo-probe profiles, against what clang's own matching reports and applies."""
+"""Stale pseudo-probe profiles, against what clang reports and applies."""
 
 import platform
 import random
@@ -40,7 +40,11 @@ class Stale(Project):
 
     def clangs(self, *flags):
         """Return clang's report on staleness, and its remarks on applied samples."""
-        report = ["-mllvm", "-report-profile-staleness", "-Rpass-analysis=sample-profile"]
+        report = [
+            "-mllvm",
+            "-report-profile-staleness",
+            "-Rpass-analysis=sample-profile",
+        ]
         compiler = self.build["compiler"]
         self.compiled(*self.flags, *flags, *report, file="a.c", compiler=compiler)
         return self.stderr
@@ -60,14 +64,16 @@ class Stale(Project):
             found, report = self.ours(), self.clangs()
             (ours,) = found["recoveries"]
             lost = ours["calls"] - ours["matched_calls"]
-            counts = f"({ours['moved_calls']}/{ours['moved_calls'] + lost}) of callsites and"
-            self.assertIn(counts, report, seed)
+            counts = f"({ours['moved_calls']}/{ours['moved_calls'] + lost})"
+            self.assertIn(f"{counts} of callsites and", report, seed)
             moved += ours["moved_calls"]
 
             # Clang also uses some samples twice, or for the wrong call.
             in_f = [
                 int(count)
-                for line, count in re.findall(r"a.c:(\d+):\d+: remark: Applied (\d+)", report)
+                for line, count in re.findall(
+                    r"a.c:(\d+):\d+: remark: Applied (\d+)", report
+                )
                 if 11 <= int(line) <= 13 + len(new)
             ]
             self.assertLessEqual(found["recovered"], sum(in_f), seed)
@@ -78,25 +84,38 @@ class Stale(Project):
         calls = [f"g{n}();" for n in range(9)]
         self.change(source(calls), source([BRANCHES, *calls[1:]]), "clang-22")
         found = self.ours()
-        self.assertEqual([(f["name"], f["new_name"]) for f in found["recoveries"]], [("f", None)])
-        self.assertEqual([(f["name"], f["count"]) for f in found["losses"]], [("f", 100)])
+        self.assertEqual(
+            [(f["name"], f["new_name"]) for f in found["recoveries"]], [("f", None)]
+        )
+        self.assertEqual(
+            [(f["name"], f["count"]) for f in found["losses"]], [("f", 100)]
+        )
         text = self.explain(self.profile, self.commands(*self.flags, **self.build))
         self.assertRegex(text, r"That includes [1-9]\d\.\d% which is stale")
-        self.assertRegex(text, r"recovered by clang:\n.* f  a.c:11\n.*8 of its 9 sampled")
+        self.assertRegex(
+            text, r"recovered by clang:\n.* f  a.c:11\n.*8 of its 9 sampled"
+        )
 
         off = ["-mllvm", "-salvage-stale-profile=false"]
         self.assertIn("(0/9) of callsites and", self.clangs(*off))
         through_cc = self.commands(
-            *PROBES, *SAMPLED, launcher=["pgokit", "cc", "-p", self.profile], **self.build
+            *PROBES,
+            *SAMPLED,
+            launcher=["pgokit", "cc", "-p", self.profile],
+            **self.build,
         )
         for unmatched in self.ours(*off), self.findings(self.profile, through_cc):
             self.assertEqual(unmatched["recovered"], 0)
-            self.assertEqual(unmatched["applied"], found["applied"] - found["recovered"])
+            self.assertEqual(
+                unmatched["applied"], found["applied"] - found["recovered"]
+            )
 
     def test_blocks_that_no_call_holds_in_place_are_lost(self):
         self.change(source([BRANCHES]), source(["while (sink);", BRANCHES]), "clang-22")
         found = self.ours()
-        self.assertEqual((found["recovered"], causes(found)), (0, {"f": "control-flow-changed"}))
+        self.assertEqual(
+            (found["recovered"], causes(found)), (0, {"f": "control-flow-changed"})
+        )
 
     @each_clang(19)
     def test_renamed_functions(self, clang, release):
@@ -110,7 +129,9 @@ class Stale(Project):
             ([BRANCHES, *calls], [BRANCHES, BRANCHES, *calls[2:]], False),
         ]:
             self.change(source(old), source(new, "h"), clang)
-            by_clang = bool(re.search(r"\(1/\d+\) of functions' profile are matched", self.clangs()))
+            by_clang = bool(
+                re.search(r"\(1/\d+\) of functions' profile are matched", self.clangs())
+            )
             self.assertEqual(by_clang, is_alike and release >= 21, (old, new))
             new_names = [f["new_name"] for f in self.ours()["recoveries"]]
             self.assertEqual(new_names, ["h"] * by_clang, (old, new))

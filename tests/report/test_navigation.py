@@ -28,7 +28,12 @@ class Navigation(PageTest):
         self.search("F1")
         self.browser.click(".head button", "Function")
         self.press("Escape", "Home", "j", "j")
-        parts = {"row": "f100", "search": "F1", "sort": "Function", "order": "ascending"}
+        parts = {
+            "row": "f100",
+            "search": "F1",
+            "sort": "Function",
+            "order": "ascending",
+        }
         self.assertEqual(self.address(), f"#functions?{urlencode(parts)}")
         before = self.names()
 
@@ -40,13 +45,25 @@ class Navigation(PageTest):
 
     def test_every_view_has_addresses(self):
         odd = "a b&c=d#e%f+g?ü"
-        for page in self.page(SAMPLES.replace("inner", "in#&%+ü")), self.judged_page(odd):
+        for page in self.page(SAMPLES.replace("inner", "in#&%+ü")), self.judged_page(
+            odd
+        ):
             self.open(page)
             for number in range(2, len(self.each("nav a")) + 1):
                 self.press(str(number), "End")
                 place = self.view(), self.selected(), self.address()
                 self.open(page, place[2])
                 self.assertEqual((self.view(), self.selected(), self.address()), place)
+
+    def test_the_address_of_a_very_deep_context(self):
+        names = (f"f{depth}{'x' * 3000}" for depth in range(500))
+        lines = (f"{' ' * (n + 1)}1: {name}:9\n" for n, name in enumerate(names))
+        page = self.page("main:9:1\n" + "".join(lines))
+        self.open(page, "#inlining")
+        self.press("End", "k")
+        self.assertLess(len(self.address()), 300)
+        self.open(page, self.address())
+        self.assertTrue(self.selected()[0].startswith("f498x"))
 
     def test_unknown_names_get_a_message(self):
         page = self.judged_page("other")
@@ -119,7 +136,11 @@ class Navigation(PageTest):
     def test_every_column_sorts_and_keeps_the_selection(self):
         self.open(self.page(DATA.replace("table", "Table")))
         self.press("2", "j")
-        for column, first in ("Object", "cold_start"), ("Use", "hot"), ("Share", "64.2%"):
+        for column, first in (
+            ("Object", "cold_start"),
+            ("Use", "hot"),
+            ("Share", "64.2%"),
+        ):
             self.browser.click(".head button", column)
             self.assertIn(first, self.rows()[0], column)
             self.assertEqual(self.selected()[0], "Table")
@@ -187,7 +208,9 @@ class Navigation(PageTest):
         self.assertEqual(self.each(".tiles strong")[1:3], ["100,010", "100,009"])
         self.press("2", "End")
         self.assertEqual(self.selected()[0], "f10")
-        self.assertEqual(self.each(".status"), ["100,000 functions; 10 more are left out"])
+        self.assertEqual(
+            self.each(".status"), ["100,000 functions; 10 more are left out"]
+        )
 
 
 unittest.main(argv=sys.argv[:1], verbosity=2)

@@ -82,10 +82,18 @@ class Recorded(PageTest):
 
     def test_several_allocation_sites(self):
         flags = [*FLAGS, "-fmemory-profile", "-fno-omit-frame-pointer", "-no-pie"]
-        flags += ["-fno-optimize-sibling-calls", "-Wl,--build-id", "-Wl,-z,noseparate-code"]
-        self.run_tool("clang++-22", *flags, INPUTS / "memprof" / "allocate.cpp", "-o", "app")
+        flags += [
+            "-fno-optimize-sibling-calls",
+            "-Wl,--build-id",
+            "-Wl,-z,noseparate-code",
+        ]
+        self.run_tool(
+            "clang++-22", *flags, INPUTS / "memprof" / "allocate.cpp", "-o", "app"
+        )
         self.run_tool("./app", env=os.environ | {"MEMPROF_OPTIONS": "log_path=heap"})
-        page = self.page(self.merge("--profiled-binary=app", *self.folder.glob("heap.*")))
+        page = self.page(
+            self.merge("--profiled-binary=app", *self.folder.glob("heap.*"))
+        )
 
         self.open(page, "#heap?sort=Bytes&order=ascending")
         self.assertEqual([row[3] for row in self.rows()], ["8", "24", "40", "320"])

@@ -43,12 +43,16 @@ class Writer(ReportTest):
     def test_a_function_is_hot_by_the_sum_of_its_contexts(self):
         contexts = "".join(f"[a:{n} @ b]:999:1\n 1: 999\n" for n in range(1, 9))
         data = data_of(self.page(contexts + "[a]:8:1\n 1: 8\n"))
-        found = {data["names"][row[0]][0]: (row[4], row[8]) for row in data["functions"]}
+        found = {
+            data["names"][row[0]][0]: (row[4], row[8]) for row in data["functions"]
+        }
         self.assertEqual(found, {"b": (7992, True), "a": (8, False)})
 
     def test_long_names_are_bounded_by_their_bytes(self):
         names = [f"{n:04}" * 1000 for n in range(7000)]
-        page = self.page(":ir\n" + "".join(record(f"f{s}", n) for n, s in enumerate(names)))
+        page = self.page(
+            ":ir\n" + "".join(record(f"f{s}", n) for n, s in enumerate(names))
+        )
         data = data_of(page)
         kept = sorted(totals(data).values())
         left_out = 7000 - len(kept)
@@ -58,7 +62,9 @@ class Writer(ReportTest):
         self.assertTrue(23 << 20 < page.stat().st_size < 25 << 20)
 
     def test_a_trimmed_tree_keeps_the_callers_of_what_it_keeps(self):
-        wide = "".join(f" {n % 60000}.{n // 60000}: g:5\n  1: 5\n" for n in range(199999))
+        wide = "".join(
+            f" {n % 60000}.{n // 60000}: g:5\n  1: 5\n" for n in range(199999)
+        )
         odd = "cold:1:0\n 1: larger:9\n  1: 9\n"
         data = data_of(self.page(f"{odd}f:999995:0\n{wide}"))
         names = {data["names"][row[0]][0] for row in data["frames"]}

@@ -90,18 +90,23 @@ class Firefox(Browser):
     def visit(self, url):
         self.in_browser("Services.console.reset()")
         self.call("WebDriver:Navigate", url=url)
-        self.settle()
+        self.zoom()
 
     def reload(self):
         self.call("WebDriver:Refresh")
-        self.settle()
+        self.zoom()
 
     def resize(self, width, height):
         """A window cannot be as narrow as a telephone, so it is zoomed instead."""
-        zoom = 1 if width >= NARROWEST_WINDOW else 2
-        self.call("WebDriver:SetWindowRect", width=width * zoom, height=height * zoom)
-        self.in_browser(f"gBrowser.selectedBrowser.fullZoom = {zoom}")
-        while self.evaluate("innerWidth") != width:
+        self.width, self.scale = width, 1 if width >= NARROWEST_WINDOW else 2
+        size = {"width": width * self.scale, "height": height * self.scale}
+        self.call("WebDriver:SetWindowRect", **size)
+        self.zoom()
+
+    def zoom(self):
+        self.in_browser(f"FullZoom.setZoom({self.scale})")
+        self.settle()
+        while self.evaluate("innerWidth") != self.width:
             self.settle()
 
     def prefer(self, scheme):

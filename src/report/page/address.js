@@ -39,7 +39,22 @@ const ROW_NAMES = {
 	heap: (row) => stackName(row.stack),
 };
 
-const rowLink = (view, row, ...children) => link(addressOf(view, { row: ROW_NAMES[view](row) }), children);
+// Browsers limit the length of an address, so a very long name gives way to its hash and its end.
+const LONGEST_NAME = 4000, KEPT_END = 200;
+
+function abridged(name) {
+	let hash = 0;
+
+	if (name.length <= LONGEST_NAME)
+		return name;
+	for (let index = 0; index < name.length; index++)
+		hash = Math.imul(hash ^ name.charCodeAt(index), 16777619) >>> 0;
+	return `${hash}…${name.slice(-KEPT_END).toWellFormed()}`;
+}
+
+const rowName = (view, row) => abridged(ROW_NAMES[view](row));
+const rowLink = (view, row, ...children) => link(addressOf(view, { row: rowName(view, row) }), children);
+const sourceAddress = (file, line) => addressOf("source", { file: abridged(file), row: line });
 
 // Writes the current view into the history. Browsers allow about 200 writes in ten seconds, which a
 // held key would exceed, so after a burst the writes are spaced out.

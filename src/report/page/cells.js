@@ -29,7 +29,7 @@ function nameHeading(name) {
 
 // Without a line, the link leads to the file's hottest one.
 function sourceLink({ file, line }, text) {
-	return report.sourceByPath.has(file) ? link(addressOf("source", { file, row: line }), text) : text;
+	return report.sourceByPath.has(file) ? link(sourceAddress(file, line), text) : text;
 }
 
 function placeLink(place, shorten = (path) => path) {

@@ -81,7 +81,7 @@ class Panel {
 	}
 
 	find(name) {
-		return this.all.find((row) => ROW_NAMES[this.id](row) === name);
+		return this.all.find((row) => rowName(this.id, row) === name);
 	}
 
 	// Selects the row, and clears the search if that hides it.
@@ -97,7 +97,7 @@ class Panel {
 	get parts() {
 		const { column, isAscending } = this.order, row = this.grid.selected;
 
-		return { row: this.unknown ?? (row && ROW_NAMES[this.id](row)), search: this.search.value,
+		return { row: this.unknown ?? (row && rowName(this.id, row)), search: this.search.value,
 			...(!this.hasFirstOrder && { sort: column.title, order: isAscending ? "ascending" : "descending" }) };
 	}
 

@@ -98,7 +98,7 @@ class SourcePanel extends Panel {
 	}
 
 	get parts() {
-		return { file: this.source.path, ...super.parts };
+		return { file: abridged(this.source.path), ...super.parts };
 	}
 
 	open(parts, state) {
@@ -115,7 +115,7 @@ class SourceView {
 	constructor() {
 		this.chooser.addEventListener("change", () => {
 			bookmark.flush();
-			location.hash = addressOf("source", { file: report.sources[this.chooser.selectedIndex].path });
+			location.hash = sourceAddress(report.sources[this.chooser.selectedIndex].path);
 		});
 	}
 
@@ -128,7 +128,7 @@ class SourceView {
 	}
 
 	open(parts, state) {
-		const named = report.sourceByPath.get(parts.file), source = named ?? report.sources[0];
+		const named = report.sources.find(({ path }) => abridged(path) === parts.file), source = named ?? report.sources[0];
 		const isChoosing = document.activeElement === this.chooser;
 
 		if (source !== this.panel?.source) {

@@ -118,19 +118,9 @@ class TreePanel extends Panel {
 		this.layOut(selected);
 	}
 
-	// Building the name of every frame would take time in proportion to the square of the depth.
+	// The names of deep frames are costly to build, so the frame's own symbol is compared first.
 	find(name) {
-		const below = (frames, rest) => {
-			for (const frame of frames) {
-				const step = frame.parent ? `:${site(frame)} @ ${frame.name.symbol}` : frame.name.symbol;
-				const found = rest.startsWith(step) && (rest === step ? frame : below(frame.children, rest.slice(step.length)));
-
-				if (found)
-					return found;
-			}
-			return undefined;
-		};
-		return below(report.tree.roots, name);
+		return this.all.find((frame) => name.endsWith(frame.name.symbol.slice(-KEPT_END / 2)) && rowName(this.id, frame) === name);
 	}
 
 	get state() {
