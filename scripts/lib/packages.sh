@@ -28,7 +28,7 @@ LINT_PACKAGES=(
 
 TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
-	python3-psutil g++ libdebuginfod1 linux-perf:perf
+	python3-psutil g++ make:make libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-dev:llvm-config" "llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
 	# For the installed tree and its packages.

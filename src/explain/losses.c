@@ -187,8 +187,9 @@ static bool add_refusal(struct findings *findings, enum code_refusal refusal, ui
 {
 	AUTO(buffer_free) struct buffer detail = { 0 };
 	const struct code_unit *unit = findings->refused[refusal].unit;
-	struct loss loss = { .cause = refusal == REFUSAL_TOO_NEW ? CAUSE_WRONG_VERSION
-		                                                 : CAUSE_WRONG_KIND,
+	struct loss loss = { .cause = refusal == REFUSAL_TOO_NEW     ? CAUSE_WRONG_VERSION
+		                      : refusal == REFUSAL_TOO_STALE ? CAUSE_CONTROL_FLOW
+		                                                     : CAUSE_WRONG_KIND,
 		             .count = count,
 		             .name = str_from("") };
 

@@ -5,12 +5,15 @@
 #include "explain/build/named_profiles.h"
 #include "explain/refusals.h"
 
-// docs/explain.md states the rule for too little training.
-enum {
-	LEAST_TOTAL = 100,
-	LEAST_COUNTS_IF_NARROW = 10000,
-	COUNTS_FOR_EACH_FUNCTION = 100,
-	LEAST_SAMPLES_IF_NARROW = 1000,
+// docs/explain.md states the rule for too little training. Each row says how many counts or samples
+// are needed if fewer than one in `ratio` of the functions ran.
+static const struct {
+	size_t ratio;
+	uint64_t counts, counts_for_each_function, samples, samples_for_each_function;
+} least_training[] = {
+	{ 0, 100, 0, 100, 0 },
+	{ 2, 10000, 100, 1000, 1 },
+	{ 10, 100000, 100, 20000, 1 },
 };
 
 const struct problem_names problem_names[PROBLEM_KIND_COUNT] = {
@@ -70,26 +73,47 @@ static bool compare_profiles(struct checker *checker, const struct text_list *pa
 	return true;
 }
 
-// Unrelated files may define main(), an inline function or a static one under the same name. If one
-// of them gets the profile, the counts are taken to be its own.
+// Returns more for a function that the subject is more likely to come from.
+static size_t measure_fit(const struct subject *subject, const struct code_function *function)
+{
+	size_t fit = 0;
+
+	if (subject->record_count)
+		return subject_record_for(subject, function) != NULL;
+	if (subject->checksum)
+		return subject->checksum == function->hash;
+	FOR_EACH(site, &subject->sampled)
+		fit += code_sites_fit(code_sites_at(&function->sites, site->at), site->callee);
+	return fit;
+}
+
+// Unrelated files may define main() or a static function under one name. A file that lacks the
+// profile is excused only if the counts fit a file that has it better. Any program may share an
+// inline function, so it is enough that some copy of that gets the profile.
 static void find_counts(struct checker *checker)
 {
 	const struct findings *findings = checker->findings;
 
 	FOR_EACH(subject, &findings->subjects) {
 		bool is_served = false;
+		size_t served_fit = 0;
 		if (!subject->total || !subject_is_paired(subject))
 			continue;
 		for (const struct code_function *function = subject->function; function;
-		     function = code_next_namesake(findings->code, function))
-			is_served |= uses_profile(checker, function->unit) &&
-			             (!subject->has_fitting_record ||
-			              subject_record_for(subject, function));
+		     function = code_next_namesake(findings->code, function)) {
+			if (!uses_profile(checker, function->unit))
+				continue;
+			is_served = true;
+			served_fit = max_u64(served_fit, measure_fit(subject, function));
+		}
 		for (const struct code_function *function = subject->function; function;
-		     function = code_next_namesake(findings->code, function))
+		     function = code_next_namesake(findings->code, function)) {
+			bool may_be_other = function->is_local || code_is_main(function);
 			if (!is_served ||
-			    !(function->is_shared || function->is_local || code_is_main(function)))
+			    (!function->is_shared &&
+			     (!may_be_other || measure_fit(subject, function) >= served_fit)))
 				checker->units[function->unit].has_counts = true;
+		}
 	}
 }
 
@@ -130,8 +154,13 @@ static const char *describe_disuse(const struct findings *findings, const struct
 		              STR_ARGS(use->canceller));
 		return "remove that option, or name the profile after it";
 	case USE_INSTRUMENTED:
-		buffer_printf(out, "instrumented for training, and compiled without %s", option);
+		buffer_text(out, "instrumented for training");
 		return "check the optimised build instead of the instrumented one";
+	case USE_TWICE:
+		buffer_text(out,
+		            "compiled through 'pgokit cc' with a profile for clang as well, which "
+		            "fails");
+		return "leave out the option that gives clang the profile";
 	case USE_UNOPTIMISED:
 		buffer_printf(out, "compiled at %s, where a profile has no effect",
 		              is_rust ? "opt-level 0" : "-O0");
@@ -171,10 +200,13 @@ static const char *describe_unit(const struct checker *checker, size_t index,
 	*kind = PROBLEM_REFUSED;
 	if (findings_unit_refusal(findings, unit))
 		return describe_refusal(findings, unit, out);
-	if (findings->profile.samples || findings->profile.indexed_version ||
-	    unit->use.compiler == COMPILER_PGOKIT_CC)
+	if (unit->use.compiler == COMPILER_PGOKIT_CC ||
+	    (!unit->use.names_folder &&
+	     (findings->profile.samples || findings->profile.indexed_version)))
 		return NULL;
-	buffer_text(out, "compiled with a profile that is not an indexed file");
+	buffer_text(out, unit->use.names_folder
+	                         ? "compiled with a folder where a file is needed"
+	                         : "compiled with a profile that is not an indexed file");
 	return "give the compiler the output of 'pgokit merge'";
 }
 
@@ -218,14 +250,18 @@ static bool name_files(struct checker *checker, struct problem *problem)
 // program. A run that is both short and narrow has not done the program's work.
 static bool has_little_training(const struct findings *findings)
 {
-	uint64_t least =
-		findings->profile.samples
-			? max_u64(LEAST_SAMPLES_IF_NARROW, findings->functions)
-			: max_u64(LEAST_COUNTS_IF_NARROW,
-	                          COUNTS_FOR_EACH_FUNCTION * (uint64_t)findings->functions);
-
-	return findings->total < LEAST_TOTAL ||
-	       (2 * findings->functions_run < findings->functions && findings->total < least);
+	for (size_t i = 0; i < ARRAY_LEN(least_training); i++) {
+		__auto_type least = least_training[i];
+		uint64_t needed = findings->profile.samples
+		                          ? max_u64(least.samples, least.samples_for_each_function *
+		                                                           findings->functions)
+		                          : max_u64(least.counts, least.counts_for_each_function *
+		                                                          findings->functions);
+		if (findings->total < needed &&
+		    (!least.ratio || least.ratio * findings->functions_run < findings->functions))
+			return true;
+	}
+	return false;
 }
 
 static bool add_profile_problem(struct findings *findings, enum problem_kind kind,
@@ -279,5 +315,5 @@ struct pgokit_error *findings_list_problems(struct findings *findings,
 	FOR_EACH(problem, &findings->problems)
 		if (!name_files(&checker, problem))
 			return error_no_memory();
-	return check_profile(findings) ? NULL : error_no_memory();
+	return !paths->len || check_profile(findings) ? NULL : error_no_memory();
 }

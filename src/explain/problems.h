@@ -12,6 +12,7 @@ struct problem_names {
 
 extern const struct problem_names problem_names[PROBLEM_KIND_COUNT];
 
-// Fills in the problems, after findings_make(). `paths` name the profile that was judged.
+// Fills in the problems, after findings_make(). `paths` name the profile that was judged. If
+// there are none, only the build is checked, and findings_make() need not have been called.
 struct pgokit_error *findings_list_problems(struct findings *findings,
                                             const struct text_list *paths);

@@ -56,6 +56,11 @@ static const struct wording wordings[REFUSAL_COUNT][COMPILER_COUNT] = {
 		[COMPILER_RUSTC] = { "in need of counts, but this profile says only what ran",
 		                     "profile a build made with plain -Cprofile-generate" },
 	},
+	[REFUSAL_TOO_STALE] = {
+		[COMPILER_CLANG] = { "so changed that clang fails with an error: most of the hot "
+		                     "functions have other checksums",
+		                     "profile the program again" },
+	},
 	[REFUSAL_TOO_NEW] = {
 		[COMPILER_CLANG] = { "compiled by a clang that cannot read this profile",
 		                     "convert it with --repair, or with pgokit merge --for-llvm" },

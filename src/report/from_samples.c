@@ -17,6 +17,46 @@ static bool add_function(struct report *report, const struct sample_function *fr
 	return true;
 }
 
+// A function and those that it is inlined into, innermost first.
+struct nesting {
+	const struct sample_function *function;
+	const struct nesting *outer;
+};
+
+static bool is_within_itself(const struct nesting *copy)
+{
+	for (const struct nesting *outer = copy->outer; outer; outer = outer->outer)
+		if (outer->function->name->hash == copy->function->name->hash)
+			return true;
+	return false;
+}
+
+// Credits each inlinee to its own function, which is added if it has no top-level record. A copy
+// within another of the same function is already part of that one's total.
+static bool add_inlined_copies(struct report *report, const struct nesting *caller)
+{
+	FOR_EACH(inlinee, &caller->function->inlinees) {
+		const struct nesting copy = { inlinee->function, caller };
+		const struct name *name = copy.function->name;
+		size_t known = report->functions.len;
+		struct report_function *function =
+			report_get_hashed_function(report, name_str(name), name->hash);
+
+		if (!function)
+			return false;
+		function->is_only_inlined |= report->functions.len != known;
+		if (!is_within_itself(&copy)) {
+			function->inlined = saturating_add(function->inlined, copy.function->total);
+			function->max = max_u64(function->max, sample_max_count(copy.function));
+		}
+		if (function->is_only_inlined)
+			function->total = function->inlined;
+		if (!add_inlined_copies(report, &copy))
+			return false;
+	}
+	return true;
+}
+
 // The hot threshold is that of the summed contexts, so each function's counts must be summed too.
 static bool add_functions(struct report *report, const struct sample_profile *profile)
 {
@@ -30,40 +70,15 @@ static bool add_functions(struct report *report, const struct sample_profile *pr
 	FOR_EACH(function, &profile->functions)
 		if (!add_function(report, *function))
 			return false;
+	FOR_EACH(function, &profile->functions)
+		if (!add_inlined_copies(report, &(struct nesting){ *function, NULL }))
+			return false;
 	return true;
 }
 
-// A function and those that it is inlined into, innermost first.
-struct nesting {
-	const struct sample_function *function;
-	const struct nesting *outer;
-};
-
-// Adds a copy of a function that has no top-level record. The total of a copy within another copy
-// of the same function has been added already.
-static bool add_if_only_inlined(struct report *report, const struct nesting *copy)
-{
-	const struct name *name = copy->function->name;
-	size_t known = report->functions.len;
-	struct report_function *function =
-		report_get_hashed_function(report, name_str(name), name->hash);
-
-	if (!function)
-		return false;
-	if (!(function->is_only_inlined |= report->functions.len != known))
-		return true;
-	for (const struct nesting *outer = copy->outer; outer; outer = outer->outer)
-		if (outer->function->name->hash == name->hash)
-			return true;
-	function->total = saturating_add(function->total, copy->function->total);
-	function->max = max_u64(function->max, sample_max_count(copy->function));
-	return true;
-}
-
-static bool add_frames(struct report *report, struct nesting nesting,
+static bool add_frames(struct report *report, const struct sample_function *function,
                        struct sample_location location, uint32_t depth)
 {
-	const struct sample_function *function = nesting.function;
 	struct report_frame frame = { .name = name_str(function->name),
 		                      .depth = depth,
 		                      .offset = location.line,
@@ -73,11 +88,10 @@ static bool add_frames(struct report *report, struct nesting nesting,
 
 	FOR_EACH(inlinee, &function->inlinees)
 		frame.self -= min_u64(frame.self, inlinee->function->total);
-	if (!VECTOR_PUSH(&report->frames, frame) || !add_if_only_inlined(report, &nesting))
+	if (!VECTOR_PUSH(&report->frames, frame))
 		return false;
 	FOR_EACH(inlinee, &function->inlinees)
-		if (!add_frames(report, (struct nesting){ inlinee->function, &nesting },
-		                inlinee->location, depth + 1))
+		if (!add_frames(report, inlinee->function, inlinee->location, depth + 1))
 			return false;
 	return true;
 }
@@ -112,8 +126,7 @@ static bool add_tree(struct report *report, const struct sample_profile *profile
 	}
 	FOR_EACH(function, &profile->functions)
 		if ((*function)->inlinees.len &&
-		    !add_frames(report, (struct nesting){ *function, NULL },
-		                (struct sample_location){ 0 }, 0))
+		    !add_frames(report, *function, (struct sample_location){ 0 }, 0))
 			return false;
 	return true;
 }

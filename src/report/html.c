@@ -132,6 +132,7 @@ static void put_function(struct writer *w, const struct report_function *functio
 	put_if_known(w, function->applied);
 	put_number(w, function->hottest_line);
 	put_number(w, report_is_hot(w->report, function));
+	put_number(w, function->inlined);
 }
 
 static void put_functions(struct writer *w, const char *key, bool only_inlined)
@@ -210,6 +211,13 @@ static void put_source(struct writer *w, struct report_source *const *item)
 		end(w);
 	}
 	end(w);
+}
+
+// These are in the order of the source's counts.
+static void put_owners(struct writer *w, struct report_source *const *source)
+{
+	FOR_EACH(heat, &(*source)->heat)
+		put_number(w, heat->function_line);
 }
 
 static void put_frame(struct writer *w, const struct report_frame *frame)
@@ -329,6 +337,7 @@ static void put_report(struct writer *w)
 	PUT_ROWS(w, "losses", &report->losses, put_loss);
 	PUT_ROWS(w, "gaps", &report->gaps, put_gap);
 	PUT_ROWS(w, "sources", &report->sources, put_source);
+	PUT_ROWS(w, "owners", &report->sources, put_owners);
 	PUT_ROWS(w, "frames", &report->frames, put_frame);
 	PUT_ROWS(w, "calls", &report->calls, put_call);
 	PUT_ROWS(w, "data", &report->data, put_datum);
@@ -354,8 +363,8 @@ static void warn_of_omissions(const struct report *report, const struct warnings
 	for (enum report_list list = 0; list < REPORT_LIST_COUNT; list++)
 		if (report->omitted[list].rows)
 			warning(warnings,
-			        "to stay small enough for a browser, the page leaves out the "
-			        "%" PRIu64 " %s with the lowest counts",
+			        "to stay small enough for a browser, the page leaves out %" PRIu64
+			        " of the %s, those with the lowest counts",
 			        report->omitted[list].rows, nouns[list]);
 }
 

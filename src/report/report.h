@@ -55,6 +55,7 @@ struct report_function {
 	uint32_t hottest_line;     // of those written in it; 0 if unknown
 	// The profile has it only within other functions, whose totals include its own.
 	bool is_only_inlined;
+	uint64_t inlined; // the total of its inlined copies, in a sample profile
 };
 
 enum report_remark_kind {
@@ -72,6 +73,7 @@ struct report_remark {
 struct report_heat {
 	uint32_t line;
 	uint64_t count;
+	uint32_t function_line; // the first line of the function that it is in; 0 if unknown
 };
 
 // Both lists may be in any order. Of several counts for a line, the page shows the largest; it

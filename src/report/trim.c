@@ -59,8 +59,9 @@ struct row_type {
 	size_t size;
 	uint64_t (*weight)(const void *row);
 	size_t (*bytes)(struct trimmer *trimmer, const void *row);
-	// If set, this is told of each row that is left out, and returns its part of `marked`.
-	uint64_t (*omit)(struct trimmer *trimmer, const void *row);
+	// If set, this is told of each row that is left out, and may correct what the row adds to
+	// the omission.
+	void (*omit)(const struct report *report, const void *row, struct report_omission *part);
 };
 
 struct rank {
@@ -114,11 +115,13 @@ static size_t keep_rows(struct trimmer *trimmer, enum report_list list, char *ro
 			memmove(rows + kept++ * type.size, row, type.size);
 			continue;
 		}
-		omitted->rows++;
-		omitted->weighted_rows += type.weight(row) != 0;
-		omitted->weight = saturating_add(omitted->weight, type.weight(row));
+		struct report_omission part = { 1, type.weight(row), type.weight(row) != 0, 0 };
 		if (type.omit)
-			omitted->marked = saturating_add(omitted->marked, type.omit(trimmer, row));
+			type.omit(trimmer->report, row, &part);
+		omitted->rows++;
+		omitted->weighted_rows += part.weighted_rows;
+		omitted->weight = saturating_add(omitted->weight, part.weight);
+		omitted->marked = saturating_add(omitted->marked, part.marked);
 	}
 	return kept;
 }
@@ -146,9 +149,14 @@ static size_t function_bytes(struct trimmer *trimmer, const void *row)
 	return name_bytes(trimmer, ((const struct report_function *)row)->name);
 }
 
-static uint64_t omit_function(struct trimmer *trimmer, const void *row)
+static void omit_function(const struct report *report, const void *row,
+                          struct report_omission *part)
 {
-	return report_is_hot(trimmer->report, row);
+	const struct report_function *function = row;
+
+	part->marked = report_is_hot(report, function);
+	if (function->is_only_inlined) // Its callers' totals include its own.
+		part->weight = 0;
 }
 
 static uint64_t loss_weight(const void *row)
@@ -192,11 +200,30 @@ static size_t source_bytes(struct trimmer *trimmer, const void *row)
 	return bytes;
 }
 
-static uint64_t omit_source(struct trimmer *trimmer, const void *row)
+static void omit_source(const struct report *report, const void *row, struct report_omission *part)
 {
-	(void)trimmer;
+	(void)report;
+	(void)part;
 	report_source_free(*(struct report_source *const *)row);
-	return 0;
+}
+
+// The counts of a file that is too large are still worth having.
+static bool drop_large_texts(struct report *report)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	FOR_EACH(source, &report->sources) {
+		if ((*source)->text.len <= limits[REPORT_SOURCES].bytes / 2)
+			continue;
+		(*source)->text.len = text.len = 0;
+		buffer_printf(&text, "%.*s is too large to include, so only its counts are shown.",
+		              STR_ARGS((*source)->path));
+		struct str note = buffer_contents(&text);
+		if (text.failed || !report_keep(report, &note) ||
+		    !VECTOR_PUSH(&report->notes, note))
+			return false;
+	}
+	return true;
 }
 
 static uint64_t call_weight(const void *row)
@@ -250,12 +277,11 @@ static size_t allocation_bytes(struct trimmer *trimmer, const void *row)
 	return bytes;
 }
 
-static uint64_t omit_allocation(struct trimmer *trimmer, const void *row)
+static void omit_allocation(const struct report *report, const void *row,
+                            struct report_omission *part)
 {
-	const struct report_allocation *allocation = row;
-
-	(void)trimmer;
-	return allocation->is_cold ? allocation->bytes : 0;
+	(void)report;
+	part->marked = ((const struct report_allocation *)row)->is_cold ? part->weight : 0;
 }
 
 static bool trim_heap(struct trimmer *trimmer)
@@ -322,6 +348,8 @@ bool report_trim(struct report *report)
 {
 	AUTO(trimmer_free) struct trimmer trimmer = { .report = report };
 
+	if (!drop_large_texts(report))
+		return false;
 	table_clear(&report->function_index);
 	table_clear(&report->source_index);
 	TRIM(&trimmer, REPORT_FUNCTIONS, report->functions, function_weight, function_bytes,

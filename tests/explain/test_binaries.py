@@ -92,6 +92,9 @@ class Binaries(Project):
             profile = self.train(*(CXX if release > 15 else CXX[:1]), *flags, **build)
             self.assertEqual(self.findings(profile, "trainee")["uninstrumented"], 0)
 
+    def test_lld_puts_the_runtime_elsewhere(self):
+        self.assert_fresh(self.train("-fuse-ld=lld-22"), "trainee")
+
     def test_advice_is_for_the_compiler_of_the_program(self):
         profile = self.train()
         self.run_tool("gcc", "-fprofile-generate", "main.c", "work.c")

@@ -70,8 +70,10 @@ class Build(Project):
             ([], "without -fprofile-use"),
             ([use, "-fno-profile-instr-use"], "-fno-profile-instr-use, which cancels"),
             (["-fprofile-generate"], "instrumented for training"),
+            ([use, "-fcs-profile-generate"], "instrumented for training"),
         ]:
-            self.assertNotIn("entry_count", self.compiled(*flags, compiler=clang))
+            ir = self.compiled(*flags, compiler=clang)
+            self.assertTrue("entry_count" not in ir or "__profc_" in ir)
             commands = self.commands(*flags, compiler=clang)
             found = self.check("-p", profile, commands, status=2)
             self.assertEqual(found, [("profile-not-used", BOTH)])
@@ -123,9 +125,26 @@ class Build(Project):
 
     def test_without_any_profile(self):
         self.fails("the build does not use a profile", "explain", self.commands())
-        self.run_tool("pgokit", "explain", self.commands(), "--check-build", status=2)
-        self.fails("absent", "explain", self.commands("-fprofile-use=absent"))
+        words = ["--check-build", "--json", "--html=page.html"]
+        text = self.run_tool("pgokit", "explain", self.commands(), *words, status=2)
+        self.assertEqual(problems(json.loads(text)), [("profile-not-used", BOTH)])
+        self.assertEqual(len(data_of(self.folder / "page.html")["problems"]), 1)
+        absent = self.commands("-fprofile-use=absent")
+        self.fails("absent", "explain", absent)
+        self.run_tool("pgokit", "explain", absent, "--check-build", status=2)
         self.fails("no profile given", "explain", "main.ll")
+
+    def test_a_namesake_with_the_profile_excuses_only_a_worse_fit(self):
+        self.save("volatile int n;\nint main() {\n  n++;\n  n--;\n}\n", "app.c")
+        self.save("int main() { return 0; }\n", "test.c")
+        profile = self.save("main:900:1\n 0: 9\n 1: 450\n 2: 450\n")
+        use = f"-fprofile-sample-use={profile}"
+        plain, using = [CLANG, "-O2", "-c"], [CLANG, "-O2", "-c", use]
+        self.check(self.database_of([*using, "app.c"], [*plain, "test.c"]))
+        broken = self.database_of([*plain, "app.c"], [*using, "test.c"])
+        self.assertEqual(
+            self.check(broken, status=2), [("profile-not-used", ["app.c"])]
+        )
 
     def test_too_little_training(self):
         self.save(VERSION_OPTION, "main.c")
@@ -147,18 +166,20 @@ class Build(Project):
         idle = "".join(f"int idle{n}(int x) {{ return x; }}\n" for n in range(200))
         self.save(idle, "idle.c")
         files = [*BOTH, "idle.c"]
-        for rounds, status in ("5000", 2), ("7000", 0):
+        for rounds, status in ("29000", 2), ("31000", 0):
             self.save(MAIN.replace("1000", rounds), "main.c")
             use = f"-fprofile-use={self.train(files=files)}"
             self.check(self.commands(use, files=files), status=status)
-            self.assertEqual(self.found["total"] < 100 * 204, status == 2)
+            self.assertEqual(self.found["total"] < 100000, status == 2)
 
     def test_a_profile_that_the_compiler_refuses(self):
         profile, raw = self.train(), self.run_program("trainee")
         found = self.check(self.commands(f"-fprofile-use={raw}"), status=2)
         self.assertEqual(found, [("profile-refused", BOTH)])
-        found = self.check(self.commands(f"-fprofile-sample-use={profile}"), status=2)
-        self.assertEqual(found, [("profile-refused", BOTH)])
+        self.save(profile.read_bytes(), "folder/default.profdata")
+        for flag in f"-fprofile-sample-use={profile}", "-fprofile-instr-use=folder":
+            found = self.check(self.commands(flag), status=2)
+            self.assertEqual(found, [("profile-refused", BOTH)])
 
     @needs("clang-13")
     def test_one_old_compiler_among_new_ones(self):
@@ -196,6 +217,10 @@ class Build(Project):
         found = self.check("-p", self.train(), self.commands(launcher=cc), status=2)
         self.assertEqual(found, [("other-profile", BOTH)])
 
+        self.check(self.commands(launcher=["env", "A=1", *cc]))
+        self.check("-p", raw, self.commands(launcher=[*cc, "-p", raw]), status=2)
+        self.check(self.commands("-fprofile-use=absent", launcher=cc), status=2)
+
         clones = self.save(SAMPLES.replace("work", "work.llvm.7"))
         self.check(self.commands(launcher=[*cc[:2], "-p", clones], files=["work.c"]))
         self.assertEqual(self.found["percent"], 100)
@@ -205,7 +230,7 @@ class Build(Project):
 
     def configure(self, folder, *settings):
         self.run_tool(
-            *("cmake", "-G", "Ninja", "-B", folder, f"-DCMAKE_C_COMPILER={CLANG}"),
+            *("cmake", "-B", folder, f"-DCMAKE_C_COMPILER={CLANG}"),
             *("-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"),
             *settings,
         )
@@ -221,8 +246,14 @@ class Build(Project):
         self.check("-p", profile, plain, status=2)
         self.check(self.configure("sound", f"-DCMAKE_C_FLAGS=-fprofile-use={profile}"))
         launcher = f"{shutil.which('pgokit')};cc;-p;{profile}"
-        self.check(self.configure("cc", f"-DCMAKE_C_COMPILER_LAUNCHER={launcher}"))
-        self.assertEqual(self.found["percent"], 100)
+        setting = f"-DCMAKE_C_COMPILER_LAUNCHER={launcher}"
+        for generator in "Ninja", "Unix Makefiles":
+            self.save(CMAKE_LISTS, "CMakeLists.txt")
+            self.check(self.configure(generator, "-G", generator, setting))
+            override = "set_target_properties(work PROPERTIES C_COMPILER_LAUNCHER env)"
+            self.save(CMAKE_LISTS + override, "CMakeLists.txt")
+            found = self.check(self.configure(generator), status=2)
+            self.assertEqual(found, [("profile-not-used", ["work.c"])])
 
     @each_clang(13)
     def test_a_remapping_file(self, clang, release):

@@ -111,6 +111,15 @@ class Command(Project):
         self.assertEqual(hottest, {"main": 3, "work": 15, "even": 7, "work.c;odd": 3})
         self.assertEqual(data["notes"], [])
 
+    def test_the_count_of_a_line_is_the_sum_over_its_copies(self):
+        self.edit("      odd(i);", "      odd(i), tiny(i), tiny(i);")
+        counts, _ = self.lines_in_report(self.train())
+        self.assertEqual((counts[11], counts[17]), (2000, 500))
+        data = data_of(self.folder / "report.html")
+        ((name, _, line, total, *_),) = data["inlined"]
+        self.assertEqual(data["names"][name], ["work.c:10;tiny"])
+        self.assertEqual((line, total), (10, 2000))
+
     def test_no_result_replaces_an_input(self):
         profile, code = self.train(), self.save(self.compiled(), "work.ll")
         before = profile.read_bytes(), code.read_bytes()

@@ -110,6 +110,43 @@ class Renames(Project):
                 self.assertEqual(renames(found), {})
                 self.assertEqual(causes(found), {"old": "function-gone"})
 
+    def test_a_changed_caller_vouches_for_nothing(self):
+        kept = "void kept(void) {}\n"
+        for flags in [], ["-fprofile-instr-generate"]:
+            self.save(program(kept, looping("old"), calls=[("old", 500)]), "a.c")
+            profile = self.train(*flags, **ONE)
+            self.save(
+                program(kept, looping("new"), calls=[("if (sink < 0) new", 5)]), "a.c"
+            )
+            self.assertEqual(renames(self.repair(profile, **ONE)), {}, flags)
+
+    def test_one_function_that_changes_files_misleads_nobody(self):
+        trim = "static " + looping("trim", 3) + "void (*hook)(int) = trim;\n"
+
+        def write(root, home_of_trim):
+            for name in "x", "y":
+                text = "extern volatile int sink;\nstatic " + looping("scan")
+                text += f"void (*{name})(int) = scan;\n" + trim * (name == home_of_trim)
+                self.save(text, f"{root}/{name}/util.c")
+            head = "extern void (*x)(int), (*y)(int);\n"
+            self.save(program(head, calls=[("x", 900), ("y", 30)]), "main.c")
+            return {"files": ["main.c", f"{root}/x/util.c", f"{root}/y/util.c"]}
+
+        profile, moved = self.train(**write("a", "x")), write("b", "y")
+        self.repair(profile, **moved)
+        self.assertEqual(self.text("new"), self.text(self.train(**moved)))
+
+    def test_a_few_sampled_lines_fit_any_function(self):
+        body = "".join(f"  sink = {n};\n" for n in range(9))
+        self.save(
+            program(
+                f"void new(int x) {{\n{body}}}\n", looping("kept"), calls=[("new", 9)]
+            ),
+            "a.c",
+        )
+        old = "main:9:1\n 2: 9 old:9\nold:900:9\n 1: 300\n 2: 300\n 3: 300\nkept:1:1\n 1: 1\n"
+        self.assertEqual(renames(self.repair(self.save(old), **ONE)), {})
+
     def test_straight_code_is_like_any_other(self):
         old = f"{KEEP} void old(int x) {{ sink = x; }}\n"
         self.save(program(old, looping("a"), calls=[("old", 500), ("a", 99)]), "a.c")

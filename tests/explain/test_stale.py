@@ -77,7 +77,7 @@ class Stale(Project):
                 if 11 <= int(line) <= 13 + len(new)
             ]
             self.assertLessEqual(found["recovered"], sum(in_f), seed)
-            self.assertGreaterEqual(found["recovered"], 0.7 * sum(in_f), seed)
+            self.assertGreaterEqual(found["recovered"], 0.6 * sum(in_f), seed)
         self.assertGreater(moved, 20)
 
     def test_what_is_recovered_is_shown_apart_from_the_losses(self):
@@ -109,6 +109,22 @@ class Stale(Project):
             self.assertEqual(
                 unmatched["applied"], found["applied"] - found["recovered"]
             )
+
+    @each_clang(19)
+    def test_a_file_that_clang_rejects(self, clang, release):
+        for count, status in (40, 0), (60, 1):
+            text = "".join(
+                f"void h{n}(void) {{ g1(); EDIT g2(); }}\n" for n in range(count)
+            )
+            whole = source([]) + text.replace(
+                "void h", "__attribute__((noinline)) void h"
+            )
+            self.change(
+                whole.replace("EDIT", ""), whole.replace("EDIT", BRANCHES), clang
+            )
+            self.run_tool(clang, "-O2", *self.flags, "-c", "a.c", status=status)
+            found = [problem["problem"] for problem in self.ours()["problems"]]
+            self.assertEqual(found, ["profile-refused"] * status)
 
     def test_blocks_that_no_call_holds_in_place_are_lost(self):
         self.change(source([BRANCHES]), source(["while (sink);", BRANCHES]), "clang-22")

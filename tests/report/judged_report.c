@@ -15,7 +15,7 @@ static void add_function(struct report *report, struct str name, struct report_p
 	struct report_function *function = report_get_function(report, name);
 
 	CHECK(function);
-	*function = (struct report_function){ name, place, total, total, 1, applied, 0, false };
+	*function = (struct report_function){ name, place, total, total, 1, applied, 0, false, 0 };
 	report->total += total;
 	report->judged += total;
 	report->applied += applied;
@@ -23,7 +23,7 @@ static void add_function(struct report *report, struct str name, struct report_p
 
 static void add_heat(struct report_source *source, uint32_t line, uint64_t count)
 {
-	CHECK(VECTOR_PUSH(&source->heat, (struct report_heat){ line, count }));
+	CHECK(VECTOR_PUSH(&source->heat, (struct report_heat){ line, count, 1 }));
 }
 
 static void add_remark(struct report_source *source, uint32_t line, enum report_remark_kind kind,

@@ -120,6 +120,9 @@ class Navigation(PageTest):
         for words, count in ("main rate", 1), ("PAY call #0 rate", 1), ("main none", 0):
             self.search(words)
             self.assertEqual(len(self.rows()), count, words)
+        self.press("2")
+        self.search("600 pay")
+        self.assertEqual(self.names(), ["shop::pay(int)"])
 
     def test_hot_and_cold_are_not_just_text(self):
         self.open(self.page(DATA))
@@ -204,7 +207,7 @@ class Navigation(PageTest):
     def test_what_is_left_out_is_said_and_still_counted(self):
         records = (record(f"f{n}", n) for n in range(100010))
         self.open(self.page(":ir\n" + "".join(records)))
-        self.assertIn("leaves out the 10 functions", self.each(".notes")[0])
+        self.assertIn("leaves out 10 of the functions", self.each(".notes")[0])
         self.assertEqual(self.each(".tiles strong")[1:3], ["100,010", "100,009"])
         self.press("2", "End")
         self.assertEqual(self.selected()[0], "f10")

@@ -53,7 +53,7 @@ class Recorded(PageTest):
 
         self.open(page)
         self.assertIn("without -fprofile-sample-use", self.each(".problems")[0])
-        ran = f"{DEPTH + 3} of the program's {DEPTH + 3} functions ran."
+        ran = f"{DEPTH + 3} of the program's {DEPTH + 3} functions were seen to run."
         self.assertEqual(self.each(".reach"), [ran])
         self.browser.click("nav a", "Inline tree")
         self.search("level0")

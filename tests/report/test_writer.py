@@ -48,6 +48,12 @@ class Writer(ReportTest):
         }
         self.assertEqual(found, {"b": (7992, True), "a": (8, False)})
 
+    def test_inlined_copies_count_for_their_function(self):
+        data = data_of(self.page("f:999:1\n 1: g:999\n  1: 999\ng:1:1\n 1: 1\n"))
+        (g,) = (row for row in data["functions"] if data["names"][row[0]] == ["g"])
+        self.assertEqual((g[3], g[8], g[9]), (1, True, 999))
+        self.assertEqual(data_of(self.page("[a:1 @ b]:9:1\n 1: 9\n"))["inlined"], [])
+
     def test_long_names_are_bounded_by_their_bytes(self):
         names = [f"{n:04}" * 1000 for n in range(7000)]
         page = self.page(
@@ -58,7 +64,7 @@ class Writer(ReportTest):
         left_out = 7000 - len(kept)
         self.assertEqual(kept, list(range(left_out, 7000)))
         self.assertEqual(data["omitted"][0][:2], [left_out, sum(range(left_out))])
-        self.assertIn(f"leaves out the {left_out} functions", self.stderr)
+        self.assertIn(f"leaves out {left_out} of the functions", self.stderr)
         self.assertTrue(23 << 20 < page.stat().st_size < 25 << 20)
 
     def test_a_trimmed_tree_keeps_the_callers_of_what_it_keeps(self):

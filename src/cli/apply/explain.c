@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/io/output.h"
 #include "base/io/output_stream.h"
 #include "base/io/path.h"
@@ -180,18 +182,16 @@ static struct pgokit_error *read_profiles(struct run *run)
 	                                   : "the profile is empty");
 }
 
+// Leaves the paths empty if the build names no profile.
 static struct pgokit_error *read_profiles_of_build(struct run *run)
 {
 	struct pgokit_error *err = examination_find_profiles(&run->examination, &run->paths);
 
-	if (err || run->paths.len)
-		return err ? err : read_profiles(run);
-	run->has_failed_gate = given.checks_build;
-	return error_new(ERROR_USAGE,
-	                 "the build does not use a profile: %s is missing or cancelled; to judge a "
-	                 "profile all the same, name it with -p",
-	                 given.commands ? "-fprofile-use or -fprofile-sample-use"
-	                                : "-Cprofile-use or -Zprofile-sample-use");
+	if (err || !run->paths.len)
+		return err;
+	FOR_EACH(path, &run->paths)
+		run->has_failed_gate |= given.checks_build && access(*path, F_OK) != 0;
+	return read_profiles(run);
 }
 
 static struct pgokit_error *examine_code(struct run *run)
@@ -204,7 +204,7 @@ static struct pgokit_error *examine_code(struct run *run)
 		run->examination.workspace = (struct workspace){ folder, &standard_console };
 		if (!(err = examination_start(&run->examination)) &&
 		    !(err = check_sources_spared(&run->examination)) &&
-		    (run->paths.len || !(err = read_profiles_of_build(run))))
+		    (run->paths.len || !(err = read_profiles_of_build(run))) && run->paths.len)
 			err = examination_survey(&run->examination, run->profiles.counters,
 			                         run->profiles.samples, &run->code);
 		temporary_folder_remove(folder);
@@ -216,7 +216,9 @@ static struct pgokit_error *examine_code(struct run *run)
 static struct pgokit_error *write_page(const struct profile_set *profiles,
                                        const struct findings *findings)
 {
-	AUTO(report_free) struct report report = { .title = str_from(profiles->title) };
+	AUTO(report_free) struct report report = {
+		.title = str_from(profiles->title ? profiles->title : "no profile")
+	};
 	AUTO(output_stream_free) struct output_stream page = OUTPUT_STREAM(given.html);
 	const struct report_profile parts = { profiles->counters, profiles->samples,
 		                              profiles->memprof };
@@ -293,6 +295,22 @@ static struct pgokit_error *check_gates(struct run *run)
 	return NULL;
 }
 
+// The findings then have only the problems.
+static struct pgokit_error *report_lack_of_profile(struct run *run)
+{
+	struct pgokit_error *err;
+
+	run->findings.code = &run->examination.units;
+	if ((err = findings_list_problems(&run->findings, &run->paths)) ||
+	    (given.html && (err = write_page(&run->profiles, &run->findings))) ||
+	    (err = print_findings(&run->findings, NULL)))
+		return err;
+	run->has_failed_gate = given.checks_build;
+	return error_new(ERROR_USAGE,
+	                 "the build does not use a profile; to judge one all the same, "
+	                 "name it with -p");
+}
+
 static struct pgokit_error *explain(const struct text_list *files, struct run *run)
 {
 	const struct text_list *paths = profiles_given();
@@ -314,6 +332,8 @@ static struct pgokit_error *explain(const struct text_list *files, struct run *r
 	if ((err = check_request(files)) || (paths->len && (err = read_profiles(run))) ||
 	    (err = examine_code(run)))
 		return err;
+	if (!run->paths.len)
+		return report_lack_of_profile(run);
 	run->findings.code = &run->code;
 	// A compiler reads only one indexed file, so any other input is judged as it would be after
 	// a merge.

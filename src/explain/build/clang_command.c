@@ -81,6 +81,7 @@ static const char *replace_profile(struct clang_command *command, const char *wo
 		if (profile_options[i].cancels || (is_for_samples && !has_value))
 			return word;
 		option->path = has_value ? value.data : "";
+		option->takes_folder = !has_value || str_equal(name, str_from("-fprofile-use"));
 		buffer_printf(&replaced, "%s=%s", profile_options[i].name, command->stand_in);
 		return replaced.failed
 		               ? NULL
@@ -134,23 +135,27 @@ static void append_absolute(struct buffer *out, const char *path)
 	buffer_text(out, path);
 }
 
-// Appends the profile that the job names, and says which kind it is for.
-static enum wanted_profile find_profile(const struct clang_command *command,
-                                        const struct text_list *job, struct buffer *out)
+// Appends the profile that the job names, and notes which kind it is for.
+static void find_profile(const struct clang_command *command, const struct text_list *job,
+                         struct buffer *paths, struct profile_use *out)
 {
 	const char *counters = job_joined_value(job, "-fprofile-instrument-use-path=");
 	const char *path = counters ? counters : job_joined_value(job, "-fprofile-sample-use=");
+	const struct profile_option *option = counters ? &command->counters : &command->samples;
 	struct stat status;
 
 	if (!path)
-		return WANTS_EITHER;
-	if (strcmp(path, command->stand_in) == 0)
-		path = counters ? command->counters.path : command->samples.path;
-	append_absolute(out, path);
-	if (counters && (!*path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))))
-		buffer_text(out, *path ? "/default.profdata" : "default.profdata");
-	buffer_char(out, '\0');
-	return counters ? WANTS_COUNTERS : WANTS_SAMPLES;
+		return;
+	bool is_ours = strcmp(path, command->stand_in) == 0;
+	path = is_ours ? option->path : path;
+	bool is_folder = !*path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+	append_absolute(paths, path);
+	if (is_folder && is_ours && option->takes_folder)
+		buffer_text(paths, *path ? "/default.profdata" : "default.profdata");
+	else
+		out->names_folder = is_folder;
+	buffer_char(paths, '\0');
+	out->wanted = counters ? WANTS_COUNTERS : WANTS_SAMPLES;
 }
 
 static void find_state(const struct clang_command *command, const struct text_list *job,
@@ -159,13 +164,19 @@ static void find_state(const struct clang_command *command, const struct text_li
 	const struct profile_option *named =
 		command->counters.path ? &command->counters : &command->samples;
 
-	if (out->profiles.len) {
+	if (job_find(job, "-fprofile-instrument=")) {
+		out->state = USE_INSTRUMENTED;
+	} else if (out->compiler == COMPILER_PGOKIT_CC &&
+	           (job_find(job, "-fprofile-instrument-use-path=") ||
+	            job_find(job, "-fprofile-sample-use="))) {
+		out->state = USE_TWICE;
+	} else if (out->profiles.len) {
 		out->state = job_level(job) == LEVEL_O0 ? USE_UNOPTIMISED : USE_ACTIVE;
 	} else if (named->path) {
 		out->state = USE_CANCELLED;
 		out->canceller = str_from(named->canceller ? named->canceller : "a later option");
 	} else {
-		out->state = job_find(job, "-fprofile-instrument=") ? USE_INSTRUMENTED : USE_ABSENT;
+		out->state = USE_ABSENT;
 	}
 }
 
@@ -180,6 +191,14 @@ static bool find_switch(const struct text_list *job, const char *name, bool is_o
 			is_on = !value.len || strchr("tT1", value.data[0]);
 	}
 	return is_on;
+}
+
+static bool sets_staleness_limit(const struct text_list *job)
+{
+	FOR_EACH(word, job)
+		if (strstr(*word, "-for-staleness-error"))
+			return true;
+	return false;
 }
 
 bool clang_command_use(struct clang_command *command, const struct text_list *job,
@@ -197,11 +216,13 @@ bool clang_command_use(struct clang_command *command, const struct text_list *jo
 			buffer_char(&profiles, '\0');
 		}
 	} else {
-		out->wanted = find_profile(command, job, &profiles);
+		find_profile(command, job, &profiles, out);
 		out->matches_changed = release >= MATCHES_CHANGED_RELEASE &&
 		                       find_switch(job, "salvage-stale-profile", true);
 		out->matches_renamed = out->matches_changed && release >= MATCHES_RENAMED_RELEASE &&
 		                       find_switch(job, "salvage-unused-profile", true);
+		out->rejects_stale =
+			release >= MATCHES_CHANGED_RELEASE && !sets_staleness_limit(job);
 	}
 	out->profiles =
 		(struct str){ arena_text(&command->launched.arena, buffer_contents(&profiles)),

@@ -14,6 +14,7 @@ struct clang_command {
 	const char *stand_in;
 	struct profile_option {
 		const char *path;      // in the last option that names a profile
+		bool takes_folder;     // that option adds "default.profdata" to a folder
 		const char *canceller; // the last option that cancels one
 	} counters, samples;
 };

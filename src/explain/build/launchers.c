@@ -1,70 +1,12 @@
 #include "explain/build/launchers.h"
 
-#include <unistd.h>
-
-#include "base/io/input.h"
-#include "base/io/lines.h"
 #include "base/io/path.h"
 #include "base/io/response_file.h"
 #include "base/memory.h"
+#include "explain/build/cmake_launcher.h"
 
 // These give the object file that the compiler would, so they need not run, or even be installed.
 static const char *const caches[] = { "ccache", "sccache", "buildcache", "distcc", "icecc" };
-
-static bool is_cmake_command(const struct text_list *words)
-{
-	FOR_EACH(word, words)
-		if (strstr(*word, "CMakeFiles/"))
-			return true;
-	return false;
-}
-
-// Returns NULL if neither the working folder nor one above it has the file.
-static const char *find_cmake_cache(struct arena *arena)
-{
-	AUTO_FREE char *here = realpath(".", NULL);
-	struct str folder = str_from(here ? here : ""), name;
-
-	for (; folder.len; str_split_last(folder, '/', &folder, &name)) {
-		const char *path = path_join_in(arena, folder, "CMakeCache.txt");
-		if (path && access(path, R_OK) == 0)
-			return path;
-	}
-	return NULL;
-}
-
-static bool append_cmake_list(struct str list, struct arena *arena, struct text_list *out)
-{
-	for (struct str item; list.len;) {
-		str_split(list, ';', &item, &list);
-		const char *word = arena_text(arena, item);
-		if (!word || (*word && !VECTOR_PUSH(out, word)))
-			return false;
-	}
-	return true;
-}
-
-// CMake leaves its launcher out of the compilation database, so it is taken from CMake's cache.
-static struct pgokit_error *add_cmake_launcher(const struct compile_command *command,
-                                               struct arena *arena, struct text_list *out)
-{
-	AUTO(input_free) struct input file = { 0 };
-	const char *path = is_cmake_command(&command->words) ? find_cmake_cache(arena) : NULL;
-	const char *suffix = strrchr(command->file, '.');
-	const char *key = suffix && strcmp(suffix, ".c") == 0 ? "CMAKE_C_COMPILER_LAUNCHER:"
-	                                                      : "CMAKE_CXX_COMPILER_LAUNCHER:";
-	struct pgokit_error *err;
-	struct str text, line, value;
-
-	if (!path)
-		return NULL;
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)))
-		return err;
-	for (struct lines in = lines_new(text, path); lines_next(&in, &line);)
-		if (str_starts_with(line, key) && str_split(line, '=', &line, &value))
-			return append_cmake_list(value, arena, out) ? NULL : error_no_memory();
-	return NULL;
-}
 
 static bool is_cache(const char *program)
 {
@@ -101,22 +43,26 @@ static bool read_cc_options(const struct text_list *words, size_t *next,
 	return true;
 }
 
-// Advances `*next` past the launchers that we know. Returns false when memory runs out.
-static bool skip_launchers(const struct text_list *words, size_t *next,
-                           struct launched_command *out)
+// Appends the words that are not part of a launcher that we know. Launchers come before the first
+// option, perhaps among words for `env`. Returns false when memory runs out.
+static bool strip_launchers(const struct text_list *words, struct launched_command *command,
+                            struct text_list *out)
 {
-	while (*next < words->len) {
-		const char *program = words->items[*next];
-		if (is_cache(program)) {
-			for (++*next; *next < words->len && is_setting(words->items[*next]);)
-				++*next;
-		} else if (strcmp(path_name(program), "pgokit") == 0 && *next + 1 < words->len &&
-		           strcmp(words->items[*next + 1], "cc") == 0) {
-			*next += 2;
-			if (!read_cc_options(words, next, out))
+	bool is_before_options = true;
+
+	for (size_t next = 0; next < words->len;) {
+		const char *word = words->items[next++];
+		is_before_options &= word[0] != '-';
+		if (is_before_options && is_cache(word)) {
+			while (next < words->len && is_setting(words->items[next]))
+				next++;
+		} else if (is_before_options && strcmp(path_name(word), "pgokit") == 0 &&
+		           next < words->len && strcmp(words->items[next], "cc") == 0) {
+			next++;
+			if (!read_cc_options(words, &next, command))
 				return false;
-		} else {
-			break;
+		} else if (strcmp(word, "--ccache-skip") != 0 && !VECTOR_PUSH(out, word)) {
+			return false;
 		}
 	}
 	return true;
@@ -126,20 +72,17 @@ struct pgokit_error *launchers_remove(const struct compile_command *command,
                                       struct launched_command *out)
 {
 	AUTO_FREE struct text_list launcher = { 0 };
+	AUTO_FREE struct text_list unknown = { 0 };
 	AUTO_FREE struct text_list words = { 0 };
-	struct pgokit_error *err = add_cmake_launcher(command, &out->arena, &launcher);
-	size_t launcher_end = 0, next = 0;
+	struct pgokit_error *err = cmake_find_launcher(&command->words, &out->arena, &launcher);
 
 	for (size_t i = 0; !err && i < command->words.len; i++)
 		err = response_file_expand(command->words.items[i], &out->arena, &words);
 	if (err)
 		return err;
-	if (!skip_launchers(&launcher, &launcher_end, out) || !skip_launchers(&words, &next, out))
+	if (!strip_launchers(&launcher, out, &unknown) ||
+	    !strip_launchers(&words, out, &out->words))
 		return error_no_memory();
-	for (; next < words.len; next++)
-		if (strcmp(words.items[next], "--ccache-skip") != 0 &&
-		    !VECTOR_PUSH(&out->words, words.items[next]))
-			return error_no_memory();
 	return out->words.len ? NULL : error_new(ERROR_INVALID, "no compiler is named");
 }
 

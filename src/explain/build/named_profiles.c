@@ -64,10 +64,12 @@ static bool names_profile(const struct profile_use *use, const char *wanted)
 
 bool names_same_profiles(const struct profile_use *use, const struct text_list *paths)
 {
+	struct str rest = use->profiles;
+
 	FOR_EACH(path, paths)
-		if (!names_profile(use, *path))
+		if (!take_path(&rest) || !names_profile(use, *path))
 			return false;
-	return true;
+	return !rest.len;
 }
 
 void describe_named_profiles(const struct profile_use *use, struct buffer *out)

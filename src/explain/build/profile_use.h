@@ -16,6 +16,7 @@ enum use_state {
 	USE_CANCELLED,    // an option names one, but a later option cancels it
 	USE_INSTRUMENTED, // the compilation is for training
 	USE_UNOPTIMISED,  // it names a profile, but does not optimise
+	USE_TWICE,        // both `pgokit cc` and the compiler are given one
 	USE_ACTIVE,
 };
 
@@ -33,8 +34,10 @@ struct profile_use {
 	enum wanted_profile wanted;
 	struct str profiles;  // absolute paths, each followed by a NUL
 	struct str canceller; // with USE_CANCELLED, the option that does it
+	bool names_folder;    // with an option that takes only a file
 	bool ignores_discriminators;
 	// Whether the compiler looks for the pseudo-probe samples of functions that have changed,
 	// and of those that have been renamed.
 	bool matches_changed, matches_renamed;
+	bool rejects_stale; // it fails if most of the hot functions with probes have changed
 };

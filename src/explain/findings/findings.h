@@ -117,7 +117,7 @@ struct implausible_count {
 
 // The profile that is judged.
 struct evidence {
-	// Exactly one of `counters` and `samples` is set.
+	// One of `counters` and `samples` is set, unless the build names no profile.
 	const struct instr_profile *counters; // sorted by name
 	const struct sample_profile *samples;
 	uint32_t indexed_version; // 0 unless the profile is a single indexed file

@@ -11,11 +11,6 @@
 #include "explain/pairing/file_moves.h"
 #include "explain/pairing/steps.h"
 
-enum {
-	// What other functions show about a file outweighs any likeness of paths.
-	MOVED_FILE_FIT = 1 << 16
-};
-
 // An unpaired name of the profile or of the code.
 struct entry {
 	uint64_t key;
@@ -152,34 +147,31 @@ static size_t measure_paths(struct symbol_parts old, struct symbol_parts new)
 	return !old_crate.len || !new_crate.len || str_equal(old_crate, new_crate) ? 2 : 1;
 }
 
-// Scores a name in the profile (`old`) against one in the code (`new`). What is known of their
-// files counts first, then the shared path components, and the control flow hash breaks ties.
+// Scores a name in the profile (`old`) against one in the code (`new`). The shared path components
+// count first, then the control flow hash, and then what other functions show about the files.
 // Returns 0 if the two cannot be the same function.
 static size_t measure_fit(const struct file_moves *moves, const struct entry *old,
                           const struct entry *new, enum round round)
 {
 	struct str origin = symbol_origin(new->parts);
+	bool is_rust = symbol_is_rust(new->parts.symbol);
 	// rustc divides a crate into codegen units anew in each build, so those do not move whole.
 	enum file_verdict verdict =
-		symbol_is_rust(new->parts.symbol)
-			? FILES_UNKNOWN
+		is_rust ? FILES_UNKNOWN
 			: file_moves_judge(moves, symbol_origin(old->parts), origin);
-	size_t fit = verdict == FILES_SAME ? MOVED_FILE_FIT : 0;
 
-	if (verdict == FILES_DIFFER)
-		return 0;
-	// If the old function's file is still in the build, a static function of the same name in
-	// another file is a different function.
-	if (old->neighbour && old->neighbour->unit != new->function->unit && origin.len &&
-	    !str_equal(origin, symbol_origin(old->parts)) && !symbol_is_rust(new->parts.symbol))
+	// If the old function's file is still in the build, or is known to be another one now, a
+	// static function of the same name in this file is a different function.
+	if (verdict == FILES_DIFFER ||
+	    (old->neighbour && old->neighbour->unit != new->function->unit && origin.len &&
+	     !str_equal(origin, symbol_origin(old->parts)) && !is_rust))
 		return 0;
 	if (round == C_NAMES && str_starts_with(old->parts.symbol, "_Z") &&
 	    str_starts_with(new->parts.symbol, "_Z"))
 		return 0;
-	if (!old->subject->record_count)
-		return fit + 1;
-	size_t tail = measure_paths(old->parts, new->parts);
-	return fit + 2 * tail + (subject_record_for(old->subject, new->function) != NULL);
+	size_t tail = old->subject->record_count ? measure_paths(old->parts, new->parts) : 1;
+	size_t fit = 2 * tail + (subject_record_for(old->subject, new->function) != NULL);
+	return fit ? 2 * fit + (moves->breaks_ties && verdict == FILES_SAME) : 0;
 }
 
 static void offer(struct entry *entry, struct entry *other, size_t fit)
@@ -257,12 +249,12 @@ static bool find_file_moves(const struct findings *findings, const struct entrie
 	return file_moves_finish(out);
 }
 
-bool pair_aliases(struct findings *findings)
+bool pair_aliases(struct findings *findings, bool files_break_ties)
 {
 	AUTO_FREE bool *is_unprofiled_unit = find_unprofiled_units(findings);
 	AUTO_FREE struct entries entries = { 0 };
 	AUTO(table_free) struct table origins = { 0 };
-	AUTO(file_moves_free) struct file_moves moves = { 0 };
+	AUTO(file_moves_free) struct file_moves moves = { .breaks_ties = files_break_ties };
 
 	if (!is_unprofiled_unit || !list_origins(findings->code, &origins) ||
 	    !list_unpaired(findings, is_unprofiled_unit, &origins, ANY_FILE, &entries) ||

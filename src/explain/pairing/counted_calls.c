@@ -33,7 +33,7 @@ struct entry {
 struct incoming {
 	uint64_t count;
 	bool has_unknown_caller; // some caller's counts are not known
-	bool has_running_caller; // such a caller is known to have run
+	bool has_running_caller; // such a caller has run, and has not changed since
 	bool is_address_taken;
 	uint64_t entries;  // the function's own entry count, or 0 if that is not known
 	uint64_t supplied; // the calls from the candidate that is being weighed
@@ -43,7 +43,6 @@ struct search {
 	const struct findings *findings;
 	VECTOR(struct entry) entries;
 	struct table incoming; // by name, for each candidate and each of their callees
-	struct table indirect_targets;
 	struct arena arena;
 };
 
@@ -51,7 +50,6 @@ static void search_free(struct search *search)
 {
 	free(search->entries.items);
 	table_free(&search->incoming);
-	table_free(&search->indirect_targets);
 	arena_free(&search->arena);
 }
 
@@ -149,7 +147,6 @@ static bool has_earlier_copy(const struct code *code, const struct code_function
 static bool add_calls_from(struct search *search, const struct code_function *function)
 {
 	AUTO(solved_counts_free) struct solved_counts counts = { 0 };
-	const struct subject *subject = findings_subject_of(search->findings, function);
 	const struct instr_record *record = paired_record(search->findings, function);
 	uint64_t name = name_hash(function->name);
 	struct incoming *own = table_get(&search->incoming, name);
@@ -163,8 +160,7 @@ static bool add_calls_from(struct search *search, const struct code_function *fu
 		return false;
 	if (own && counts.blocks)
 		add_count(&own->entries, counts.blocks[0]);
-	bool has_run = !counts.blocks && subject_is_paired(subject) &&
-	               instr_record_max(record ? record : subject->records);
+	bool has_run = !counts.blocks && record && instr_record_max(record);
 	FOR_EACH(site, &function->sites) {
 		struct incoming *callee = table_get(&search->incoming, site->callee);
 		if (callee && counts.blocks) {
@@ -174,17 +170,6 @@ static bool add_calls_from(struct search *search, const struct code_function *fu
 			callee->has_running_caller |= has_run;
 		}
 	}
-	return true;
-}
-
-static bool list_indirect_targets(struct search *search)
-{
-	FOR_EACH(record, &search->findings->profile.counters->records)
-		for (uint32_t i = 0; i < record->shape.sites[VALUE_CALL_TARGET]; i++)
-			FOR_EACH(target, instr_record_site(record, VALUE_CALL_TARGET, i))
-				if (!table_has(&search->indirect_targets, target->value) &&
-				    !table_add(&search->indirect_targets, target->value, record))
-					return false;
 	return true;
 }
 
@@ -211,7 +196,7 @@ static bool count_incoming(struct search *search)
 	FOR_EACH(function, &code->functions)
 		if (!add_calls_from(search, function))
 			return false;
-	return list_indirect_targets(search);
+	return true;
 }
 
 static bool clearly_exceeds(uint64_t a, uint64_t b)
@@ -225,8 +210,8 @@ static enum support support_of_equal(uint64_t count)
 }
 
 // `blocks` are the function's counts under the record, or NULL if they cannot be known.
-static enum support weigh_callers(const struct search *search, const struct entry *old,
-                                  const struct code_function *function, const uint64_t *blocks)
+static enum support weigh_callers(const struct search *search, const struct code_function *function,
+                                  const uint64_t *blocks)
 {
 	const struct incoming *own = table_get(&search->incoming, name_hash(function->name));
 	uint64_t calls = saturating_add(own->count, own->supplied);
@@ -239,11 +224,7 @@ static enum support weigh_callers(const struct search *search, const struct entr
 		return SUPPORT_AGAINST;
 	if (blocks && own->count && calls == blocks[0])
 		return support_of_equal(own->count);
-	return own->count || own->has_running_caller ||
-	                       (own->is_address_taken &&
-	                        table_has(&search->indirect_targets, old->subject->name->hash))
-	               ? SUPPORT_SOME
-	               : SUPPORT_NONE;
+	return own->count || own->has_running_caller ? SUPPORT_SOME : SUPPORT_NONE;
 }
 
 // This also clears what the function has supplied to each callee.
@@ -286,8 +267,8 @@ static bool is_enough(const struct findings *findings, const struct entry *old,
 		return true;
 	if (callers == SUPPORT_STRONG || callees == SUPPORT_STRONG)
 		return counters >= LEAST_COUNTERS_IF_STRONG;
-	return (callers == SUPPORT_SOME || callees == SUPPORT_SOME) && counters >= LEAST_COUNTERS &&
-	       !takes_over_name && is_in_same_place(old->subject, function);
+	return callers == SUPPORT_SOME && counters >= LEAST_COUNTERS && !takes_over_name &&
+	       is_in_same_place(old->subject, function);
 }
 
 static bool propose(struct search *search, const struct entry *old,
@@ -304,7 +285,7 @@ static bool propose(struct search *search, const struct entry *old,
 		struct incoming *callee = table_get(&search->incoming, site.callee);
 		add_count(&callee->supplied, counts.blocks[site.at.line]);
 	}
-	enum support callers = weigh_callers(search, old, function, counts.blocks);
+	enum support callers = weigh_callers(search, function, counts.blocks);
 	enum support callees = weigh_callees(search, function);
 	struct proposal proposal = { old->subject, function, callers > callees ? callers : callees,
 		                     is_enough(search->findings, old, function, callers, callees) };

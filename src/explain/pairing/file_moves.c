@@ -61,12 +61,13 @@ static bool has_rival(const struct file_moves *moves, const struct table *files,
 enum file_verdict file_moves_judge(const struct file_moves *moves, struct str old, struct str new)
 {
 	const struct file_move move = { str_hash(old), str_hash(new), 0 };
-	size_t index, votes = 0;
+	size_t index;
 
-	if (table_get_index(&moves->move_index, key_of(move), &index))
-		votes = moves->moves.items[index].votes;
+	if (!table_get_index(&moves->move_index, key_of(move), &index))
+		return FILES_UNKNOWN;
+	size_t votes = moves->moves.items[index].votes;
 	if (!has_rival(moves, &moves->old_index, move.from, votes))
-		return votes ? FILES_SAME : FILES_UNKNOWN;
+		return FILES_SAME;
 	return has_rival(moves, &moves->new_index, move.to, votes) ? FILES_DIFFER : FILES_UNKNOWN;
 }
 

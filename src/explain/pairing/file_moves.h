@@ -11,7 +11,7 @@
 enum file_verdict {
 	FILES_UNKNOWN,
 	FILES_SAME,   // more functions of the old file went to this one than to any other
-	FILES_DIFFER, // the old file went elsewhere, and the new one came from elsewhere
+	FILES_DIFFER, // it has a vote, but the other functions of both files outvote it
 };
 
 struct file_move {
@@ -27,6 +27,7 @@ struct file_votes {
 // All zeros is an empty one. Add the votes, finish it, and then ask. The functions that return a
 // bool return false when memory runs out.
 struct file_moves {
+	bool breaks_ties; // whether the user of the verdicts may choose by FILES_SAME
 	VECTOR(struct file_move) moves;
 	VECTOR(struct file_votes) files;
 	struct table move_index, old_index, new_index;

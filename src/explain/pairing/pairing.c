@@ -159,6 +159,25 @@ static bool has_unpaired(const struct findings *findings)
 	return false;
 }
 
+// One function that moves to another file is a misleading vote. So the votes break ties only once
+// the calls have nothing more to say.
+static bool pair_others(struct findings *findings)
+{
+	bool files_break_ties = false;
+
+	for (size_t turn = 0; has_unpaired(findings); turn++) {
+		bool has_paired = false;
+		forget_ambiguous(findings);
+		if (!pair_aliases(findings, files_break_ties) ||
+		    (turn < MAX_TURNS && !pair_by_calls(findings, &has_paired)))
+			return false;
+		if (!has_paired && files_break_ties)
+			break;
+		files_break_ties |= !has_paired;
+	}
+	return true;
+}
+
 // Flags the unpaired subjects whose name is an identifier within an unprofiled function's mangled
 // name. If the sampled build lacked linkage names, a profiler calls _ZN4Cart3addEi just "add".
 static void find_unmangled(struct findings *findings)
@@ -202,14 +221,8 @@ bool pair_subjects(struct findings *findings)
 	                                                     sizeof(struct subject *));
 	if (!findings->subjects_of || !pair_found_names(findings))
 		return false;
-	bool goes_on = has_unpaired(findings);
-	for (size_t turn = 0; goes_on; turn++) {
-		forget_ambiguous(findings);
-		goes_on = false;
-		if (!pair_aliases(findings) || (turn < MAX_TURNS && has_unpaired(findings) &&
-		                                !pair_by_calls(findings, &goes_on)))
-			return false;
-	}
+	if (!pair_others(findings))
+		return false;
 	if (findings->profile.samples)
 		find_unmangled(findings);
 	findings->is_other_program = is_other_program(findings);

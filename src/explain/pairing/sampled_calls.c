@@ -9,9 +9,10 @@
 enum {
 	// Optimisation misplaces a few samples, so one location in this many need not fit.
 	NOISE_RATIO = 10,
-	// Any function has code on a few lines, so a function whose name has changed needs this
-	// many with samples, unless it has callees to show.
-	LEAST_LINES = 3,
+	// Any function has code on a few lines. So one whose name has changed, and that has no
+	// callees to show, needs this many sampled lines, or this many discriminators on them.
+	LEAST_LINES = 6,
+	LEAST_DISCRIMINATORS = 2,
 	// Bits 32 to 47 of a checksum count four for each edge of the control flow.
 	EDGE_SHIFT = 34,
 	EDGE_MASK = 0x3fff,
@@ -109,7 +110,8 @@ static bool list_free_callers(struct search *search)
 
 // How a candidate agrees with the samples in a subject's body.
 struct agreement {
-	size_t lines, locations, missing_locations;
+	size_t lines, discriminators, locations, missing_locations;
+	size_t code_lines;
 	size_t callees, missing_callees;
 };
 
@@ -120,11 +122,13 @@ static struct agreement compare_bodies(const struct findings *findings,
 	struct agreement found = { 0 };
 	uint32_t last_line = UINT32_MAX;
 
+	found.code_lines = code_sites_count_lines(&function->sites);
 	FOR_EACH(site, &subject->sampled) {
 		if (site->at.line >= REALIGN_LINE_LIMIT)
 			continue;
 		found.lines += site->at.line != last_line;
 		last_line = site->at.line;
+		found.discriminators += site->at.discriminator && !site->callee;
 		found.locations++;
 		found.missing_locations += !code_sites_at(&function->sites, site->at).len;
 		if (!subject_is_paired(findings_subject(findings, site->callee)))
@@ -137,6 +141,13 @@ static struct agreement compare_bodies(const struct findings *findings,
 	return found;
 }
 
+// Comparing every call in a very large function with every other would take too long, so there a
+// call must be where it was.
+static bool is_crowded(const struct code_function *caller)
+{
+	return caller->sites.len > MAX_GROUP;
+}
+
 static enum support weigh_caller(const struct findings *findings, const struct call *call,
                                  uint64_t name)
 {
@@ -147,7 +158,7 @@ static enum support weigh_caller(const struct findings *findings, const struct c
 		struct code_sites here = code_sites_at(&caller->sites, call->at);
 		// In a function that has not changed, a probe is still the same call.
 		bool is_unchanged = caller->hash && caller->hash == call->caller->checksum;
-		struct code_sites sites = is_unchanged ? here : caller->sites;
+		struct code_sites sites = is_unchanged || is_crowded(caller) ? here : caller->sites;
 		enum support support = code_sites_have_call(here, name)    ? SUPPORT_STRONG
 		                       : code_sites_have_call(sites, name) ? SUPPORT_SOME
 		                       : code_sites_have_call(sites, CODE_ANY_CALLEE)
@@ -186,12 +197,17 @@ static bool is_distinctive(const struct subject *subject, struct agreement found
 {
 	size_t edges = subject->checksum >> EDGE_SHIFT & EDGE_MASK;
 
-	if (callers == SUPPORT_STRONG)
-		return found.callees || (subject->checksum ? edges : found.lines >= LEAST_LINES);
+	if (subject->checksum && callers == SUPPORT_STRONG)
+		return found.callees || edges;
 	if (subject->checksum)
 		return callers == SUPPORT_SOME ? found.callees || edges >= LEAST_EDGES
 		                               : found.callees && edges >= LEAST_EDGES;
-	return found.callees >= 2 && found.lines >= LEAST_LINES;
+	// Calls on the same lines are telling. Without them, the samples must cover most of the
+	// code.
+	if (found.callees >= (callers == SUPPORT_STRONG ? 1 : 2))
+		return true;
+	return callers == SUPPORT_STRONG && 4 * found.lines >= 3 * found.code_lines &&
+	       (found.lines >= LEAST_LINES || found.discriminators >= LEAST_DISCRIMINATORS);
 }
 
 // The calls from `first` to `end` are those to the subject.
@@ -231,9 +247,11 @@ static bool propose_for(struct search *search, struct subject *subject)
 
 	table_clear(&search->seen);
 	for (const struct call *call = first; call != end; call++) {
-		if (call != first && call->caller == call[-1].caller)
-			continue;
-		FOR_EACH(site, &call->caller->function->sites) {
+		const struct code_function *caller = call->caller->function;
+		const struct code_sites sites = is_crowded(caller)
+		                                        ? code_sites_at(&caller->sites, call->at)
+		                                        : caller->sites;
+		FOR_EACH(site, &sites) {
 			const struct code_function *callee =
 				code_find(findings->code, site->callee);
 			if (is_free(findings, callee) &&

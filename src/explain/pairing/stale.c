@@ -78,22 +78,13 @@ static bool align(struct alignment *alignment, const struct subject *subject)
 	return true;
 }
 
-static size_t count_probes(const struct code_sites *sites)
-{
-	size_t count = 0;
-
-	FOR_EACH(site, sites)
-		count += site == sites->items || site->at.line != site[-1].at.line;
-	return count;
-}
-
 static bool are_alike(struct matcher *matcher, const struct code_function *function,
                       const struct subject *subject)
 {
 	AUTO(alignment_free) struct alignment calls = { .matcher = matcher, .function = function };
 
 	if (function->graph.block_count < LEAST_BLOCKS ||
-	    count_probes(&subject->sampled) < LEAST_BLOCKS)
+	    code_sites_count_lines(&subject->sampled) < LEAST_BLOCKS)
 		return false;
 	if (function->hash == subject->checksum)
 		return true;

@@ -12,7 +12,7 @@ enum {
 void pair_subject(struct findings *findings, struct subject *subject,
                   const struct code_function *function, enum pairing pairing);
 
-bool pair_aliases(struct findings *findings);
+bool pair_aliases(struct findings *findings, bool files_break_ties);
 
 // How well a function's callers and callees agree with its being a subject, from worst to best.
 enum support {

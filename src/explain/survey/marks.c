@@ -6,25 +6,36 @@
 #include "ir/instructions.h"
 #include "ir/values.h"
 
-static void mark_block(struct survey *survey, struct ir_scopes *scopes, LLVMBasicBlockRef block,
-                       uint64_t count)
+// Tells the copies of a line apart by the profile that they are counted in, and by the calls that
+// they were inlined at. The result is the same in every module.
+static uint64_t identify_copy(uint64_t profile, LLVMMetadataRef location)
 {
-	struct ir_place last = { 0 };
+	while ((location = ir_inlined_at(location))) {
+		struct ir_place call = ir_location_place(location);
+		profile = mix_u64(profile + ((uint64_t)call.line << 32 | call.column));
+	}
+	return profile;
+}
+
+static void mark_block(struct survey *survey, struct ir_scopes *scopes, uint64_t profile,
+                       LLVMBasicBlockRef block, uint64_t count)
+{
+	struct code_mark last = { 0 };
 
 	for (LLVMValueRef at = NULL; (at = ir_next_instruction(block, at));) {
 		struct ir_place place = ir_location_place(ir_location(at));
-		if (!place.line || (place.line == last.line && place.file.data == last.file.data))
+		if (!place.line)
 			continue;
-		last = place;
-		code_send_mark(
-			&survey->messages,
-			(struct code_mark){
-				.file = survey_path(survey, place.directory, place.file),
-				.line = place.line,
-				.function_line =
-					ir_location_scope(scopes, ir_location(at))->first_line,
-				.count = count,
-			});
+		const struct ir_scope *scope = ir_location_scope(scopes, ir_location(at));
+		struct code_mark mark = { .line = place.line,
+			                  .function = scope->name,
+			                  .function_line = scope->first_line,
+			                  .copy = identify_copy(profile, ir_location(at)),
+			                  .count = count };
+		if (mark.line == last.line && mark.copy == last.copy)
+			continue;
+		mark.file = survey_path(survey, place.directory, place.file);
+		code_send_mark(&survey->messages, last = mark);
 	}
 	survey->messages.failed |= scopes->failed;
 }
@@ -40,7 +51,8 @@ static struct pgokit_error *mark_function(struct survey *survey, struct ir_scope
 	    (err = counter_solve(&cfg, &match->layout, match->record->counters, &counts)))
 		return err;
 	for (size_t i = 0; i < cfg.blocks.len; i++)
-		mark_block(survey, scopes, cfg.blocks.items[i].ref, counts.blocks[i]);
+		mark_block(survey, scopes, match->record->name->hash ^ match->record->hash,
+		           cfg.blocks.items[i].ref, counts.blocks[i]);
 	return NULL;
 }
 
@@ -95,7 +107,8 @@ struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module
 		for (LLVMBasicBlockRef block = NULL;
 		     (block = ir_next_block(match->function, block)); count++)
 			if (*count != SAMPLE_UNKNOWN_COUNT)
-				mark_block(survey, &scopes, block, *count);
+				mark_block(survey, &scopes, name_hash(ir_name(match->function)),
+				           block, *count);
 	}
 	return buffer_error(&text);
 }

@@ -2,6 +2,7 @@
 // each function has code and calls. For a pseudo-probe profile, it finds each function's checksum
 // and probes.
 #include "apply/samples/names.h"
+#include "explain/survey/staleness.h"
 #include "explain/survey/survey.h"
 #include "ir/instructions.h"
 #include "ir/probes.h"
@@ -229,14 +230,18 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 	enum opt_level level = use->matches_changed ? origin.level : LEVEL_O0;
 	struct pgokit_error *err =
 		origin.prepare ? ir_prepare_for_samples(ir, level, NULL, origin.with_probes) : NULL;
+	bool is_rejected = false;
 
-	if (err)
+	if (err || (counts_probes && use->rejects_stale &&
+	            (err = is_too_stale(ir, survey->samples, &is_rejected))))
 		return err;
 	origin.unit.has_probes = ir_has_probes(ir);
 	if (use->wanted == WANTS_COUNTERS)
 		origin.unit.refusal = REFUSAL_WANTS_COUNTERS;
 	else if (counts_probes && !origin.unit.has_probes)
 		origin.unit.refusal = REFUSAL_NO_PROBES;
+	else if (is_rejected)
+		origin.unit.refusal = REFUSAL_TOO_STALE;
 	origin.unit.has_line_counts = survey->wants_marks && !origin.unit.refusal;
 	if ((err = scan_module(survey, ir, survey_begin_unit(survey, ir, origin.unit))))
 		return err;

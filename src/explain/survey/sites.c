@@ -47,6 +47,15 @@ struct code_sites code_sites_at(const struct code_sites *sites, struct sample_lo
 	return sites_from(sites, at, 1);
 }
 
+size_t code_sites_count_lines(const struct code_sites *sites)
+{
+	size_t count = 0;
+
+	FOR_EACH(site, sites)
+		count += site == sites->items || site->at.line != site[-1].at.line;
+	return count;
+}
+
 bool code_sites_have_call(struct code_sites sites, uint64_t callee)
 {
 	FOR_EACH(site, &sites)

@@ -30,6 +30,8 @@ void code_sites_sort(struct code_sites *sites);
 struct code_sites code_sites_on_line(const struct code_sites *sites, uint32_t line);
 struct code_sites code_sites_at(const struct code_sites *sites, struct sample_location at);
 
+size_t code_sites_count_lines(const struct code_sites *sites);
+
 bool code_sites_have_call(struct code_sites sites, uint64_t callee);
 
 // Whether one of the sites could have been sampled as a call of `callee`, or as CODE_NO_CALL.

@@ -52,6 +52,7 @@ void code_send_mark(struct buffer *out, struct code_mark mark)
 	send_head(out, MESSAGE_MARK, &mark, sizeof(mark));
 	send_text(out, mark.file);
 	send_text(out, mark.remark);
+	send_text(out, mark.function);
 }
 
 void code_send_symbol(struct buffer *out, uint64_t name_hash, enum symbol_role role)
@@ -202,25 +203,45 @@ static struct pgokit_error *receive_function(struct code *code, struct cursor *i
 	               : error_no_memory();
 }
 
-// If several marks give a count for the same line, the largest count is kept.
+// The count of one copy of a line is that of its busiest block. Several files may send the same
+// copy, if they all define an inline function. Returns false when memory runs out.
+static bool add_copy(struct code *code, uint64_t key, uint64_t count, uint64_t *sum)
+{
+	size_t index = code->copy_counts.len;
+
+	if (!count)
+		return true;
+	if (!table_get_index(&code->copies, key, &index) &&
+	    (!VECTOR_PUSH(&code->copy_counts, 0) || !table_add_index(&code->copies, key, index)))
+		return false;
+	uint64_t *known = &code->copy_counts.items[index];
+	*sum = saturating_add(*sum, count - min_u64(count, *known));
+	*known = max_u64(*known, count);
+	return true;
+}
+
 static struct pgokit_error *receive_mark(struct code *code, struct cursor *in)
 {
 	struct code_mark mark;
 	struct pgokit_error *err;
-	size_t index;
+	size_t index = code->marks.len;
 
 	if ((err = receive_head(in, &mark, sizeof(mark))) ||
 	    (err = receive_text(code, in, &mark.file)) ||
-	    (err = receive_text(code, in, &mark.remark)))
+	    (err = receive_text(code, in, &mark.remark)) ||
+	    (err = receive_text(code, in, &mark.function)))
 		return err;
-	uint64_t key = mix_u64(mix_u64(str_hash(mark.file) + mark.line) ^ str_hash(mark.remark));
-	if (table_get_index(&code->marks_by_place, key, &index)) {
-		if (mark.count > code->marks.items[index].count)
-			code->marks.items[index] = mark;
-		return NULL;
-	}
-	return table_add_index(&code->marks_by_place, key, code->marks.len) &&
-	                       VECTOR_PUSH(&code->marks, mark)
+	// A lambda may share a line with the function around it, and each keeps its own count.
+	uint64_t key =
+		mix_u64(str_hash(mark.file) + ((uint64_t)mark.function_line << 32 | mark.line));
+	key = mix_u64(key ^ str_hash(mark.remark));
+	uint64_t count = mark.count;
+	mark.count = 0;
+	if (!table_get_index(&code->marks_by_place, key, &index) &&
+	    (!table_add_index(&code->marks_by_place, key, index) ||
+	     !VECTOR_PUSH(&code->marks, mark)))
+		return error_no_memory();
+	return add_copy(code, key ^ mark.copy, count, &code->marks.items[index].count)
 	               ? NULL
 	               : error_no_memory();
 }
@@ -305,5 +326,7 @@ void code_free(struct code *code)
 	table_free(&code->by_name);
 	table_free(&code->texts);
 	table_free(&code->marks_by_place);
+	table_free(&code->copies);
+	free(code->copy_counts.items);
 	arena_free(&code->arena);
 }

@@ -23,6 +23,7 @@ enum code_refusal {
 	REFUSAL_IR_PROFILE,        // an IR-level profile, but the code has front-end counters
 	REFUSAL_COVERAGE_PROFILE,
 	REFUSAL_TOO_NEW,
+	REFUSAL_TOO_STALE,
 	REFUSAL_COUNT,
 };
 
@@ -69,8 +70,11 @@ struct code_mark {
 	struct str remark; // empty for a count
 	bool is_missed;    // the remark reports a missed optimisation
 	uint32_t line;
-	uint32_t function_line; // the first line of the function that the counted line is in
-	uint64_t count;
+	// A count is that of one copy of the line, in the function that it was written in.
+	struct str function;
+	uint32_t function_line;
+	uint64_t copy;
+	uint64_t count; // once received, the sum over the copies
 };
 
 enum symbol_role {
@@ -100,7 +104,8 @@ struct code {
 	VECTOR(struct code_symbol) symbols;
 	VECTOR(struct code_link) links;
 	VECTOR(struct str) uninstrumented; // the file of each such function in a binary
-	struct table by_name, texts, marks_by_place;
+	VECTOR(uint64_t) copy_counts;
+	struct table by_name, texts, marks_by_place, copies;
 	struct arena arena;
 };
 

@@ -10,6 +10,11 @@
 static const char *const runtime_prefixes[] = { "__llvm_",  "lprof",     "__lprof",
 	                                        "InstProf", "InstrProf", "getValueProf" };
 
+// These private functions can be the last of the runtime, depending on the linker.
+static const char *const runtime_names[] = { "getNextNValueData", "getNumValueSitesRT",
+	                                     "getNumValueDataRT", "initBufferWriter",
+	                                     "writeOneValueProfData" };
+
 static const char *const toolchain_names[] = {
 	"_start",         "_init",
 	"_fini",          "atexit",
@@ -157,6 +162,7 @@ static struct pgokit_error *visit_function(struct scan *scan, const struct binar
 		if (table_has(scan->instrumented, key_of_symbol(name)))
 			return send_pending(scan);
 		if (ANY(str_starts_with, name, runtime_prefixes) ||
+		    ANY(is_named, name, runtime_names) ||
 		    (str_starts_with(str_from(symbol->file), "InstrProfiling") &&
 		     !is_expected(scan, symbol))) {
 			scan->pending.len = min_u64(scan->pending.len, scan->runtime_start);

@@ -68,7 +68,8 @@ static bool add_mark(struct report *report, const struct code_mark *mark)
 
 	return mark->remark.len ? add_remark(report, mark->file, remark)
 	                        : add_heat(report, mark->file,
-	                                   (struct report_heat){ mark->line, mark->count });
+	                                   (struct report_heat){ mark->line, mark->count,
+	                                                         mark->function_line });
 }
 
 static uint64_t key_of_function(struct str file, uint32_t first_line)
@@ -124,6 +125,40 @@ static bool add_subject(const struct findings *findings, const struct subject *s
 	       report_get_source(report, function->place.file);
 }
 
+// Clang inlines small functions before it adds counters, so those have counted lines but no record.
+// Each is listed with the count of its hottest line.
+static bool add_inlined_early(const struct findings *findings, const struct table *hottest_lines,
+                              struct report *report)
+{
+	AUTO(table_free) struct table listed = { 0 };
+	AUTO(buffer_free) struct buffer text = { 0 };
+	struct str name;
+
+	FOR_EACH(function, &report->functions) {
+		uint64_t key = key_of_function(function->place.file, function->place.line);
+		if (!table_has(&listed, key) && !table_add(&listed, key, report))
+			return false;
+	}
+	FOR_EACH(mark, &findings->code->marks) {
+		uint64_t key = key_of_function(mark->file, mark->function_line);
+		if (table_get(hottest_lines, key) != mark || table_has(&listed, key))
+			continue;
+		// Debug information may have only a short name, which several functions share.
+		text.len = 0;
+		buffer_printf(&text, "%.*s:%" PRIu32 ";%.*s", STR_ARGS(mark->file),
+		              mark->function_line, STR_ARGS(mark->function));
+		struct report_function *function =
+			keep(report, &text, &name) ? report_get_function(report, name) : NULL;
+		if (!function)
+			return false;
+		function->place = (struct report_place){ mark->file, mark->function_line };
+		function->total = function->max = mark->count;
+		function->hottest_line = mark->line;
+		function->is_only_inlined = true;
+	}
+	return true;
+}
+
 static bool add_stale_functions(const struct findings *findings, struct report *report)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
@@ -153,7 +188,7 @@ static bool note_missing_counts(const struct findings *findings, struct report *
 		has_some |= unit->has_line_counts;
 		lacks_some |= !unit->has_line_counts && !unit->is_foreign && !unit->refusal;
 	}
-	return !lacks_some ||
+	return !lacks_some || !findings->total ||
 	       VECTOR_PUSH(&report->notes,
 	                   str_from(has_some ? "Some source files are shown" NO_LINE_COUNTS
 	                                     : "The source is shown" NO_LINE_COUNTS));
@@ -235,7 +270,9 @@ static bool add_lists(const struct findings *findings, struct report *report)
 	FOR_EACH(subject, &findings->subjects)
 		if (!add_subject(findings, subject, &hottest_lines, report))
 			return false;
-	return add_stale_functions(findings, report) && add_notes(findings, report) &&
+	return (!findings->profile.counters ||
+	        add_inlined_early(findings, &hottest_lines, report)) &&
+	       add_stale_functions(findings, report) && add_notes(findings, report) &&
 	       note_missing_counts(findings, report);
 }
 
@@ -243,7 +280,7 @@ struct pgokit_error *findings_fill_report(const struct findings *findings, struc
 {
 	struct pgokit_error *err = add_lists(findings, report) ? NULL : error_no_memory();
 
-	report->is_judged = true;
+	report->is_judged = findings->profile.counters || findings->profile.samples;
 	report->applied = findings->applied;
 	report->judged = findings->total;
 	report->recovered = findings->recovered;

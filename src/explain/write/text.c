@@ -258,6 +258,11 @@ void findings_write_text(const struct findings *findings, const struct repair *r
 {
 	const struct writer writer = { findings, limit, out };
 
+	if (!findings->profile.counters && !findings->profile.samples) {
+		buffer_text(out, "There is no profile to judge.\n");
+		write_problems(&writer);
+		return;
+	}
 	write_verdict(&writer, "profile", findings->applied, findings->total);
 	if (findings->recovered) {
 		unsigned share = share_of(findings->recovered, findings->total);

@@ -4,7 +4,7 @@ function countColumn(title, key, rows) {
 	const largest = rows.reduce((most, row) => (key(row) > most ? key(row) : most), 0);
 	const width = Math.max(formatCount(largest).length, title.length + 2);
 
-	return { title, key, isNumber: true, width: `calc(${width}ch + 20px)`, cell: (row) => formatCount(key(row)) };
+	return { title, key, isNumber: true, isCount: true, width: `calc(${width}ch + 20px)`, cell: (row) => formatCount(key(row)) };
 }
 
 function shareColumn(title, kind, key, whole, longest) {
@@ -39,7 +39,7 @@ function placeLink(place, shorten = (path) => path) {
 function hottestLineLink({ file, hottestLine }) {
 	const count = report.sourceByPath.get(file)?.heat.get(hottestLine);
 
-	return count > 0 && [sourceLink({ file, line: hottestLine }, `line ${hottestLine}`), element("span.quiet.after", formatCount(count))];
+	return count > 0 && [sourceLink({ file, line: hottestLine }, `line ${hottestLine}`), element("span.quiet", `, with ${formatCount(count)}`)];
 }
 
 function placeColumn() {
@@ -52,8 +52,13 @@ function facts(...pairs) {
 	return element("dl", pairs.filter(([, value]) => value).map(([term, value]) => [element("dt", term), element("dd", value)]));
 }
 
-function titled(title, items) {
-	return items.length > 0 && [element("h3", title), element("ul", items.map((item) => element("li", item)))];
+// A list in the details shows at most this many items.
+const MAX_ITEMS = 300;
+
+function titled(title, items, show = (item) => item) {
+	return items.length > 0 && [element("h3", title), element("ul",
+		items.slice(0, MAX_ITEMS).map((item, index) => element("li", show(item, index))),
+		items.length > MAX_ITEMS && element("li.quiet", `and ${formatCount(items.length - MAX_ITEMS)} more`))];
 }
 
 const siteLabel = (row) => `${report.kind.site}${site(row)}`;

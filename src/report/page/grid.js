@@ -45,8 +45,13 @@ class Grid {
 	header(column) {
 		const label = element(column.key ? "button" : "span", column.title);
 
-		if (column.key)
-			label.addEventListener("click", () => this.onSort(column));
+		label.addEventListener("click", (event) => {
+			if (column.key)
+				this.onSort(column);
+			// After a click with the mouse, the keys should still move among the rows.
+			if (event.detail)
+				this.node.focus({ preventScroll: true });
+		});
 		return withAttributes(element(column.isNumber ? "div.number" : "div", label), { role: "columnheader" });
 	}
 

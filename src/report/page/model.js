@@ -38,14 +38,17 @@ function readTree(frames, names) {
 	return { all, roots: roots.sort(falling("total")) };
 }
 
-function readSource([path, text, heat, remarks], texts) {
-	const source = { path: texts[path], text, heat: new Map(), remarks: new Map(), max: 0 };
+// `owners` has the first line of the function that each count is in.
+function readSource([path, text, heat, remarks], owners, texts) {
+	const source = { path: texts[path], text, heat: new Map(), owners: new Map(), remarks: new Map(), max: 0 };
 
-	for (const [line, written] of heat) {
+	for (const [index, [line, written]] of heat.entries()) {
 		const count = exact(written);
 
-		if (!(source.heat.get(line) > count))
+		if (!(source.heat.get(line) > count)) {
 			source.heat.set(line, count);
+			source.owners.set(line, owners[index]);
+		}
 		if (count > source.max)
 			source.max = count;
 	}
@@ -89,9 +92,9 @@ function readReport(json) {
 	const read = { title, kind: KINDS[kind], total: exact(total), hotThreshold: exact(hotThreshold), isJudged,
 		applied: exact(applied), judged: exact(judged), recovered: exact(recovered), programFunctions, functionsRun,
 		notes: json.notes, problems: json.problems.map(([title, detail, fix]) => ({ title, detail, fix })) };
-	const readFunction = (isOnlyInlined) => ([name, file, line, total, max, entries, applied, hottestLine, isHot]) =>
+	const readFunction = (isOnlyInlined) => ([name, file, line, total, max, entries, applied, hottestLine, isHot, inlined]) =>
 		(names[name].function = { name: names[name], file: texts[file], line, total: exact(total), max: exact(max),
-			entries: exact(entries), applied: exact(applied), hottestLine, isHot, isOnlyInlined });
+			entries: exact(entries), applied: exact(applied), hottestLine, isHot, inlined: exact(inlined), isOnlyInlined });
 
 	read.omitted = Object.fromEntries(json.omitted.map(([rows, weight, weightedRows, marked], index) =>
 		[LISTS[index], { rows, weight: exact(weight), weightedRows, marked: exact(marked) }]));
@@ -101,7 +104,7 @@ function readReport(json) {
 			detail: texts[detail], fix: texts[fix] })), "count");
 	read.gaps = ranked(json.gaps.map(([file, functions, unprofiled]) =>
 		({ file: texts[file], functions, unprofiled })), "unprofiled");
-	read.sources = ranked(json.sources.map((row) => readSource(row, texts)), "max");
+	read.sources = ranked(json.sources.map((row, index) => readSource(row, json.owners[index], texts)), "max");
 	read.tree = readTree(json.frames, names);
 	read.calls = ranked(json.calls.map(([name, offset, discriminator, rows]) => {
 		const targets = rows.map(([target, count]) => ({ name: names[target], count: exact(count) }));

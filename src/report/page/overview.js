@@ -37,7 +37,7 @@ function verdict() {
 			causes.map(({ count }, rank) => segment(colour("lost", rank), count, judged))),
 		recovered > 0 && element("p", element("span.swatch.recovered"),
 			`That includes ${formatShare(recovered, judged)} which is stale, but which clang recovers.`),
-		element("p.reach", `${formatCount(functionsRun)} of the program's ${plural(programFunctions, "function")} ran.`),
+		element("p.reach", `${formatCount(functionsRun)} of the program's ${plural(programFunctions, "function")} ${report.kind.unit === "samples" ? "were seen to run" : "ran"}.`),
 		causes.length > 0 && element("table.causes", causes.map(causeRow)));
 }
 
@@ -52,8 +52,8 @@ function omissions() {
 	const wholes = { functions: report.total, losses: report.judged };
 
 	return Object.entries(report.omitted).filter(([, { rows }]) => rows).map(([list, { rows, weight }]) =>
-		`To stay small enough to open, this page leaves out the ${formatCount(rows)} ${nouns[list]} with the lowest counts` +
-			(list in wholes ? `, which have ${formatShare(weight, wholes[list])} of the ${report.kind.unit}.` : "."));
+		`To stay small enough to open, this page leaves out ${formatCount(rows)} of the ${nouns[list]}, those with the lowest counts` +
+			(list in wholes ? `. They have ${formatShare(weight, wholes[list])} of the ${report.kind.unit}.` : "."));
 }
 
 function tiles() {
@@ -62,7 +62,7 @@ function tiles() {
 	const figures = [
 		functions.length > 0 && [
 			[report.total, `${report.kind.unit} in function totals`],
-			[functions.length + omitted.functions.rows, "functions"],
+			[functions.length + omitted.functions.rows, "functions listed"],
 			[having(functions, (row) => row.total > 0) + omitted.functions.weightedRows, `with ${report.kind.unit}`],
 			[having(functions, (row) => row.isHot) + omitted.functions.marked, `hot, at ${formatCount(report.hotThreshold)} or more`],
 		],

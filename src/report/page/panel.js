@@ -1,6 +1,7 @@
 // A grid with a search box above it, and the details of the selected row beside it.
 
 class Panel {
+	detailsOffset = 0; // an element forgets how far it is scrolled when it leaves the page
 	unknown = null; // a name in the address that no row has, until another row is selected
 
 	// `rows` must already be sorted by the column whose title is `order`. For `searched`, see
@@ -19,6 +20,10 @@ class Panel {
 
 		this.grid.onSelect = (row) => this.selected(row);
 		this.grid.onScroll = () => bookmark.update();
+		this.details.addEventListener("scroll", () => {
+			this.detailsOffset = this.details.scrollTop;
+			bookmark.update();
+		});
 		this.grid.onActivate = activate ?? (() => (this.details.querySelector("a") ?? this.details).focus());
 		this.grid.onSort = (column) => {
 			this.sort(column, column === this.order.column ? !this.order.isAscending : startsAscending(column));
@@ -67,7 +72,8 @@ class Panel {
 
 	// Shows the rows that match the search. See Grid.setRows() for `selected`.
 	refresh(selected) {
-		const test = searchFor(this.search.value, this.searched), rows = test ? this.sorted.filter(test) : this.sorted;
+		const test = searchFor(this.search.value, this.searched, this.grid.columns);
+		const rows = test ? this.sorted.filter(test) : this.sorted;
 
 		this.showCount(test && rows.length);
 		this.grid.setRows(rows, selected);
@@ -102,7 +108,7 @@ class Panel {
 	}
 
 	get state() {
-		return { offset: this.grid.offset, left: this.grid.left };
+		return { offset: this.grid.offset, left: this.grid.left, details: this.detailsOffset };
 	}
 
 	// Called whenever the panel comes into view. `state` is null for an address that is new.
@@ -118,8 +124,10 @@ class Panel {
 			announce(`This report has no ${this.noun} named “${this.unknown}”.`,
 				report.omitted[this.id].rows > 0 && " It may be among those that are left out.");
 		this.reveal(row);
-		if (state)
+		if (state) {
 			this.grid.restore(state.offset, state.left);
+			this.details.scrollTop = this.detailsOffset = state.details;
+		}
 		this.grid.node.focus({ preventScroll: true });
 	}
 }
@@ -130,8 +138,10 @@ function keyHints(keys) {
 	return element("span.keys", keys.map(([key, effect]) => element("span", element("kbd", key), ` ${effect}`)));
 }
 
-// Shows a message above the view. Without one, it removes the last.
+// Adds a message above the view. Without one, it removes them all.
 function announce(...message) {
-	document.getElementById("message").replaceChildren(element("span", message));
-	document.getElementById("message").hidden = !message.length;
+	const box = document.getElementById("message");
+
+	box.replaceChildren(...(message.length ? [...box.children, element("span", message, " ")] : []));
+	box.hidden = !message.length;
 }

@@ -23,19 +23,26 @@ const warmth = (count) => fraction(count, report.sources[0].max) ** 0.25;
 
 const remarkLabel = (remark) => [chip(remark.kind, remark.kind), remark.text];
 
-// The function that starts nearest above the line. Of several on one line, this is the hottest.
-function functionAround(line, source) {
-	return (report.functionsByFile.get(source.path) ?? []).reduce((best, row) =>
-		(row.line > (best?.line ?? 0) && row.line <= line.number ? row : best), null);
+// A line without a count goes with the next counted line, if that line's function has begun. Otherwise
+// it goes with the function that starts nearest above it. Of several functions on one line, the result
+// is the hottest.
+function functionAround({ number }, source) {
+	const functions = report.functionsByFile.get(source.path) ?? [];
+	const counted = [...source.owners.keys()].reduce((next, line) => (line >= number && line < next ? line : next), Infinity);
+	const start = source.owners.get(counted);
+
+	return (start <= number && functions.find((row) => row.line === start)) ||
+		(counted === number ? null : functions.reduce((best, row) => (row.line > (best?.line ?? 0) && row.line <= number ? row : best), null));
 }
 
 function lineDetails(line, source) {
-	const owner = functionAround(line, source), hottest = owner && hottestLineLink(owner);
+	const owner = source.heat.size > 0 && functionAround(line, source), hottest = owner && hottestLineLink(owner);
 
 	return [element("h2", `${baseName(source.path)}:${line.number}`,
 			line.count !== null && element("span.quiet.after", `count ${formatCount(line.count)}`),
 			!source.heat.size && element("span.quiet.after", "This file has no line counts."),
-			hottest && element("span.quiet.after", "The hottest in ", nameLink(owner.name), " is ", hottest)),
+			owner && element("span.quiet.after",
+				hottest ? ["The hottest in ", nameLink(owner.name), " is ", hottest] : [nameLink(owner.name), " has no line counts."])),
 		source.text ? element("pre", line.text.trim()) : element("p.quiet", "The file could not be read."),
 		element("ul", line.remarks.map((remark) => element("li", remarkLabel(remark))))];
 }
@@ -106,6 +113,14 @@ class SourcePanel extends Panel {
 	}
 }
 
+// Paths are relative to where the report was made, so an address may have more or less of one.
+function findSource(name) {
+	const isTail = (tail, path) => path.endsWith(`/${tail}`);
+	const alike = report.sources.filter(({ path }) => isTail(name, path) || isTail(path, name));
+
+	return report.sources.find(({ path }) => abridged(path) === name) ?? (alike.length === 1 && alike[0]);
+}
+
 // This has a panel for one file at a time.
 class SourceView {
 	node = element("div.files");
@@ -128,7 +143,7 @@ class SourceView {
 	}
 
 	open(parts, state) {
-		const named = report.sources.find(({ path }) => abridged(path) === parts.file), source = named ?? report.sources[0];
+		const named = parts.file && findSource(parts.file), source = named || report.sources[0];
 		const isChoosing = document.activeElement === this.chooser;
 
 		if (source !== this.panel?.source) {

@@ -24,17 +24,18 @@ function functionDetails(row) {
 	return [nameHeading(name),
 		row.isOnlyInlined && element("p.quiet", "It has no record of its own, so the totals of other functions include its own."),
 		facts(["Source", placeLink(row)],
-			["Hottest", hottestLineLink(row)],
+			["Hottest", hottestLineLink(row) || (row.line > 0 && row.total > 0 && "unknown, as it has no line counts")],
 			["Total", `${formatCount(row.total)} (${formatShare(row.total, report.total)})`],
+			["Inlined", !row.isOnlyInlined && row.inlined > 0 && `${formatCount(row.inlined)} more (${formatShare(row.inlined, report.total)})`],
 			["Largest", [formatCount(row.max), row.isHot && chip("hot", "hot")]],
 			["Entries", row.entries !== null && formatCount(row.entries)],
 			["Applied", row.applied !== null && formatCount(row.applied)]),
 		titled("Losses", (report.lossesByName.get(name) ?? []).map((loss) =>
 			[rowLink("losses", loss, loss.cause), element("span.quiet.after", formatCount(loss.count))])),
 		titled("Inlining", inliningLinks(name)),
-		titled("Indirect calls", (report.callsByName.get(name) ?? []).map((call) =>
+		titled("Indirect calls", report.callsByName.get(name) ?? [], (call) =>
 			[rowLink("calls", call, siteLabel(call)),
-				element("span.quiet.after", `${plural(call.total, "call")}, ${plural(call.targets.length, "target")}`)]))];
+				element("span.quiet.after", `${plural(call.total, "call")}, ${plural(call.targets.length, "target")}`)])];
 }
 
 function functionsPanel() {
@@ -43,12 +44,13 @@ function functionsPanel() {
 
 	return new Panel({ id: "functions", noun: "function", rows, order: "Total", details: functionDetails,
 		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.isOnlyInlined && "inlined"],
-			temperature: (row) => (row.isHot ? "hot" : row.total ? null : "cold") },
+			temperature: (row) => (row.isHot ? "hot" : row.total || row.inlined ? null : "cold") },
 		columns: [
 			{ ...nameColumn("Function"), cell: (row) => [heatDot(row.isHot), row.isOnlyInlined && chip("note", "inlined"), nameLabel(row.name)] },
 			anyPlaced(rows) && placeColumn(),
 			shareColumn("Share", "heat", (row) => row.total, report.total, rows[0].total),
 			countColumn("Total", (row) => row.total, rows),
+			rows.some((row) => row.inlined > 0) && countColumn("Inlined", (row) => row.inlined, rows),
 			countColumn("Largest", (row) => row.max, rows),
 			rows.some((row) => row.entries !== null) && countColumn("Entries", (row) => row.entries, rows),
 			report.isJudged && { title: "Applied", width: "84px", isNumber: true, isAscending: true, key: appliedShare,
@@ -67,7 +69,7 @@ function lossesPanel() {
 	const rows = report.losses;
 
 	return new Panel({ id: "losses", noun: "loss", nouns: "losses", rows, order: "Lost",
-		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.cause, row.detail] },
+		searched: { texts: (row) => [...nameTexts(row.name), placeText(row), row.cause, row.detail, row.fix] },
 		columns: [
 			{ ...nameColumn("Function"), cell: lossLabel },
 			textColumn("Cause", (row) => row.cause, (row) => row.cause, 2),
@@ -76,11 +78,11 @@ function lossesPanel() {
 			countColumn("Lost", (row) => row.count, rows),
 		],
 		details: (row) => [row.name.symbol ? nameHeading(row.name) : element("h2", lossLabel(row)),
+			titled("Fix", [row.fix].filter(Boolean)),
 			facts(["Source", placeLink(row)],
 				["Lost", `${formatCount(row.count)} (${formatShare(row.count, report.judged)})`],
 				["Profile", row.name.function && rowLink("functions", row.name.function, "in Functions")]),
-			titled("Cause", [element("strong", row.cause), row.detail].filter(Boolean)),
-			titled("Fix", [row.fix].filter(Boolean))] });
+			titled("Cause", [element("strong", row.cause), row.detail].filter(Boolean))] });
 }
 
 function gapsPanel() {
@@ -99,7 +101,8 @@ function gapsPanel() {
 			element("p", `The profile has nothing on ${formatCount(row.unprofiled)} of its ${plural(row.functions, "function")}.`)] });
 }
 
-const targetLabel = (target, label) => (target.name.symbol ? label(target.name) : element("span.quiet", "outside the program"));
+const OUTSIDE = "outside the program";
+const targetLabel = (target, label) => (target.name.symbol ? label(target.name) : element("span.quiet", OUTSIDE));
 
 function distribution({ targets, total }) {
 	const rest = sum(targets.slice(COLOURS - 1), "count");
@@ -113,7 +116,7 @@ function callsPanel() {
 	const rows = report.calls;
 
 	return new Panel({ id: "calls", noun: "call site", rows, order: "Calls",
-		searched: { texts: (row) => [siteLabel(row), ...[row, ...row.targets].flatMap(({ name }) => nameTexts(name))] },
+		searched: { texts: (row) => [siteLabel(row), ...[row, ...row.targets].flatMap(({ name }) => (name.symbol ? nameTexts(name) : OUTSIDE))] },
 		columns: [
 			{ ...nameColumn("Caller"), cell: (row) => element("code", row.name.text) },
 			{ title: "Site", width: "100px", key: siteKey, cell: siteLabel },
@@ -125,8 +128,8 @@ function callsPanel() {
 		],
 		details: (row) => [element("h2", nameLink(row.name)),
 			facts(["Site", siteLabel(row)], ["Source", sitePlace(row.name, row)], ["Calls", formatCount(row.total)]),
-			titled("Targets", row.targets.map((target, rank) => [targetLabel(target, nameLink),
-				element("div.measure", shareBar(colour("target", rank), target.count, row.total), formatCount(target.count))]))] });
+			titled("Targets", row.targets, (target, rank) => [targetLabel(target, nameLink),
+				element("div.measure", shareBar(colour("target", rank), target.count, row.total), formatCount(target.count))])] });
 }
 
 const datumLabel = (row) => [row.isLiteral && element("span.quiet", "string literal "), nameLabel(row.name)];
@@ -157,7 +160,7 @@ function stackLabel(stack) {
 		stack.caller && element("span.quiet.after", "from ", element("code", stack.caller.name.text))] : "No stack";
 }
 
-const stackFrames = (stack) => framesOf(stack).map((frame) => [nameLink(frame.name), element("span.quiet.after", framePosition(frame))]);
+const stackFrame = (frame) => [nameLink(frame.name), element("span.quiet.after", framePosition(frame))];
 
 // Callers come first in the list of stacks, so one pass finds all those with a matching frame.
 function stackMatcher(occurs) {
@@ -186,5 +189,5 @@ function heapPanel() {
 			rows.some((row) => row.accesses !== null) && countColumn("Accesses", (row) => row.accesses, rows),
 		],
 		details: (row) => [element("h2", `${plural(row.bytes, "byte")} in ${plural(row.count, "block")}`),
-			facts(["Use", coldness(row)]), titled("Call stack", stackFrames(row.stack))] });
+			facts(["Use", coldness(row)]), titled("Call stack", framesOf(row.stack), stackFrame)] });
 }

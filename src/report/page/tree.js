@@ -91,7 +91,7 @@ class TreePanel extends Panel {
 	}
 
 	findMatches(words) {
-		const test = searchFor(words, this.searched);
+		const test = searchFor(words, this.searched, this.grid.columns);
 
 		if (!test)
 			return null;
