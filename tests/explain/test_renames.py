@@ -144,7 +144,8 @@ class Renames(Project):
             ),
             "a.c",
         )
-        old = "main:9:1\n 2: 9 old:9\nold:900:9\n 1: 300\n 2: 300\n 3: 300\nkept:1:1\n 1: 1\n"
+        old = "main:9:1\n 2: 9 old:9\nold:900:9\n 1: 300\n 2: 300\n 3: 300\n"
+        old += "kept:1:1\n 1: 1\n"
         self.assertEqual(renames(self.repair(self.save(old), **ONE)), {})
 
     def test_straight_code_is_like_any_other(self):
