@@ -97,5 +97,11 @@ bool table_reserve(struct table *table, size_t total);
 bool table_add(struct table *table, uint64_t key, const void *pointer);
 bool table_add_index(struct table *table, uint64_t key, size_t index);
 
+// For a table that is only a set of keys. It adds nothing if the key is already there.
+static inline bool table_include(struct table *set, uint64_t key)
+{
+	return table_has(set, key) || table_add_index(set, key, 0);
+}
+
 void table_clear(struct table *table);
 void table_free(struct table *table);

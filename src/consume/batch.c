@@ -92,7 +92,7 @@ static struct pgokit_error *read_hashed(const char *path, struct input *file, st
 	*bytes = str_from("");
 	if (access(path, F_OK) != 0 && errno == ENOENT)
 		return NULL;
-	if (!(err = input_open(file, path)) && !(err = input_contents(file, bytes)))
+	if (!(err = input_read_file(file, path, bytes)))
 		*hash = str_hash(*bytes);
 	return err;
 }

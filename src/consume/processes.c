@@ -23,11 +23,6 @@ static void close_stream(FILE **stream)
 		fclose(*stream);
 }
 
-static bool add_key(struct table *set, uint64_t key)
-{
-	return table_has(set, key) || table_add_index(set, key, 0);
-}
-
 struct mapping {
 	uint64_t start, file;
 	bool writes_file;
@@ -68,7 +63,7 @@ static int scan_mappings(const char *task, struct process_scan *scan, bool *has_
 	AUTO(close_stream) FILE *maps = fopen(path, "re");
 	while (maps && next_mapping(maps, &mapping)) {
 		*has_memory = true;
-		if (mapping.writes_file && !add_key(&scan->mapped, mapping.file))
+		if (mapping.writes_file && !table_include(&scan->mapped, mapping.file))
 			return ENOMEM;
 	}
 	return maps && feof(maps) ? 0 : errno;
@@ -90,7 +85,7 @@ static int scan_descriptors(const char *task, struct process_scan *scan)
 		    (status.st_mode & S_IWUSR) &&
 		    fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
 		    S_ISREG(status.st_mode) &&
-		    !add_key(&scan->open, file_key(status.st_dev, status.st_ino)))
+		    !table_include(&scan->open, file_key(status.st_dev, status.st_ino)))
 			return ENOMEM;
 	return 0;
 }

@@ -72,7 +72,7 @@ struct pgokit_error *consume_state_read(const char *path, struct consume_state *
 	*out = (struct consume_state){ 0 };
 	if (access(path, F_OK) != 0 && errno == ENOENT)
 		return NULL;
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)))
+	if ((err = input_read_file(&file, path, &text)))
 		return err;
 	struct lines in = lines_new(text, path);
 	return (err = read_head(&in, STATE_VERSION, &version, &out->batch)) ? err
@@ -163,7 +163,7 @@ struct pgokit_error *consume_claim_read(const char *path, struct consume_claim *
 	uint64_t version = 0;
 	struct str text;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) || !text.len)
+	if ((err = input_read_file(&file, path, &text)) || !text.len)
 		return err;
 	struct lines in = lines_new(text, path);
 	if ((err = read_head(&in, CLAIM_VERSION, &version, &out->state.batch)) ||

@@ -33,7 +33,7 @@ static void count_functions(struct findings *findings)
 	FOR_EACH(function, &code->functions) {
 		if (function->is_placeholder || function->is_exempt ||
 		    code_unit_of(code, function)->is_foreign ||
-		    code_find(code, name_hash(function->name)) != function)
+		    !code_is_first_of_name(code, function))
 			continue;
 		const struct subject *subject = findings_subject_of(findings, function);
 		findings->functions++;

@@ -31,7 +31,7 @@ static enum fit compare_hashes(const struct findings *findings, const struct ins
 	if ((profile->counters->origin.flags & INSTR_IR) ||
 	    ((record->hash ^ function->hash) & SHORT_HASH_MASK))
 		return FIT_CHANGED;
-	return findings->code->units.items[function->unit].release >= SHORT_HASH_RELEASE &&
+	return code_unit_of(findings->code, function)->release >= SHORT_HASH_RELEASE &&
 	                       profile->indexed_version < INDEXED_SHORT_HASHES
 	               ? FIT_GOOD
 	               : FIT_OTHER_HASHING;

@@ -66,8 +66,7 @@ static bool compare_profiles(struct checker *checker, const struct text_list *pa
 		else
 			return false;
 		checker->is_used |= uses_profile(checker, i);
-		if (unit->use.state != USE_UNKNOWN && !table_has(&checker->all_files, file) &&
-		    !table_add(&checker->all_files, file, unit))
+		if (unit->use.state != USE_UNKNOWN && !table_include(&checker->all_files, file))
 			return false;
 	}
 	return true;

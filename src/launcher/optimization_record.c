@@ -22,7 +22,7 @@ static struct pgokit_error *add_file(struct buffer *all, const char *path)
 	struct pgokit_error *err;
 	struct str text;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)))
+	if ((err = input_read_file(&file, path, &text)))
 		return err;
 	buffer_str(all, text);
 	return NULL;

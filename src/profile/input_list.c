@@ -157,8 +157,7 @@ struct pgokit_error *input_list_add_listed(struct input_list *list, const char *
 	struct pgokit_error *err;
 	struct str text, line;
 
-	if ((err = input_open(&file, list_path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, list_path)))
+	if ((err = lines_read_file(&file, list_path, &text)))
 		return err;
 	for (struct lines in = lines_new(text, list_path); lines_next(&in, &line);)
 		if ((err = add_text(list, str_trim(line), false)))

@@ -8,7 +8,7 @@ static struct pgokit_error *add_symbols(struct sample_profile *profile, const ch
 	struct pgokit_error *err;
 	struct str text;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)))
+	if ((err = input_read_file(&file, path, &text)))
 		return err;
 	return sample_read_symbols(text, path, profile);
 }

@@ -210,8 +210,7 @@ struct pgokit_error *compile_commands_read(const char *path, struct compile_comm
 	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
 	    !(path = path_join_in(&out->arena, str_from(path), "compile_commands.json")))
 		return error_no_memory();
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, path)))
+	if ((err = lines_read_file(&file, path, &text)))
 		return err;
 	AUTO(buffer_free) struct buffer json = { 0 };
 	translate_yaml_escapes(text, &json);

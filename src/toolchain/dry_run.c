@@ -127,7 +127,7 @@ static struct pgokit_error *correct_database_entry(const char *path)
 	struct pgokit_error *err;
 	struct str rest;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &rest)))
+	if ((err = input_read_file(&file, path, &rest)))
 		return err;
 	for (const char *found; (found = memmem(rest.data, rest.len, ours, strlen(ours)));) {
 		size_t before = (size_t)(found - rest.data);

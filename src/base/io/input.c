@@ -112,6 +112,13 @@ struct pgokit_error *input_contents(struct input *in, struct str *out)
 	return err;
 }
 
+struct pgokit_error *input_read_file(struct input *in, const char *path, struct str *out)
+{
+	struct pgokit_error *err = input_open(in, path);
+
+	return err ? err : input_contents(in, out);
+}
+
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out)
 {
 	if (offset + len > in->head.len)

@@ -25,6 +25,9 @@ struct pgokit_error *input_open_bytes(struct input *in, const char *path, struct
 // Reads all of the file. The bytes last until the input is reopened or freed.
 struct pgokit_error *input_contents(struct input *in, struct str *out);
 
+// Opens the file, and reads all of it.
+struct pgokit_error *input_read_file(struct input *in, const char *path, struct str *out);
+
 // Copies a range that lies within `size`.
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out);
 

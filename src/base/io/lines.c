@@ -29,6 +29,13 @@ struct pgokit_error *lines_check_encoding(struct str text, const char *path)
 	return NULL;
 }
 
+struct pgokit_error *lines_read_file(struct input *file, const char *path, struct str *text)
+{
+	struct pgokit_error *err = input_read_file(file, path, text);
+
+	return err ? err : lines_check_encoding(*text, path);
+}
+
 bool lines_next_raw(struct lines *in, struct str *line)
 {
 	if (!in->rest.len)

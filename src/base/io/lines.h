@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/io/input.h"
 #include "base/str.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -18,6 +19,9 @@ struct lines lines_new(struct str text, const char *path);
 // Fails with an explanation if `text` has a NUL byte, as UTF-16 does, or ends its lines in CR
 // alone.
 struct pgokit_error *lines_check_encoding(struct str text, const char *path);
+
+// Reads a whole file as input_read_file() does, and checks its encoding.
+struct pgokit_error *lines_read_file(struct input *file, const char *path, struct str *text);
 
 // Gets the next line, with its indentation but without its line ending or trailing blanks. Returns
 // false at the end of the text.

@@ -52,8 +52,7 @@ static struct pgokit_error *expand(struct expansion *expansion, const char *word
 		                 "%s: response files include each other: the limits are %d levels "
 		                 "and %d files",
 		                 path, MAX_DEPTH, MAX_FILES);
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, path)) ||
+	if ((err = lines_read_file(&file, path, &text)) ||
 	    (err = limit_repetition(expansion, path, text)))
 		return err;
 	if (!words_split(lines_new(text, path).rest, QUOTING_RESPONSE_FILE, expansion->arena,

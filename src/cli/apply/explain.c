@@ -194,6 +194,21 @@ static struct pgokit_error *read_profiles_of_build(struct run *run)
 	return read_profiles(run);
 }
 
+// If no profile is given and the build names none, there is nothing to survey.
+static struct pgokit_error *survey_build(struct run *run)
+{
+	struct pgokit_error *err;
+
+	if ((err = examination_start(&run->examination)) ||
+	    (err = check_sources_spared(&run->examination)))
+		return err;
+	if (!run->paths.len && (err = read_profiles_of_build(run)))
+		return err;
+	return run->paths.len ? examination_survey(&run->examination, run->profiles.counters,
+	                                           run->profiles.samples, &run->code)
+	                      : NULL;
+}
+
 static struct pgokit_error *examine_code(struct run *run)
 {
 	AUTO_FREE char *folder = NULL;
@@ -202,11 +217,7 @@ static struct pgokit_error *examine_code(struct run *run)
 	stop_signals_catch();
 	if (!(err = temporary_folder_create(&folder))) {
 		run->examination.workspace = (struct workspace){ folder, &standard_console };
-		if (!(err = examination_start(&run->examination)) &&
-		    !(err = check_sources_spared(&run->examination)) &&
-		    (run->paths.len || !(err = read_profiles_of_build(run))) && run->paths.len)
-			err = examination_survey(&run->examination, run->profiles.counters,
-			                         run->profiles.samples, &run->code);
+		err = survey_build(run);
 		temporary_folder_remove(folder);
 	}
 	stop_signals_release();

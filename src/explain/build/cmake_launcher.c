@@ -15,12 +15,8 @@
 // A file that is missing reads as empty.
 static struct pgokit_error *read_if_present(const char *path, struct input *file, struct str *out)
 {
-	struct pgokit_error *err;
-
 	*out = str_from("");
-	if (access(path, R_OK) != 0)
-		return NULL;
-	return (err = input_open(file, path)) ? err : input_contents(file, out);
+	return access(path, R_OK) == 0 ? input_read_file(file, path, out) : NULL;
 }
 
 // Returns the text from the first `start + name + end` on, or nothing.

@@ -47,7 +47,7 @@ static struct pgokit_error *read_words(const char *path, char separator, struct 
 	struct pgokit_error *err;
 	struct str rest, word;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &rest)))
+	if ((err = input_read_file(&file, path, &rest)))
 		return err;
 	while (rest.len) {
 		str_split(rest, separator, &word, &rest);
@@ -216,7 +216,7 @@ static bool find_build_tools(struct crates *crates)
 		struct table *used = crate->is_build_tool ? &used_by_tools : &used_by_programs;
 		FOR_EACH(stem, &crate->dependencies) {
 			key = str_hash(str_from(*stem));
-			if (!table_has(used, key) && !table_add(used, key, crate))
+			if (!table_include(used, key))
 				return false;
 		}
 	}

@@ -26,11 +26,9 @@ bool list_named_profiles(const struct profile_use *use, struct text_list *out)
 
 static bool read_whole(const char *path, struct input *file, struct str *out)
 {
-	struct pgokit_error *err = input_open(file, path);
-
-	if (!err)
-		err = input_contents(file, out);
+	struct pgokit_error *err = input_read_file(file, path, out);
 	bool is_read = !err;
+
 	error_free(err);
 	return is_read;
 }

@@ -95,7 +95,7 @@ void findings_refuse(struct findings *findings, const struct code_function *func
 
 	add_count(&findings->refused[refusal].count, count);
 	if (!findings->refused[refusal].unit)
-		findings->refused[refusal].unit = &findings->code->units.items[function->unit];
+		findings->refused[refusal].unit = code_unit_of(findings->code, function);
 }
 
 unsigned share_of(uint64_t count, uint64_t total)

@@ -96,8 +96,7 @@ static bool list_origins(const struct code *code, struct table *out)
 {
 	FOR_EACH(function, &code->functions) {
 		struct str origin = symbol_origin(symbol_split(function->name));
-		uint64_t key =
-			str_hash(origin.len ? origin : code->units.items[function->unit].path);
+		uint64_t key = str_hash(origin.len ? origin : code_unit_of(code, function)->path);
 		if (!table_get(out, key) && !table_add(out, key, function))
 			return false;
 	}
@@ -127,7 +126,7 @@ static bool list_unpaired(const struct findings *findings, const bool *is_unprof
 	FOR_EACH(function, &code->functions)
 		if (!findings_subject_of(findings, function) &&
 		    !is_unprofiled_unit[function->unit] && !function->is_placeholder &&
-		    code_find(code, name_hash(function->name)) == function &&
+		    code_is_first_of_name(code, function) &&
 		    !add_entry(out, (struct entry){ .function = function }, function->name, round))
 			return false;
 	mem_sort(out->items, out->len, sizeof(*out->items), compare_entries);

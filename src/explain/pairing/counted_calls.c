@@ -94,15 +94,14 @@ static bool list_entries(struct search *search)
 				               NULL };
 			if (!instr_record_is_pseudo(record) &&
 			    (!VECTOR_PUSH(&search->entries, entry) ||
-			     (!table_has(&hashes, record->hash) &&
-			      !table_add(&hashes, record->hash, record))))
+			     !table_include(&hashes, record->hash)))
 				return false;
 		}
 	}
 	FOR_EACH(function, &findings->code->functions) {
 		struct entry entry = { function->hash, search->entries.len, .function = function };
 		if (table_has(&hashes, function->hash) &&
-		    code_find(findings->code, name_hash(function->name)) == function &&
+		    code_is_first_of_name(findings->code, function) &&
 		    is_free(findings, function) && !VECTOR_PUSH(&search->entries, entry))
 			return false;
 	}

@@ -219,9 +219,7 @@ bool pair_subjects(struct findings *findings)
 {
 	findings->subjects_of = (struct subject **)mem_array(findings->code->functions.len,
 	                                                     sizeof(struct subject *));
-	if (!findings->subjects_of || !pair_found_names(findings))
-		return false;
-	if (!pair_others(findings))
+	if (!findings->subjects_of || !pair_found_names(findings) || !pair_others(findings))
 		return false;
 	if (findings->profile.samples)
 		find_unmangled(findings);

@@ -95,8 +95,7 @@ static bool list_free_callers(struct search *search)
 		for (size_t i = 0; !subject_is_paired(subject) && i < subject->sampled.len; i++) {
 			uint64_t callee =
 				findings_code_name(findings, subject->sampled.items[i].callee);
-			if (callee && !table_has(&wanted, callee) &&
-			    !table_add(&wanted, callee, subject))
+			if (callee && !table_include(&wanted, callee))
 				return false;
 		}
 	}
@@ -248,6 +247,9 @@ static bool propose_for(struct search *search, struct subject *subject)
 	table_clear(&search->seen);
 	for (const struct call *call = first; call != end; call++) {
 		const struct code_function *caller = call->caller->function;
+		// Unless the caller is crowded, its first call has offered all of its callees.
+		if (call != first && call->caller == call[-1].caller && !is_crowded(caller))
+			continue;
 		const struct code_sites sites = is_crowded(caller)
 		                                        ? code_sites_at(&caller->sites, call->at)
 		                                        : caller->sites;

@@ -187,8 +187,7 @@ static struct pgokit_error *survey_job(struct survey *survey, const struct text_
 	    (err = ir_module_load(&ir, bitcode, LLVM_OLDEST_READER, warnings)))
 		return err;
 	ir.path = job_input(original);
-	return survey->counters ? survey_counters(survey, &ir, origin)
-	                        : survey_samples(survey, &ir, origin);
+	return survey_module(survey, &ir, origin);
 }
 
 // Assembly has no profile, and its command is not tried because the assembler may be missing.
@@ -206,7 +205,7 @@ static struct pgokit_error *survey_jobs(struct survey *survey, const char *sourc
 {
 	const struct dry_run *dry_run = &command->dry_run;
 	struct survey_origin origin = { .unit.release = dry_run->release };
-	bool has_profile = survey->counters || survey->samples;
+	bool has_profile = survey_has_profile(survey);
 	struct pgokit_error *err = NULL;
 
 	// Before LLVM 17, a dry run succeeds even if the driver finds an error.

@@ -42,7 +42,7 @@ struct pgokit_error *survey_rust_module(struct survey *survey, const struct carg
 
 	if (!crate->is_build_tool)
 		origin.unit.use = crate->use;
-	if (!survey->counters && !survey->samples) {
+	if (!survey_has_profile(survey)) {
 		survey_send_empty_unit(survey, origin.unit);
 		return NULL;
 	}
@@ -50,8 +50,7 @@ struct pgokit_error *survey_rust_module(struct survey *survey, const struct carg
 	    (err = ir_module_load(&ir, module, LLVM_OLDEST_READER, warnings)))
 		return err;
 	ir.path = crate->source;
-	return survey->counters ? survey_counters(survey, &ir, origin)
-	                        : survey_samples(survey, &ir, origin);
+	return survey_module(survey, &ir, origin);
 }
 
 struct pgokit_error *survey_rust_program(struct survey *survey, const struct crate *crate)

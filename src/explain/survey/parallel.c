@@ -30,16 +30,16 @@ struct task {
 
 struct run {
 	const struct workspace *workspace;
-	struct task *tasks;
-	size_t len, capacity, started, ended, received;
+	VECTOR(struct task) tasks;
+	size_t started, ended, received;
 	struct table warned;
 };
 
 static void run_free(struct run *run)
 {
 	for (size_t i = 0; i < run->started; i++)
-		free(run->tasks[i].folder);
-	free(run->tasks);
+		free(run->tasks.items[i].folder);
+	free(run->tasks.items);
 	table_free(&run->warned);
 }
 
@@ -61,8 +61,7 @@ static struct pgokit_error *survey_file(struct survey *survey, const char *path,
 	if ((err = input_contents(&file, &bytes)) ||
 	    (err = ir_module_parse(&ir, bytes, path, oldest, warnings)))
 		return err;
-	return survey->counters ? survey_counters(survey, &ir, origin)
-	                        : survey_samples(survey, &ir, origin);
+	return survey_module(survey, &ir, origin);
 }
 
 static struct pgokit_error *survey_task(struct survey *survey, const struct task *task,
@@ -104,7 +103,7 @@ static int work(void *context)
 
 static struct pgokit_error *start_next(struct run *run)
 {
-	struct task *task = &run->tasks[run->started];
+	struct task *task = &run->tasks.items[run->started];
 	char *folder;
 
 	if (asprintf(&folder, "%s/%zu", run->workspace->folder, run->started) < 0)
@@ -141,7 +140,7 @@ static struct pgokit_error *receive(struct run *run, const struct task *task, st
 		                 task->name, task->status);
 	if (!path)
 		return error_no_memory();
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &answer)))
+	if ((err = input_read_file(&file, path, &answer)))
 		return error_prefix(err, "%s: ", task->name);
 	temporary_folder_remove(task->folder);
 	return code_receive(out, answer, &(struct warnings){ warn_once, run });
@@ -153,13 +152,14 @@ static struct pgokit_error *wait_for_one(struct run *run, int *status)
 	size_t oldest = run->received;
 	pid_t process;
 
-	while (!run->tasks[oldest].process)
+	while (!run->tasks.items[oldest].process)
 		oldest++;
-	struct pgokit_error *err = process_wait_any(run->tasks[oldest].process, &process, status);
+	struct pgokit_error *err =
+		process_wait_any(run->tasks.items[oldest].process, &process, status);
 	for (size_t i = oldest; !err && i < run->started; i++) {
-		if (run->tasks[i].process == process) {
-			run->tasks[i].process = 0;
-			run->tasks[i].status = *status;
+		if (run->tasks.items[i].process == process) {
+			run->tasks.items[i].process = 0;
+			run->tasks.items[i].status = *status;
 			run->ended++;
 		}
 	}
@@ -172,16 +172,17 @@ static struct pgokit_error *run_tasks(struct run *run, unsigned process_count, s
 	bool has_failure = false;
 	int status = 0;
 
-	while (!err && run->received < run->len && !stop_signal_came()) {
-		if (run->started < run->len && run->started - run->ended < process_count &&
+	while (!err && run->received < run->tasks.len && !stop_signal_came()) {
+		if (run->started < run->tasks.len && run->started - run->ended < process_count &&
 		    !has_failure) {
 			err = start_next(run);
-		} else if (!run->tasks[run->received].process) {
-			err = receive(run, &run->tasks[run->received++], out);
+		} else if (!run->tasks.items[run->received].process) {
+			err = receive(run, &run->tasks.items[run->received++], out);
 		} else {
 			err = wait_for_one(run, &status);
 			has_failure |= status != 0;
-			run->workspace->console->show_progress("Examined", run->ended, run->len);
+			run->workspace->console->show_progress("Examined", run->ended,
+			                                       run->tasks.len);
 		}
 	}
 	return err;
@@ -194,8 +195,8 @@ static void stop_tasks(struct run *run)
 	int status;
 
 	for (size_t i = run->received; i < run->started; i++) {
-		if (run->tasks[i].process) {
-			kill(run->tasks[i].process, SIGTERM);
+		if (run->tasks.items[i].process) {
+			kill(run->tasks.items[i].process, SIGTERM);
 			running++;
 		}
 	}
@@ -206,11 +207,7 @@ static void stop_tasks(struct run *run)
 static bool add_task(struct run *run, const struct survey_request *request, struct task task)
 {
 	task.request = request;
-	if (run->len == run->capacity &&
-	    !mem_grow((void *)&run->tasks, &run->capacity, run->len + 1, sizeof(task)))
-		return false;
-	run->tasks[run->len++] = task;
-	return true;
+	return VECTOR_PUSH(&run->tasks, task);
 }
 
 static bool add_modules(struct run *run, const struct survey_request *request, bool of_build_tools)
@@ -247,7 +244,7 @@ static bool list_tasks(struct run *run, const struct survey_request *request)
 			return false;
 	if (!add_modules(run, request, false))
 		return false;
-	if (!request->survey.counters && !request->survey.samples)
+	if (!survey_has_profile(&request->survey))
 		return true;
 	FOR_EACH(file, request->files)
 		if (!add_task(run, request, (struct task){ .name = *file }))

@@ -22,8 +22,7 @@ static struct pgokit_error *read_rules(struct remapping *remapping, const char *
 	struct pgokit_error *err;
 	struct str text, line;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, path)))
+	if ((err = lines_read_file(&file, path, &text)))
 		return err;
 	if (!(text.data = arena_text(&remapping->arena, text)))
 		return error_no_memory();

@@ -1,4 +1,5 @@
 #include "explain/survey/survey.h"
+
 #include "ir/metadata.h"
 
 static struct str without_home(const struct survey *survey, struct str path)

@@ -34,11 +34,23 @@ struct survey_origin {
 	bool with_probes;
 };
 
+static inline bool survey_has_profile(const struct survey *survey)
+{
+	return survey->counters || survey->samples;
+}
+
 // These set LLVM's options, and leave the module fit for nothing else.
 struct pgokit_error *survey_counters(struct survey *survey, struct ir_module *ir,
                                      struct survey_origin origin);
 struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
                                     struct survey_origin origin);
+
+static inline struct pgokit_error *survey_module(struct survey *survey, struct ir_module *ir,
+                                                 struct survey_origin origin)
+{
+	return survey->counters ? survey_counters(survey, ir, origin)
+	                        : survey_samples(survey, ir, origin);
+}
 
 struct pgokit_error *survey_binary(struct survey *survey, const char *path);
 

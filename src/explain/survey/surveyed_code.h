@@ -134,6 +134,13 @@ static inline const struct code_function *code_next_namesake(const struct code *
 	               : &code->functions.items[function->next_namesake];
 }
 
+// This holds for one definition of each name, so that the name can be dealt with once.
+static inline bool code_is_first_of_name(const struct code *code,
+                                         const struct code_function *function)
+{
+	return code_find(code, name_hash(function->name)) == function;
+}
+
 static inline const struct code_unit *code_unit_of(const struct code *code,
                                                    const struct code_function *function)
 {

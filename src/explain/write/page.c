@@ -136,7 +136,7 @@ static bool add_inlined_early(const struct findings *findings, const struct tabl
 
 	FOR_EACH(function, &report->functions) {
 		uint64_t key = key_of_function(function->place.file, function->place.line);
-		if (!table_has(&listed, key) && !table_add(&listed, key, report))
+		if (!table_include(&listed, key))
 			return false;
 	}
 	FOR_EACH(mark, &findings->code->marks) {
@@ -236,8 +236,8 @@ static struct pgokit_error *read_source(struct report *report, struct report_sou
 		return error_no_memory();
 	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	struct pgokit_error *err = input_open(&file, path);
-	if (err || (err = input_contents(&file, &text))) {
+	struct pgokit_error *err = input_read_file(&file, path, &text);
+	if (err) {
 		error_free(err);
 		return NULL;
 	}

@@ -39,8 +39,7 @@ struct pgokit_error *renames_read(const char *path, struct renames *out)
 	struct pgokit_error *err;
 	struct str text, line;
 
-	if ((err = input_open(&file, path)) || (err = input_contents(&file, &text)) ||
-	    (err = lines_check_encoding(text, path)))
+	if ((err = lines_read_file(&file, path, &text)))
 		return err;
 	struct lines in = lines_new(text, path);
 	while (!err && lines_next(&in, &line))

@@ -5,10 +5,11 @@
 // about inversely proportional to the recording time. For example, if 1,500 of 10,000 samples are
 // alone at their address, about 15% is unseen, and reaching 5% takes three times as long.
 #include "perf/machine/quality.h"
-#include "binary/producer.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+#include "binary/producer.h"
 
 #define ENOUGH_SAMPLES 2000.0
 #define ENOUGH_BRANCHES 200000.0

@@ -1,6 +1,6 @@
 // What the words in a search box mean. A row matches if each word occurs in one of its texts, in any
-// case, or is one of its counts. Words in quotes are one phrase. Where rows are hot or cold, those two words ask for that
-// instead, unless they are quoted, and "not" before one of them reverses it.
+// case, or is one of its counts. Words in quotes are one phrase. Where rows are hot or cold, those two
+// words ask for that instead, unless they are quoted, and "not" before one of them reverses it.
 
 const TERM = /"([^"]*)"?|(not\s+)?(hot|cold)(?!\S)|\S+/gi;
 
