@@ -91,9 +91,9 @@ static struct pgokit_error *start(const struct text_list *command, struct sessio
 	return err;
 }
 
-struct pgokit_error *watch_and_record(const struct text_list *command, double duration,
-                                      struct session_options options, struct collector *collector,
-                                      int *status)
+struct pgokit_error *watch_and_record(const struct text_list *command,
+                                      const struct sampling_request *request,
+                                      struct collector *collector, int *status)
 {
 	const sigset_t signals = awaited_signals();
 	struct session session = { 0 };
@@ -102,9 +102,9 @@ struct pgokit_error *watch_and_record(const struct text_list *command, double du
 	sigset_t old_mask;
 
 	sigprocmask(SIG_BLOCK, &signals, &old_mask);
-	if (!(err = start(command, options, collector, &old_mask, &session, &child)) &&
+	if (!(err = start(command, request->session, collector, &old_mask, &session, &child)) &&
 	    !(command->len && (err = process_release(&child, status))))
-		err = poll_until_end(&session, &child, duration, &signals, status);
+		err = poll_until_end(&session, &child, request->duration, &signals, status);
 	struct pgokit_error *closing_err = session_close(&session, &printed_warnings);
 	process_free(&child);
 	// Pending signals are discarded. The recording is over, and unblocking one would kill us

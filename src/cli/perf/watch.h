@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/words.h"
-#include "perf/record/session.h"
+#include "cli/perf/sampling_options.h"
 
-// Runs and records `command`, or records the process in `options` if the command is empty. A
-// `duration` of 0 seconds sets no limit. `*status` is set once the command has ended.
-struct pgokit_error *watch_and_record(const struct text_list *command, double duration,
-                                      struct session_options options, struct collector *collector,
-                                      int *status);
+// Runs and records `command`, or records the requested processes if the command is empty. `*status`
+// is set once the command has ended.
+struct pgokit_error *watch_and_record(const struct text_list *command,
+                                      const struct sampling_request *request,
+                                      struct collector *collector, int *status);
