@@ -38,7 +38,8 @@ static int free_lookahead(void **state)
 static size_t predict(const struct child *child, struct perf_branch_entry *branches, size_t limit)
 {
 	assert_true(thread_state_read(child->pid, lookahead.state));
-	return lookahead_run(&lookahead, child->pid, branches, limit);
+	struct lookahead_limits limits = { limit, SIZE_MAX };
+	return lookahead_run(&lookahead, child->pid, branches, limits).branch_count;
 }
 
 struct prediction {

@@ -12,7 +12,6 @@ enum {
 	STATE_SIZE = 8192,
 	MAPPING_SIZE = 8 << 20,      // for the state and all stubs
 	MAX_STEPS = 1 << 17,         // in the cache
-	MAX_STEPS_PER_BRANCH = 64,   // on average; this bounds the length of a run
 	MAX_STRING_SIZE = 256 << 10, // a run ends at a `rep movs` or `rep stos` of more bytes
 	STRING_CHUNK_SIZE = 256,
 	HASH_MULTIPLIER = 31, // combines the two halves of a step's bytes
@@ -25,6 +24,7 @@ enum {
 	AUXILIARY_CARRY_BIT = 4,
 	ZERO_BIT = 6,
 	SIGN_BIT = 7,
+	DIRECTION_BIT = 10,
 	OVERFLOW_BIT = 11,
 	ARITHMETIC_FLAGS = 1 << CARRY_BIT | 1 << PARITY_BIT | 1 << AUXILIARY_CARRY_BIT |
 	                   1 << ZERO_BIT | 1 << SIGN_BIT | 1 << OVERFLOW_BIT,
@@ -224,43 +224,47 @@ static bool run_step(struct lookahead *l, const struct step *step, bool *jumps)
 	}
 }
 
-static void follow(struct lookahead *l, struct perf_branch_entry *branches, size_t limit)
+static void follow(struct lookahead *l, struct perf_branch_entry *branches,
+                   struct lookahead_limits limits)
 {
+	struct lookahead_result *result = &l->result;
 	uint64_t *next = &l->state->general[REGISTER_IP];
 
-	for (size_t left = limit * MAX_STEPS_PER_BRANCH; left && l->branch_count < limit; left--) {
+	while (result->instruction_count < limits.instructions &&
+	       result->branch_count < limits.branches) {
 		uint64_t address = *next;
 		const struct step *step = step_at(l, address);
 		bool jumps = false;
-		if (!step)
+		if (!step || (result->needs_registers = step->needs & l->state->unknown))
 			return;
 		*next += step->length;
 		if (!run_step(l, step, &jumps)) {
 			*next = address;
 			return;
 		}
+		result->instruction_count++;
 		if (jumps)
-			branches[l->branch_count++] =
+			branches[result->branch_count++] =
 				(struct perf_branch_entry){ .from = address, .to = *next };
 	}
 }
 
-size_t lookahead_run(struct lookahead *l, pid_t pid, struct perf_branch_entry *branches,
-                     size_t limit)
+struct lookahead_result lookahead_run(struct lookahead *l, pid_t pid,
+                                      struct perf_branch_entry *branches,
+                                      struct lookahead_limits limits)
 {
 	sigjmp_buf here;
 
-	l->branch_count = 0;
-	// Stubs load these flags into this thread, where the others could cause traps or make
-	// string instructions run backwards.
+	l->result = (struct lookahead_result){ 0 };
+	if (l->state->flags >> DIRECTION_BIT & 1 || !remote_memory_reset(&l->memory, pid))
+		return l->result;
+	// Stubs load these flags into this thread, where the others could cause traps.
 	l->state->flags &= ARITHMETIC_FLAGS;
-	if (!remote_memory_reset(&l->memory, pid))
-		return 0;
 	recovery = &here;
 	if (!sigsetjmp(here, false))
-		follow(l, branches, limit);
+		follow(l, branches, limits);
 	recovery = NULL;
-	return l->branch_count;
+	return l->result;
 }
 
 void lookahead_abandon(void)

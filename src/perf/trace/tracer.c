@@ -168,8 +168,11 @@ static void *run_attempt(void *context)
 	if (wait_for_stop(&attempt->sample, attempt->signal)) {
 		if (thread_state_read(thread, tracer->lookahead.state)) {
 			attempt->sample.address = tracer->lookahead.state->general[REGISTER_IP];
-			attempt->branch_count = lookahead_run(&tracer->lookahead, thread,
-			                                      tracer->branches, TRACE_BRANCHES);
+			attempt->branch_count =
+				lookahead_run(&tracer->lookahead, thread, tracer->branches,
+			                      (struct lookahead_limits){ TRACE_BRANCHES,
+			                                                 64 * TRACE_BRANCHES })
+					.branch_count;
 		}
 		ptrace(PTRACE_DETACH, thread, NULL, NULL);
 	}

@@ -55,6 +55,7 @@ static bool describe_memory(const struct decoded *d, const ZydisDecodedOperand *
 		return false;
 	step->segment = is_access && operand->mem.segment == ZYDIS_REGISTER_FS ? REGISTER_FS
 	                                                                       : REGISTER_ZERO;
+	step->needs |= step->segment == REGISTER_FS ? UNKNOWN_FS : 0;
 	step->base = general_number(operand->mem.base);
 	step->index = general_number(operand->mem.index);
 	step->scale = operand->mem.scale;
@@ -111,6 +112,8 @@ static bool describe_computation(const struct decoded *d, struct step *step)
 	for (size_t i = 0; i < instruction->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &d->operands[i];
 		ZydisRegisterClass class = class_of(operand);
+		if (is_vector(class) || class == ZYDIS_REGCLASS_MASK)
+			step->needs |= UNKNOWN_EXTENDED;
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 			if (can_overrun_operand || !describe_memory(d, operand, step) ||
 			    !step->memory_size)

@@ -37,6 +37,10 @@ enum {
 	MAX_STUB_SIZE = 512,
 };
 
+// Parts of `machine_state.unknown`.
+#define UNKNOWN_EXTENDED ((UINT64_C(1) << 48) - 1) // all vector, mask and x87 registers
+#define UNKNOWN_FS (UINT64_C(1) << 48)
+
 struct machine_state {
 	alignas(VECTOR_SIZE)
 		uint8_t operand[VECTOR_SIZE]; // the scratch buffer for a memory operand
@@ -44,6 +48,7 @@ struct machine_state {
 	uint64_t masks[8]; // AVX-512's k0 to k7
 	uint64_t general[REGISTER_COUNT];
 	uint64_t flags;     // rflags, of which only the arithmetic flags matter
+	uint64_t unknown;   // the registers whose values are not known
 	uint64_t own_stack; // where a stub saves its own rsp if the instruction uses that register
 };
 
@@ -68,6 +73,7 @@ struct step {
 	// instruction's address.
 	uint8_t bytes[STEP_WINDOW];
 	void (*stub)(void);
+	uint64_t needs; // the registers that must be known, as in `machine_state.unknown`
 	// The operand is segment + base + index * scale + offset, or the memory at that address if
 	// `memory_size` is not 0. `segment`, `base` and `index` are indexes into `general`.
 	uint64_t offset;
