@@ -8,14 +8,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct binary program = { .path = "app",
 		                        .build_id = str_from("BUILD ID"),
 		                        .segments = { &code, 1 } };
-	AUTO(collector_free) struct collector collector = { .files.binary = &program };
-	const struct recorded_counts *recorded = &collector.recorded;
+	AUTO(collector_free) struct collector collector = { 0 };
 	uint64_t hits = 0;
 
-	if (!succeeded(perf_data_read(as_file((struct str){ (const char *)data, size }),
+	if (!succeeded(mapped_files_want(&collector.files, &program)) ||
+	    !succeeded(perf_data_read(as_file((struct str){ (const char *)data, size }),
 	                              &collector)) ||
 	    !succeeded(collector_finish(&collector, &ignored_warnings)))
 		return 0;
+	const struct recorded_counts *recorded = &collector.files.binaries.items->recorded;
 	FOR_EACH(hit, &recorded->hits) {
 		must_hold(hit->from - code.address < code.file_size, "samples are in the program");
 		hits += hit->count;

@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-IP, TID, TIME, BRANCH_STACK = 1, 2, 4, 1 << 11
+IP, TID, TIME, PERIOD, BRANCH_STACK = 1, 2, 4, 1 << 8, 1 << 11
 COMM, LOST, FORK, SAMPLE, MMAP2, ATTR, ROUND, COMPRESSED = 3, 2, 7, 9, 10, 64, 68, 81
 CPU_CLOCK, PAGE_FAULTS = 0, 2
 
@@ -17,8 +17,9 @@ def padded(text):
 
 
 class Recording:
-    def __init__(self, branches=False, event=CPU_CLOCK):
+    def __init__(self, branches=False, event=CPU_CLOCK, weighted=False):
         fields = IP | TID | TIME | (BRANCH_STACK if branches else 0)
+        fields |= PERIOD if weighted else 0
         sample_id_all, any_user_branch = 1 << 18, 9 if branches else 0
         values = 1, 80, event, 1, fields, sample_id_all, any_user_branch
         self.event = struct.pack("<IIQQQ8xQ24xQ", *values)
@@ -57,6 +58,13 @@ class Recording:
         """`branches` has the oldest first."""
         body = struct.pack("<Q", branches[-1][1]) + self.stamp(pid)
         body += struct.pack("<Q", len(branches))
+        body += b"".join(struct.pack("<QQ8x", *branch) for branch in branches[::-1])
+        self.records.append(record(SAMPLE, body, 2))
+
+    def look_ahead(self, pid, start, weight, branches):
+        """Add a trace to a weighted recording. `branches` has the oldest first."""
+        body = struct.pack("<Q", start) + self.stamp(pid)
+        body += struct.pack("<QQ", weight, len(branches))
         body += b"".join(struct.pack("<QQ8x", *branch) for branch in branches[::-1])
         self.records.append(record(SAMPLE, body, 2))
 

@@ -53,5 +53,21 @@ class BranchStacks(unittest.TestCase):
     def test_by_line_with_flow_sensitive_discriminators(self):
         self.check(*LINES, "-mllvm", "-enable-fs-discriminator")
 
+    def test_a_look_ahead_trace_has_a_weight_and_a_first_run(self):
+        program = build("app", "-no-pie", *probe_flags())
+        steps = single_step(program)
+        plain, weighted = Recording(True), Recording(True, weighted=True)
+        for recording in plain, weighted:
+            recording.map(1, steps.mappings, {str(program): build_id(program)})
+        # Each piece starts where the one before it ended, so no run lies between them.
+        plain.trace(1, steps.branches[:901])
+        weighted.look_ahead(1, steps.branches[0][0], 7, steps.branches[:1])
+        for at in range(1, 901, 9):
+            start = steps.branches[at - 1][1]
+            weighted.look_ahead(1, start, 7, steps.branches[at : at + 9])
+        once = +convert(plain.save(), program)
+        expected = {at: n * (1 if "checksum" in at else 7) for at, n in once.items()}
+        self.assertEqual(dict(+convert(weighted.save(), program)), expected)
+
 
 unittest.main()

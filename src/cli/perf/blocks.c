@@ -89,7 +89,7 @@ static struct pgokit_error *read_names(struct binary *binary, struct binary **de
 static struct pgokit_error *measure(const struct binary *binary, struct program *program,
                                     struct code_counts *out)
 {
-	AUTO(collector_free) struct collector collector = { .files.binary = binary };
+	AUTO(collector_free) struct collector collector = { 0 };
 	struct pgokit_error *err;
 
 	if (binary->is_object)
@@ -98,13 +98,14 @@ static struct pgokit_error *measure(const struct binary *binary, struct program 
 			"%s: --samples needs the linked program or library that was recorded",
 			binary->path);
 	if ((err = program_open(program, binary->path, NULL)) ||
+	    (err = mapped_files_want(&collector.files, binary)) ||
 	    (err = perf_data_read(given.samples, &collector)) ||
 	    (err = collector_finish(&collector, &printed_warnings)))
 		return err;
-	if (collector.recorded.lost)
+	if (collector.lost)
 		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples,
-		        collector.recorded.lost);
-	return counts_compute(program, &collector.recorded, out);
+		        collector.lost);
+	return counts_compute(program, &collector.files.binaries.items->recorded, out);
 }
 
 struct pgokit_error *blocks_command(int argc, char **argv)

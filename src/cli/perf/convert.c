@@ -30,8 +30,8 @@ struct pgokit_error *convert_command(int argc, char **argv)
 	if ((err = profile_output_check("convert", line.operands.items[0], NULL)) ||
 	    (err = profile_output_open_program(&program, NULL)))
 		return err;
-	collector.files.binary = program.binary;
-	if ((err = perf_data_read(line.operands.items[0], &collector)))
+	if ((err = mapped_files_want(&collector.files, program.binary)) ||
+	    (err = perf_data_read(line.operands.items[0], &collector)))
 		return err;
 	return profile_output_write(&program, &collector);
 }

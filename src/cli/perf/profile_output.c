@@ -93,10 +93,10 @@ struct pgokit_error *profile_output_write(const struct program *program,
 	struct pgokit_error *err;
 
 	if ((err = collector_finish(collector, &printed_warnings)) ||
-	    (err = counts_compute(program, &collector->recorded, &counts)) ||
+	    (err = counts_compute(program, &collector->files.binaries.items->recorded, &counts)) ||
 	    (err = profile_files_write(&files, program, &counts, &printed_warnings)))
 		return err;
-	quality_describe(program, &collector->recorded, &counts, &report);
+	quality_describe(program, &collector->files.binaries.items->recorded, &counts, &report);
 	if (!report.failed)
 		print_text(buffer_contents(&report));
 	return buffer_error(&report);

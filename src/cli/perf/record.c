@@ -57,8 +57,8 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 	if (has_command && profile_output_takes_stdout())
 		return error_new(ERROR_USAGE,
 		                 "standard output is the command's; name a file for the profile");
-	collector.files.binary = program.binary;
-	if ((err = watch_and_record(&line.operands, &request, &collector, status)))
+	if ((err = mapped_files_want(&collector.files, program.binary)) ||
+	    (err = watch_and_record(&line.operands, &request, &collector, status)))
 		return err;
 	return profile_output_write(&program, &collector);
 }

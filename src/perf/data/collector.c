@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perf/data/tally.h"
+
 // This limit bounds memory for a stream that has no round markers. It is enough for two rounds of
 // 64 full ring buffers of perf's default size.
 enum {
@@ -22,89 +24,27 @@ struct waiting_record {
 	enum action action;
 	union {
 		struct {
-			uint64_t address;
-			size_t branches_offset, branches_size;
+			uint64_t address, weight;
+			size_t branches_offset;
+			uint32_t branches_size;
+			bool looks_ahead;
 		};
 		struct mapping mapping;
 		uint32_t parent;
 	};
 };
 
-static bool is_binary(const struct collector *c, const struct mapping *mapping)
-{
-	enum file_match match = c->files.items[mapping->file].match;
-
-	return match == FILE_SAME_BUILD || match == FILE_SAME_NAME;
-}
-
-bool collector_runs_binary(const struct collector *c, uint32_t pid)
-{
-	const struct process *process = mappings_of(&c->mappings, pid);
-
-	if (process)
-		FOR_EACH(mapping, process)
-			if (is_binary(c, mapping))
-				return true;
-	return false;
-}
-
-// Translates a run-time address to the binary's link-time address. Returns OUTSIDE if the address
-// is not in the binary's code.
-static uint64_t translate(const struct collector *c, const struct process *process,
-                          uint64_t address)
-{
-	const struct mapping *mapping = mappings_find(process, address);
-
-	if (!mapping || !is_binary(c, mapping))
-		return OUTSIDE;
-	uint64_t offset = address - mapping->start + mapping->file_offset;
-	FOR_EACH(segment, &c->files.binary->segments)
-		if (segment->is_executable && offset - segment->file_offset < segment->file_size)
-			return offset - segment->file_offset + segment->address;
-	return OUTSIDE;
-}
-
-// Counts the branches in one branch stack, and the runs between them. The stack is ordered newest
-// first, so a run goes from one entry's target to the source of the entry before it.
-static bool count_trace(struct collector *c, const struct process *process, const char *branches,
-                        size_t size)
-{
-	uint64_t run_end = OUTSIDE;
-	bool is_inside = false;
-
-	for (size_t at = 0; at < size; at += BRANCH_SIZE) {
-		uint64_t from = translate(c, process, load_u64(branches + at, HOST_IS_BIG_ENDIAN));
-		uint64_t to =
-			translate(c, process, load_u64(branches + at + 8, HOST_IS_BIG_ENDIAN));
-		if (to != OUTSIDE && !pair_counts_add(&c->recorded.branches, from, to, 1))
-			return false;
-		if (run_end != OUTSIDE && to <= run_end) {
-			is_inside = true;
-			if (!pair_counts_add(&c->recorded.runs, to, run_end, 1))
-				return false;
-		}
-		run_end = from;
-	}
-	c->recorded.traces++;
-	c->recorded.traces_inside += is_inside;
-	return true;
-}
-
 static bool count_sample(struct collector *c, const struct waiting_record *sample)
 {
 	const struct process *process = mappings_of(&c->mappings, sample->pid);
-	const struct mapping *mapping = mappings_find(process, sample->address);
 
-	if (mapping)
-		c->files.items[mapping->file].samples++;
-	if (sample->action == COUNT_TRACE)
-		return count_trace(c, process,
-		                   buffer_contents(&c->branches).data + sample->branches_offset,
-		                   sample->branches_size);
-	uint64_t address = translate(c, process, sample->address);
-	c->recorded.samples++;
-	c->recorded.samples_inside += address != OUTSIDE;
-	return address == OUTSIDE || pair_counts_add(&c->recorded.hits, address, 0, 1);
+	if (sample->action == COUNT_HIT)
+		return tally_hit(&c->files, process, sample->address);
+	struct str branches = { buffer_contents(&c->branches).data + sample->branches_offset,
+		                sample->branches_size };
+	return tally_trace(
+		&c->files, process,
+		&(struct trace){ sample->address, branches, sample->weight, sample->looks_ahead });
 }
 
 static bool apply(struct collector *c, const struct waiting_record *record)
@@ -190,7 +130,9 @@ static struct pgokit_error *add_sample(struct collector *c, const struct record 
 	if (record->sample.use == EVENT_TRACES) {
 		entry.action = COUNT_TRACE;
 		entry.branches_offset = c->branches.len;
-		entry.branches_size = record->sample.branches.len;
+		entry.branches_size = (uint32_t)record->sample.branches.len;
+		entry.weight = record->sample.weight;
+		entry.looks_ahead = record->sample.looks_ahead;
 		buffer_str(&c->branches, record->sample.branches);
 	}
 	return enqueue(c, record, entry);
@@ -250,7 +192,7 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 		return enqueue(c, &record,
 		               (struct waiting_record){ .action = FORK, .parent = record.parent });
 	case PERF_RECORD_LOST:
-		c->recorded.lost = saturating_add(c->recorded.lost, record.lost);
+		c->lost = saturating_add(c->lost, record.lost);
 		return NULL;
 	case PERF_RECORD_LOST_SAMPLES:
 		c->summed_lost = saturating_add(c->summed_lost, record.lost);
@@ -270,24 +212,25 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 
 struct pgokit_error *collector_finish(struct collector *c, const struct warnings *warnings)
 {
-	struct recorded_counts *recorded = &c->recorded;
 	struct pgokit_error *err = flush_waiting(c, UINT64_MAX, 0);
 
 	if (err)
 		return err;
-	recorded->lost = max_u64(recorded->lost, c->summed_lost);
-	pair_counts_finish(&recorded->hits);
-	pair_counts_finish(&recorded->runs);
-	pair_counts_finish(&recorded->branches);
-	if (c->unused_samples && !recorded->samples && !recorded->traces)
+	c->lost = max_u64(c->lost, c->summed_lost);
+	FOR_EACH(binary, &c->files.binaries) {
+		binary->recorded.samples = c->files.samples;
+		binary->recorded.traces = c->files.traces;
+		binary->recorded.lost = c->lost;
+		recorded_counts_finish(&binary->recorded);
+	}
+	if (c->unused_samples && !c->files.samples && !c->files.traces)
 		return error_new(ERROR_INVALID,
 		                 "the recorded events do not say how often code runs; "
 		                 "record cycles or cpu-clock");
 	if (c->unused_samples)
 		warning(warnings, "%" PRIu64 " samples of other events are left out",
 		        c->unused_samples);
-	return mapped_files_check(&c->files, recorded->samples_inside || recorded->traces_inside,
-	                          warnings);
+	return mapped_files_check(&c->files, warnings);
 }
 
 void collector_free(struct collector *c)
@@ -295,7 +238,6 @@ void collector_free(struct collector *c)
 	mapped_files_free(&c->files);
 	event_list_free(&c->events);
 	mappings_free(&c->mappings);
-	recorded_counts_free(&c->recorded);
 	free(c->waiting.items);
 	buffer_free(&c->branches);
 	buffer_free(&c->spare_branches);

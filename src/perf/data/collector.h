@@ -1,4 +1,4 @@
-// Turns a stream of perf records into the `recorded_counts` of one binary.
+// Turns a stream of perf records into the `recorded_counts` of each profiled binary.
 //
 // Each processor has its own ring buffer, so a sample can arrive before the mmap record for its
 // address. As in perf itself, records are therefore queued until the end of the round after their
@@ -13,12 +13,12 @@
 
 struct waiting_record;
 
-// Set `files.binary` and zero the rest.
+// Start with all zeros, and tell `files` which binaries to count. It also holds their counts.
 struct collector {
 	struct mapped_files files;
 	struct event_list events;
 	struct mappings mappings;
-	struct recorded_counts recorded;
+	uint64_t lost;
 	uint64_t unused_samples; // samples of EVENT_UNUSED events
 	uint64_t summed_lost;    // the total of LOST_SAMPLES records, which repeat the LOST records
 
@@ -32,11 +32,8 @@ struct collector {
 // `in` spans one whole record.
 struct pgokit_error *collector_add(struct collector *collector, struct cursor in);
 
-// Whether the records applied so far show that the process has the binary mapped.
-bool collector_runs_binary(const struct collector *collector, uint32_t pid);
-
-// Applies the remaining records, and sorts the recorded counts. Fails if no sample is in the
-// binary.
+// Applies the remaining records, and sorts the recorded counts. Fails if no sample is in any
+// of the binaries.
 struct pgokit_error *collector_finish(struct collector *collector, const struct warnings *warnings);
 
 void collector_free(struct collector *collector);

@@ -23,16 +23,44 @@ static bool is_same_id(struct str a, struct str b)
 	return true;
 }
 
-static enum file_match match(const struct mapped_files *files, const struct mapped_file *file)
+struct pgokit_error *mapped_files_want(struct mapped_files *files, const struct binary *binary)
 {
-	struct str name = base_name(file->path), id = files->binary->build_id;
+	if (!VECTOR_PUSH(&files->binaries, (struct recorded_binary){ .binary = binary }))
+		return error_no_memory();
+	files->binaries.items[files->binaries.len - 1].real_path = realpath(binary->path, NULL);
+	return NULL;
+}
+
+struct recorded_binary *mapped_files_binary(const struct mapped_files *files, size_t index)
+{
+	const struct mapped_file *file = &files->items[index];
+	bool is_counted = file->match == FILE_SAME_BUILD || file->match == FILE_SAME_NAME;
+
+	return is_counted ? &files->binaries.items[file->binary] : NULL;
+}
+
+static enum file_match compare(const struct recorded_binary *wanted, const struct mapped_file *file)
+{
+	struct str name = base_name(file->path), id = wanted->binary->build_id;
 
 	if (id.len && is_same_id(id, file->build_id))
 		return FILE_SAME_BUILD;
-	if (!str_equal(name, base_name(str_from(files->binary->path))) &&
-	    (!files->real_path || !str_equal(name, base_name(str_from(files->real_path)))))
+	if (!str_equal(name, base_name(str_from(wanted->binary->path))) &&
+	    (!wanted->real_path || !str_equal(name, base_name(str_from(wanted->real_path)))))
 		return FILE_OTHER;
 	return file->build_id.len ? FILE_OTHER_BUILD : FILE_SAME_NAME;
+}
+
+static void match(const struct mapped_files *files, struct mapped_file *file)
+{
+	file->match = FILE_OTHER;
+	for (size_t i = 0; i < files->binaries.len && file->match != FILE_SAME_BUILD; i++) {
+		enum file_match found = compare(&files->binaries.items[i], file);
+		if (found != FILE_OTHER) {
+			file->match = found;
+			file->binary = i;
+		}
+	}
 }
 
 static bool keep(struct mapped_files *files, struct str *text)
@@ -51,10 +79,8 @@ struct pgokit_error *mapped_files_get(struct mapped_files *files, struct str pat
 		if (str_equal(files->items[*index].path, path) &&
 		    (!build_id.len || is_same_id(files->items[*index].build_id, build_id)))
 			return NULL;
-	if (!files->real_path)
-		files->real_path = realpath(files->binary->path, NULL);
 	*index = files->len;
-	file.match = match(files, &file);
+	match(files, &file);
 	if (!keep(files, &file.path) || !keep(files, &file.build_id) || !VECTOR_PUSH(files, file) ||
 	    !table_add_index(&files->by_path, search.key, *index))
 		return error_no_memory();
@@ -70,15 +96,15 @@ struct pgokit_error *mapped_files_identify(struct mapped_files *files, struct st
 	if (err || files->items[index].build_id.len)
 		return err;
 	struct mapped_file *file = &files->items[index];
-	bool was_counted = file->samples && file->match == FILE_SAME_NAME;
+	bool was_counted = (file->samples || file->traces) && file->match == FILE_SAME_NAME;
 	file->build_id = build_id;
 	if (!keep(files, &file->build_id))
 		return error_no_memory();
-	file->match = match(files, file);
+	match(files, file);
 	if (was_counted && file->match == FILE_OTHER_BUILD)
 		return error_new(ERROR_INVALID,
 		                 "build ID mismatch: %s is not the build of %.*s that was recorded",
-		                 files->binary->path, STR_ARGS(path));
+		                 files->binaries.items[file->binary].binary->path, STR_ARGS(path));
 	return NULL;
 }
 
@@ -88,7 +114,8 @@ static const struct mapped_file *busiest(const struct mapped_files *files, enum 
 	const struct mapped_file *best = NULL;
 
 	FOR_EACH(file, files)
-		if (file->match == kind && file->samples > (best ? best->samples : 0))
+		if (file->match == kind &&
+		    file->samples + file->traces > (best ? best->samples + best->traces : 0))
 			best = file;
 	return best;
 }
@@ -97,8 +124,8 @@ static struct pgokit_error *mismatch(const struct binary *binary, const struct m
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 
-	buffer_printf(&text, "%" PRIu64 " samples are from %.*s with the ID ", file->samples,
-	              STR_ARGS(file->path));
+	buffer_printf(&text, "%" PRIu64 " samples are from %.*s with the ID ",
+	              file->samples + file->traces, STR_ARGS(file->path));
 	buffer_hex(&text, file->build_id);
 	buffer_printf(&text, ", but %s has %s", binary->path, binary->build_id.len ? "" : "none");
 	buffer_hex(&text, binary->build_id);
@@ -107,16 +134,18 @@ static struct pgokit_error *mismatch(const struct binary *binary, const struct m
 	                               STR_ARGS(buffer_contents(&text)));
 }
 
-struct pgokit_error *mapped_files_check(const struct mapped_files *files, bool has_samples_inside,
+struct pgokit_error *mapped_files_check(const struct mapped_files *files,
                                         const struct warnings *warnings)
 {
 	const struct mapped_file *stale = busiest(files, FILE_OTHER_BUILD);
 	const struct mapped_file *other = busiest(files, FILE_OTHER);
 	const struct mapped_file *trusted = busiest(files, FILE_SAME_NAME);
-	const char *path = files->binary->path;
+	const struct recorded_binary *wanted = files->binaries.items;
+	const char *path = wanted->binary->path;
+	bool has_samples_inside = wanted->recorded.samples_inside || wanted->recorded.traces_inside;
 
 	if (stale) {
-		struct pgokit_error *err = mismatch(files->binary, stale);
+		struct pgokit_error *err = mismatch(wanted->binary, stale);
 		if (!has_samples_inside)
 			return err;
 		warning(warnings, "%s; they are left out", err->message);
@@ -134,15 +163,19 @@ struct pgokit_error *mapped_files_check(const struct mapped_files *files, bool h
 		        "no build ID was recorded for %.*s, so only its name shows that it is %s; "
 		        "%s",
 		        STR_ARGS(trusted->path), path,
-		        files->binary->build_id.len ? "perf record --buildid-mmap records one"
-		                                    : "link with -Wl,--build-id");
+		        wanted->binary->build_id.len ? "perf record --buildid-mmap records one"
+		                                     : "link with -Wl,--build-id");
 	return NULL;
 }
 
 void mapped_files_free(struct mapped_files *files)
 {
 	free(files->items);
-	free(files->real_path);
+	FOR_EACH(binary, &files->binaries) {
+		free(binary->real_path);
+		recorded_counts_free(&binary->recorded);
+	}
+	free(files->binaries.items);
 	table_free(&files->by_path);
 	arena_free(&files->arena);
 }

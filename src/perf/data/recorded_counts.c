@@ -4,7 +4,7 @@
 
 bool pair_counts_add(struct pair_counts *counts, uint64_t from, uint64_t to, uint64_t count)
 {
-	uint64_t key = from ^ mix_u64(to);
+	uint64_t key = from + to * 0x9e3779b1;
 	struct table_search search = table_search(key);
 
 	for (size_t i; table_next_index(&counts->index, &search, &i);) {
@@ -38,9 +38,18 @@ void pair_counts_free(struct pair_counts *counts)
 	*counts = (struct pair_counts){ 0 };
 }
 
+void recorded_counts_finish(struct recorded_counts *recorded)
+{
+	pair_counts_finish(&recorded->hits);
+	pair_counts_finish(&recorded->runs);
+	pair_counts_finish(&recorded->branches);
+	pair_counts_finish(&recorded->starts);
+}
+
 void recorded_counts_free(struct recorded_counts *recorded)
 {
 	pair_counts_free(&recorded->hits);
 	pair_counts_free(&recorded->runs);
 	pair_counts_free(&recorded->branches);
+	pair_counts_free(&recorded->starts);
 }

@@ -26,8 +26,12 @@ struct recorded_counts {
 	// instruction, and `to` is the last.
 	struct pair_counts runs;
 	struct pair_counts branches; // the taken branches whose target is in the binary
+	// Where the weighted look-ahead traces start; `to` is 0. Each trace counts once here, and
+	// as often as its weight says in `runs` and `branches`.
+	struct pair_counts starts;
 
-	// The *_inside fields count only those that are in the binary.
+	// The *_inside fields count only those that are in the binary. The others are totals of the
+	// whole recording, and so are the same for each of its binaries. None is weighted.
 	uint64_t samples, samples_inside; // samples without a branch stack
 	uint64_t traces, traces_inside;   // samples with a branch stack
 	uint64_t lost;
@@ -40,4 +44,7 @@ bool pair_counts_add(struct pair_counts *counts, uint64_t from, uint64_t to, uin
 void pair_counts_finish(struct pair_counts *counts);
 
 void pair_counts_free(struct pair_counts *counts);
+
+// Calls pair_counts_finish() on each part.
+void recorded_counts_finish(struct recorded_counts *recorded);
 void recorded_counts_free(struct recorded_counts *recorded);

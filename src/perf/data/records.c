@@ -51,17 +51,24 @@ static enum event_use choose_use(const struct event_list *events,
 struct pgokit_error *event_list_add(struct event_list *events, struct str attribute, struct str ids)
 {
 	struct perf_event_attr event = { 0 };
+	size_t index = 0;
 
-	if (events->uses.len == MAX_EVENTS)
-		return error_new(ERROR_UNSUPPORTED, "more than %d events", MAX_EVENTS);
 	memcpy(&event, attribute.data, min_u64(attribute.len, sizeof(event)));
-	enum event_use use = choose_use(events, &event);
+	// An event is described again whenever it gets more IDs, as it does for each new thread.
+	while (index < events->uses.len &&
+	       memcmp(&events->attributes.items[index], &event, sizeof(event)) != 0)
+		index++;
+	if (index == MAX_EVENTS)
+		return error_new(ERROR_UNSUPPORTED, "more than %d events", MAX_EVENTS);
 	for (size_t i = 0, known; i + 8 <= ids.len; i += 8) {
 		uint64_t id = load_u64(ids.data + i, HOST_IS_BIG_ENDIAN);
 		if (!table_get_index(&events->by_id, id, &known) &&
-		    !table_add_index(&events->by_id, id, events->uses.len))
+		    !table_add_index(&events->by_id, id, index))
 			return error_no_memory();
 	}
+	if (index < events->uses.len)
+		return NULL;
+	enum event_use use = choose_use(events, &event);
 	if (!VECTOR_PUSH(&events->attributes, event) || !VECTOR_PUSH(&events->uses, use))
 		return error_no_memory();
 	return NULL;
@@ -124,17 +131,22 @@ static struct pgokit_error *skip_counter_values(struct cursor *in, uint64_t form
 }
 
 static struct pgokit_error *parse_branches(const struct perf_event_attr *event, struct cursor *in,
-                                           struct str *out)
+                                           struct record *out)
 {
-	uint64_t fields = event->sample_type;
+	uint64_t fields = event->sample_type, period = 1;
 	struct pgokit_error *err;
 	uint32_t raw_size;
 	size_t count;
 
-	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-	                                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-	                                                   PERF_SAMPLE_PERIOD))))
+	if ((err = cursor_skip(in,
+	                       size_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+	                                               PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU))) ||
+	    ((fields & PERF_SAMPLE_PERIOD) && (err = cursor_u64(in, &period))))
 		return err;
+	// The kernel gives software events no branch stacks, so these are pgokit's own traces.
+	out->sample.looks_ahead =
+		event->type == PERF_TYPE_SOFTWARE && (fields & PERF_SAMPLE_PERIOD);
+	out->sample.weight = out->sample.looks_ahead ? period : 1;
 	if ((fields & PERF_SAMPLE_READ) && (err = skip_counter_values(in, event->read_format)))
 		return err;
 	if ((fields & PERF_SAMPLE_CALLCHAIN) &&
@@ -147,7 +159,7 @@ static struct pgokit_error *parse_branches(const struct perf_event_attr *event, 
 	    (err = cursor_skip(in,
 	                       size_of(event->branch_sample_type, PERF_SAMPLE_BRANCH_HW_INDEX))))
 		return err;
-	return cursor_bytes(in, count * BRANCH_SIZE, out);
+	return cursor_bytes(in, count * BRANCH_SIZE, &out->sample.branches);
 }
 
 static struct pgokit_error *parse_sample(const struct event_list *events, struct cursor *in,
@@ -167,8 +179,7 @@ static struct pgokit_error *parse_sample(const struct event_list *events, struct
 	    (err = cursor_u32(in, &out->pid)) || (err = cursor_skip(in, 4)) ||
 	    ((fields & PERF_SAMPLE_TIME) && (err = cursor_u64(in, &out->time))))
 		return err;
-	return out->sample.use == EVENT_TRACES ? parse_branches(event, in, &out->sample.branches)
-	                                       : NULL;
+	return out->sample.use == EVENT_TRACES ? parse_branches(event, in, out) : NULL;
 }
 
 // A record other than a sample has its timestamp in the sample_id trailer at its end.

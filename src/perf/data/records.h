@@ -50,6 +50,10 @@ struct record {
 			enum event_use use;
 			uint64_t address;
 			struct str branches; // newest first
+			// A weighted look-ahead trace starts at `address`. Any other branch stack
+			// ends there, and has a weight of 1.
+			bool looks_ahead;
+			uint64_t weight;
 		} sample;
 		struct {
 			uint64_t start, size, file_offset;

@@ -71,10 +71,6 @@ static struct pgokit_error *trace(struct session *session, uint64_t new_samples)
 	                                                             : session->credit;
 	if (!new_samples || session->credit < price)
 		return NULL;
-	if (!collector_runs_binary(session->collector, sample->pid)) {
-		session->credit -= price;
-		return NULL;
-	}
 	uint64_t start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	bool is_taken = tracer_take(&session->tracer, sample, &session->records);
 	struct pgokit_error *err = pass_on(session);

@@ -1,0 +1,17 @@
+// Adds one sample to the counts of the binaries whose code it shows.
+#pragma once
+
+#include "perf/data/mapped_files.h"
+#include "perf/data/mappings.h"
+
+struct trace {
+	uint64_t address;
+	struct str branches; // newest first
+	uint64_t weight;
+	bool looks_ahead; // The trace starts at `address`.
+};
+
+// Both return false when memory runs out. `process` may be NULL.
+bool tally_hit(struct mapped_files *files, const struct process *process, uint64_t address);
+bool tally_trace(struct mapped_files *files, const struct process *process,
+                 const struct trace *trace);
