@@ -1,5 +1,6 @@
 // perf.data, in the layout of a file or of a pipe, compressed or not.
 #include "perf/data/data_file.h"
+#include "perf/data/left_out.h"
 #include "support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -14,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!succeeded(mapped_files_want(&collector.files, &program)) ||
 	    !succeeded(perf_data_read(as_file((struct str){ (const char *)data, size }),
 	                              &collector)) ||
-	    !succeeded(collector_finish(&collector, &ignored_warnings)))
+	    !succeeded(collector_finish(&collector, &ignored_warnings)) ||
+	    !succeeded(left_out_check(&collector.files, &ignored_warnings)))
 		return 0;
 	const struct recorded_counts *recorded = &collector.files.binaries.items->recorded;
 	FOR_EACH(hit, &recorded->hits) {

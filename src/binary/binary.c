@@ -20,6 +20,19 @@ static struct pgokit_error *elf_failure(const struct binary *binary)
 	return error_new(ERROR_INVALID, "%s: damaged ELF file: %s", binary->path, elf_errmsg(-1));
 }
 
+// Only an executable has a place in which the dynamic linker leaves word for debuggers.
+static bool has_debugger_entry(const struct binary *binary, const GElf_Phdr *dynamic)
+{
+	Elf_Data *data = elf_getdata_rawchunk(binary->elf, (int64_t)dynamic->p_offset,
+	                                      dynamic->p_filesz, ELF_T_DYN);
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == DT_DEBUG)
+			return true;
+	return false;
+}
+
 static struct pgokit_error *read_segments(struct binary *binary)
 {
 	size_t count;
@@ -32,6 +45,8 @@ static struct pgokit_error *read_segments(struct binary *binary)
 		GElf_Phdr header;
 		if (!gelf_getphdr(binary->elf, (int)i, &header))
 			return elf_failure(binary);
+		if (header.p_type == PT_DYNAMIC && !binary->is_program)
+			binary->is_program = has_debugger_entry(binary, &header);
 		if (header.p_type == PT_LOAD)
 			binary->segments.items[binary->segments.len++] = (struct binary_segment){
 				.address = header.p_vaddr,
@@ -63,6 +78,8 @@ static struct pgokit_error *read_headers(struct binary *binary, bool accepts_obj
 	if (header.e_type != ET_EXEC && header.e_type != ET_DYN && !binary->is_object)
 		return error_new(ERROR_UNSUPPORTED, "%s: not a linked program or shared library",
 		                 binary->path);
+	binary->is_program = header.e_type == ET_EXEC;
+	binary->entry = header.e_entry;
 	binary->machine = header.e_machine;
 	binary->pointer_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	binary->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
@@ -93,6 +110,8 @@ static struct pgokit_error *open_file(const char *path, bool accepts_objects, st
 		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
 	if (!(binary->path = strdup(path)))
 		return error_no_memory();
+	binary->size = (uint64_t)status.st_size;
+	binary->modified = status.st_mtim;
 	pthread_once(&once, start_libelf);
 	// The file is read, not mapped, so that a rebuild that overwrites it cannot cause SIGBUS.
 	if (!(binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL)))
@@ -164,6 +183,28 @@ struct pgokit_error *binary_read_section(struct binary *binary, struct binary_se
 		return elf_failure(binary);
 	*out = data->d_size ? (struct str){ data->d_buf, data->d_size } : str_from("");
 	return NULL;
+}
+
+bool binary_has_changed(const struct binary *binary)
+{
+	struct stat status;
+
+	return fstat(binary->fd, &status) != 0 || (uint64_t)status.st_size != binary->size ||
+	       status.st_mtim.tv_sec != binary->modified.tv_sec ||
+	       status.st_mtim.tv_nsec != binary->modified.tv_nsec;
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+	return binary->is_in_memory || !binary_has_changed(binary);
+}
+
+void binary_keep_in_memory(struct binary *binary, uint64_t *budget)
+{
+	if (binary->is_in_memory || binary->size > *budget || binary_has_changed(binary))
+		return;
+	*budget -= binary->size;
+	binary->is_in_memory = elf_rawfile(binary->elf, NULL) && !binary_has_changed(binary);
 }
 
 void binary_close(struct binary **binary)

@@ -1,6 +1,8 @@
 // An ELF executable, shared library or separate debug file. Use each from one thread at a time.
 #pragma once
 
+#include <time.h>
+
 #include "base/error.h"
 #include "base/str.h"
 
@@ -20,10 +22,13 @@ struct binary_section {
 struct binary {
 	char *path;
 	struct str build_id; // empty if there is none
+	uint64_t entry;      // the address at which a program starts
 	uint16_t machine;    // EM_X86_64 and so on
 	uint8_t pointer_size;
 	bool big_endian;
-	bool is_object; // not linked yet, so addresses count from the start of a section
+	bool is_object;  // not linked yet, so addresses count from the start of a section
+	bool is_program; // It is an executable, so it stays loaded for as long as its process runs
+	                 // it.
 	struct {
 		struct binary_segment *items;
 		size_t len;
@@ -31,6 +36,9 @@ struct binary {
 
 	// These fields are private to src/binary.
 	int fd;
+	uint64_t size;
+	struct timespec modified;
+	bool is_in_memory;
 	struct Elf *elf;
 	struct Dwarf *dwarf;
 };
@@ -47,6 +55,17 @@ struct binary_section binary_find_section(const struct binary *binary, const cha
 // Reads a section, and decompresses it if necessary. The bytes stay valid until binary_close().
 struct pgokit_error *binary_read_section(struct binary *binary, struct binary_section section,
                                          struct str *out);
+
+// Whether the file was written to after it was opened. Deleting or replacing it does not count,
+// because that leaves an open file as it was.
+bool binary_has_changed(const struct binary *binary);
+
+// Reads the whole file, so that overwriting it does no harm. That is done only if its size fits in
+// `*budget`, from which it is then taken.
+void binary_keep_in_memory(struct binary *binary, uint64_t *budget);
+
+// Whether all of the file can still be read as it was when it was opened.
+bool binary_is_intact(const struct binary *binary);
 
 // Closes the binary, and sets `*binary` to NULL. It may already be NULL.
 void binary_close(struct binary **binary);

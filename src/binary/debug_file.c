@@ -1,7 +1,6 @@
 #include "binary/debug_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -52,8 +51,9 @@ static struct pgokit_error *follow_link(struct binary *program, struct binary **
 	if (!name)
 		return NULL;
 	AUTO_FREE char *real = realpath(program->path, NULL);
-	if (!real)
-		return error_system(errno, "%s", program->path);
+	// A path into a container, through /proc, can be opened but not resolved.
+	if (!real && !(real = strdup(program->path)))
+		return error_no_memory();
 	for (size_t i = 0; i < ARRAY_LEN(around_folder); i++) {
 		AUTO(buffer_free) struct buffer path = { 0 };
 		buffer_printf(&path, "%s%.*s%s/%s", around_folder[i][0],

@@ -1,5 +1,6 @@
 #include "binary/symbolizer.h"
 
+#include "base/numbers.h"
 #include "binary/line_table.h"
 #include "binary/units.h"
 
@@ -11,6 +12,7 @@ enum {
 // A function's code, or one inlined copy of it.
 struct scope {
 	const char *function;
+	void *die;
 	uint32_t function_line;
 	uint32_t call_line, call_column, call_discriminator;
 	size_t caller; // the 1-based index of the scope that it is inlined into, or 0
@@ -85,6 +87,7 @@ static struct scope describe_scope(Dwarf_Die *die, size_t caller)
 	name = name ? name : die_text(die, DW_AT_name);
 	return (struct scope){
 		.function = name ? name : "",
+		.die = die->addr,
 		.function_line = number_or_zero(die, DW_AT_decl_line),
 		.call_line = number_or_zero(die, DW_AT_call_line),
 		.call_column = number_or_zero(die, DW_AT_call_column),
@@ -195,6 +198,7 @@ struct pgokit_error *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t a
 	for (size_t number = index + 1; number; number = unit->scopes.items[number - 1].caller) {
 		const struct scope *scope = &unit->scopes.items[number - 1];
 		frame.function = scope->function;
+		frame.die = scope->die;
 		frame.function_line = scope->function_line;
 		if (!VECTOR_PUSH(&symbolizer->frames, frame))
 			return error_no_memory();
@@ -205,6 +209,53 @@ struct pgokit_error *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t a
 	*out = (struct inline_stack){ symbolizer->frames.items, symbolizer->frames.len,
 		                      unit->name };
 	return NULL;
+}
+
+bool symbolizer_find_unit(const struct symbolizer *symbolizer, uint64_t address, size_t *unit)
+{
+	return range_index_find(&symbolizer->unit_ranges, address, unit);
+}
+
+// Mixes in the parts of a path from the last to the first, so that "a/b/../c" equals "a/c".
+// `*skips` counts the ".." that have not yet been cancelled.
+static uint64_t hash_path(uint64_t hash, const char *text, size_t *skips)
+{
+	struct str path = str_from(text ? text : ""), folder, part;
+
+	while (path.len) {
+		if (!str_split_last(path, '/', &folder, &part)) {
+			part = path;
+			folder.len = 0;
+		}
+		path.len = folder.len;
+		if (!part.len || str_equal(part, str_from(".")))
+			continue;
+		if (str_equal(part, str_from("..")))
+			++*skips;
+		else if (*skips)
+			--*skips;
+		else
+			hash = mix_u64(hash) ^ str_hash(part);
+	}
+	return hash;
+}
+
+uint64_t symbolizer_hash_definition(const struct symbolizer *symbolizer,
+                                    const struct source_frame *frame)
+{
+	uint64_t hash = frame->function_line;
+	Dwarf_Die die, unit;
+	size_t skips = 0;
+
+	if (!dwarf_die_addr_die(symbolizer->binary->dwarf, frame->die, &die) ||
+	    !dwarf_diecu(&die, &unit, NULL, NULL))
+		return hash;
+	// Older releases of elfutils give no name for file 0, which is the unit's own source.
+	const char *file = dwarf_decl_file(&die);
+	file = file ? file : die_text(&unit, DW_AT_name);
+	hash = hash_path(hash, file, &skips);
+	return file && *file == '/' ? hash
+	                            : hash_path(hash, die_text(&unit, DW_AT_comp_dir), &skips);
 }
 
 void symbolizer_free(struct symbolizer **symbolizer)

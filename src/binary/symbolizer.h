@@ -10,6 +10,7 @@ struct source_frame {
 	// The position of the instruction in the innermost frame, and of the inlined call in the
 	// others.
 	uint32_t line, column, discriminator;
+	void *die; // private to the symbolizer
 };
 
 // Innermost first. The last frame is the function that was not inlined.
@@ -28,6 +29,14 @@ struct pgokit_error *symbolizer_new(struct binary *binary, struct symbolizer **o
 // described there. It stays valid until the next look-up, and its names until binary_close().
 struct pgokit_error *symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address,
                                        struct inline_stack *out);
+
+// Gives a number for the compile unit whose code includes the address. False if there is none.
+bool symbolizer_find_unit(const struct symbolizer *symbolizer, uint64_t address, size_t *unit);
+
+// Returns a hash of the file and line that define a frame's function. It tells different functions
+// of one name apart, even in different binaries.
+uint64_t symbolizer_hash_definition(const struct symbolizer *symbolizer,
+                                    const struct source_frame *frame);
 
 // Frees the symbolizer, and sets `*symbolizer` to NULL. It may already be NULL.
 void symbolizer_free(struct symbolizer **symbolizer);

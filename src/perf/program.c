@@ -70,15 +70,11 @@ static struct binary *holder_of(const struct program *program, const char *secti
 	return is_separate ? program->debug_file : program->binary;
 }
 
-struct pgokit_error *program_open(struct program *program, const char *path, const char *debug_path)
+static struct pgokit_error *read_symbols(struct program *program)
 {
+	const char *path = program->binary->path;
 	struct pgokit_error *err;
 
-	if ((err = binary_open(path, &program->binary)) || (err = read_loaded_sections(program)))
-		return err;
-	if ((debug_path || !binary_find_section(program->binary, ".debug_info").exists) &&
-	    (err = binary_open_debug_file(program->binary, debug_path, &program->debug_file)))
-		return err;
 	struct binary *symbols = holder_of(program, ".symtab");
 	if (!binary_find_section(symbols, ".symtab").exists)
 		return error_new(
@@ -92,6 +88,31 @@ struct pgokit_error *program_open(struct program *program, const char *path, con
 		err = block_map_read(holder_of(program, ".llvm_bb_addr_map"), &program->map);
 	SORT_BY_ADDRESS(&program->map.functions);
 	return err;
+}
+
+struct pgokit_error *program_read_code(struct program *program, const char *debug_path)
+{
+	struct pgokit_error *err = read_loaded_sections(program);
+
+	if (!err && !program->debug_file &&
+	    (debug_path || !binary_find_section(program->binary, ".debug_info").exists))
+		err = binary_open_debug_file(program->binary, debug_path, &program->debug_file);
+	return err ? err : read_symbols(program);
+}
+
+struct pgokit_error *program_open(struct program *program, const char *path, const char *debug_path)
+{
+	struct pgokit_error *err = binary_open(path, &program->binary);
+
+	return err ? err : program_read_code(program, debug_path);
+}
+
+bool program_has_flow_discriminators(const struct program *program)
+{
+	FOR_EACH(variable, &program->variables)
+		if (strcmp(variable->name, "__llvm_fs_discriminator__") == 0)
+			return true;
+	return false;
 }
 
 static struct pgokit_error *check_probes(const struct program *program,

@@ -29,6 +29,12 @@ struct program {
 struct pgokit_error *program_open(struct program *program, const char *path,
                                   const char *debug_path);
 
+// Does the rest of program_open() for a program whose `binary`, and perhaps `debug_file`, is open.
+struct pgokit_error *program_read_code(struct program *program, const char *debug_path);
+
+// Whether it was built with flow-sensitive discriminators (FS-AFDO).
+bool program_has_flow_discriminators(const struct program *program);
+
 // Reads the mapping from machine code to source: pseudo-probes, or else DWARF. If the program has
 // neither, the error says how to build it.
 struct pgokit_error *program_read_sources(struct program *program, const struct warnings *warnings);

@@ -7,6 +7,7 @@
 #include "cli/common/options.h"
 #include "cli/perf/commands.h"
 #include "perf/data/data_file.h"
+#include "perf/data/left_out.h"
 #include "perf/machine/block_table.h"
 #include "perf/machine/object_input.h"
 
@@ -100,7 +101,8 @@ static struct pgokit_error *measure(const struct binary *binary, struct program 
 	if ((err = program_open(program, binary->path, NULL)) ||
 	    (err = mapped_files_want(&collector.files, binary)) ||
 	    (err = perf_data_read(given.samples, &collector)) ||
-	    (err = collector_finish(&collector, &printed_warnings)))
+	    (err = collector_finish(&collector, &printed_warnings)) ||
+	    (err = left_out_check(&collector.files, &printed_warnings)))
 		return err;
 	if (collector.lost)
 		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples,

@@ -4,7 +4,7 @@
 #include "perf/data/data_file.h"
 
 static const struct command_syntax syntax = {
-	.usage = "convert PERF_DATA --binary=FILE -o PROFILE",
+	.usage = "convert PERF_DATA [--binary=FILE...] -o PROFILE",
 	.summary = "Turns a recording by perf, with or without branch stacks, into a profile for\n"
 		   "clang -fprofile-sample-use. PERF_DATA may be - for stdin.",
 	.examples = "  perf record -e cpu-clock:u -F 10000 ./app\n"
@@ -18,7 +18,7 @@ static const struct command_syntax syntax = {
 struct pgokit_error *convert_command(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(program_free) struct program program = { 0 };
+	AUTO(program_list_free) struct program_list programs = { 0 };
 	AUTO(collector_free) struct collector collector = { 0 };
 	struct pgokit_error *err;
 
@@ -27,11 +27,10 @@ struct pgokit_error *convert_command(int argc, char **argv)
 	if (line.operands.len != 1)
 		return error_new(ERROR_USAGE, "name one recording, and add profiles up with "
 		                              "'pgokit merge'; see 'pgokit convert --help'");
-	if ((err = profile_output_check("convert", line.operands.items[0], NULL)) ||
-	    (err = profile_output_open_program(&program, NULL)))
-		return err;
-	if ((err = mapped_files_want(&collector.files, program.binary)) ||
+	if ((err = profile_output_check("convert", line.operands.items[0], false, NULL)) ||
+	    (err = profile_output_open(NULL, &programs, &collector)) ||
+	    (err = profile_output_read(&programs)) ||
 	    (err = perf_data_read(line.operands.items[0], &collector)))
 		return err;
-	return profile_output_write(&program, &collector);
+	return profile_output_write(&programs, &collector);
 }

@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/common/messages.h"
 #include "cli/common/target_release.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/print_flags.h"
@@ -29,11 +31,59 @@ static const struct command_syntax syntax = {
 	.stops_at_operand = true,
 };
 
+static struct pgokit_error *report_saved(struct collector *collector, const char *saved)
+{
+	AUTO(buffer_free) struct buffer report = { 0 };
+	struct pgokit_error *err = collector_finish(collector, &printed_warnings);
+
+	if (err)
+		return err;
+	if (!collector->files.samples && !collector->files.traces)
+		warning(&printed_warnings, "no samples were taken; record for longer");
+	buffer_printf(&report,
+	              "Saved:       %" PRIu64 " samples and %" PRIu64
+	              " branch traces in %s; %" PRIu64 " lost\n",
+	              collector->files.samples, collector->files.traces, saved, collector->lost);
+	if (!report.failed)
+		print_text(buffer_contents(&report));
+	return buffer_error(&report);
+}
+
+// `path` is the program to profile without --binary, or NULL. A recording that is saved is worth
+// making even if it is known to give no profile, since BOLT needs no debug information.
+static struct pgokit_error *record(const struct text_list *command,
+                                   const struct sampling_request *request, const char *path,
+                                   int *status)
+{
+	AUTO(program_list_free) struct program_list programs = { 0 };
+	AUTO(collector_free) struct collector collector = { .files.is_live = true };
+	const char *saved = request->session.perf_data;
+	struct pgokit_error *err, *obstacle = NULL;
+
+	if (profile_output_is_wanted()) {
+		if ((err = profile_output_open(path, &programs, &collector)))
+			return err;
+		if ((obstacle = profile_output_read(&programs)) && !saved)
+			return obstacle;
+	}
+	if (obstacle)
+		warning(&printed_warnings, "only the recording will be saved: %s",
+		        obstacle->message);
+	if ((err = watch_and_record(command, request, &collector, status))) {
+		error_free(obstacle);
+		return err;
+	}
+	if (!profile_output_is_wanted())
+		return report_saved(&collector, saved);
+	err = obstacle ? obstacle : profile_output_write(&programs, &collector);
+	return saved ? error_prefix(err,
+	                            "the recording is saved in %s, but a profile is not: ", saved)
+	             : err;
+}
+
 struct pgokit_error *record_command(int argc, char **argv, int *status)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(program_free) struct program program = { 0 };
-	AUTO(collector_free) struct collector collector = { 0 };
 	struct sampling_request request;
 	struct pgokit_error *err;
 
@@ -44,21 +94,19 @@ struct pgokit_error *record_command(int argc, char **argv, int *status)
 	bool has_command = line.operands.len;
 	if ((err = sampling_options_get(has_command, &request)))
 		return err;
-	AUTO_FREE char *path =
-		has_command ? find_program(line.operands.items[0])
-			    : find_program_of_process(sampling_request_only_process(&request));
+	pid_t only = sampling_request_only_process(&request);
+	AUTO_FREE char *path = has_command ? find_program(line.operands.items[0])
+	                       : only      ? find_program_of_process(only)
+	                                   : NULL;
 	if (has_command && (!path || access(path, F_OK) != 0)) {
 		*status = STATUS_NOT_FOUND;
 		return error_system(ENOENT, "cannot run %s", line.operands.items[0]);
 	}
-	if ((err = profile_output_check("record", request.session.perf_data, path)) ||
-	    (err = profile_output_open_program(&program, path)))
+	const char *saved = request.session.perf_data;
+	if ((err = profile_output_check("record", saved, saved != NULL, path)))
 		return err;
 	if (has_command && profile_output_takes_stdout())
 		return error_new(ERROR_USAGE,
 		                 "standard output is the command's; name a file for the profile");
-	if ((err = mapped_files_want(&collector.files, program.binary)) ||
-	    (err = watch_and_record(&line.operands, &request, &collector, status)))
-		return err;
-	return profile_output_write(&program, &collector);
+	return record(&line.operands, &request, path, status);
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "perf/data/discovery.h"
+#include "perf/data/moved_code.h"
 #include "perf/data/tally.h"
 
 // This limit bounds memory for a stream that has no round markers. It is enough for two rounds of
@@ -29,29 +31,44 @@ struct waiting_record {
 			uint32_t branches_size;
 			bool looks_ahead;
 		};
-		struct mapping mapping;
+		struct {
+			uint64_t start, end, file_offset;
+			size_t file;
+		} mapping;
 		uint32_t parent;
 	};
 };
 
 static bool count_sample(struct collector *c, const struct waiting_record *sample)
 {
-	const struct process *process = mappings_of(&c->mappings, sample->pid);
-
 	if (sample->action == COUNT_HIT)
-		return tally_hit(&c->files, process, sample->address);
+		return tally_hit(&c->files, &c->mappings, sample->pid, sample->address);
 	struct str branches = { buffer_contents(&c->branches).data + sample->branches_offset,
 		                sample->branches_size };
 	return tally_trace(
-		&c->files, process,
+		&c->files, &c->mappings, sample->pid,
 		&(struct trace){ sample->address, branches, sample->weight, sample->looks_ahead });
+}
+
+static bool map(struct collector *c, const struct waiting_record *record)
+{
+	const struct mapping mapping = { .start = record->mapping.start,
+		                         .end = record->mapping.end,
+		                         .file_offset = record->mapping.file_offset,
+		                         .file = record->mapping.file };
+	const struct mapped_file *file = &c->files.items[mapping.file];
+
+	// A file in memory that has a build ID is a whole binary, and not a copy of some pages.
+	if (!file->build_id.len && mapped_path_is_anonymous(file->path))
+		return moved_code_map(&c->files, &c->mappings, record->pid, mapping);
+	return mappings_add(&c->mappings, record->pid, mapping);
 }
 
 static bool apply(struct collector *c, const struct waiting_record *record)
 {
 	switch (record->action) {
 	case MAP:
-		return mappings_add(&c->mappings, record->pid, record->mapping);
+		return map(c, record);
 	case FORK:
 		return mappings_fork(&c->mappings, record->parent, record->pid);
 	case EXEC:
@@ -140,17 +157,23 @@ static struct pgokit_error *add_sample(struct collector *c, const struct record 
 
 static struct pgokit_error *add_mapping(struct collector *c, const struct record *record)
 {
-	struct mapping mapping = { record->file.start,
-		                   saturating_add(record->file.start, record->file.size),
-		                   record->file.file_offset, 0 };
+	const struct file_identity identity = { record->file.path, record->file.build_id,
+		                                record->file.inode };
+	struct waiting_record entry = {
+		.action = MAP,
+		.mapping = { record->file.start,
+		             saturating_add(record->file.start, record->file.size),
+		             record->file.file_offset, 0 },
+	};
 	struct pgokit_error *err;
 
 	if (!record->file.is_code)
 		return NULL;
-	if ((err = mapped_files_get(&c->files, record->file.path, record->file.build_id,
-	                            &mapping.file)))
+	if ((err = mapped_files_get(&c->files, identity, &entry.mapping.file)) ||
+	    (c->files.takes_all &&
+	     (err = discovery_try(&c->files, entry.mapping.file, record->pid))))
 		return err;
-	return enqueue(c, record, (struct waiting_record){ .action = MAP, .mapping = mapping });
+	return enqueue(c, record, entry);
 }
 
 static struct pgokit_error *add_event(struct collector *c, struct cursor in)
@@ -230,7 +253,7 @@ struct pgokit_error *collector_finish(struct collector *c, const struct warnings
 	if (c->unused_samples)
 		warning(warnings, "%" PRIu64 " samples of other events are left out",
 		        c->unused_samples);
-	return mapped_files_check(&c->files, warnings);
+	return NULL;
 }
 
 void collector_free(struct collector *c)

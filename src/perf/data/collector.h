@@ -32,8 +32,7 @@ struct collector {
 // `in` spans one whole record.
 struct pgokit_error *collector_add(struct collector *collector, struct cursor in);
 
-// Applies the remaining records, and sorts the recorded counts. Fails if no sample is in any
-// of the binaries.
+// Applies the remaining records, and sorts the recorded counts.
 struct pgokit_error *collector_finish(struct collector *collector, const struct warnings *warnings);
 
 void collector_free(struct collector *collector);

@@ -70,7 +70,7 @@ void mappings_exec(struct mappings *mappings, uint32_t pid)
 		process->len = 0;
 }
 
-const struct mapping *mappings_find(const struct process *process, uint64_t address)
+struct mapping *mappings_find(const struct process *process, uint64_t address)
 {
 	size_t next = process ? FIRST_FROM(process, address + 1) : 0;
 

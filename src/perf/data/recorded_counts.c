@@ -43,6 +43,7 @@ void recorded_counts_finish(struct recorded_counts *recorded)
 	pair_counts_finish(&recorded->hits);
 	pair_counts_finish(&recorded->runs);
 	pair_counts_finish(&recorded->branches);
+	pair_counts_finish(&recorded->exits);
 	pair_counts_finish(&recorded->starts);
 }
 
@@ -51,5 +52,6 @@ void recorded_counts_free(struct recorded_counts *recorded)
 	pair_counts_free(&recorded->hits);
 	pair_counts_free(&recorded->runs);
 	pair_counts_free(&recorded->branches);
+	pair_counts_free(&recorded->exits);
 	pair_counts_free(&recorded->starts);
 }

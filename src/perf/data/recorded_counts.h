@@ -8,6 +8,18 @@
 // Stands for any address in another file.
 #define OUTSIDE UINT64_MAX
 
+// An address in another binary is packed together with that binary's index, which has the top bits.
+#define FOREIGN_ADDRESS_BITS 44
+#define FOREIGN_ADDRESS_MASK ((UINT64_C(1) << FOREIGN_ADDRESS_BITS) - 1)
+
+// Returns OUTSIDE if the two do not fit.
+static inline uint64_t foreign_place(uint64_t binary, uint64_t address)
+{
+	bool fits = address <= FOREIGN_ADDRESS_MASK && !(binary >> (64 - FOREIGN_ADDRESS_BITS));
+
+	return fits ? binary << FOREIGN_ADDRESS_BITS | address : OUTSIDE;
+}
+
 struct pair_count {
 	uint64_t from, to, count;
 };
@@ -26,6 +38,9 @@ struct recorded_counts {
 	// instruction, and `to` is the last.
 	struct pair_counts runs;
 	struct pair_counts branches; // the taken branches whose target is in the binary
+	// The taken branches from this binary into another that is counted; `to` is a
+	// foreign_place().
+	struct pair_counts exits;
 	// Where the weighted look-ahead traces start; `to` is 0. Each trace counts once here, and
 	// as often as its weight says in `runs` and `branches`.
 	struct pair_counts starts;

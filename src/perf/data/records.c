@@ -225,6 +225,8 @@ static struct pgokit_error *parse_mapping(struct cursor *in, struct record *out)
 			out->file.build_id =
 				(struct str){ identity.data + 4,
 				              min_u64((uint8_t)identity.data[0], MAX_BUILD_ID) };
+		else if (load_u64(identity.data + 8, in->big_endian))
+			out->file.inode = str_hash(identity);
 	}
 	out->file.is_code = !(out->misc & PERF_RECORD_MISC_MMAP_DATA);
 	out->file.path = rest_as_path(in);

@@ -57,6 +57,7 @@ struct record {
 		} sample;
 		struct {
 			uint64_t start, size, file_offset;
+			uint64_t inode; // a hash that tells files apart, or 0
 			struct str path, build_id;
 			bool is_code;
 		} file; // for an mmap record or a build ID record

@@ -1,5 +1,7 @@
 #include "perf/data/tally.h"
 
+#include "perf/data/discovery.h"
+#include "perf/data/moved_code.h"
 #include "perf/data/records.h"
 
 // A range of run-time addresses that all translate in the same way.
@@ -14,6 +16,7 @@ struct window {
 struct translator {
 	struct mapped_files *files;
 	const struct process *process;
+	uint32_t pid;
 	struct window latest, earlier;
 };
 
@@ -22,9 +25,18 @@ struct place {
 	uint64_t address; // meaningless without a binary
 };
 
+static const struct mapping *find_mapping(const struct translator *t, uint64_t address)
+{
+	struct mapping *mapping = mappings_find(t->process, address);
+
+	if (mapping && mapping->covered && !mapping->is_examined && t->files->is_live)
+		moved_code_examine(t->files, t->pid, mapping);
+	return mapping;
+}
+
 static struct window find_window(const struct translator *t, uint64_t address)
 {
-	const struct mapping *mapping = mappings_find(t->process, address);
+	const struct mapping *mapping = find_mapping(t, address);
 
 	if (!mapping)
 		return (struct window){ 0 };
@@ -32,6 +44,8 @@ static struct window find_window(const struct translator *t, uint64_t address)
 	if (!binary)
 		return (struct window){ .start = mapping->start,
 			                .size = mapping->end - mapping->start };
+	if (!binary->is_sampled)
+		discovery_note_sample(t->files, binary);
 	uint64_t offset = address - mapping->start + mapping->file_offset;
 	FOR_EACH(segment, &binary->binary->segments) {
 		uint64_t depth = offset - segment->file_offset;
@@ -60,15 +74,26 @@ static inline struct place translate(struct translator *t, uint64_t address)
 	return (struct place){ t->latest.binary, address + t->latest.shift };
 }
 
-bool tally_hit(struct mapped_files *files, const struct process *process, uint64_t address)
+static void count_for_file(const struct translator *t, uint64_t address, bool is_trace)
 {
-	const struct mapping *mapping = mappings_find(process, address);
-	struct place place =
-		translate(&(struct translator){ .files = files, .process = process }, address);
+	const struct mapping *mapping = find_mapping(t, address);
 
-	files->samples++;
-	if (mapping)
-		files->items[mapping->file].samples++;
+	++*(is_trace ? &t->files->traces : &t->files->samples);
+	if (!mapping)
+		return;
+	struct mapped_file *file = &t->files->items[mapping->file];
+	++*(is_trace ? &file->traces : &file->samples);
+	if (mapping->covered)
+		t->files->items[mapping->covered - 1].covered++;
+}
+
+bool tally_hit(struct mapped_files *files, const struct mappings *mappings, uint32_t pid,
+               uint64_t address)
+{
+	struct translator t = { .files = files, .process = mappings_of(mappings, pid), .pid = pid };
+	struct place place = translate(&t, address);
+
+	count_for_file(&t, address, false);
 	if (!place.binary)
 		return true;
 	place.binary->recorded.samples_inside++;
@@ -76,13 +101,16 @@ bool tally_hit(struct mapped_files *files, const struct process *process, uint64
 }
 
 // Counts the trace that is being added as one of the binary's, unless it has been already.
-static void note_trace(const struct mapped_files *files, struct recorded_binary *binary)
+static void note_trace(struct mapped_files *files, struct recorded_binary *binary)
 {
-	binary->recorded.traces_inside += binary->last_trace != files->traces;
-	binary->last_trace = files->traces;
+	if (binary->last_trace == files->traces)
+		return;
+	binary->recorded.traces_inside++;
+	files->traces_inside += files->last_trace != files->traces;
+	binary->last_trace = files->last_trace = files->traces;
 }
 
-static inline bool add_run(const struct mapped_files *files, struct place first, struct place last,
+static inline bool add_run(struct mapped_files *files, struct place first, struct place last,
                            uint64_t weight)
 {
 	if (!first.binary || first.binary != last.binary || first.address > last.address)
@@ -91,8 +119,14 @@ static inline bool add_run(const struct mapped_files *files, struct place first,
 	return pair_counts_add(&first.binary->recorded.runs, first.address, last.address, weight);
 }
 
-static inline bool add_branch(struct place from, struct place to, uint64_t weight)
+static inline bool add_branch(const struct mapped_files *files, struct place from, struct place to,
+                              uint64_t weight)
 {
+	if (from.binary && to.binary && from.binary != to.binary &&
+	    !pair_counts_add(&from.binary->recorded.exits, from.address,
+	                     foreign_place((size_t)(to.binary - files->binaries.items), to.address),
+	                     weight))
+		return false;
 	return !to.binary || pair_counts_add(&to.binary->recorded.branches,
 	                                     from.binary == to.binary ? from.address : OUTSIDE,
 	                                     to.address, weight);
@@ -100,21 +134,18 @@ static inline bool add_branch(struct place from, struct place to, uint64_t weigh
 
 // The stack is ordered newest first, so a run goes from one entry's target to the source of the
 // entry before it.
-bool tally_trace(struct mapped_files *files, const struct process *process,
+bool tally_trace(struct mapped_files *files, const struct mappings *mappings, uint32_t pid,
                  const struct trace *trace)
 {
-	const struct mapping *mapping = mappings_find(process, trace->address);
-	struct translator t = { .files = files, .process = process };
+	struct translator t = { .files = files, .process = mappings_of(mappings, pid), .pid = pid };
 	struct place run_end = { 0 };
 
-	files->traces++;
-	if (mapping)
-		files->items[mapping->file].traces++;
+	count_for_file(&t, trace->address, true);
 	for (size_t at = 0; trace->weight && at < trace->branches.len; at += BRANCH_SIZE) {
 		const char *entry = trace->branches.data + at;
 		struct place to = translate(&t, load_u64(entry + 8, HOST_IS_BIG_ENDIAN));
 		struct place from = translate(&t, load_u64(entry, HOST_IS_BIG_ENDIAN));
-		if (!add_branch(from, to, trace->weight) ||
+		if (!add_branch(files, from, to, trace->weight) ||
 		    !add_run(files, to, run_end, trace->weight))
 			return false;
 		run_end = from;

@@ -11,7 +11,8 @@ struct trace {
 	bool looks_ahead; // The trace starts at `address`.
 };
 
-// Both return false when memory runs out. `process` may be NULL.
-bool tally_hit(struct mapped_files *files, const struct process *process, uint64_t address);
-bool tally_trace(struct mapped_files *files, const struct process *process,
+// Both return false when memory runs out.
+bool tally_hit(struct mapped_files *files, const struct mappings *mappings, uint32_t pid,
+               uint64_t address);
+bool tally_trace(struct mapped_files *files, const struct mappings *mappings, uint32_t pid,
                  const struct trace *trace);

@@ -53,48 +53,56 @@ static struct usage usage_of(const struct program *program, const struct usage *
 	return first ? usages[first - program->variables.items] : (struct usage){ 0 };
 }
 
-// Static variables can share a name, and that name is not cold if one of them is used.
-static bool list_cold(const struct program *program, const struct usage *usages,
+// Adds the binary's accesses to the profile, and the names that it refers to to `used`.
+static bool add_accesses(const struct profiled_binary *binary, struct table *used,
+                         struct memprof_profile *profile)
+{
+	const struct program *program = binary->program;
+	AUTO_FREE struct usage *usages = mem_array(program->variables.len, sizeof(*usages));
+
+	if (!usages)
+		return false;
+	add_up(program, &binary->counts, usages);
+	FOR_EACH(variable, &program->variables) {
+		struct usage usage = usage_of(program, usages, variable);
+		struct memprof_access access = { .symbol = str_from(variable->name),
+			                         .count = usage.count };
+		if ((access.count && access.symbol.len && !memprof_add_access(profile, access)) ||
+		    (usage.is_referenced &&
+		     !table_include(used, str_hash(memprof_symbol_name(access.symbol)))))
+			return false;
+	}
+	return true;
+}
+
+// Variables can share a name, and that name is not cold if one of them is used.
+static bool list_cold(const struct program *program, const struct table *used,
                       struct memprof_profile *profile)
 {
-	AUTO(table_free) struct table used = { 0 };
-
-	FOR_EACH(variable, &program->variables)
-		if (usage_of(program, usages, variable).is_referenced &&
-		    !table_add(&used, str_hash(memprof_symbol_name(str_from(variable->name))),
-		               variable))
-			return false;
 	FOR_EACH(variable, &program->variables) {
 		struct str name = memprof_symbol_name(str_from(variable->name));
-		if (variable->size && name.len && !table_get(&used, str_hash(name)) &&
+		if (variable->size && name.len && !table_has(used, str_hash(name)) &&
 		    !memprof_add_cold_symbol(profile, name))
 			return false;
 	}
 	return true;
 }
 
-struct pgokit_error *accesses_build(const struct program *program, const struct code_counts *counts,
-                                    bool lists_cold, struct memprof_profile *profile)
+struct pgokit_error *accesses_build(const struct profiled_binaries *binaries, bool lists_cold,
+                                    struct memprof_profile *profile)
 {
-	AUTO_FREE struct usage *usages = mem_array(program->variables.len, sizeof(*usages));
+	AUTO(table_free) struct table used = { 0 };
 
-	if (!usages)
-		return error_no_memory();
-	add_up(program, counts, usages);
-	FOR_EACH(variable, &program->variables) {
-		struct memprof_access access = {
-			.symbol = str_from(variable->name),
-			.count = usage_of(program, usages, variable).count
-		};
-		if (access.count && access.symbol.len && !memprof_add_access(profile, access))
+	FOR_EACH(binary, binaries)
+		if (!add_accesses(binary, &used, profile))
 			return error_no_memory();
-	}
-	if (lists_cold && !list_cold(program, usages, profile))
-		return error_no_memory();
+	FOR_EACH(binary, binaries)
+		if (lists_cold && !list_cold(binary->program, &used, profile))
+			return error_no_memory();
 	if (!memprof_has_data_accesses(profile))
 		return error_new(ERROR_INVALID,
 		                 "%s: the sampled code addresses no named variable, so the data "
 		                 "access profile would be empty",
-		                 program->binary->path);
+		                 binaries->items->program->binary->path);
 	return memprof_finish(profile);
 }

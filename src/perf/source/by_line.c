@@ -123,13 +123,14 @@ static struct pgokit_error *add_target(const struct program *program, const stru
 	return NULL;
 }
 
-static struct pgokit_error *add_instruction(const struct program *program,
-                                            const struct code_counts *counts,
+static struct pgokit_error *add_instruction(const struct profiled_binary *binary,
                                             const struct instruction *instruction,
                                             struct inline_stack stack,
                                             struct sample_profile *profile)
 {
+	const struct code_counts *counts = &binary->counts;
 	const struct pair_counts *calls = &counts->calls;
+	const struct foreign_calls *foreign = &binary->foreign_calls;
 	struct pgokit_error *err = NULL;
 	// LLVM's hotness thresholds expect function totals in which each byte of an instruction
 	// counts.
@@ -151,14 +152,32 @@ static struct pgokit_error *add_instruction(const struct program *program,
 	                                         : max_u64(line->count, count);
 	for (size_t i = FIRST_FROM(calls, instruction->address);
 	     !err && i < calls->len && calls->items[i].from == instruction->address; i++)
-		err = add_target(program, &calls->items[i], profile, line);
+		err = add_target(binary->program, &calls->items[i], profile, line);
+	for (size_t i = FIRST_FROM(foreign, instruction->address);
+	     !err && i < foreign->len && foreign->items[i].call.from == instruction->address; i++)
+		err = add_target(foreign->items[i].callee, &foreign->items[i].call, profile, line);
 	return err;
 }
 
-struct pgokit_error *profile_add_by_line(const struct program *program,
-                                         const struct code_counts *counts,
-                                         struct function_code *code, struct sample_profile *profile)
+// Returns false when memory runs out.
+static bool mark_version(const struct program *program, struct inline_stack stack,
+                         struct sample_profile *profile)
 {
+	const struct source_frame *frame = &stack.items[stack.len - 1];
+	struct sample_function *function =
+		descend(profile, (struct inline_stack){ frame, 1, stack.unit }, 0);
+
+	if (function && !function->checksum)
+		function->checksum = symbolizer_hash_definition(program->symbolizer, frame);
+	return function != NULL;
+}
+
+struct pgokit_error *profile_add_by_line(const struct profiled_binary *binary,
+                                         struct function_code *code, bool marks_versions,
+                                         struct sample_profile *profile)
+{
+	const struct program *program = binary->program;
+	const struct code_counts *counts = &binary->counts;
 	struct pgokit_error *err;
 	struct inline_stack stack;
 
@@ -184,8 +203,10 @@ struct pgokit_error *profile_add_by_line(const struct program *program,
 				sample_add_count(profile, &function->head, code->entries, 1);
 		}
 		code->is_described = true;
-		if ((err = add_instruction(program, counts, instruction,
-		                           without_merged_calls(stack), profile)))
+		stack = without_merged_calls(stack);
+		if (marks_versions && !mark_version(program, stack, profile))
+			return error_no_memory();
+		if ((err = add_instruction(binary, instruction, stack, profile)))
 			return err;
 	}
 	return NULL;

@@ -50,26 +50,39 @@ static struct str callee_name(const struct program *program, uint64_t address)
 	return descriptor ? descriptor->name : str_from(symbol->name);
 }
 
-static bool add_targets(const struct program *program, const struct pair_counts *calls,
-                        uint64_t address, struct sample_profile *profile, struct sample_line *line)
+static bool add_target(const struct program *callee, const struct pair_count *call,
+                       struct sample_profile *profile, struct sample_line *line)
 {
+	const struct name *name = sample_name(profile, callee_name(callee, call->to));
+	struct sample_target *target = name ? sample_get_target(profile, line, name) : NULL;
+
+	if (target)
+		sample_add_count(profile, &target->count, call->count, 1);
+	return target != NULL;
+}
+
+static bool add_targets(const struct profiled_binary *binary, uint64_t address,
+                        struct sample_profile *profile, struct sample_line *line)
+{
+	const struct pair_counts *calls = &binary->counts.calls;
+	const struct foreign_calls *foreign = &binary->foreign_calls;
+
 	for (size_t i = FIRST_FROM(calls, address);
-	     i < calls->len && calls->items[i].from == address; i++) {
-		const struct name *name =
-			sample_name(profile, callee_name(program, calls->items[i].to));
-		struct sample_target *target = name ? sample_get_target(profile, line, name) : NULL;
-		if (!target)
+	     i < calls->len && calls->items[i].from == address; i++)
+		if (!add_target(binary->program, &calls->items[i], profile, line))
 			return false;
-		sample_add_count(profile, &target->count, calls->items[i].count, 1);
-	}
+	for (size_t i = FIRST_FROM(foreign, address);
+	     i < foreign->len && foreign->items[i].call.from == address; i++)
+		if (!add_target(foreign->items[i].callee, &foreign->items[i].call, profile, line))
+			return false;
 	return true;
 }
 
-struct pgokit_error *profile_add_by_probe(const struct program *program,
-                                          const struct code_counts *counts,
+struct pgokit_error *profile_add_by_probe(const struct profiled_binary *binary,
                                           struct function_code *code,
                                           struct sample_profile *profile)
 {
+	const struct program *program = binary->program;
 	const struct pseudo_probes *probes = &program->probes;
 
 	for (size_t i = FIRST_FROM(probes, code->symbol->address); i < probes->len; i++) {
@@ -87,8 +100,8 @@ struct pgokit_error *profile_add_by_probe(const struct program *program,
 		code->is_described = true;
 		struct sample_location location = { probe->index, probe->discriminator };
 		struct sample_line *line = sample_get_line(profile, &function->lines, location);
-		if (!line || (probe->is_call &&
-		              !add_targets(program, &counts->calls, probe->address, profile, line)))
+		if (!line ||
+		    (probe->is_call && !add_targets(binary, probe->address, profile, line)))
 			return error_no_memory();
 		sample_add_count(profile, &line->count, instruction->count, 1);
 		// Probe 1 is in the entry block, so its count gives a top-level function's head

@@ -6,7 +6,7 @@
 #include "profile/merge_output.h"
 
 static struct pgokit_error *write_samples(const struct profile_files *files,
-                                          const struct program *program, struct code_counts *counts,
+                                          const struct profiled_binaries *binaries,
                                           const struct warnings *warnings)
 {
 	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
@@ -17,15 +17,14 @@ static struct pgokit_error *write_samples(const struct profile_files *files,
 		                                .release = files->release };
 	struct pgokit_error *err;
 
-	if ((err = source_profile_build(program, counts, warnings, &profile)) ||
+	if ((err = source_profile_build(binaries, warnings, &profile)) ||
 	    (err = sample_write(&profile, &options, warnings, &bytes)))
 		return err;
 	return output_write(files->samples, &bytes);
 }
 
 static struct pgokit_error *write_accesses(const struct profile_files *files,
-                                           const struct program *program,
-                                           const struct code_counts *counts,
+                                           const struct profiled_binaries *binaries,
                                            const struct warnings *warnings)
 {
 	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
@@ -34,7 +33,7 @@ static struct pgokit_error *write_accesses(const struct profile_files *files,
 	struct output_options output = { .format = files->as_text ? OUTPUT_TEXT : OUTPUT_DEFAULT,
 		                         .release = files->release };
 	struct pgokit_error *err =
-		accesses_build(program, counts, files->lists_cold_data, &merged.memprof);
+		accesses_build(binaries, files->lists_cold_data, &merged.memprof);
 
 	if (!err)
 		err = merged_write_instr(&merged, &output, &(struct instr_output_options){ 0 },
@@ -44,11 +43,10 @@ static struct pgokit_error *write_accesses(const struct profile_files *files,
 }
 
 struct pgokit_error *profile_files_write(const struct profile_files *files,
-                                         const struct program *program, struct code_counts *counts,
+                                         const struct profiled_binaries *binaries,
                                          const struct warnings *warnings)
 {
-	struct pgokit_error *err = write_samples(files, program, counts, warnings);
+	struct pgokit_error *err = write_samples(files, binaries, warnings);
 
-	return err || !files->data_accesses ? err
-	                                    : write_accesses(files, program, counts, warnings);
+	return err || !files->data_accesses ? err : write_accesses(files, binaries, warnings);
 }

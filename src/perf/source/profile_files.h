@@ -1,7 +1,7 @@
-// Writing the profiles that a program's execution counts give.
+// Writing the profiles that the execution counts of binaries give.
 #pragma once
 
-#include "perf/machine/counts.h"
+#include "perf/machine/profiled_binaries.h"
 
 struct profile_files {
 	const char *samples;
@@ -12,5 +12,5 @@ struct profile_files {
 };
 
 struct pgokit_error *profile_files_write(const struct profile_files *files,
-                                         const struct program *program, struct code_counts *counts,
+                                         const struct profiled_binaries *binaries,
                                          const struct warnings *warnings);

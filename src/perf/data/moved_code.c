@@ -1,0 +1,241 @@
+#include "perf/data/moved_code.h"
+
+#include <elf.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+
+struct area {
+	uint64_t start, end, file_offset;
+	struct str path;
+	bool is_code;
+};
+
+// The contents of /proc/PID/maps. All zeros is empty.
+struct areas {
+	struct area *items;
+	size_t len, capacity;
+	struct arena arena;
+};
+
+static void areas_free(struct areas *areas)
+{
+	free(areas->items);
+	arena_free(&areas->arena);
+}
+
+// Each line is "START-END r-xp OFFSET DEVICE INODE   PATH". The list is left empty if the process
+// has gone or memory runs out, and then nothing is recognised.
+static void read_areas(uint32_t pid, struct areas *areas)
+{
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return;
+	while (getline(&line, &capacity, file) > 0) {
+		struct str rest = str_from(line), fields[5], start, end;
+		struct area area;
+		for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+			str_split(rest, ' ', &fields[i], &rest);
+		str_split(fields[0], '-', &start, &end);
+		if (!str_to_u64(start, 16, &area.start) || !str_to_u64(end, 16, &area.end) ||
+		    !str_to_u64(fields[2], 16, &area.file_offset))
+			continue;
+		str_split(str_trim(rest), '\n', &area.path, &rest);
+		area.is_code = str_contains(fields[1], "x");
+		if (!(area.path.data = arena_text(&areas->arena, area.path)) ||
+		    !VECTOR_PUSH(areas, area)) {
+			areas->len = 0;
+			break;
+		}
+	}
+	fclose(file);
+}
+
+static bool is_anonymous(const struct area *area)
+{
+	return !area->path.len || mapped_path_is_anonymous(area->path);
+}
+
+// Whether the area is a part of the binary, if that was loaded `bias` bytes above its link-time
+// addresses.
+static bool is_part_of(const struct area *area, const struct binary *binary, uint64_t bias)
+{
+	FOR_EACH(segment, &binary->segments)
+		if (area->start - area->file_offset ==
+		    bias + segment->address - segment->file_offset)
+			return true;
+	return false;
+}
+
+// Anonymous memory keeps standing for what it covers when it is mapped again, as mprotect() does.
+bool moved_code_map(const struct mapped_files *files, struct mappings *mappings, uint32_t pid,
+                    struct mapping anonymous)
+{
+	const struct process *process = mappings_of(mappings, pid);
+	AUTO_VECTOR(struct mapping) pieces = { 0 };
+
+	if (process)
+		FOR_EACH(old, process) {
+			size_t file = old->covered ? old->covered - 1 : old->file;
+			const struct recorded_binary *binary = mapped_files_binary(files, file);
+			struct mapping piece = { .start = max_u64(old->start, anonymous.start),
+				                 .end = min_u64(old->end, anonymous.end) };
+			if (!binary || piece.start >= piece.end)
+				continue;
+			piece.file_offset = old->file_offset + piece.start - old->start;
+			piece.file = binary->binary->is_program ? file : anonymous.file;
+			piece.covered = binary->binary->is_program ? 0 : file + 1;
+			if (!VECTOR_PUSH(&pieces, piece))
+				return false;
+		}
+	if (!mappings_add(mappings, pid, anonymous))
+		return false;
+	FOR_EACH(piece, &pieces)
+		if (!mappings_add(mappings, pid, *piece))
+			return false;
+	return true;
+}
+
+void moved_code_examine(const struct mapped_files *files, uint32_t pid, struct mapping *mapping)
+{
+	const struct recorded_binary *binary = mapped_files_binary(files, mapping->covered - 1);
+	struct str path = mapped_path_on_disk(files->items[mapping->covered - 1].path);
+	AUTO(areas_free) struct areas areas = { 0 };
+
+	mapping->is_examined = true;
+	read_areas(pid, &areas);
+	if (!binary)
+		return;
+	FOR_EACH(code, &binary->binary->segments) {
+		uint64_t bias =
+			mapping->start - mapping->file_offset + code->file_offset - code->address;
+		FOR_EACH(area, &areas)
+			if (code->is_executable &&
+			    str_equal(mapped_path_on_disk(area->path), path) &&
+			    is_part_of(area, binary->binary, bias)) {
+				mapping->file = mapping->covered - 1;
+				mapping->covered = 0;
+				return;
+			}
+	}
+}
+
+struct search {
+	struct areas areas;
+	void (*visit)(void *context, const struct moved_code *code);
+	void *context;
+};
+
+static void visit_overlaps(const struct search *search, const struct binary *binary, uint64_t bias,
+                           struct str path)
+{
+	FOR_EACH(segment, &binary->segments)
+		FOR_EACH(area, &search->areas) {
+			uint64_t start = bias + segment->address;
+			struct moved_code code = { max_u64(start, area->start),
+				                   min_u64(start + segment->file_size, area->end),
+				                   0, path };
+			code.file_offset = segment->file_offset + code.start - start;
+			if (segment->is_executable && area->is_code && is_anonymous(area) &&
+			    code.start < code.end)
+				search->visit(search->context, &code);
+		}
+}
+
+// The kernel remembers where a program started, which gives its place even if all of it has moved.
+static uint64_t read_entry(uint32_t pid)
+{
+	uint64_t pair[2], entry = 0;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/auxv", pid);
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return 0;
+	while (!entry && fread(pair, sizeof(pair), 1, file) == 1)
+		entry = pair[0] == AT_ENTRY ? pair[1] : 0;
+	fclose(file);
+	return entry;
+}
+
+static void search_program(const struct search *search, uint32_t pid)
+{
+	AUTO(binary_close) struct binary *binary = NULL;
+	char link[32], path[PATH_MAX];
+	uint64_t entry = read_entry(pid);
+
+	snprintf(link, sizeof(link), "/proc/%u/exe", pid);
+	ssize_t len = readlink(link, path, sizeof(path));
+	error_free(binary_open(link, &binary));
+	if (len > 0 && entry && binary && binary->is_program && binary->pointer_size == 8)
+		visit_overlaps(search, binary, entry - binary->entry,
+		               (struct str){ path, (size_t)len });
+}
+
+// `after` is a mapping of a file that is the first to follow anonymous code. A loaded library has
+// its data there. The offsets in a file can be ambiguous, so each segment that holds the offset is
+// tried, and all of the library's nearby mappings must agree with the result.
+static void search_library(const struct search *search, uint32_t pid, const struct area *after)
+{
+	AUTO(binary_close) struct binary *binary = NULL;
+	uint64_t page = (uint64_t)getpagesize();
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "/proc/%u/root%.*s", pid, STR_ARGS(after->path));
+	if (!str_starts_with(after->path, "/") || str_starts_with(after->path, "/dev/"))
+		return;
+	error_free(binary_open(path, &binary));
+	if (!binary || binary->is_program || !binary->segments.len)
+		return;
+	const struct binary_segment *last = &binary->segments.items[binary->segments.len - 1];
+	FOR_EACH(segment, &binary->segments) {
+		uint64_t bias =
+			after->start - after->file_offset + segment->file_offset - segment->address;
+		uint64_t end = bias + last->address + last->file_size;
+		bool agrees = after->file_offset + page > segment->file_offset &&
+		              after->file_offset < segment->file_offset + segment->file_size;
+		bool has_end = false;
+		FOR_EACH(area, &search->areas) {
+			bool is_same = str_equal(area->path, after->path);
+			if (area->end <= bias + binary->segments.items->address ||
+			    area->start >= end)
+				continue;
+			agrees &= is_same ? is_part_of(area, binary, bias) : is_anonymous(area);
+			has_end |= is_same && area->end >= end &&
+			           area->start - area->file_offset ==
+			                   bias + last->address - last->file_offset;
+		}
+		if (agrees && has_end) {
+			visit_overlaps(search, binary, bias, after->path);
+			return;
+		}
+	}
+}
+
+void moved_code_find(uint32_t pid, void (*visit)(void *context, const struct moved_code *code),
+                     void *context)
+{
+	struct search search = { .visit = visit, .context = context };
+	bool has_anonymous_code = false, follows_code = false;
+
+	read_areas(pid, &search.areas);
+	FOR_EACH(area, &search.areas) {
+		if (is_anonymous(area)) {
+			has_anonymous_code |= area->is_code;
+			follows_code |= area->is_code;
+		} else if (follows_code) {
+			search_library(&search, pid, area);
+			follows_code = false;
+		}
+	}
+	if (has_anonymous_code)
+		search_program(&search, pid);
+	areas_free(&search.areas);
+}
