@@ -111,6 +111,30 @@ class CommandLine(ToolTest):
         self.assertIn("[3]", self.show("--function=f", "--counts", front_end))
         self.assertEqual(self.stderr, "")
 
+    def test_an_overridden_option_is_reported_and_the_last_wins(self):
+        def stderr_of(*words):
+            command = ["pgokit", *words]
+            done = subprocess.run(command, cwd=self.folder, capture_output=True)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return done.stderr.decode()
+
+        for words, earlier, later in (
+            ("merge a -o x -o y", "--output=x", "--output=y"),
+            ("merge a -o y -j1 -j 2", "--num-threads=1", "--num-threads=2"),
+            ("merge a -o y --extbinary --text", "--extbinary", "--text"),
+            ("merge a -o y --sparse --sparse=0", "--sparse", "--sparse=0"),
+            ("show a --function=f --function g", "--function=f", "--function=g"),
+            ("show a --json --show-format=text", "--json", "--show-format=text"),
+        ):
+            expected = f"warning: {earlier} is overridden by the later {later}\n"
+            self.assertIn(expected, stderr_of(*words.split()))
+        self.assertFalse((self.folder / "x").exists())
+        self.assertIn(
+            "does not undo", stderr_of("merge", "a", "--text", "--text=false")
+        )
+        repeated = "merge a -o y -o y -j2 -j 0x2 --text --text --extbinary=false"
+        self.assertEqual(stderr_of(*repeated.split()), "")
+
     def test_a_report_never_replaces_its_input(self):
         before = (self.folder / "a").read_bytes()
         (self.folder / "link").symlink_to("a")

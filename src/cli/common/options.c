@@ -38,9 +38,14 @@ static struct pgokit_error *bad_value(const struct option *option, const char *w
 	return error_new(ERROR_USAGE, "--%s expects %s, found '%s'", option->name, wanted, value);
 }
 
+static bool means_true(const char *value)
+{
+	return !value || !*value || strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+}
+
 static struct pgokit_error *set_flag(const struct option *option, const char *value)
 {
-	bool is_on = !value || !*value || strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+	bool is_on = means_true(value);
 
 	if (!is_on && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0)
 		return bad_value(option, "true or false", value);
@@ -136,6 +141,79 @@ static struct pgokit_error *answer(const struct command_syntax *syntax, const ch
 	                 (int)strcspn(syntax->usage, " "), syntax->usage);
 }
 
+// The contents of an option's variable. Only the member for the option's kind is set.
+struct setting {
+	const char *text;
+	uint64_t number;
+	double real;
+};
+
+// Returns NULL for a list, which keeps all of its values.
+static const void *variable_of(const struct option *option)
+{
+	const void *variables[] = { option->flag, (const void *)option->text, option->real,
+		                    option->number, option->choice };
+
+	for (size_t i = 0; i < ARRAY_LEN(variables); i++)
+		if (variables[i])
+			return variables[i];
+	return NULL;
+}
+
+static struct setting setting_of(const struct option *option)
+{
+	return (struct setting){ .text = option->text && *option->text ? *option->text : "",
+		                 .number = option->flag     ? *option->flag
+		                           : option->choice ? (uint64_t)*option->choice
+		                           : option->number ? *option->number
+		                                            : 0,
+		                 .real = option->real ? *option->real : 0 };
+}
+
+// Returns the option that last stored into the same variable, which may be `option` itself, or
+// NULL.
+static struct option *find_setter(const struct command_syntax *syntax, const struct option *option)
+{
+	for (const struct option_group *group = syntax->groups; group->options; group++)
+		for (struct option *other = group->options; other->name; other++)
+			if (other->holds_variable && variable_of(other) == variable_of(option))
+				return other;
+	return NULL;
+}
+
+// The last value wins, so that a script can override a default of its own. That must not be silent,
+// because the user may have meant the values to add up.
+static struct pgokit_error *store(const struct command_syntax *syntax, struct option *option,
+                                  const char *value, struct arena *arena)
+{
+	struct option *earlier = find_setter(syntax, option);
+	const struct setting before = setting_of(option);
+	struct pgokit_error *err =
+		is_flag(option) ? set_flag(option, value) : set_value(option, value, arena);
+	const struct setting after = setting_of(option);
+
+	if (err || option->list)
+		return err;
+	// A flag for a choice stores nothing if it is given as false.
+	if (option->choice && is_flag(option) && !means_true(value)) {
+		if (earlier == option)
+			warning(&printed_warnings, "--%s=%s does not undo the earlier --%s",
+			        option->name, value, option->name);
+		return NULL;
+	}
+	if (earlier && (before.number != after.number || before.real != after.real ||
+	                strcmp(before.text, after.text) != 0))
+		warning(&printed_warnings, "--%s%s%s is overridden by the later --%s%s%s",
+		        earlier->name, earlier->value ? "=" : "",
+		        earlier->value ? earlier->value : "", option->name, value ? "=" : "",
+		        value ? value : "");
+	if (earlier)
+		earlier->holds_variable = false;
+	option->holds_variable = true;
+	option->value = value;
+	return NULL;
+}
+
 // Takes the option at `*next`, and its value.
 static struct pgokit_error *parse_option(const struct command_syntax *syntax,
                                          const struct text_list *words, size_t *next,
@@ -156,11 +234,12 @@ static struct pgokit_error *parse_option(const struct command_syntax *syntax,
 	if (!option)
 		return answer(syntax, word, name, out);
 	option->is_given = true;
-	if (is_flag(option))
-		return set_flag(option, value);
-	if (!value && *next == words->len)
-		return error_new(ERROR_USAGE, "%s needs a value", word);
-	return set_value(option, value ? value : words->items[(*next)++], &out->arena);
+	if (!value && !is_flag(option)) {
+		if (*next == words->len)
+			return error_new(ERROR_USAGE, "%s needs a value", word);
+		value = words->items[(*next)++];
+	}
+	return store(syntax, option, value, &out->arena);
 }
 
 struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc, char **argv,

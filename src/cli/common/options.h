@@ -32,7 +32,10 @@ struct option {
 	const struct option_choice *choices;
 	int constant;
 
-	bool is_given; // set by the parser
+	// The parser sets these.
+	bool is_given;
+	bool holds_variable; // It was the last option to store into its variable.
+	const char *value;   // as it was given then; NULL for a plain flag
 };
 
 struct option_group {

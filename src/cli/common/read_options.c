@@ -64,12 +64,12 @@ struct option sample_read_options[] = {
 	{ 0 },
 };
 
-static uint64_t unused_cutoff;
+static uint64_t unused_cutoffs[2];
 static bool unused_flags[3];
 
 struct option library_options[] = {
-	{ "profile-summary-cutoff-hot", .number = &unused_cutoff },
-	{ "profile-summary-cutoff-cold", .number = &unused_cutoff },
+	{ "profile-summary-cutoff-hot", .number = &unused_cutoffs[0] },
+	{ "profile-summary-cutoff-cold", .number = &unused_cutoffs[1] },
 	{ "extbinary-write-vtable-type-prof", .flag = &unused_flags[0] },
 	{ "generate-merged-base-profiles", .flag = &unused_flags[1] },
 	{ "enable-name-compression", .flag = &unused_flags[2] },
