@@ -4,6 +4,7 @@
 
 #include "binary/debug_file.h"
 #include "binary/producer.h"
+#include "perf/probe_claims.h"
 #include "perf/sorted.h"
 
 #define PROBE_FLAGS                                                                                \
@@ -145,8 +146,10 @@ struct pgokit_error *program_read_sources(struct program *program, const struct 
 	struct pgokit_error *err = pseudo_probes_read(holder_of(program, ".pseudo_probe"),
 	                                              &program->functions, &program->probes);
 
-	if (err || program->probes.len)
-		return err ? err : check_probes(program, warnings);
+	if (err || (err = probe_claims_settle(&program->probes, &program->functions, dwarf)))
+		return err;
+	if (program->probes.len)
+		return check_probes(program, warnings);
 	if (!binary_find_section(dwarf, ".debug_info").exists)
 		return error_new(
 			ERROR_INVALID,

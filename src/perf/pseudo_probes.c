@@ -20,7 +20,9 @@ struct reader {
 	// An absolute address has been seen. LLVM 15 and older write those, and continue the deltas
 	// from one function to the next.
 	bool is_absolute;
-	const char *ambiguous_name;
+	const char
+		*shared_name; // set if several functions have the name that `address` counts from
+	bool has_claim;       // The last claim is for the probes that are being read.
 };
 
 static void start_at_symbol(struct reader *r, uint64_t guid)
@@ -30,12 +32,28 @@ static void start_at_symbol(struct reader *r, uint64_t guid)
 
 	r->is_placed = symbol != NULL;
 	r->address = symbol ? symbol->address : 0;
-	r->ambiguous_name = NULL;
+	r->shared_name = NULL;
+	r->has_claim = false;
 	while (symbol && (other = table_next(&r->symbols, &search)))
 		if (other->address != symbol->address) {
-			r->is_placed = false;
-			r->ambiguous_name = symbol->name;
+			r->address = 0;
+			r->shared_name = symbol->name;
 		}
+}
+
+static bool add_probe(struct reader *r, struct pseudo_probe probe)
+{
+	struct pseudo_probes *probes = r->probes;
+
+	if (!r->shared_name)
+		return VECTOR_PUSH(probes, probe);
+	if (!r->has_claim &&
+	    !VECTOR_PUSH(&probes->claims,
+	                 (struct probe_claim){ r->shared_name, probes->unplaced.len, 0 }))
+		return false;
+	r->has_claim = true;
+	probes->claims.items[probes->claims.len - 1].count++;
+	return VECTOR_PUSH(&probes->unplaced, probe);
 }
 
 static struct pgokit_error *read_probe(struct reader *r, size_t owner)
@@ -57,13 +75,13 @@ static struct pgokit_error *read_probe(struct reader *r, size_t owner)
 		r->address = place;
 		r->is_absolute = true;
 		r->is_placed = place != 0;
-		r->ambiguous_name = NULL;
+		r->shared_name = NULL;
 	}
 	if ((flags & IS_SENTINEL) || !r->is_placed || index > SAMPLE_MAX_LINE)
 		return NULL;
 	struct pseudo_probe probe = { r->address, owner, (uint32_t)index, (uint32_t)discriminator,
 		                      flags & KIND_MASK };
-	return VECTOR_PUSH(r->probes, probe) ? NULL : error_no_memory();
+	return add_probe(r, probe) ? NULL : error_no_memory();
 }
 
 // Reads one node of the inline tree: its header, its probes, and then its inlinees.
@@ -122,13 +140,8 @@ static struct pgokit_error *read_section(struct reader *r, struct binary *binary
 		return err;
 	r->in = cursor_new(bytes, binary->path, header->name);
 	r->in.big_endian = binary->big_endian;
-	while (!err && cursor_left(&r->in)) {
+	while (!err && cursor_left(&r->in))
 		err = has_descriptors ? read_descriptor(&r->in, r->probes) : read_owner(r, 0, 0);
-		if (r->ambiguous_name) {
-			r->probes->ambiguous_name = TAKE(r->ambiguous_name);
-			r->probes->ambiguous_count++;
-		}
-	}
 	return err;
 }
 
@@ -165,6 +178,8 @@ void pseudo_probes_free(struct pseudo_probes *probes)
 {
 	free(probes->items);
 	free(probes->owners.items);
+	free(probes->unplaced.items);
+	free(probes->claims.items);
 	free(probes->descriptors.items);
 	table_free(&probes->descriptor_index);
 	*probes = (struct pseudo_probes){ 0 };

@@ -23,21 +23,28 @@ struct pseudo_probe {
 	bool is_call;
 };
 
+// Probe addresses are relative to a function symbol, which is found by name. These are the probes
+// of a function whose name several symbols have.
+struct probe_claim {
+	const char *name;
+	size_t first, count; // in `unplaced`
+};
+
 // All zeros is an empty set.
 struct pseudo_probes {
 	struct pseudo_probe *items; // sorted by address
 	size_t len, capacity;
 	VECTOR(struct probe_owner) owners;
 	VECTOR(struct probe_descriptor) descriptors;
-	struct table descriptor_index; // by GUID
-	// Probe addresses are relative to a function symbol, which is found by name. If several
-	// functions have that name, the probes are left out. These fields give one such name, and
-	// the number of functions left out.
+	struct table descriptor_index;        // by GUID
+	VECTOR(struct pseudo_probe) unplaced; // Their addresses count from the function's start.
+	VECTOR(struct probe_claim) claims;
+	// The number of claims that probe_claims_settle() had to leave out, and the name of one.
 	const char *ambiguous_name;
 	size_t ambiguous_count;
 };
 
-// A file without probes gives an empty set.
+// A file without probes gives an empty set. Call probe_claims_settle() next.
 struct pgokit_error *pseudo_probes_read(struct binary *binary,
                                         const struct binary_symbols *functions,
                                         struct pseudo_probes *out);
