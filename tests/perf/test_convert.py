@@ -262,7 +262,6 @@ class DebugInformation(unittest.TestCase):
             f"most are in {APP}", refusal("convert", "app.data", "--binary=lines")
         )
         self.assertIn("not a perf.data", refusal("convert", "lines", "--binary=app"))
-        self.assertIn("--binary", refusal("convert", "app.data"))
         faults = sampled(APP, steps=STEPS, event=PAGE_FAULTS).save()
         self.assertIn("cpu-clock", refusal("convert", faults, "--binary=app"))
 

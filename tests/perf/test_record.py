@@ -105,7 +105,7 @@ class Commands(unittest.TestCase):
 
     def test_mistakes_are_refused_before_the_command_runs(self):
         touch = ["--", "touch", "ran"]
-        self.assertIn("--binary", run(*RECORD, *touch, status=1).stderr)
+        self.assertIn("gone", run(*RECORD, "--binary=gone", *touch, status=1).stderr)
         message = run(
             "pgokit", "record", "--binary=app", "-o", "no/p", *touch, status=1
         ).stderr

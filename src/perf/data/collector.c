@@ -220,6 +220,9 @@ struct pgokit_error *collector_add(struct collector *c, struct cursor in)
 	case PERF_RECORD_LOST_SAMPLES:
 		c->summed_lost = saturating_add(c->summed_lost, record.lost);
 		return NULL;
+	case RECORD_AUX_INFO:
+		c->has_processor_trace = true;
+		return NULL;
 	case RECORD_EVENT:
 		return add_event(c, in);
 	case RECORD_BUILD_ID:
@@ -246,6 +249,11 @@ struct pgokit_error *collector_finish(struct collector *c, const struct warnings
 		binary->recorded.lost = c->lost;
 		recorded_counts_finish(&binary->recorded);
 	}
+	if (c->has_processor_trace && !c->files.samples && !c->files.traces)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"the recording holds a processor's trace; turn that into samples with "
+			"perf inject --itrace=i1000il64 --strip");
 	if (c->unused_samples && !c->files.samples && !c->files.traces)
 		return error_new(ERROR_INVALID,
 		                 "the recorded events do not say how often code runs; "

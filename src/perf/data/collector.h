@@ -18,6 +18,7 @@ struct collector {
 	struct mapped_files files;
 	struct event_list events;
 	struct mappings mappings;
+	bool has_processor_trace;
 	uint64_t lost;
 	uint64_t unused_samples; // samples of EVENT_UNUSED events
 	uint64_t summed_lost;    // the total of LOST_SAMPLES records, which repeat the LOST records

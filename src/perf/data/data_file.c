@@ -7,13 +7,14 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/io/path.h"
+
 enum {
 	PIPE_HEADER_SIZE = 16,
 	FILE_HEADER_SIZE = 104,
 	SECTION_SIZE = 16,
 	CHUNK_SIZE = 256 << 10,
-	// The size limit for the event descriptions before the data, and for the build IDs after
-	// it.
+	// The size limit for the event descriptions, and for the build IDs.
 	MAX_METADATA = 64 << 20,
 	// These are bit numbers in the header's feature mask: perf's HEADER_BUILD_ID and
 	// HEADER_DIR_FORMAT.
@@ -36,7 +37,7 @@ struct reader {
 	const char *path;
 	struct collector *collector;
 	int fd;
-	bool can_seek;
+	bool can_seek, owns_fd;
 	uint64_t origin; // where in `fd` the recording starts
 	struct buffer window;
 	size_t used;     // how many bytes of `window` have been consumed
@@ -213,39 +214,103 @@ static struct pgokit_error *read_records(struct reader *r, uint64_t start, uint6
 	return err;
 }
 
+static struct pgokit_error *too_large(const struct reader *r, const char *name)
+{
+	return error_new(ERROR_INVALID, "%s: the %s take more than %d MiB", r->path, name,
+	                 MAX_METADATA >> 20);
+}
+
 static struct pgokit_error *peek_metadata(struct reader *r, struct file_section section,
                                           const char *name, struct cursor *out)
 {
 	struct pgokit_error *err;
 
 	if (section.size > MAX_METADATA)
-		return error_new(ERROR_INVALID, "%s: the %s take more than %d MiB", r->path, name,
-		                 MAX_METADATA >> 20);
+		return too_large(r, name);
 	return (err = move_to(r, section.offset)) ? err : peek(r, section.size, name, out);
+}
+
+static bool write_all(int fd, struct str bytes)
+{
+	while (bytes.len) {
+		ssize_t done = write(fd, bytes.data, bytes.len);
+		if (done < 0 && errno != EINTR)
+			return false;
+		bytes = str_skip(bytes, done > 0 ? (size_t)done : 0);
+	}
+	return true;
+}
+
+// Copies a pipe, of which nothing has been consumed, to a file without a name, and goes on there.
+static struct pgokit_error *make_seekable(struct reader *r)
+{
+	AUTO_FREE char *name = path_join(str_from(path_of_temporary_files()), "pgokit-XXXXXX");
+	struct pgokit_error *err = NULL;
+
+	if (!name)
+		return error_no_memory();
+	int copy = mkostemp(name, O_CLOEXEC);
+	bool is_good = copy >= 0 && unlink(name) == 0;
+	while (is_good && !err && r->window.len &&
+	       (is_good = write_all(copy, buffer_contents(&r->window)))) {
+		r->window.len = 0;
+		err = fill(r, 1);
+	}
+	if (!err && (!is_good || lseek(copy, 0, SEEK_SET) != 0))
+		err = error_system(errno,
+		                   "%s: its event descriptions follow the data, so it must be read "
+		                   "from a file, and it cannot be copied to %s",
+		                   r->path, path_of_temporary_files());
+	if (r->owns_fd)
+		close(r->fd);
+	r->fd = copy;
+	r->owns_fd = r->can_seek = true;
+	return err;
+}
+
+// perf record puts the event descriptions before the data, and perf inject may put them after it.
+// A pipe is not consumed here, so that all of it can still be copied if that turns out to be
+// needed.
+static struct pgokit_error *peek_events(struct reader *r, const struct file_header *header,
+                                        struct file_section section, struct cursor *out)
+{
+	uint64_t end = saturating_add(section.offset, section.size);
+	struct pgokit_error *err;
+
+	if (!r->can_seek && end > header->data.offset && (err = make_seekable(r)))
+		return err;
+	if (r->can_seek)
+		return peek_metadata(r, section, "events", out);
+	err = peek_metadata(r, (struct file_section){ 0, end }, "events", out);
+	return err ? err : cursor_skip(out, section.offset);
 }
 
 static struct pgokit_error *read_events(struct reader *r, const struct file_header *header)
 {
-	struct cursor head, list;
+	AUTO(buffer_free) struct buffer copy = { 0 };
+	uint64_t total = header->events.size;
 	struct pgokit_error *err;
+	struct cursor in;
 
-	if ((err = peek_metadata(r, (struct file_section){ 0, header->data.offset }, "events",
-	                         &head)))
+	if ((err = peek_events(r, header, header->events, &in)))
 		return err;
-	list = head;
-	if ((err = cursor_skip(&list, header->events.offset)))
-		return err;
+	buffer_bytes(&copy, in.next, cursor_left(&in));
+	if (copy.failed)
+		return error_no_memory();
+	struct cursor list = cursor_at(r, buffer_contents(&copy), header->events.offset, "events");
 	if (header->event_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE)
 		return cursor_error(&list, "impossible event size %" PRIu64, header->event_size);
 	for (uint64_t i = 0; i < header->events.size / header->event_size; i++) {
-		struct cursor in = head;
+		struct str attribute, ids = str_from("");
 		struct file_section place;
-		struct str attribute, ids;
 		if ((err = cursor_bytes(&list, header->event_size - SECTION_SIZE, &attribute)) ||
 		    (err = cursor_u64(&list, &place.offset)) ||
-		    (err = cursor_u64(&list, &place.size)) ||
-		    (err = cursor_skip(&in, place.offset)) ||
-		    (err = cursor_bytes(&in, place.size, &ids)))
+		    (err = cursor_u64(&list, &place.size)))
+			return err;
+		if ((total = saturating_add(total, place.size)) > MAX_METADATA)
+			return too_large(r, "events");
+		if (place.size && ((err = peek_events(r, header, place, &in)) ||
+		                   (err = cursor_bytes(&in, place.size, &ids))))
 			return err;
 		if ((err = event_list_add(&r->collector->events, attribute, ids)))
 			return error_prefix(err, "%s: ", r->path);
@@ -355,10 +420,11 @@ struct pgokit_error *perf_data_read(const char *path, struct collector *collecto
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct reader r = { .path = path,
 		            .collector = collector,
+		            .owns_fd = !is_stdin,
 		            .fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
 	struct pgokit_error *err = read_any_layout(&r);
 
-	if (r.fd >= 0 && !is_stdin)
+	if (r.fd >= 0 && r.owns_fd)
 		close(r.fd);
 	buffer_free(&r.window);
 	buffer_free(&r.inflated);

@@ -22,30 +22,51 @@ static bool follows_execution(const struct perf_event_attr *event)
 	return event->type == PERF_TYPE_RAW || event->type >= PERF_TYPE_MAX;
 }
 
-static enum event_use choose_use(const struct event_list *events,
-                                 const struct perf_event_attr *event)
+// If a branch stack is filtered to some kinds of branch, the code between two of its entries need
+// not have run. The kernel demands a filter, if only "any". So an event without one was made by
+// perf inject from a processor's trace, which has every branch.
+static bool has_every_branch(const struct perf_event_attr *event)
+{
+	const uint64_t filters = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+	                         PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
+	                         PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX |
+	                         PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_CALL_STACK |
+	                         PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
+
+	return (event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	       ((event->branch_sample_type & PERF_SAMPLE_BRANCH_ANY) ||
+	        (!(event->branch_sample_type & filters) && follows_execution(event)));
+}
+
+static enum event_use possible_use(const struct perf_event_attr *event)
 {
 	bool is_dummy = event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
-	enum event_use use = EVENT_UNUSED;
 
 	if (!(event->sample_type & PERF_SAMPLE_TID) || is_dummy)
 		return EVENT_UNUSED;
-	// If a branch stack is filtered to some kinds of branch, the code between two of its
-	// entries need not have run. So only unfiltered stacks count as traces.
-	if ((event->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
-	    (event->branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
-		use = EVENT_TRACES;
-	else if ((event->sample_type & PERF_SAMPLE_IP) && follows_execution(event))
-		use = EVENT_HITS;
-	// Counts of different events have different scales. For each use, only the first event is
-	// kept, along with any later ones that have the same config.
-	for (size_t i = 0; i < events->uses.len; i++) {
-		const struct perf_event_attr *first = &events->attributes.items[i];
-		if (events->uses.items[i] == use)
-			return (uint32_t)first->config == (uint32_t)event->config ? use
-			                                                          : EVENT_UNUSED;
-	}
-	return use;
+	if (has_every_branch(event))
+		return EVENT_TRACES;
+	return (event->sample_type & PERF_SAMPLE_IP) && follows_execution(event) ? EVENT_HITS
+	                                                                         : EVENT_UNUSED;
+}
+
+// Counts of different events have different scales. For each use, only the first event is kept,
+// along with any later ones that have the same config. That is decided at the first sample, because
+// an event of a PMU's own type may be a processor's trace, which has no samples, and is passed over
+// then.
+static enum event_use choose_use(struct event_list *events, size_t index)
+{
+	const struct perf_event_attr *all = events->attributes.items;
+	enum event_use use = events->uses.items[index];
+
+	if (use == EVENT_UNUSED)
+		return use;
+	for (size_t i = 0; !events->leaders[use]; i++)
+		if (i == index || (events->uses.items[i] == use && all[i].type < PERF_TYPE_MAX))
+			events->leaders[use] = i + 1;
+	return (uint32_t)all[events->leaders[use] - 1].config == (uint32_t)all[index].config
+	               ? use
+	               : EVENT_UNUSED;
 }
 
 struct pgokit_error *event_list_add(struct event_list *events, struct str attribute, struct str ids)
@@ -68,7 +89,7 @@ struct pgokit_error *event_list_add(struct event_list *events, struct str attrib
 	}
 	if (index < events->uses.len)
 		return NULL;
-	enum event_use use = choose_use(events, &event);
+	enum event_use use = possible_use(&event);
 	if (!VECTOR_PUSH(&events->attributes, event) || !VECTOR_PUSH(&events->uses, use))
 		return error_no_memory();
 	return NULL;
@@ -159,10 +180,14 @@ static struct pgokit_error *parse_branches(const struct perf_event_attr *event, 
 	    (err = cursor_skip(in,
 	                       size_of(event->branch_sample_type, PERF_SAMPLE_BRANCH_HW_INDEX))))
 		return err;
+	// Some releases of perf inject write the hardware index, as all ones, without saying so.
+	if (!event->branch_sample_type && cursor_left(in) >= 8 + count * BRANCH_SIZE &&
+	    load_u64(in->next, in->big_endian) == UINT64_MAX)
+		in->next += 8;
 	return cursor_bytes(in, count * BRANCH_SIZE, &out->sample.branches);
 }
 
-static struct pgokit_error *parse_sample(const struct event_list *events, struct cursor *in,
+static struct pgokit_error *parse_sample(struct event_list *events, struct cursor *in,
                                          struct record *out)
 {
 	struct pgokit_error *err;
@@ -172,7 +197,7 @@ static struct pgokit_error *parse_sample(const struct event_list *events, struct
 		return err;
 	const struct perf_event_attr *event = &events->attributes.items[index];
 	uint64_t fields = event->sample_type;
-	if ((out->sample.use = events->uses.items[index]) == EVENT_UNUSED)
+	if ((out->sample.use = choose_use(events, index)) == EVENT_UNUSED)
 		return NULL;
 	if ((err = cursor_skip(in, size_of(fields, PERF_SAMPLE_IDENTIFIER))) ||
 	    ((fields & PERF_SAMPLE_IP) && (err = cursor_u64(in, &out->sample.address))) ||
@@ -264,8 +289,7 @@ struct pgokit_error *record_parse_build_id(struct cursor in, struct record *out)
 	return err ? err : parse_build_id(&in, out);
 }
 
-struct pgokit_error *record_parse(const struct event_list *events, struct cursor in,
-                                  struct record *out)
+struct pgokit_error *record_parse(struct event_list *events, struct cursor in, struct record *out)
 {
 	struct pgokit_error *err = parse_header(&in, out);
 

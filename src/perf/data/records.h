@@ -12,7 +12,8 @@ enum {
 	RECORD_EVENT = 64, // PERF_RECORD_HEADER_ATTR
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
-	RECORD_ROUND = 68, // PERF_RECORD_FINISHED_ROUND: all ring buffers were drained
+	RECORD_ROUND = 68,    // PERF_RECORD_FINISHED_ROUND: all ring buffers were drained
+	RECORD_AUX_INFO = 70, // The recording has a processor's trace.
 	RECORD_AUX_TRACE = 71,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_2 = 83,
@@ -36,7 +37,8 @@ enum event_use {
 // All zeros is an empty list.
 struct event_list {
 	VECTOR(struct perf_event_attr) attributes;
-	VECTOR(enum event_use) uses;
+	VECTOR(enum event_use) uses;      // what each could be used for
+	size_t leaders[EVENT_TRACES + 1]; // for each use, 1 + the index of the event chosen, or 0
 	struct table by_id;
 };
 
@@ -73,8 +75,7 @@ struct pgokit_error *event_list_add(struct event_list *events, struct str attrib
 void event_list_free(struct event_list *events);
 
 // `in` spans one record. For a record type that profiles do not need, only the header is read.
-struct pgokit_error *record_parse(const struct event_list *events, struct cursor in,
-                                  struct record *out);
+struct pgokit_error *record_parse(struct event_list *events, struct cursor in, struct record *out);
 
 // Parses an entry of the build ID table that follows the data. Such an entry's header has no type.
 struct pgokit_error *record_parse_build_id(struct cursor in, struct record *out);
