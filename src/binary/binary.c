@@ -199,12 +199,12 @@ bool binary_is_intact(const struct binary *binary)
 	return binary->is_in_memory || !binary_has_changed(binary);
 }
 
-void binary_keep_in_memory(struct binary *binary, uint64_t *budget)
+uint64_t binary_keep_in_memory(struct binary *binary, uint64_t limit)
 {
-	if (binary->is_in_memory || binary->size > *budget || binary_has_changed(binary))
-		return;
-	*budget -= binary->size;
-	binary->is_in_memory = elf_rawfile(binary->elf, NULL) && !binary_has_changed(binary);
+	if (binary->size > limit || !elf_rawfile(binary->elf, NULL))
+		return 0;
+	binary->is_in_memory = !binary_has_changed(binary);
+	return binary->size;
 }
 
 void binary_close(struct binary **binary)

@@ -60,9 +60,9 @@ struct pgokit_error *binary_read_section(struct binary *binary, struct binary_se
 // because that leaves an open file as it was.
 bool binary_has_changed(const struct binary *binary);
 
-// Reads the whole file, so that overwriting it does no harm. That is done only if its size fits in
-// `*budget`, from which it is then taken.
-void binary_keep_in_memory(struct binary *binary, uint64_t *budget);
+// Reads the whole file, unless it is larger than `limit`, so that overwriting it does no harm.
+// Returns the number of bytes read.
+uint64_t binary_keep_in_memory(struct binary *binary, uint64_t limit);
 
 // Whether all of the file can still be read as it was when it was opened.
 bool binary_is_intact(const struct binary *binary);

@@ -85,6 +85,14 @@ class Recording:
         head = struct.pack("<6Q48x", 104, 96, 104, 96, 200, len(data))
         return b"PERFILE2" + head + self.event + bytes(16) + data
 
+    def as_injected_file(self):
+        """Put the event, and the list of its IDs, after the data."""
+        data = b"".join(self.records)
+        end = 104 + len(data)
+        head = struct.pack("<6Q48x", 104, 96, end + 8, 96, 104, len(data))
+        events = bytes(8) + self.event + struct.pack("<QQ", end, 8)
+        return b"PERFILE2" + head + data + events
+
     def save(self, name="perf.data"):
         Path(name).write_bytes(self.as_file())
         return name

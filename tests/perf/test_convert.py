@@ -111,7 +111,8 @@ class Layouts(unittest.TestCase):
         recording.records.insert(50, record(4000, bytes(24)))
         command = ["pgokit", "convert", "-", f"--binary={APP}", "--text", "-o", "-"]
         for _ in "plain", "compressed":
-            for data in recording.as_file(), recording.as_pipe():
+            layouts = recording.as_file(), recording.as_pipe()
+            for data in *layouts, recording.as_injected_file():
                 Path("saved").write_bytes(data)
                 self.assertEqual(convert("saved", APP), EXPECTED)
                 self.assertEqual(parse(run(*command, input=data).stdout), EXPECTED)

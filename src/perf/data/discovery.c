@@ -158,6 +158,16 @@ static size_t find_build(const struct mapped_files *files, struct str id)
 	return i;
 }
 
+static void hold(struct mapped_files *files, struct binary *file)
+{
+	if (!file)
+		return;
+	files->open_count++;
+	if (files->is_live)
+		files->bytes_kept += binary_keep_in_memory(
+			file, min_u64(MAX_KEPT_FILE, MAX_KEPT_BYTES - files->bytes_kept));
+}
+
 static struct pgokit_error *add_binary(struct mapped_files *files, struct str path,
                                        struct finding *found)
 {
@@ -174,8 +184,8 @@ static struct pgokit_error *add_binary(struct mapped_files *files, struct str pa
 	}
 	free(binary.file->path);
 	binary.file->path = name;
-	files->open_count += binary.debug_file ? 2 : 1;
-	found->file = found->debug_file = NULL;
+	hold(files, TAKE(found->file));
+	hold(files, TAKE(found->debug_file));
 	return NULL;
 }
 
@@ -201,17 +211,4 @@ struct pgokit_error *discovery_try(struct mapped_files *files, size_t index, uin
 	}
 	file->match = file->build_id.len ? FILE_SAME_BUILD : FILE_SAME_NAME;
 	return NULL;
-}
-
-void discovery_note_sample(struct mapped_files *files, struct recorded_binary *binary)
-{
-	struct binary *parts[] = { binary->file, binary->debug_file };
-
-	binary->is_sampled = true;
-	for (size_t i = 0; files->is_live && i < ARRAY_LEN(parts) && parts[i]; i++) {
-		uint64_t allowed = min_u64(MAX_KEPT_FILE, MAX_KEPT_BYTES - files->bytes_kept);
-		uint64_t left = allowed;
-		binary_keep_in_memory(parts[i], &left);
-		files->bytes_kept += allowed - left;
-	}
 }

@@ -15,7 +15,7 @@ struct recorded_binary {
 	uint64_t last_trace; // the number of the last trace that `recorded` counts as inside
 
 	// The rest is for a binary that was not named, but found in the recording.
-	bool is_found, is_sampled;
+	bool is_found;
 	struct binary *file, *debug_file; // owned, until someone takes them
 	const char *refusal;              // why it is left out after all, or NULL
 };

@@ -7,57 +7,6 @@
 
 #include "base/numbers.h"
 
-struct area {
-	uint64_t start, end, file_offset;
-	struct str path;
-	bool is_code;
-};
-
-// The contents of /proc/PID/maps. All zeros is empty.
-struct areas {
-	struct area *items;
-	size_t len, capacity;
-	struct arena arena;
-};
-
-static void areas_free(struct areas *areas)
-{
-	free(areas->items);
-	arena_free(&areas->arena);
-}
-
-// Each line is "START-END r-xp OFFSET DEVICE INODE   PATH". The list is left empty if the process
-// has gone or memory runs out, and then nothing is recognised.
-static void read_areas(uint32_t pid, struct areas *areas)
-{
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
-	FILE *file = fopen(path, "re");
-	if (!file)
-		return;
-	while (getline(&line, &capacity, file) > 0) {
-		struct str rest = str_from(line), fields[5], start, end;
-		struct area area;
-		for (size_t i = 0; i < ARRAY_LEN(fields); i++)
-			str_split(rest, ' ', &fields[i], &rest);
-		str_split(fields[0], '-', &start, &end);
-		if (!str_to_u64(start, 16, &area.start) || !str_to_u64(end, 16, &area.end) ||
-		    !str_to_u64(fields[2], 16, &area.file_offset))
-			continue;
-		str_split(str_trim(rest), '\n', &area.path, &rest);
-		area.is_code = str_contains(fields[1], "x");
-		if (!(area.path.data = arena_text(&areas->arena, area.path)) ||
-		    !VECTOR_PUSH(areas, area)) {
-			areas->len = 0;
-			break;
-		}
-	}
-	fclose(file);
-}
-
 static bool is_anonymous(const struct area *area)
 {
 	return !area->path.len || mapped_path_is_anonymous(area->path);
@@ -110,7 +59,7 @@ void moved_code_examine(const struct mapped_files *files, uint32_t pid, struct m
 	AUTO(areas_free) struct areas areas = { 0 };
 
 	mapping->is_examined = true;
-	read_areas(pid, &areas);
+	error_free(areas_read(pid, &areas)); // A process that has gone shows nothing.
 	if (!binary)
 		return;
 	FOR_EACH(code, &binary->binary->segments) {
@@ -128,8 +77,8 @@ void moved_code_examine(const struct mapped_files *files, uint32_t pid, struct m
 }
 
 struct search {
-	struct areas areas;
-	void (*visit)(void *context, const struct moved_code *code);
+	const struct areas *areas;
+	void (*visit)(void *context, const struct code_range *code);
 	void *context;
 };
 
@@ -137,9 +86,9 @@ static void visit_overlaps(const struct search *search, const struct binary *bin
                            struct str path)
 {
 	FOR_EACH(segment, &binary->segments)
-		FOR_EACH(area, &search->areas) {
+		FOR_EACH(area, search->areas) {
 			uint64_t start = bias + segment->address;
-			struct moved_code code = { max_u64(start, area->start),
+			struct code_range code = { max_u64(start, area->start),
 				                   min_u64(start + segment->file_size, area->end),
 				                   0, path };
 			code.file_offset = segment->file_offset + code.start - start;
@@ -202,7 +151,7 @@ static void search_library(const struct search *search, uint32_t pid, const stru
 		bool agrees = after->file_offset + page > segment->file_offset &&
 		              after->file_offset < segment->file_offset + segment->file_size;
 		bool has_end = false;
-		FOR_EACH(area, &search->areas) {
+		FOR_EACH(area, search->areas) {
 			bool is_same = str_equal(area->path, after->path);
 			if (area->end <= bias + binary->segments.items->address ||
 			    area->start >= end)
@@ -219,14 +168,13 @@ static void search_library(const struct search *search, uint32_t pid, const stru
 	}
 }
 
-void moved_code_find(uint32_t pid, void (*visit)(void *context, const struct moved_code *code),
-                     void *context)
+void moved_code_find(uint32_t pid, const struct areas *areas,
+                     void (*visit)(void *context, const struct code_range *code), void *context)
 {
-	struct search search = { .visit = visit, .context = context };
+	struct search search = { areas, visit, context };
 	bool has_anonymous_code = false, follows_code = false;
 
-	read_areas(pid, &search.areas);
-	FOR_EACH(area, &search.areas) {
+	FOR_EACH(area, areas) {
 		if (is_anonymous(area)) {
 			has_anonymous_code |= area->is_code;
 			follows_code |= area->is_code;
@@ -237,5 +185,4 @@ void moved_code_find(uint32_t pid, void (*visit)(void *context, const struct mov
 	}
 	if (has_anonymous_code)
 		search_program(&search, pid);
-	areas_free(&search.areas);
 }

@@ -6,6 +6,7 @@
 // by a JIT, so there the process must show that the library's other parts are still in place.
 #pragma once
 
+#include "perf/data/areas.h"
 #include "perf/data/mapped_files.h"
 #include "perf/data/mappings.h"
 
@@ -17,12 +18,12 @@ bool moved_code_map(const struct mapped_files *files, struct mappings *mappings,
 // that file if the file is still loaded there.
 void moved_code_examine(const struct mapped_files *files, uint32_t pid, struct mapping *mapping);
 
-// A part of a file's code that a running process has in anonymous memory.
-struct moved_code {
+struct code_range {
 	uint64_t start, end, file_offset;
 	struct str path; // as the process sees it
 };
 
-// Calls `visit` for each such part. This finds the moves that happened before a recording began.
-void moved_code_find(uint32_t pid, void (*visit)(void *context, const struct moved_code *code),
-                     void *context);
+// Calls `visit` for each part of a file's code that a running process has in anonymous memory. This
+// finds the moves that happened before a recording began.
+void moved_code_find(uint32_t pid, const struct areas *areas,
+                     void (*visit)(void *context, const struct code_range *code), void *context);

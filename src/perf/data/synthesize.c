@@ -1,12 +1,12 @@
 #include "perf/data/synthesize.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "binary/binary.h"
+#include "perf/data/moved_code.h"
 
 enum {
 	IDS_PER_RECORD = 4096, // The IDs are split over records, whose size field has 16 bits.
@@ -80,45 +80,49 @@ static void identify(pid_t pid, struct str path, struct mapping_head *head)
 	}
 }
 
-// Parses a line of /proc/PID/maps: "START-END r-xp OFFSET DEVICE INODE   PATH".
-static void add_mapping(pid_t pid, struct str line, struct buffer *out)
+struct mapping_writer {
+	pid_t pid;
+	struct buffer *out;
+};
+
+static void write_mapping(void *context, const struct code_range *code)
 {
-	struct mapping_head head = { .header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0 },
-		                     .pid = (uint32_t)pid,
-		                     .thread = (uint32_t)pid,
+	const struct mapping_writer *writer = context;
+	size_t zeros = 1 + padding_to_8(code->path.len + 1) + TRAILER_SIZE;
+	struct mapping_head head = { .header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
+		                                 (uint16_t)(sizeof(head) + code->path.len +
+		                                            zeros) },
+		                     .pid = (uint32_t)writer->pid,
+		                     .thread = (uint32_t)writer->pid,
+		                     .start = code->start,
+		                     .size = code->end - code->start,
+		                     .file_offset = code->file_offset,
 		                     .protection = PROT_READ | PROT_EXEC,
 		                     .flags = MAP_PRIVATE };
-	struct str fields[5], start, end, path, rest;
 
-	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
-		str_split(line, ' ', &fields[i], &line);
-	str_split(str_trim(line), '\n', &path, &rest);
-	str_split(fields[0], '-', &start, &end);
-	if (!str_contains(fields[1], "x") || !path.len || path.len > PATH_MAX ||
-	    !str_to_u64(start, 16, &head.start) || !str_to_u64(end, 16, &head.size) ||
-	    !str_to_u64(fields[2], 16, &head.file_offset))
+	if (code->path.len > PATH_MAX)
 		return;
-	head.size -= head.start;
-	identify(pid, path, &head);
-	size_t zeros = 1 + padding_to_8(path.len + 1) + TRAILER_SIZE;
-	head.header.size = (uint16_t)(sizeof(head) + path.len + zeros);
-	buffer_bytes(out, &head, sizeof(head));
-	buffer_str(out, path);
-	buffer_fill(out, 0, zeros);
+	identify(writer->pid, code->path, &head);
+	buffer_bytes(writer->out, &head, sizeof(head));
+	buffer_str(writer->out, code->path);
+	buffer_fill(writer->out, 0, zeros);
 }
 
 struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out)
 {
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	char path[40];
+	AUTO(areas_free) struct areas areas = { 0 };
+	struct mapping_writer writer = { pid, out };
+	struct pgokit_error *err = areas_read((uint32_t)pid, &areas);
 
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	FILE *file = fopen(path, "re");
-	if (!file)
-		return error_system(errno, "%s", path);
-	while (getline(&line, &capacity, file) > 0)
-		add_mapping(pid, str_from(line), out);
-	fclose(file);
+	if (err)
+		return err;
+	FOR_EACH(area, &areas)
+		if (area->is_code)
+			write_mapping(&writer,
+			              &(struct code_range){
+					      area->start, area->end, area->file_offset,
+					      area->path.len ? area->path : str_from("//anon") });
+	// These come last, so that they replace the anonymous mappings at the same addresses.
+	moved_code_find((uint32_t)pid, &areas, write_mapping, &writer);
 	return NULL;
 }

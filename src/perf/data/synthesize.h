@@ -23,5 +23,6 @@ void synthesize_event(const struct perf_event_attr *event, struct str ids, struc
 void synthesize_round(struct buffer *out);
 void synthesize_lost(uint64_t total, struct buffer *out);
 
-// Appends an mmap record for each executable mapping that a running process already has.
+// Appends an mmap record for each executable mapping that a running process already has. Code that
+// it has moved to anonymous memory is given as a mapping of the file that it came from.
 struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out);

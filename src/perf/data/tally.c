@@ -1,6 +1,5 @@
 #include "perf/data/tally.h"
 
-#include "perf/data/discovery.h"
 #include "perf/data/moved_code.h"
 #include "perf/data/records.h"
 
@@ -44,8 +43,6 @@ static struct window find_window(const struct translator *t, uint64_t address)
 	if (!binary)
 		return (struct window){ .start = mapping->start,
 			                .size = mapping->end - mapping->start };
-	if (!binary->is_sampled)
-		discovery_note_sample(t->files, binary);
 	uint64_t offset = address - mapping->start + mapping->file_offset;
 	FOR_EACH(segment, &binary->binary->segments) {
 		uint64_t depth = offset - segment->file_offset;
