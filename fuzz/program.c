@@ -4,7 +4,7 @@
 #include "binary/counter_probes.h"
 #include "binary/symbolizer.h"
 #include "coverage/mapping.h"
-#include "perf/pseudo_probes.h"
+#include "perf/probe_claims.h"
 #include "support/harness.h"
 
 enum {
@@ -29,7 +29,8 @@ static void read_pseudo_probes(struct binary *binary, const struct binary_symbol
 {
 	AUTO(pseudo_probes_free) struct pseudo_probes probes = { 0 };
 
-	if (!succeeded(pseudo_probes_read(binary, functions, &probes)))
+	if (!succeeded(pseudo_probes_read(binary, functions, &probes)) ||
+	    !succeeded(probe_claims_settle(&probes, functions, binary)))
 		return;
 	FOR_EACH(probe, &probes)
 		must_hold(probe->owner < probes.owners.len, "a probe has an owner");
@@ -49,8 +50,10 @@ static void read_lines(struct binary *binary, const struct binary_symbols *funct
 		if (!succeeded(symbolizer_lookup(symbolizer, function->address + function->size / 2,
 		                                 &stack)))
 			return;
-		FOR_EACH(frame, &stack)
+		FOR_EACH(frame, &stack) {
 			must_hold(frame->function && stack.unit, "a frame has names");
+			symbolizer_hash_definition(symbolizer, frame);
+		}
 	}
 }
 

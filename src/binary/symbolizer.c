@@ -244,15 +244,20 @@ uint64_t symbolizer_hash_definition(const struct symbolizer *symbolizer,
                                     const struct source_frame *frame)
 {
 	uint64_t hash = frame->function_line;
+	Dwarf_Attribute attribute;
 	Dwarf_Die die, unit;
+	Dwarf_Files *files;
+	Dwarf_Word number;
 	size_t skips = 0;
 
+	// dwarf_decl_file() would be shorter, but elfutils 0.188 aborts in it on split DWARF.
 	if (!dwarf_die_addr_die(symbolizer->binary->dwarf, frame->die, &die) ||
-	    !dwarf_diecu(&die, &unit, NULL, NULL))
+	    !dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute) ||
+	    dwarf_formudata(&attribute, &number) != 0 ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
 		return hash;
-	// Older releases of elfutils give no name for file 0, which is the unit's own source.
-	const char *file = dwarf_decl_file(&die);
-	file = file ? file : die_text(&unit, DW_AT_name);
+	const char *file = dwarf_filesrc(files, number, NULL, NULL);
 	hash = hash_path(hash, file, &skips);
 	return file && *file == '/' ? hash
 	                            : hash_path(hash, die_text(&unit, DW_AT_comp_dir), &skips);

@@ -117,7 +117,7 @@ class SeveralBinaries(unittest.TestCase):
 
     def test_one_function_is_summed_and_namesakes_are_not(self):
         Path("common.c").write_text(looping("common"))
-        for flags in probe_flags(), LINES:
+        for flags in probe_flags(), LINES, [*LINES, "-g", "-gsplit-dwarf"]:
             one = File("one/test", main("return own;"), "common.c", NO_ID, *flags)
             source = main(LOOP.format("own"))
             two = File("two/test", source, "one/../common.c", NO_ID, *flags)
@@ -160,6 +160,13 @@ class SeveralBinaries(unittest.TestCase):
             self.assertRegex(report, f"% in {file.path}: it .*{reason}")
         recording = sampled((files["no debug information"], "main", 1))
         self.assertIn("bare: it has no debug", refusal("convert", recording.save()))
+
+    def test_many_small_files_are_summed_up(self):
+        recording = sampled((APP, "main", 1))
+        for number in range(200):
+            recording.map(2, [(number, 1, 0, f"/gone/{number}")], {})
+            recording.hit(2, number)
+        self.assertRegex(convert(recording)[1], r"Left out: +9\d\.\d% in 200 files")
 
     def test_debug_files_go_with_their_binaries(self):
         for has_id in True, False:

@@ -204,6 +204,7 @@ struct pgokit_error *discovery_try(struct mapped_files *files, size_t index, uin
 	if (file->binary == files->binaries.len) {
 		if (!has_descriptors(files)) {
 			file->refusal = "too many files are open; see ulimit -n";
+			files->crowded_out++;
 			return NULL;
 		}
 		if ((err = add_binary(files, mapped_path_on_disk(file->path), &found)))

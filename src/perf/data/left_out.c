@@ -59,14 +59,28 @@ void left_out_describe(const struct mapped_files *files, struct buffer *out)
 	double all = (double)(files->samples ? files->samples : files->traces);
 	double notable = files->takes_all ? NOTABLE_AMONG_ALL : NOTABLE_BESIDE_NAMED;
 	const struct mapped_file *file = NULL;
+	const char *label = "Left out:";
+	uint64_t rest = 0;
+	size_t others = 0;
 
+	FOR_EACH(each, files)
+		if (size_of(files, each) && is_left_out(files, each)) {
+			rest += size_of(files, each);
+			others++;
+		}
 	for (int i = 0; i < MAX_LISTED && (file = next_left_out(files, file)); i++) {
 		double share = 100 * (double)size_of(files, file) / all;
 		if (share < notable)
 			break;
-		buffer_printf(out, "%-13s%.1f%% in %.*s: %s\n", i ? "" : "Left out:", share,
-		              STR_ARGS(file->path), reason_for(files, file));
+		buffer_printf(out, "%-13s%.1f%% in %.*s: %s\n", label, share, STR_ARGS(file->path),
+		              reason_for(files, file));
+		label = "";
+		rest -= size_of(files, file);
+		others--;
 	}
+	if (rest && 100 * (double)rest / all >= NOTABLE_BESIDE_NAMED)
+		buffer_printf(out, "%-13s%.1f%% in %zu files with smaller shares\n", label,
+		              100 * (double)rest / all, others);
 }
 
 // Returns the busiest file that matches the binary in that way, or NULL if none has samples.
@@ -175,6 +189,10 @@ struct pgokit_error *left_out_check(const struct mapped_files *files,
 			        "huge "
 			        "pages, or it was unloaded, and the recording does not show which",
 			        file->covered, STR_ARGS(file->path));
+	if (files->crowded_out)
+		warning(warnings,
+		        "%zu files are left out, because too many are open; raise ulimit -n",
+		        files->crowded_out);
 	FOR_EACH(binary, &files->binaries)
 		has_samples |= recorded_binary_has_samples(binary) && !binary->refusal;
 	if (!has_samples)

@@ -62,6 +62,7 @@ struct mapped_files {
 
 	uint64_t bytes_kept; // of the found files that were read into memory
 	size_t open_count;   // of the found files
+	size_t crowded_out;  // the files that were not kept for want of descriptors
 	struct table by_path;
 	struct arena arena;
 };
