@@ -1,12 +1,18 @@
 // Compares what the look-ahead predicts with what a single-stepped child then really does.
 #include "unit.h"
 
+#include <dlfcn.h>
 #include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <x86intrin.h>
 
 #include "base/memory.h"
 #include "perf/trace/lookahead.h"
 #include "perf/trace/thread_state.h"
 #include "random.h"
+#include "x86/prediction.h"
+#include "x86/random_bytes.h"
 #include "x86/random_program.h"
 
 enum {
@@ -16,6 +22,8 @@ enum {
 	MAX_PENDING = 64,
 	FEWEST_BRANCHES = 8,
 	MOST_BRANCHES = 40,
+	RANDOM_INSTRUCTIONS = 20000,
+	MOST_INSTRUCTIONS = 8000,
 };
 
 // A failed assertion leaves its function at once, so this is not kept on the stack.
@@ -57,28 +65,44 @@ struct trial {
 	struct random_program program;
 	unsigned seed, step;
 	size_t stops, branches;
+	size_t partial_branches, partial_ends; // of the runs with unknown registers
 	// These count only the steps that a prediction covered.
 	unsigned runs[TOPIC_COUNT], jumps[TOPIC_COUNT];
 };
 
-// A wrong value may take longer than one trace to reach a branch, so the registers count too.
-static void compare_registers(const struct trial *t, const struct prediction *p)
+static const char *describe(const struct trial *t, const struct prediction *p)
 {
-	const struct user_regs_struct *r = &t->child->registers;
-	const uint64_t general[] = { r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp,
-		                     r->rsi, r->rdi, r->r8,  r->r9,  r->r10, r->r11,
-		                     r->r12, r->r13, r->r14, r->r15, r->rip };
-	const struct machine_state *predicted = &p->end;
-	struct machine_state real;
+	static char text[64];
 
-	for (size_t i = 0; i < ARRAY_LEN(general); i++)
-		if (predicted->general[i] != general[i])
-			fail_msg("seed %u, step %u: register %zu is %#lx, not %#lx", t->seed,
-			         p->step, i, general[i], predicted->general[i]);
-	assert_true(thread_state_read(t->child->pid, &real));
-	if (memcmp(predicted->vectors, real.vectors, sizeof(real.vectors)) != 0 ||
-	    memcmp(predicted->masks, real.masks, sizeof(real.masks)) != 0)
-		fail_msg("seed %u, step %u: a vector or a mask differs", t->seed, p->step);
+	snprintf(text, sizeof(text), "seed %u, step %u", t->seed, p->step);
+	return text;
+}
+
+// A run with unknown registers must give a prefix of the prediction, which the child then checks.
+static void check_without_registers(struct trial *t, const struct prediction *p)
+{
+	struct perf_branch_entry branches[MOST_BRANCHES];
+	struct machine_state start;
+	uint64_t seed = t->stops, unknown = UNKNOWN_EXTENDED;
+
+	assert_true(thread_state_read(t->child->pid, &start));
+	// Such a run takes the rounding modes to be the defaults.
+	if (start.fpu.control != 0x37f || (start.fpu.mxcsr & ~0x3fU) != 0x1f80)
+		return;
+	// With fewer unknown registers, a run gets further.
+	if (t->stops % 2)
+		unknown &= random_bits(&seed) | ~UNKNOWN_VECTORS_AND_MASKS;
+	*lookahead.state = start;
+	forget_registers(lookahead.state, unknown | (t->stops % 8 ? 0 : UNKNOWN_FS), &seed);
+	struct lookahead_limits limits = { p->count, SIZE_MAX };
+	struct lookahead_result result = lookahead_run(&lookahead, t->child->pid, branches, limits);
+	if (result.needs_registers != (result.branch_count < p->count) ||
+	    memcmp(branches, p->branches, result.branch_count * sizeof(*branches)) != 0)
+		fail_msg("%s: unknown registers change the way", describe(t, p));
+	t->partial_branches += result.branch_count;
+	t->partial_ends += result.needs_registers;
+	if (!result.needs_registers)
+		compare_known(lookahead.state, &p->end, describe(t, p));
 }
 
 static void add_prediction(struct trial *t, size_t limit)
@@ -91,6 +115,7 @@ static void add_prediction(struct trial *t, size_t limit)
 	p->checked = 0;
 	p->step = t->step;
 	p->end = *lookahead.state;
+	check_without_registers(t, p);
 	// These programs hold nothing that cannot be followed.
 	if (p->count != limit)
 		fail_msg("seed %u, step %u: the trace ends after %zu of %zu branches, at %s",
@@ -109,7 +134,9 @@ static void compare_branch(struct trial *t, struct prediction *p, uint64_t from,
 		         p->step, p->checked, from, to, predicted->from, predicted->to);
 	t->branches++;
 	if (++p->checked == p->count) {
-		compare_registers(t, p);
+		// A wrong value may take longer than one trace to reach a branch, so the registers
+		// count too.
+		compare_with_child(&p->end, t->child, describe(t, p));
 		t->pending_count--;
 	}
 }
@@ -162,8 +189,10 @@ static void random_programs_go_as_predicted(void **state)
 			step_and_compare(&t);
 		}
 	}
-	print_message("%zu branches compared, from %zu stops\n", t.branches, t.stops);
+	print_message("%zu branches compared, from %zu stops; %zu with unknown registers\n",
+	              t.branches, t.stops, t.partial_branches);
 	assert_true(t.stops > PROGRAMS * STEPS / STEPS_PER_STOP / 2);
+	assert_true(t.partial_branches > t.stops && t.partial_ends > t.stops / 4);
 	check_that_everything_ran(&t);
 }
 
@@ -198,13 +227,16 @@ static void a_trace_ends_where_the_way_is_unknown(void **state)
 		{ "int3", "\xcc", 1 },
 		{ "ud2", "\x0f\x0b", 1 },
 		{ "no instruction", "\x06", 1 },
-		{ "rdtsc", "\x0f\x31", 1 },
-		{ "rdrand eax", "\x0f\xc7\xf0", 1 },
-		{ "fld1", "\xd9\xe8", 1 },
-		{ "std", "\xfd", 1 },
-		{ "loop", "\xe2\xfe", 1 },
+		{ "rdtsc", "\x0f\x31", MOST_BRANCHES },
+		{ "xsave [rsp]", "\x0f\xae\x24\x24", 1 },
+		{ "xgetbv of another register", "\xff\xc1\x0f\x01\xd0", 1 },
+		{ "ldmxcsr of reserved bits", "\x6a\xff\x0f\xae\x14\x24", 1 },
+		{ "popf of the trap flag", "\x6a\xff\x9d", 1 },
+		{ "0 / 0 with its exception unmasked",
+		  "\x50\x0f\xae\x14\x24\x0f\x57\xc9\x0f\x5e\xc9", 1 },
+		{ "a store into the running code", "\x88\x05\xfb\xff\xff\xff", 1 },
 		{ "mov eax, gs:[rsp]", "\x65\x8b\x04\x24", 1 },
-		{ "bt [rsp], rax", "\x48\x0f\xa3\x04\x24", 1 },
+
 		{ "a load from address 0", "\x8b\x01", 1 },
 		{ "a store to address 0", "\x89\x01", 1 },
 		{ "a jump to address 0", "\xff\xe0", 2 },
@@ -245,15 +277,183 @@ static void each_run_starts_from_the_untouched_thread(void **state)
 		assert_int_equal(branches_ahead(*state), 4 * 3 + 1);
 }
 
-static void a_thread_that_copies_backwards_is_refused(void **state)
+static void random_instructions_do_as_predicted(void **state)
+{
+	struct sigaction action = { .sa_handler = abandon, .sa_flags = SA_NODEFER }, old[2];
+
+	assert_int_equal(sigaction(SIGFPE, &action, &old[0]), 0);
+	assert_int_equal(sigaction(SIGILL, &action, &old[1]), 0);
+	random_bytes_check(&lookahead, *state, 1, RANDOM_INSTRUCTIONS);
+	sigaction(SIGFPE, &old[0], NULL);
+	sigaction(SIGILL, &old[1], NULL);
+}
+
+static struct lookahead_result run_without(const struct child *child, uint64_t unknown,
+                                           size_t instructions)
+{
+	static struct perf_branch_entry branches[MOST_INSTRUCTIONS];
+	uint64_t seed = 1;
+
+	assert_true(thread_state_read(child->pid, lookahead.state));
+	forget_registers(lookahead.state, unknown, &seed);
+	return lookahead_run(&lookahead, child->pid, branches,
+	                     (struct lookahead_limits){ MOST_INSTRUCTIONS, instructions });
+}
+
+static void only_a_real_dependence_needs_registers(void **state)
+{
+#define CVTSI2SD "\xf2\x0f\x2a\xc0" // xmm0, eax
+#define UCOMISD "\x66\x0f\x2e\xc0"  // xmm0, xmm0
+#define STORE "\x0f\x11\x04\x24"    // movups [rsp], xmm0
+#define FLD1 "\xd9\xe8"
+	static const struct {
+		const char *name, *bytes;
+		enum extension extension;
+		bool needs_registers;
+	} cases[] = {
+		{ "a comparison", UCOMISD, SSE2, true },
+		{ "a sum that goes nowhere", "\xf2\x0f\x58\xc1", SSE2, false },
+		{ "a sum that is compared", CVTSI2SD "\xf2\x0f\x58\xc1" UCOMISD, SSE2, true },
+		{ "pxor", "\x66\x0f\xef\xc0" STORE, SSE2, false },
+		{ "pcmpeqd", "\x66\x0f\x76\xc0" STORE, SSE2, false },
+		{ "cvtsi2sd", CVTSI2SD UCOMISD, SSE2, false },
+		{ "the upper half after cvtsi2sd", CVTSI2SD STORE, SSE2, true },
+		{ "sqrtsd, movaps", CVTSI2SD "\xf2\x0f\x51\xc8\x0f\x28\xc1" UCOMISD, SSE2, false },
+		{ "unpcklpd", CVTSI2SD "\x66\x0f\x14\xc0" STORE, SSE2, false },
+		{ "movlps, movhps", "\x0f\x12\x04\x24\x0f\x16\x04\x24" STORE, SSE2, false },
+		{ "pinsrq", CVTSI2SD "\x66\x48\x0f\x3a\x22\xc0\x01" STORE, SSE4, false },
+		{ "vcvtsi2sd", "\xc5\xf3\x2a\xc0\xc5\xf9\x2e\xc0", AVX2, false },
+		{ "vzeroupper", "\x0f\x57\xc0\xc5\xf8\x77\xc5\xfc\x11\x04\x24", AVX2, false },
+		{ "vzeroall", "\xc5\xfc\x77" STORE, AVX2, false },
+		{ "vpternlogd", "\x62\xf3\x7d\x48\x25\xc0\xff" STORE, AVX512, false },
+		{ "kxnorw, kmovw", "\xc5\xfc\x46\xc8\xc5\xf8\x93\xc1", AVX512, false },
+		{ "a load and a comparison under one mask",
+		  "\xb0\x07\xc5\xfb\x92\xd0\x62\xe1\x7f\x2a\x6f\x14\x24"
+		  "\x62\xf1\x6d\x22\x74\x0c\x24\xc5\xfb\x93\xc9",
+		  AVX512, false },
+		{ "fld1, fstp", FLD1 "\xdd\x1c\x24", SSE2, false },
+		{ "fld1, faddp", FLD1 "\xde\xc1", SSE2, true },
+		{ "fxam", "\xd9\xe5", SSE2, true },
+		{ "fnstsw", "\xdf\xe0", SSE2, true },
+		{ "fld1, fxam, fnstsw, fstp", FLD1 "\xd9\xe5\xdf\xe0\xdd\xd8", SSE2, false },
+		{ "fnstcw, stmxcsr", "\xd9\x3c\x24\x0f\xae\x1c\x24", SSE2, false },
+		{ "mov eax, fs:[rcx]", "\x64\x8b\x01", SSE2, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		if (!processor_has(cases[i].extension))
+			continue;
+		start_loop(*state, cases[i].bytes, strlen(cases[i].bytes));
+		struct lookahead_result result =
+			run_without(*state, UNKNOWN_EXTENDED | UNKNOWN_FS, 100);
+		if (result.needs_registers != cases[i].needs_registers ||
+		    result.needs_registers == (result.instruction_count == 100))
+			fail_msg("%s: ends after %zu instructions", cases[i].name,
+			         result.instruction_count);
+	}
+}
+
+static void a_run_keeps_to_its_instructions(void **state)
+{
+	START_LOOP(*state, "\xff\x04\x24\x90\x90"); // inc dword [rsp]; nop; nop
+	for (size_t limit = 0; limit < 12; limit++) {
+		struct lookahead_result result = run_without(*state, 0, limit);
+		assert_int_equal(result.instruction_count, limit);
+		assert_int_equal(result.branch_count, (limit + 4) / 5 + limit / 5);
+	}
+}
+
+static void a_long_string_counts_as_many_instructions(void **state)
+{
+	// mov rdi, rsp; mov ch, 8; rep stosb
+	START_LOOP(*state, "\x48\x89\xe7\xb5\x08\xf3\xaa");
+	struct lookahead_result result = run_without(*state, 0, MOST_INSTRUCTIONS);
+	assert_int_equal(result.instruction_count, MOST_INSTRUCTIONS);
+	assert_in_range(result.branch_count, 20, 400);
+
+	START_LOOP(*state, "\x48\xff\xc9\xf3\xaa"); // dec rcx; rep stosb
+	result = run_without(*state, 0, MOST_INSTRUCTIONS);
+	assert_int_equal(result.instruction_count, MOST_INSTRUCTIONS);
+	assert_int_equal(result.branch_count, 1);
+}
+
+static void changed_code_is_noticed(void **state)
+{
+	// A jump; a nop, which the store below makes a trap; a jump; mov byte [rip - 11], 0xcc
+	START_LOOP(*state, "\x90\xeb\x01\xcc\xc6\x05\xf5\xff\xff\xff\xcc");
+	assert_int_equal(branches_ahead(*state), 4);
+
+	// Another process can have other code at the same address.
+	START_LOOP(*state, "\x90\x90\x90\x90\x90\x90\x90\x90\x90");
+	assert_int_equal(branches_ahead(*state), MOST_BRANCHES);
+	START_LOOP(*state, "\x90\x90\x90\x90\x90\x90\x90\x90\xcc");
+	assert_int_equal(branches_ahead(*state), 1);
+}
+
+static void a_full_cache_is_emptied(void **state)
 {
 	struct child *child = *state;
+	uint8_t code[] = { 0x69, 0xc1, 0, 0, 0, 0, 0xeb, 0xf8 }; // imul eax, ecx, N; jmp back
 
-	START_LOOP(child, "\xfd"); // std
-	child_step(child);
-	assert_true(thread_state_read(child->pid, lookahead.state));
-	child_step(child);
-	assert_false(thread_state_read(child->pid, lookahead.state));
+	child_start(child);
+	child->registers.rcx = 3;
+	child_set_registers(child);
+	for (uint32_t factor = 0; factor < 20000; factor++) {
+		memcpy(code + 2, &factor, sizeof(factor));
+		child_write(child, child->registers.rip, code, sizeof(code));
+		assert_int_equal(run_without(child, 0, 4).branch_count, 2);
+		assert_int_equal(lookahead.state->general[REGISTER_AX], 3 * factor);
+	}
+}
+
+static void our_rounding_mode_is_kept(void **state)
+{
+	unsigned before = _mm_getcsr();
+
+	// xor eax, eax; mov ah, 0x7f; push rax; ldmxcsr [rsp]; fldcw [rsp]; fld1
+	START_LOOP(*state, "\x31\xc0\xb4\x7f\x50\x0f\xae\x14\x24\xd9\x2c\x24\xd9\xe8");
+	assert_int_equal(run_without(*state, 0, 7).instruction_count, 7);
+	assert_int_equal(lookahead.state->fpu.mxcsr, 0x7f00);
+	assert_int_equal(_mm_getcsr(), before);
+	volatile long double one = 1;
+	assert_true(one / 3 == 1.0L / 3);
+}
+
+static void the_clock_goes_at_the_pace_of_the_thread(void **state)
+{
+	// rdtsc; xchg eax, ebx; sub eax, ebx; neg eax
+	START_LOOP(*state, "\x0f\x31\x93\x29\xd8\xf7\xd8");
+	assert_int_equal(run_without(*state, 0, 600).instruction_count, 600);
+	assert_in_range(lookahead.state->general[REGISTER_AX], 10, 100);
+}
+
+static uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+// The coarse clock needs no system call, whatever the machine's clock source is.
+static void the_vdso_gives_the_time(void **state)
+{
+	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+	void *function = vdso ? dlsym(vdso, "__vdso_clock_gettime") : NULL;
+	struct child *child = *state;
+	struct timespec before, predicted, after;
+
+	if (!function)
+		skip_because("there is no vDSO");
+	START_LOOP(child, "\xff\xd0\xcc"); // call rax; int3
+	child->registers.rax = (uintptr_t)function;
+	child->registers.rdi = CLOCK_MONOTONIC_COARSE;
+	child->registers.rsi = (uintptr_t)child->memory->data;
+	child_set_registers(child);
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &before);
+	run_without(child, UNKNOWN_EXTENDED, MOST_INSTRUCTIONS);
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &after);
+	assert_int_equal(lookahead.state->general[REGISTER_IP], (uintptr_t)child->memory->code + 5);
+	assert_true(remote_memory_read(&lookahead.memory, child->registers.rsi, &predicted,
+	                               sizeof(predicted)));
+	assert_in_range(nanoseconds(predicted), nanoseconds(before), nanoseconds(after));
 }
 
 #define WITH_CHILD(test) cmocka_unit_test_setup_teardown(test, child_set_up, child_tear_down)
@@ -265,7 +465,15 @@ int main(void)
 		WITH_CHILD(a_trace_ends_where_the_way_is_unknown),
 		WITH_CHILD(a_division_by_zero_ends_only_the_trace),
 		WITH_CHILD(each_run_starts_from_the_untouched_thread),
-		WITH_CHILD(a_thread_that_copies_backwards_is_refused),
+		WITH_CHILD(random_instructions_do_as_predicted),
+		WITH_CHILD(only_a_real_dependence_needs_registers),
+		WITH_CHILD(a_run_keeps_to_its_instructions),
+		WITH_CHILD(a_long_string_counts_as_many_instructions),
+		WITH_CHILD(changed_code_is_noticed),
+		WITH_CHILD(a_full_cache_is_emptied),
+		WITH_CHILD(our_rounding_mode_is_kept),
+		WITH_CHILD(the_clock_goes_at_the_pace_of_the_thread),
+		WITH_CHILD(the_vdso_gives_the_time),
 	};
 
 	return cmocka_run_group_tests(tests, open_lookahead, free_lookahead);

@@ -1,45 +1,19 @@
+// The main loop, which goes from block to block and interprets the common steps.
 #include "perf/trace/lookahead.h"
 
-#include <errno.h>
 #include <setjmp.h>
-#include <sys/mman.h>
 
-#include "base/memory.h"
+#include "perf/trace/run.h"
 
+// Debugging and sampling can leave the trap and resume flags set, but the thread never sees them.
 enum {
-	// The start of the mapping is reserved for the state, so the stubs are on other pages. The
-	// processor would treat a store near a stub as self-modifying code, and refetch the stub.
-	STATE_SIZE = 8192,
-	MAPPING_SIZE = 8 << 20,      // for the state and all stubs
-	MAX_STEPS = 1 << 17,         // in the cache
-	MAX_STRING_SIZE = 256 << 10, // a run ends at a `rep movs` or `rep stos` of more bytes
-	STRING_CHUNK_SIZE = 256,
-	HASH_MULTIPLIER = 31, // combines the two halves of a step's bytes
+	HIDDEN_FLAGS = 1 << 8 | 1 << 16
 };
 
-// The bits of rflags that arithmetic sets.
-enum {
-	CARRY_BIT = 0,
-	PARITY_BIT = 2,
-	AUXILIARY_CARRY_BIT = 4,
-	ZERO_BIT = 6,
-	SIGN_BIT = 7,
-	DIRECTION_BIT = 10,
-	OVERFLOW_BIT = 11,
-	ARITHMETIC_FLAGS = 1 << CARRY_BIT | 1 << PARITY_BIT | 1 << AUXILIARY_CARRY_BIT |
-	                   1 << ZERO_BIT | 1 << SIGN_BIT | 1 << OVERFLOW_BIT,
-};
-
-// The tests of the conditional jumps, numbered as in their condition codes.
-enum {
-	TEST_OVERFLOW,
-	TEST_BELOW,
-	TEST_EQUAL,
-	TEST_BELOW_OR_EQUAL,
-	TEST_SIGN,
-	TEST_PARITY,
-	TEST_LESS,
-	TEST_LESS_OR_EQUAL,
+enum outcome {
+	GOES_ON,
+	BRANCHES, // to the address in REGISTER_ADDRESS
+	ENDS,
 };
 
 // Where lookahead_abandon() jumps to, or NULL if this thread is not in a run.
@@ -47,224 +21,286 @@ static _Thread_local sigjmp_buf *recovery;
 
 struct pgokit_error *lookahead_open(struct lookahead *l)
 {
-	void *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-	                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct pgokit_error *err = block_cache_open(&l->blocks);
 
-	if (mapping == MAP_FAILED)
-		return error_system(errno, "cannot map executable memory");
-	l->state = mapping;
-	l->code = (uint8_t *)mapping + STATE_SIZE;
-	l->steps = mem_array(MAX_STEPS, sizeof(*l->steps));
-	return l->steps ? NULL : error_no_memory();
+	l->state = l->blocks.computations.state;
+	return err;
 }
 
-// Prepares a step and caches it. A cache that is full of steps or of stubs is emptied first.
-static const struct step *add_step(struct lookahead *l, const uint8_t *bytes, uint64_t key)
+static inline uint64_t address_of(const uint64_t *general, const struct step *step)
 {
-	uint8_t *mapping = (uint8_t *)l->state;
+	return general[step->base] + general[step->index] * step->scale +
+	       (uint64_t)step->displacement;
+}
 
-	if (l->step_index.len == MAX_STEPS || l->code + MAX_STUB_SIZE > mapping + MAPPING_SIZE) {
-		table_clear(&l->step_index);
-		l->code = mapping + STATE_SIZE;
+static inline uint64_t value_of(const uint64_t *general, const struct step *step)
+{
+	return general[step->source] + (uint64_t)step->immediate;
+}
+
+static inline enum outcome unless_failed(bool succeeded)
+{
+	return succeeded ? GOES_ON : ENDS;
+}
+
+static inline bool push(struct remote_memory *memory, uint64_t *general, uint64_t value)
+{
+	general[REGISTER_SP] -= sizeof(value);
+	return remote_memory_store(memory, general[REGISTER_SP], sizeof(value), value);
+}
+
+static inline bool pop(struct remote_memory *memory, uint64_t *general, unsigned destination)
+{
+	general[REGISTER_SP] += sizeof(*general);
+	return remote_memory_load(memory, general[REGISTER_SP] - sizeof(*general), sizeof(*general),
+	                          &general[destination]);
+}
+
+// The compiler makes a copy of this for each kind, which is a constant in every call.
+static inline __attribute__((always_inline)) enum outcome
+calculate(struct machine_state *state, const struct step *step, enum step_kind kind)
+{
+	uint64_t a = state->general[step->base], b = value_of(state->general, step), result;
+	const uint64_t carry = 1 << CARRY_BIT;
+	unsigned size = step->size;
+
+	switch (kind) {
+	case STEP_ADD:
+		result = a + b;
+		state->flags = sum_flags(a, b, size);
+		break;
+	case STEP_SUBTRACT:
+		result = a - b;
+		state->flags = difference_flags(a, b, size);
+		break;
+	case STEP_INCREMENT:
+		result = a + b;
+		state->flags =
+			(state->flags & carry) |
+			((b == 1 ? sum_flags(a, 1, size) : difference_flags(a, 1, size)) & ~carry);
+		break;
+	case STEP_SHIFT_LEFT:
+		result = a << b;
+		state->flags = shift_flags(a, result, a >> (8 * size - b), size);
+		break;
+	case STEP_SHIFT_RIGHT:
+	case STEP_SHIFT_SIGNED:
+		result = kind == STEP_SHIFT_RIGHT ? low_bytes(a, size) >> b
+		                                  : (uint64_t)(sign_extend(a, size) >> b);
+		state->flags = shift_flags(a, result, a >> (b - 1), size);
+		break;
+	default:
+		result = kind == STEP_AND ? a & b : kind == STEP_OR ? a | b : a ^ b;
+		state->flags = result_flags(result, size);
 	}
-	struct step *step = &l->steps[l->step_index.len];
-	*step = (struct step){ 0 };
-	memcpy(step->bytes, bytes, STEP_WINDOW);
-	step_prepare(step, l->state, &l->code);
-	return table_add(&l->step_index, key, step) ? step : NULL;
+	write_register(&state->general[step->destination], result, size);
+	return GOES_ON;
 }
 
-// Returns the step for the instruction at `address`, or NULL if it cannot be read or memory runs
-// out. Steps are cached by their bytes rather than by address, so the cache serves every process
-// and stays valid when code changes.
-static const struct step *step_at(struct lookahead *l, uint64_t address)
+static bool loop_branches(struct machine_state *state, const struct step *step)
 {
-	const uint8_t *bytes = remote_memory_at(&l->memory, address);
-	uint8_t joined[STEP_WINDOW];
+	uint64_t *counter = &state->general[REGISTER_CX];
 
-	if (!bytes)
-		return NULL;
-	if (address % REMOTE_PAGE_SIZE > REMOTE_PAGE_SIZE - STEP_WINDOW) {
-		// The window crosses into the next page. If that is unreadable, the rest stays 0.
-		memset(joined, 0, sizeof(joined));
-		remote_memory_read(&l->memory, address, joined, sizeof(joined));
-		bytes = joined;
-	}
-	struct table_search search =
-		table_search(load_u64(bytes, false) +
-	                     HASH_MULTIPLIER * load_u64(bytes + STEP_WINDOW / 2, false));
-	for (const struct step *step; (step = table_next(&l->step_index, &search));)
-		if (memcmp(step->bytes, bytes, STEP_WINDOW) == 0)
-			return step;
-	return add_step(l, bytes, search.key);
+	if (step->variant == LOOP_SKIP)
+		return low_bytes(*counter, step->size) == 0;
+	*counter = low_bytes(*counter - 1, step->size);
+	return *counter && (step->variant == LOOP_PLAIN ||
+	                    (state->flags >> ZERO_BIT & 1) == (step->variant == LOOP_WHILE_EQUAL));
 }
 
-// Evaluates a condition code. Its upper three bits select a test, and its lowest bit negates it.
-static bool condition_holds(uint8_t condition, uint64_t flags)
+static inline enum outcome run_step(struct run *run, struct machine_state *state,
+                                    struct remote_memory *memory, const struct step *step)
 {
-	unsigned carry = flags >> CARRY_BIT & 1, parity = flags >> PARITY_BIT & 1;
-	unsigned zero = flags >> ZERO_BIT & 1, sign = flags >> SIGN_BIT & 1;
-	unsigned overflow = flags >> OVERFLOW_BIT & 1, less = sign ^ overflow;
-	unsigned tests = overflow << TEST_OVERFLOW | carry << TEST_BELOW | zero << TEST_EQUAL |
-	                 (carry | zero) << TEST_BELOW_OR_EQUAL | sign << TEST_SIGN |
-	                 parity << TEST_PARITY | less << TEST_LESS |
-	                 (less | zero) << TEST_LESS_OR_EQUAL;
+	uint64_t *general = state->general, *destination = &general[step->destination];
 
-	return (tests >> (condition >> 1) ^ condition) & 1;
-}
-
-static bool push(struct lookahead *l, uint64_t value)
-{
-	l->state->general[REGISTER_SP] -= sizeof(value);
-	return remote_memory_write(&l->memory, l->state->general[REGISTER_SP], &value,
-	                           sizeof(value));
-}
-
-static bool pop(struct lookahead *l, uint64_t *value)
-{
-	uint64_t address = l->state->general[REGISTER_SP];
-
-	l->state->general[REGISTER_SP] += sizeof(*value);
-	return remote_memory_read(&l->memory, address, value, sizeof(*value));
-}
-
-// UBSan's function check would look for a type signature in front of the stub, which has none.
-#ifdef __clang__
-__attribute__((no_sanitize("function")))
-#endif
-static bool run_stub(struct lookahead *l, const struct step *step, uint64_t address)
-{
-	struct machine_state *state = l->state;
-
-	// The memory is read even for a store, because a masked store keeps some of the old bytes.
-	if (step->memory_size &&
-	    !remote_memory_read(&l->memory, address, state->operand, step->memory_size))
-		return false;
-	step->stub();
-	// The stub stores only the result's width, but the instruction zeroes the rest of the
-	// register.
-	if (step->width)
-		memset(state->vectors[step->destination] + step->width, 0,
-		       VECTOR_SIZE - step->width);
-	return !step->writes_memory ||
-	       remote_memory_write(&l->memory, address, state->operand, step->memory_size);
-}
-
-// Interprets a `rep movs` or `rep stos`. The direction flag is clear, so addresses go up.
-static bool run_string_step(struct lookahead *l, const struct step *step)
-{
-	uint64_t *general = l->state->general,
-		 left = saturating_multiply(general[REGISTER_CX], step->width);
-	uint64_t distance = general[REGISTER_DI] - general[REGISTER_SI];
-	uint8_t chunk[STRING_CHUNK_SIZE];
-
-	if (left > MAX_STRING_SIZE)
-		return false;
-	for (size_t i = 0; step->kind == STEP_FILL && i < sizeof(chunk); i++)
-		chunk[i] = (uint8_t)(general[REGISTER_AX] >> 8 * (i % step->width));
-	for (size_t size; left; left -= size) {
-		// If the destination starts just after the source, the copy reads what it has
-		// written and so repeats a pattern. It must then go one element at a time.
-		size = step->kind == STEP_COPY && distance < sizeof(chunk)
-		               ? step->width
-		               : min_u64(left, sizeof(chunk));
-		if ((step->kind == STEP_COPY &&
-		     !remote_memory_read(&l->memory, general[REGISTER_SI], chunk, size)) ||
-		    !remote_memory_write(&l->memory, general[REGISTER_DI], chunk, size))
-			return false;
-		general[REGISTER_SI] += step->kind == STEP_COPY ? size : 0;
-		general[REGISTER_DI] += size;
-	}
-	general[REGISTER_CX] = 0;
-	return true;
-}
-
-// Runs one step, with the instruction pointer already past it. Sets `*jumps` if it takes a branch.
-// Returns false if the run has to end here.
-static bool run_step(struct lookahead *l, const struct step *step, bool *jumps)
-{
-	uint64_t *general = l->state->general;
-	uint64_t value = general[step->segment] + general[step->base] +
-	                 general[step->index] * step->scale + step->offset;
-
-	if (step->kind == STEP_COMPUTE)
-		return run_stub(l, step, value);
-	if (step->memory_size && !remote_memory_read(&l->memory, value, &value, sizeof(value)))
-		return false;
 	switch (step->kind) {
 	case STEP_NOTHING:
-		return true;
+		return GOES_ON;
 	case STEP_ADDRESS:
-		general[step->destination] = step->width == 8 ? value : (uint32_t)value;
-		return true;
-	case STEP_PUSH:
-		return push(l, value);
+		*destination = low_bytes(address_of(general, step), step->size);
+		return GOES_ON;
+	case STEP_MOVE:
+		*destination = low_bytes(value_of(general, step), step->size);
+		return GOES_ON;
+	case STEP_SIGN_EXTEND:
+		*destination = (uint64_t)sign_extend(value_of(general, step), step->size);
+		return GOES_ON;
+	case STEP_LOAD:
+		return unless_failed(remote_memory_load(memory, address_of(general, step),
+		                                        step->size, destination));
+	case STEP_CONSTANT:
+		*destination = (uint64_t)step->immediate << 32 | (uint32_t)step->displacement;
+		return GOES_ON;
 	case STEP_POP:
-		return pop(l, &general[step->destination]);
-	case STEP_LEAVE:
-		general[REGISTER_SP] = general[REGISTER_BP];
-		return pop(l, &general[REGISTER_BP]);
+		return unless_failed(pop(memory, general, step->destination));
+	case STEP_MERGE:
+		write_register(destination, value_of(general, step), step->size);
+		return GOES_ON;
+	case STEP_STORE:
+		return unless_failed(remote_memory_store(memory, address_of(general, step),
+		                                         step->size, value_of(general, step)));
+	case STEP_PUSH:
+		return unless_failed(push(memory, general, value_of(general, step)));
+	case STEP_ADD:
+		return calculate(state, step, STEP_ADD);
+	case STEP_SUBTRACT:
+		return calculate(state, step, STEP_SUBTRACT);
+	case STEP_INCREMENT:
+		return calculate(state, step, STEP_INCREMENT);
+	case STEP_AND:
+		return calculate(state, step, STEP_AND);
+	case STEP_OR:
+		return calculate(state, step, STEP_OR);
+	case STEP_XOR:
+		return calculate(state, step, STEP_XOR);
+	case STEP_SHIFT_LEFT:
+		return calculate(state, step, STEP_SHIFT_LEFT);
+	case STEP_SHIFT_RIGHT:
+		return calculate(state, step, STEP_SHIFT_RIGHT);
+	case STEP_SHIFT_SIGNED:
+		return calculate(state, step, STEP_SHIFT_SIGNED);
+	case STEP_SET_IF:
+		write_register(destination, condition_holds(step->condition, state->flags), 1);
+		return GOES_ON;
+	case STEP_MOVE_IF:
+		write_register(
+			destination,
+			general[condition_holds(step->condition, state->flags) ? step->source
+		                                                               : step->destination],
+			step->size);
+		return GOES_ON;
+	case STEP_COMPUTE:
+		return unless_failed(run_computation(run, step, address_of(general, step)));
 	case STEP_BRANCH:
+		general[REGISTER_ADDRESS] = address_of(general, step);
+		return condition_holds(step->condition, state->flags) ? BRANCHES : GOES_ON;
 	case STEP_JUMP:
+		general[REGISTER_ADDRESS] = address_of(general, step);
+		return BRANCHES;
 	case STEP_CALL:
-		if (step->kind == STEP_CALL && !push(l, general[REGISTER_IP]))
-			return false;
-		*jumps = step->kind != STEP_BRANCH ||
-		         condition_holds(step->condition, l->state->flags);
-		general[REGISTER_IP] = *jumps ? value : general[REGISTER_IP];
-		return true;
+		general[REGISTER_ADDRESS] = address_of(general, step);
+		return push(memory, general, general[REGISTER_IP] + run->block->size) ? BRANCHES
+		                                                                      : ENDS;
 	case STEP_RETURN:
-		*jumps = true;
-		return pop(l, &general[REGISTER_IP]);
-	case STEP_COPY:
-	case STEP_FILL:
-		return run_string_step(l, step);
+		if (!pop(memory, general, REGISTER_ADDRESS))
+			return ENDS;
+		general[REGISTER_SP] += (uint64_t)step->displacement;
+		return BRANCHES;
+	case STEP_LOOP:
+		general[REGISTER_ADDRESS] = address_of(general, step);
+		return loop_branches(state, step) ? BRANCHES : GOES_ON;
 	default:
-		return false;
+		return unless_failed(run_rare_step(run, step));
 	}
 }
 
-static void follow(struct lookahead *l, struct perf_branch_entry *branches,
-                   struct lookahead_limits limits)
+// Returns the first step of the block's instruction with this index.
+static const struct step *first_step_of(const struct code_block *block, size_t index)
 {
-	struct lookahead_result *result = &l->result;
-	uint64_t *next = &l->state->general[REGISTER_IP];
+	const struct step *step = block->steps;
 
-	while (result->instruction_count < limits.instructions &&
-	       result->branch_count < limits.branches) {
-		uint64_t address = *next;
-		const struct step *step = step_at(l, address);
-		bool jumps = false;
-		if (!step || (result->needs_registers = step->needs & l->state->unknown))
+	for (; index; step++)
+		index -= step[1].start != step->start;
+	return step;
+}
+
+// Ends the run within the current block, before the instruction that `last` belongs to.
+static void end_at(struct run *run, const struct step *last)
+{
+	size_t *count = &run->result.instruction_count;
+
+	for (const struct step *step = run->block->steps; step < last; step++)
+		*count += step[1].start != step->start && *count < run->limits.instructions;
+	run->state->general[REGISTER_IP] += last->start;
+}
+
+// This is a function of its own because a caller of sigsetjmp() cannot keep values in registers.
+static __attribute__((noinline)) void follow(struct run *run)
+{
+	struct machine_state *state = run->state;
+	struct remote_memory *memory = run->memory;
+	struct lookahead_result *result = &run->result;
+	struct code_block *no_guess = NULL, **guess = &no_guess;
+
+	while (result->instruction_count < run->limits.instructions &&
+	       result->branch_count < run->limits.branches) {
+		uint64_t address = state->general[REGISTER_IP];
+		struct code_block *block = block_cache_find(run->blocks, memory, address, guess);
+		if (!block)
 			return;
-		*next += step->length;
-		if (!run_step(l, step, &jumps)) {
-			*next = address;
+		run->block = block;
+		memory->code_start = address;
+		memory->code_size = block->size;
+
+		size_t room = run->limits.instructions - result->instruction_count;
+		bool fits = block->instruction_count <= room;
+		const struct step *step = block->steps;
+		const struct step *end =
+			fits ? step + block->step_count : first_step_of(block, room);
+		enum outcome outcome;
+		do
+			outcome = run_step(run, state, memory, step);
+		while (outcome == GOES_ON && ++step < end);
+		if (outcome == ENDS || !fits) {
+			end_at(run, step);
 			return;
 		}
-		result->instruction_count++;
-		if (jumps)
-			branches[result->branch_count++] =
-				(struct perf_branch_entry){ .from = address, .to = *next };
+
+		result->instruction_count += block->instruction_count;
+		guess = &block->next[outcome == BRANCHES];
+		if (outcome == BRANCHES) {
+			state->general[REGISTER_IP] = state->general[REGISTER_ADDRESS];
+			run->branches[result->branch_count++] = (struct perf_branch_entry){
+				.from = address + step->start,
+				.to = state->general[REGISTER_IP],
+			};
+		} else {
+			state->general[REGISTER_IP] += block->size;
+		}
 	}
+}
+
+// `run` must not be a local variable of the function that calls sigsetjmp(), whose changes a jump
+// could undo.
+static __attribute__((noinline)) void follow_until_fault(struct run *run)
+{
+	sigjmp_buf here;
+
+	recovery = &here;
+	if (sigsetjmp(here, false))
+		end_at(run, run->step);
+	else
+		follow(run);
+	recovery = NULL;
 }
 
 struct lookahead_result lookahead_run(struct lookahead *l, pid_t pid,
                                       struct perf_branch_entry *branches,
                                       struct lookahead_limits limits)
 {
-	sigjmp_buf here;
+	struct machine_state *state = l->state;
+	struct run run = {
+		.state = state,
+		.memory = &l->memory,
+		.blocks = &l->blocks,
+		.branches = branches,
+		.limits = limits,
+		.other_flags = state->flags & ~(uint64_t)(ARITHMETIC_FLAGS | HIDDEN_FLAGS),
+	};
 
-	l->result = (struct lookahead_result){ 0 };
-	if (l->state->flags >> DIRECTION_BIT & 1 || !remote_memory_reset(&l->memory, pid))
-		return l->result;
-	// Stubs load these flags into this thread, where the others could cause traps.
-	l->state->flags &= ARITHMETIC_FLAGS;
-	recovery = &here;
-	if (!sigsetjmp(here, false))
-		follow(l, branches, limits);
-	recovery = NULL;
-	return l->result;
+	if (!remote_memory_reset(&l->memory, pid))
+		return run.result;
+	// Stubs load these flags into this thread, where the others could cause traps or make
+	// string instructions run backwards.
+	state->flags &= ARITHMETIC_FLAGS;
+	state->general[REGISTER_ZERO] = 0;
+	unknown_expand(state);
+	run_borrow_fpu(&run);
+	follow_until_fault(&run);
+	run_return_fpu(&run);
+	unknown_summarize(state);
+	state->flags = (state->flags & ARITHMETIC_FLAGS) | run.other_flags;
+	return run.result;
 }
 
 void lookahead_abandon(void)
@@ -275,10 +311,7 @@ void lookahead_abandon(void)
 
 void lookahead_free(struct lookahead *l)
 {
-	if (l->state)
-		munmap(l->state, MAPPING_SIZE);
-	free(l->steps);
-	table_free(&l->step_index);
+	block_cache_free(&l->blocks);
 	remote_memory_free(&l->memory);
 	*l = (struct lookahead){ 0 };
 }

@@ -8,9 +8,10 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
-#include "perf/trace/remote_memory.h"
-#include "perf/trace/x86_step.h"
+#include "perf/trace/block_cache.h"
 
+// A slow instruction, such as a `rep movs` or cpuid, counts as about as many instructions as could
+// run in its time. If it does not fit, the run ends before it and counts as having used its limit.
 struct lookahead_limits {
 	size_t branches, instructions;
 };
@@ -21,21 +22,21 @@ struct lookahead_result {
 	bool needs_registers;
 };
 
-// A zeroed struct is a closed look-ahead.
+// A zeroed struct is a closed look-ahead. An open one touches little memory until its first run.
 struct lookahead {
-	struct machine_state *state; // at the start of the mapping that also holds the stubs
-	uint8_t *code;               // where the next stub goes
-	struct step *steps;          // a cache of the instructions seen so far
-	struct table step_index;     // finds those steps by a hash of their bytes
+	struct machine_state *state;
+	struct block_cache blocks;
 	struct remote_memory memory;
-	struct lookahead_result result; // of the current run
 };
 
 struct pgokit_error *lookahead_open(struct lookahead *lookahead);
 
 // Runs the code of process `pid` from `lookahead->state`, until it reaches one of the limits or an
-// instruction that cannot be followed. Stores the taken branches, oldest first. The state is left
-// at the first instruction that was not run.
+// instruction that cannot be followed. Stores the taken branches, oldest first. The state's rip is
+// left at the first instruction that was not completed.
+//
+// A program that reads the clock or a random number gets a plausible value, but not the one that
+// the thread will get.
 //
 // Before each run, the caller either calls thread_state_read(), or sets the state's `general` up to
 // REGISTER_FS, its `flags` and its `unknown`.

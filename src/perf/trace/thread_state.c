@@ -28,13 +28,10 @@ enum {
 	XMM_OFFSET = 160,       // fixed, since this component is in the legacy FXSAVE region
 	XSAVE_READ_SIZE = 4096, // enough for all the components above
 	BANK_REGISTERS = 16,    // how many vector registers a component covers
-	XMM_SIZE = 16,
-	YMM_SIZE = 32,
 };
 
 enum {
-	USER_CODE_64 = 0x33,    // Linux's code segment selector for 64-bit user code
-	DIRECTION_FLAG = 0x400, // in rflags
+	USER_CODE_64 = 0x33, // Linux's code segment selector for 64-bit user code
 };
 
 // The offset of each component in the area, or 0 if the processor lacks it. The offsets are looked
@@ -70,7 +67,6 @@ bool thread_state_read(pid_t thread, struct machine_state *out)
 	struct user_regs_struct r;
 
 	if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != USER_CODE_64 ||
-	    (r.eflags & DIRECTION_FLAG) ||
 	    ptrace(PTRACE_GETREGSET, thread, (long)NT_X86_XSTATE, &area) != 0)
 		return false;
 	*out = (struct machine_state){
@@ -78,6 +74,7 @@ bool thread_state_read(pid_t thread, struct machine_state *out)
 		             r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip, r.fs_base },
 		.flags = r.eflags,
 	};
+	memcpy(&out->fpu, bytes, offsetof(struct fpu_state, unused));
 	pthread_once(&once, find_components);
 	char *vectors = (char *)out->vectors;
 	copy_component(&area, COMPONENT_XMM, BANK_REGISTERS, XMM_SIZE, vectors, VECTOR_SIZE);

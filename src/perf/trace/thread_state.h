@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "perf/trace/x86_step.h"
+#include "perf/trace/x86/state.h"
 
 #ifdef __x86_64__
 #define THREAD_STATE_IS_KNOWN true
@@ -11,6 +11,5 @@
 #define THREAD_STATE_IS_KNOWN false
 #endif
 
-// Returns false if the registers cannot be read, if the thread is not running 64-bit code, or if
-// its direction flag is set, which compiled code normally keeps clear.
+// Returns false if the registers cannot be read, or if the thread is not running 64-bit code.
 bool thread_state_read(pid_t thread, struct machine_state *out);

@@ -212,6 +212,15 @@ static void write_string(struct writer *w)
 	mark(w, copies ? TOPIC_COPY : TOPIC_FILL);
 }
 
+static void write_special(struct writer *w)
+{
+	unsigned number = below(w, SPECIAL_STATEMENTS);
+
+	special_statement_write(w->a, &w->seed, number);
+	ASSEMBLE_BYTES(w->a, 0x90);
+	mark(w, TOPIC_SPECIAL + number);
+}
+
 static void write_push_and_pop(struct writer *w)
 {
 	ZydisEncoderRequest push = { .mnemonic = ZYDIS_MNEMONIC_PUSH };
@@ -300,12 +309,12 @@ static void write_statement(struct writer *w)
 		unsigned weight;
 		bool nests;
 	} kinds[] = {
-		{ write_computation, 44, false }, { write_if, 26, false },
-		{ write_use_of_flags, 8, false }, { write_constant, 6, false },
-		{ write_lea, 3, false },          { write_division, 2, false },
-		{ write_string, 2, false },       { write_any_call, 1, true },
-		{ write_push_and_pop, 3, true },  { write_loop, 2, true },
-		{ write_switch, 3, true },
+		{ write_computation, 40, false }, { write_special, 4, false },
+		{ write_if, 26, false },          { write_use_of_flags, 8, false },
+		{ write_constant, 6, false },     { write_lea, 3, false },
+		{ write_division, 2, false },     { write_string, 2, false },
+		{ write_any_call, 1, true },      { write_push_and_pop, 3, true },
+		{ write_loop, 2, true },          { write_switch, 3, true },
 	};
 	uint32_t choice = below(w, 100);
 	size_t kind = 0;

@@ -5,6 +5,7 @@
 
 #include "assembler.h"
 #include "forms.h"
+#include "special_statements.h"
 
 // What an instruction is an example of, so that a test can check that all of it was run.
 enum topic {
@@ -28,8 +29,9 @@ enum {
 	TOPIC_BRANCH = TOPIC_THREAD_LOCAL + 1,
 	TOPIC_SET = TOPIC_BRANCH + 16,
 	TOPIC_MOVE_IF = TOPIC_SET + 16,
-	// This has one for every form.
-	TOPIC_FORM = TOPIC_MOVE_IF + 16,
+	// These have one for every special statement, and for every form.
+	TOPIC_SPECIAL = TOPIC_MOVE_IF + 16,
+	TOPIC_FORM = TOPIC_SPECIAL + SPECIAL_STATEMENTS,
 	TOPIC_COUNT = TOPIC_FORM + MAX_FORMS,
 };
 

@@ -1,7 +1,10 @@
 #include "stepped_child.h"
 
 #include "../unit.h"
+#include "forms.h"
 
+#include <cpuid.h>
+#include <elf.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -100,16 +103,63 @@ void child_start(struct child *child)
 		       256, // Calls cross into another page.
 		.fs_base = (uintptr_t)memory->data,
 	};
-	assert_int_equal(ptrace(PTRACE_SETREGS, child->pid, NULL, r), 0);
+	child_set_registers(child);
 }
 
-void child_step(struct child *child)
+bool child_try_step(struct child *child)
 {
 	int status;
 
 	assert_int_equal(ptrace(PTRACE_SINGLESTEP, child->pid, NULL, NULL), 0);
 	assert_int_equal(waitpid(child->pid, &status, 0), child->pid);
-	if (!WIFSTOPPED(status) || WSTOPSIG(status) != SIGTRAP)
-		fail_msg("the child has status %#x after %#llx", status, child->registers.rip);
+	assert_true(WIFSTOPPED(status));
 	assert_int_equal(ptrace(PTRACE_GETREGS, child->pid, NULL, &child->registers), 0);
+	return WSTOPSIG(status) == SIGTRAP;
+}
+
+void child_step(struct child *child)
+{
+	if (!child_try_step(child))
+		fail_msg("the child faults at %#llx", child->registers.rip);
+}
+
+void child_set_registers(struct child *child)
+{
+	assert_int_equal(ptrace(PTRACE_SETREGS, child->pid, NULL, &child->registers), 0);
+}
+
+void child_set_vectors(struct child *child, const uint8_t *bytes)
+{
+	static const unsigned components[] = { 2, 5, 6,
+		                               7 }; // of the XSAVE area, for AVX and AVX-512
+	static struct {
+		struct user_fpregs_struct legacy;
+		uint64_t components_in_use;
+		uint8_t rest[4 * CHILD_PAGE];
+	} area;
+	struct iovec whole = { &area, sizeof(area) };
+
+	assert_int_equal(ptrace(PTRACE_GETREGSET, child->pid, (long)NT_X86_XSTATE, &whole), 0);
+	area.legacy.cwd = 0x37f;
+	area.legacy.swd = 0;
+	area.legacy.ftw = 0x0f;
+	area.legacy.mxcsr = 0x1f80;
+	memcpy(area.legacy.st_space, bytes, sizeof(area.legacy.st_space));
+	memcpy(area.legacy.xmm_space, bytes + 128, sizeof(area.legacy.xmm_space));
+	area.components_in_use |= 3;
+	for (size_t i = 0; i < 4 && processor_has(i ? AVX512 : AVX2); i++) {
+		unsigned size, offset, unused;
+		__cpuid_count(0xd, components[i], size, offset, unused, unused);
+		memcpy((uint8_t *)&area + offset, bytes + offset, size);
+		area.components_in_use |= 1U << components[i];
+	}
+	assert_int_equal(ptrace(PTRACE_SETREGSET, child->pid, (long)NT_X86_XSTATE, &whole), 0);
+}
+
+void child_write(struct child *child, uint64_t address, const void *bytes, size_t size)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	struct iovec here = { (void *)bytes, size }, there = { (void *)address, size };
+
+	assert_int_equal(process_vm_writev(child->pid, &here, 1, &there, 1, 0), size);
 }

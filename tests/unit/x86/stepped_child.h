@@ -34,3 +34,15 @@ int child_tear_down(void **state);
 void child_start(struct child *child);
 
 void child_step(struct child *child);
+
+// Returns false if the instruction faults. The child does not get the signal.
+bool child_try_step(struct child *child);
+
+// Gives the child its `registers`.
+void child_set_registers(struct child *child);
+
+// Fills the vector, mask and x87 registers from a page of bytes. Half of the x87 stack is in use
+// afterwards, and the control registers have their defaults.
+void child_set_vectors(struct child *child, const uint8_t *bytes);
+
+void child_write(struct child *child, uint64_t address, const void *bytes, size_t size);

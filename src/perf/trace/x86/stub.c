@@ -1,23 +1,24 @@
 // A stub is a function without arguments that follows the System V calling convention. It loads the
 // registers that its instruction uses from the state, runs the instruction, and stores the
 // registers that the instruction writes. It addresses the state relative to rip, which leaves every
-// register free for the instruction.
+// register free for the instruction. The x87 and MMX registers and MXCSR need no moves, because
+// they stay in the processor for the whole run; see processor.h.
 //
-// For example, `add rbx, [rdi + 8]` (48 03 5f 08) gets the stub below. Each .. stands for a 32-bit
-// displacement.
+// For example, `imul rbx, [rdi + 8]` (48 0f af 5f 08) gets the stub below. Each .. stands for a
+// 32-bit displacement.
 //
-//   40 53         push rbx                 rbx is callee-saved
-//   48 8b 1d ..   mov rbx, [general[3]]
-//   48 03 1d ..   add rbx, [operand]       the instruction, with a new ModRM byte
-//   48 89 1d ..   mov [general[3]], rbx
-//   9c            pushf
-//   8f 05 ..      pop [flags]
-//   40 5b         pop rbx
-//   c3            ret
+//   40 53            push rbx                 rbx is callee-saved
+//   48 8b 1d ..      mov rbx, [general[3]]
+//   48 0f af 1d ..   imul rbx, [operand]      the instruction, with a new ModRM byte
+//   48 89 1d ..      mov [general[3]], rbx
+//   9c               pushf
+//   8f 05 ..         pop [flags]
+//   40 5b            pop rbx
+//   c3               ret
 //
 // The stub does not load rdi, because its caller computes the address and copies the memory there
-// to `operand`. It does not load the flags either, because `add` overwrites all that matter.
-#include "perf/trace/x86_stub.h"
+// to `operand`. It does not load the flags either, because `imul` overwrites them all.
+#include "perf/trace/x86/stub.h"
 
 #include <string.h>
 
@@ -63,11 +64,12 @@ enum {
 	NUMBER_BIT_4 = 0x10,
 };
 
-// Segment override prefixes.
+// Prefixes that affect an address.
 enum {
 	PREFIX_DS = 0x3e, // has no effect in 64-bit mode
 	PREFIX_FS = 0x64,
 	PREFIX_GS = 0x65,
+	PREFIX_ADDRESS_SIZE = 0x67,
 };
 
 // The REX prefix, and the bits that can be added to it.
@@ -179,6 +181,21 @@ static void move_mask(struct stub *stub, unsigned number, enum transfer transfer
 	emit_state_operand(stub, number, &stub->state->masks[number], 0);
 }
 
+// An instruction can name one register in two widths, and a load of the narrower one would clear
+// the rest. Returns the greater width in bits.
+static unsigned widest_use(const struct decoded *d, unsigned number)
+{
+	unsigned size = 0;
+
+	for (size_t i = 0; i < d->instruction.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &d->operands[i];
+		if (is_vector(class_of(operand)) &&
+		    vector_or_mask_number(operand->reg.value) == number)
+			size = (unsigned)max_u64(size, register_size(operand->reg.value));
+	}
+	return 8 * size;
+}
+
 // Loads every register operand, or stores those that the instruction writes. A register that is
 // only written is loaded too, because the write can be partial or conditional.
 static void move_registers(struct stub *stub, enum transfer transfer)
@@ -194,9 +211,7 @@ static void move_registers(struct stub *stub, enum transfer transfer)
 		if (is_general(class))
 			move_general(stub, number, &stub->state->general[number], transfer);
 		else if (is_vector(class))
-			move_vector(stub, number,
-			            ZydisRegisterClassGetWidth(ZYDIS_MACHINE_MODE_LONG_64, class),
-			            transfer);
+			move_vector(stub, number, widest_use(stub->decoded, number), transfer);
 		else if (class == ZYDIS_REGCLASS_MASK)
 			move_mask(stub, number, transfer);
 	}
@@ -205,61 +220,59 @@ static void move_registers(struct stub *stub, enum transfer transfer)
 // Copies the instruction, with its memory operand, if it has one, redirected to `state->operand`.
 // The prefixes, opcode and immediates are kept, and the ModRM byte, SIB byte and displacement
 // between them are replaced.
-static void emit_instruction(struct stub *stub, const struct step *step)
+static void emit_instruction(struct stub *stub)
 {
 	const ZydisDecodedInstruction *instruction = &stub->decoded->instruction;
+	const uint8_t *bytes = stub->decoded->bytes;
+	bool has_memory = false;
 	size_t modrm_offset = instruction->raw.modrm.offset;
 	size_t immediate_size =
 		(size_t)(instruction->raw.imm[0].size + instruction->raw.imm[1].size) / 8;
 
-	if (!step->memory_size) {
-		emit(stub, step->bytes, step->length);
+	for (size_t i = 0; i < instruction->operand_count; i++)
+		has_memory |= is_memory(&stub->decoded->operands[i]);
+	if (!has_memory) {
+		emit(stub, bytes, instruction->length);
 		return;
 	}
 	for (size_t i = 0; i < modrm_offset; i++) {
-		// An fs or gs override would add this thread's segment base to the new address.
-		bool is_segment = i < instruction->raw.prefix_count &&
-		                  (step->bytes[i] == PREFIX_FS || step->bytes[i] == PREFIX_GS);
-		EMIT(stub, is_segment ? PREFIX_DS : step->bytes[i]);
+		// These prefixes would add this thread's segment base to the new address, or cut it
+		// to 32 bits.
+		bool alters_address = i < instruction->raw.prefix_count &&
+		                      (bytes[i] == PREFIX_FS || bytes[i] == PREFIX_GS ||
+		                       bytes[i] == PREFIX_ADDRESS_SIZE);
+		EMIT(stub, alters_address ? PREFIX_DS : bytes[i]);
 	}
 	emit_state_operand(stub, instruction->raw.modrm.reg, stub->state->operand, immediate_size);
-	emit(stub, step->bytes + step->length - immediate_size, immediate_size);
+	emit(stub, bytes + instruction->length - immediate_size, immediate_size);
 }
 
 // Whether the stub must load the flags first: the instruction either reads them, or may leave
-// unchanged one that a later branch can test.
+// some of them unchanged while it writes others.
 static bool needs_flags(const ZydisDecodedInstruction *instruction)
 {
-	const ZydisAccessedFlags *flags = instruction->cpu_flags;
-	ZydisAccessedFlagsMask written =
-		flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
-	ZydisAccessedFlagsMask tested_by_branches = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF |
-	                                            ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
-	                                            ZYDIS_CPUFLAG_OF;
+	ZydisAccessedFlagsMask written = written_flags(instruction);
 
 	// A shift by a count of 0 leaves all the flags unchanged.
-	return flags->tested || (~written & tested_by_branches) ||
-	       instruction->meta.category == ZYDIS_CATEGORY_SHIFT;
+	return instruction->cpu_flags->tested || (written && (~written & ARITHMETIC_FLAGS)) ||
+	       (written && instruction->meta.category == ZYDIS_CATEGORY_SHIFT);
 }
 
-static void emit_stub(struct stub *stub, const struct step *step)
+static void emit_stub(struct stub *stub)
 {
 	static const uint8_t callee_saved[] = { REGISTER_BX,  REGISTER_BP,  REGISTER_R12,
 		                                REGISTER_R13, REGISTER_R14, REGISTER_R15 };
 	const struct decoded *d = stub->decoded;
-	bool uses_flags = false, writes_flags = false;
 	unsigned used = 0; // a bit for each general register that is an operand
 
 	for (size_t i = 0; i < d->instruction.operand_count; i++) {
 		ZydisRegisterClass class = class_of(&d->operands[i]);
 		used |= is_general(class) ? 1U << general_number(d->operands[i].reg.value) : 0;
-		uses_flags |= class == ZYDIS_REGCLASS_FLAGS;
-		writes_flags |= class == ZYDIS_REGCLASS_FLAGS && is_written(&d->operands[i]);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(callee_saved); i++)
 		if (used >> callee_saved[i] & 1)
 			emit_push_or_pop(stub, OPCODE_PUSH_REGISTER, callee_saved[i]);
-	if (uses_flags && needs_flags(&d->instruction)) {
+	if (needs_flags(&d->instruction)) {
 		EMIT(stub, OPCODE_PUSH_MEMORY);
 		emit_state_operand(stub, MODRM_REG_PUSH_MEMORY, &stub->state->flags, 0);
 		EMIT(stub, OPCODE_POPF);
@@ -270,12 +283,12 @@ static void emit_stub(struct stub *stub, const struct step *step)
 	if (used >> REGISTER_SP & 1)
 		move_general(stub, REGISTER_SP, &stub->state->own_stack, STORE);
 	move_registers(stub, LOAD);
-	emit_instruction(stub, step);
+	emit_instruction(stub);
 	move_registers(stub, STORE);
 	if (used >> REGISTER_SP & 1)
 		move_general(stub, REGISTER_SP, &stub->state->own_stack, LOAD);
 
-	if (writes_flags) {
+	if (written_flags(&d->instruction)) {
 		EMIT(stub, OPCODE_PUSHF, OPCODE_POP_MEMORY);
 		emit_state_operand(stub, MODRM_REG_POP_MEMORY, &stub->state->flags, 0);
 	}
@@ -288,11 +301,10 @@ static void emit_stub(struct stub *stub, const struct step *step)
 	EMIT(stub, OPCODE_RET);
 }
 
-uint8_t *stub_write(uint8_t *code, const struct step *step, const struct decoded *decoded,
-                    struct machine_state *state)
+uint8_t *stub_write(uint8_t *code, const struct decoded *decoded, struct machine_state *state)
 {
 	struct stub stub = { code, state, decoded };
 
-	emit_stub(&stub, step);
+	emit_stub(&stub);
 	return stub.next;
 }
