@@ -1,10 +1,10 @@
-#include <signal.h>
 
 #include "base/io/output.h"
 #include "base/io/response_file.h"
 #include "cli/commands.h"
 #include "cli/common/help.h"
 #include "cli/common/messages.h"
+#include "process/signals.h"
 
 static const struct command {
 	const char *name, *summary;
@@ -73,9 +73,7 @@ static struct pgokit_error *dispatch_from_file(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
-	// us, so the temporary file is removed.
-	signal(SIGXFSZ, SIG_IGN);
+	file_size_signal_catch();
 	if (argc > 1 && argv[1][0] == '@')
 		return print_error(dispatch_from_file(argc - 1, argv + 1));
 	return print_error(dispatch(argc - 1, argv + 1));

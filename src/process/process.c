@@ -16,10 +16,9 @@ struct start_failure {
 	const char *path; // the stream or folder at fault, or NULL if exec failed
 };
 
-// pgokit ignores SIGXFSZ, but other programs expect a file size limit to end them.
 static void restore_signals(void)
 {
-	signal(SIGXFSZ, SIG_DFL);
+	file_size_signal_release();
 	stop_signals_release();
 }
 

@@ -19,11 +19,16 @@ static void on_signal(int number)
 }
 
 // signal() asks for system calls to be restarted, so no wait is cut short.
+static void set_unless_ignored(int number, void (*handler)(int))
+{
+	if (signal(number, handler) == SIG_IGN)
+		signal(number, SIG_IGN);
+}
+
 static void set_handler(void (*handler)(int))
 {
 	for (size_t i = 0; i < ARRAY_LEN(stop_signals); i++)
-		if (signal(stop_signals[i], handler) == SIG_IGN)
-			signal(stop_signals[i], SIG_IGN);
+		set_unless_ignored(stop_signals[i], handler);
 }
 
 void stop_signals_catch(void)
@@ -48,4 +53,20 @@ void stop_signals_forward_to(pid_t child)
 	awaited_child = child;
 	if (caught_signal && child)
 		kill(child, caught_signal);
+}
+
+// With SIG_IGN in place of a handler, we could not tell later whether we had inherited it.
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+void file_size_signal_catch(void)
+{
+	set_unless_ignored(SIGXFSZ, do_nothing);
+}
+
+void file_size_signal_release(void)
+{
+	set_unless_ignored(SIGXFSZ, SIG_DFL);
 }

@@ -18,3 +18,8 @@ void stop_signals_release(void);
 
 // Passes signals to `child` from now on, and also one that has already come. 0 stands for no child.
 void stop_signals_forward_to(pid_t child);
+
+// Makes a write beyond the file size limit fail instead of ending this process, so that a temporary
+// file can be removed. The release puts back what the process was started with, for a child.
+void file_size_signal_catch(void);
+void file_size_signal_release(void);

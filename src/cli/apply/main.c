@@ -1,5 +1,4 @@
 // pgokit-apply: the commands that need LLVM. pgokit starts it with the command's name first.
-#include <signal.h>
 #include <string.h>
 
 #include "base/io/path.h"
@@ -7,6 +6,7 @@
 #include "cli/apply/commands.h"
 #include "cli/common/messages.h"
 #include "explain/build/rustc_wrapper.h"
+#include "process/signals.h"
 
 static const struct command {
 	const char *name;
@@ -21,9 +21,7 @@ int main(int argc, char **argv)
 {
 	if (argc && strcmp(path_name(argv[0]), RUSTC_WRAPPER_NAME) == 0)
 		return print_error(rustc_wrapper_run(argc, argv));
-	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
-	// us, so the temporary file is removed.
-	signal(SIGXFSZ, SIG_IGN);
+	file_size_signal_catch();
 	for (size_t i = 0; argc > 1 && i < ARRAY_LEN(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return print_error(commands[i].run(argc - 2, argv + 2));

@@ -1,8 +1,8 @@
-#include <signal.h>
 #include <string.h>
 
 #include "cli/common/messages.h"
 #include "cli/perf/commands.h"
+#include "process/signals.h"
 
 static struct pgokit_error *dispatch(int argc, char **argv, int *status)
 {
@@ -21,9 +21,7 @@ int main(int argc, char **argv)
 {
 	int command_status = 0;
 
-	// With SIGXFSZ ignored, exceeding the file size limit fails the write instead of killing
-	// us, so the temporary file is removed.
-	signal(SIGXFSZ, SIG_IGN);
+	file_size_signal_catch();
 	int own_status = print_error(dispatch(argc, argv, &command_status));
 	return command_status ? command_status : own_status;
 }
