@@ -84,7 +84,7 @@ static struct pgokit_error *record(const struct text_list *command,
 struct pgokit_error *record_command(int argc, char **argv, int *status)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	struct sampling_request request;
+	AUTO(sampling_request_free) struct sampling_request request = { 0 };
 	struct pgokit_error *err;
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)

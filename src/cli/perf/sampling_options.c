@@ -1,53 +1,115 @@
 #include "cli/perf/sampling_options.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <signal.h>
 
 #define MAX_SECONDS 1e9
+#define LOWEST_OVERHEAD 0.5
 
-// The frequency is a prime, so as not to fall into step with the program.
-static struct session_options session = { .frequency = 997, .trace_overhead = 3 };
-static uint64_t pid;
-static double duration;
+static struct {
+	struct text_list pids, cgroups;
+	double duration, overhead;
+	uint64_t frequency, trace_overhead;
+	const char *perf_data;
+} given = { .overhead = 5, .trace_overhead = 3 };
 
 struct option sampling_options[] = {
-	{ "pid", "p", "N", .number = &pid, .min = 1, .max = INT_MAX,
-	  .help = "Sample a running process instead of a command" },
-	{ "duration", .argument = "SECONDS", .real = &duration,
-	  .help = "For that long (until it ends, or Ctrl-C)" },
-	{ "frequency", "F", "HZ", .number = &session.frequency, .min = 1, .max = 100000,
-	  .help = "Samples in a second of processor time (997)" },
-	{ "trace-overhead", .argument = "PERCENT", .number = &session.trace_overhead, .max = 100,
-	  .help = "Time to spend on traces; 0 never pauses a thread (3)" },
-	{ "perf-data", .argument = "FILE", .text = &session.perf_data,
-	  .help = "Also keep the recording, for convert and blocks" },
+	{ "pid", "p", "N", .list = &given.pids,
+	  .help = "Sample a running process and its descendants; may be repeated" },
+	{ "cgroup", .argument = "PATH", .list = &given.cgroups,
+	  .help = "Sample a container or a systemd unit; may be repeated" },
+	{ "duration", .argument = "SECONDS", .real = &given.duration,
+	  .help = "For that long (until they end, or Ctrl-C)" },
+	{ "overhead", .argument = "PERCENT", .real = &given.overhead,
+	  .help = "The most processor time that recording may add (5)" },
+	{ "frequency", "F", "HZ", .number = &given.frequency, .min = 1, .max = 100000,
+	  .help = "Instead, the samples in a second of processor time (997)" },
+	{ "trace-overhead", .argument = "PERCENT", .number = &given.trace_overhead, .max = 100,
+	  .help = "And the time to spend on traces; 0 takes none (3)" },
+	{ "perf-data", .argument = "FILE", .text = &given.perf_data,
+	  .help = "Also keep the recording, for convert, blocks and BOLT" },
 	{ 0 },
 };
 
-struct pgokit_error *sampling_options_get(bool has_command, struct sampling_request *out)
+static bool is_given(const char *name)
 {
-	if (has_command == (pid != 0))
-		return error_new(ERROR_USAGE,
-		                 "give either a command or --pid; see 'pgokit record --help'");
-	if (option_is_given(sampling_options, "duration") && has_command)
-		return error_new(ERROR_USAGE,
-		                 "--duration goes with --pid; a command is sampled until it ends");
-	if (option_is_given(sampling_options, "duration") &&
-	    !(duration > 0 && duration <= MAX_SECONDS))
+	return option_is_given(sampling_options, name);
+}
+
+static struct pgokit_error *check(bool has_command)
+{
+	if (has_command == (given.pids.len || given.cgroups.len))
+		return error_new(
+			ERROR_USAGE,
+			"give either a command, or --pid or --cgroup; see 'pgokit record --help'");
+	if (is_given("duration") && has_command)
+		return error_new(ERROR_USAGE, "--duration goes with --pid or --cgroup; a command "
+		                              "is sampled until it ends");
+	if (is_given("duration") && !(given.duration > 0 && given.duration <= MAX_SECONDS))
 		return error_new(ERROR_USAGE,
 		                 "--duration expects more than 0 seconds, and at most %.0f",
 		                 MAX_SECONDS);
-	if (pid && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
-		return error_new(ERROR_USAGE, "there is no process %d", (int)pid);
-	if (session.perf_data && strcmp(session.perf_data, "-") == 0)
+	if (given.overhead < LOWEST_OVERHEAD || given.overhead > 100)
+		return error_new(ERROR_USAGE,
+		                 "--overhead expects a percentage from %g to 100, found %g",
+		                 LOWEST_OVERHEAD, given.overhead);
+	if (given.perf_data && strcmp(given.perf_data, "-") == 0)
 		return error_new(ERROR_USAGE, "--perf-data expects a file, not -");
-	session.pid = (pid_t)pid;
-	*out = (struct sampling_request){ session, duration };
 	return NULL;
+}
+
+// A user who sets the rates gets them, unless --overhead is given too.
+static struct budget_limits get_limits(void)
+{
+	bool is_bounded =
+		is_given("overhead") || !(is_given("frequency") || is_given("trace-overhead"));
+	bool limits_traces = is_given("trace-overhead") || !is_bounded;
+
+	return (struct budget_limits){ .whole = is_bounded ? given.overhead / 100 : 0,
+		                       .traces = limits_traces ? (double)given.trace_overhead / 100
+		                                               : 0,
+		                       .frequency = given.frequency,
+		                       .wants_traces = given.trace_overhead > 0 };
+}
+
+static struct pgokit_error *get_targets(struct targets *out)
+{
+	struct pgokit_error *err;
+	uint64_t pid;
+
+	FOR_EACH(word, &given.pids) {
+		if (!str_to_u64(str_from(*word), 0, &pid) || !pid || pid > INT_MAX)
+			return error_new(ERROR_USAGE,
+			                 "--pid expects a number from 1 to %d, found '%s'", INT_MAX,
+			                 *word);
+		if ((err = targets_add_process(out, (pid_t)pid)))
+			return err;
+	}
+	FOR_EACH(path, &given.cgroups)
+		if ((err = targets_add_cgroup(out, *path)))
+			return err;
+	return NULL;
+}
+
+struct pgokit_error *sampling_options_get(bool has_command, struct sampling_request *out)
+{
+	struct pgokit_error *err = check(has_command);
+
+	if (err)
+		return err;
+	out->session.limits = get_limits();
+	out->session.perf_data = given.perf_data;
+	out->duration = given.duration;
+	return get_targets(&out->session.targets);
 }
 
 pid_t sampling_request_only_process(const struct sampling_request *request)
 {
-	return request->session.pid;
+	const struct targets *targets = &request->session.targets;
+
+	return targets->roots.len == 1 && !targets->cgroups.len ? targets->roots.items[0] : 0;
+}
+
+void sampling_request_free(struct sampling_request *request)
+{
+	targets_free(&request->session.targets);
 }

@@ -11,8 +11,10 @@ struct sampling_request {
 	double duration; // in seconds; 0 sets no limit
 };
 
-// Checks the options against each other, and fills in `out`.
+// Checks the options against each other, and fills in `out`, which must be zeroed.
 struct pgokit_error *sampling_options_get(bool has_command, struct sampling_request *out);
 
 // Returns the process whose program is profiled by default, or 0 if the options name no single one.
 pid_t sampling_request_only_process(const struct sampling_request *request);
+
+void sampling_request_free(struct sampling_request *request);

@@ -1,23 +1,39 @@
 #include "cli/perf/watch.h"
 
-#include <time.h>
-
 #include "cli/common/messages.h"
+#include "cli/perf/relay.h"
+#include "perf/clock.h"
+#include "perf/record/summary.h"
+#include "perf/trace/lookahead.h"
 #include "process/process.h"
 
-// These signals are blocked during the recording, and are taken in the pauses between polls.
-static sigset_t awaited_signals(void)
+struct watch {
+	struct session session;
+	struct child_process child;
+	struct relay relay;
+	// These are blocked during the recording, and are taken in the pauses between polls.
+	sigset_t signals;
+	sigset_t old_mask;
+};
+
+static sigset_t awaited_signals(bool has_command)
 {
+	// A command gets every signal that people send to stop or to steer a program.
+	static const int relayed[] = { SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
 	struct sigaction hang_up;
 	sigset_t signals;
 
 	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	// Under nohup, a hang-up must stay without effect.
 	if (sigaction(SIGHUP, NULL, &hang_up) != 0 || hang_up.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
+	if (!has_command)
+		return signals;
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_LEN(relayed); i++)
+		sigaddset(&signals, relayed[i]);
 	return signals;
 }
 
@@ -38,80 +54,83 @@ static void catch_emulation_faults(void)
 }
 
 // Sleeps for `pause` nanoseconds, or until a signal comes. False if the recording is to end.
-static bool sleep_and_check(struct session *session, struct child_process *child, uint64_t pause,
-                            const sigset_t *signals, int *status)
+static bool sleep_and_check(struct watch *w, uint64_t pause, int *status)
 {
-	siginfo_t cause;
-	int number = sigtimedwait(signals, &cause, &(struct timespec){ .tv_nsec = (long)pause });
-	bool is_request = number > 0 && number != SIGCHLD;
+	struct timespec span = clock_span(pause);
+	int number = sigtimedwait(&w->signals, NULL, &span);
 
-	if (!child->pid)
-		return !is_request && !recorder_is_over(&session->recorder);
-	// A signal from the terminal goes to the whole process group, so the command has it
-	// already.
-	if (is_request && cause.si_code != SI_KERNEL)
-		kill(child->pid, number);
-	return !process_has_ended(child, status);
+	if (!w->child.pid)
+		return number < 0;
+	if (number > 0 && number != SIGCHLD)
+		relay_pass_on(&w->relay, number, w->child.pid);
+	return !process_has_ended(&w->child, status);
 }
 
-static struct pgokit_error *poll_until_end(struct session *session, struct child_process *child,
-                                           double duration, const sigset_t *signals, int *status)
+static struct pgokit_error *poll_until_end(struct watch *w, double duration, int *status)
 {
-	uint64_t end = duration > 0 ? session_now() + (uint64_t)(duration * (double)SECOND_NS)
-	                            : UINT64_MAX;
+	uint64_t end =
+		duration > 0 ? clock_now() + (uint64_t)(duration * (double)SECOND_NS) : UINT64_MAX;
+	// A cgroup that has become empty may get new processes, as when a service restarts.
+	bool outlasts_processes = duration > 0 && w->session.options.targets.cgroups.len;
 	struct pgokit_error *err = NULL;
 
 	for (bool goes_on = true; goes_on && !err;) {
-		uint64_t pause = min_u64(session_pause(session), end - min_u64(end, session_now()));
-		goes_on = sleep_and_check(session, child, pause, signals, status) &&
-		          session_now() < end;
-		err = session_poll(session, !goes_on);
+		uint64_t pause =
+			min_u64(session_pause(&w->session), end - min_u64(end, clock_now()));
+		goes_on = (outlasts_processes || !w->session.is_over) &&
+		          sleep_and_check(w, pause, status) && clock_now() < end;
+		err = session_poll(&w->session, !goes_on);
 	}
 	return err;
 }
 
-static struct pgokit_error *start(const struct text_list *command, struct session_options options,
-                                  struct collector *collector, const sigset_t *mask,
-                                  struct session *session, struct child_process *child)
+static struct pgokit_error *start(struct watch *w, const struct text_list *command,
+                                  struct session_options options, struct collector *collector,
+                                  int *status)
 {
 	struct pgokit_error *err;
 
-	if (command->len) {
-		if ((err = process_prepare(child, command,
-		                           &(struct process_options){ .signal_mask = mask })))
-			return err;
-		options.pid = child->pid;
-	}
-	options.is_running = !command->len;
-	// If SIGCHLD were ignored, the tracer could not wait for the threads that it stops.
-	signal(SIGCHLD, SIG_DFL);
-	if (!(err = session_open(session, &options, collector, &printed_warnings)) &&
-	    session->is_tracing)
-		catch_emulation_faults();
-	return err;
+	if (command->len &&
+	    ((err = relay_open(&w->relay)) ||
+	     (err = process_prepare(&w->child, command,
+	                            &(struct process_options){ .signal_mask = &w->old_mask }))))
+		return err;
+	options.command = w->child.pid;
+	catch_emulation_faults();
+	if ((err = session_open(&w->session, &options, collector, &printed_warnings)))
+		return err;
+	return command->len ? process_release(&w->child, status) : NULL;
+}
+
+static struct pgokit_error *print_summary(const struct session *session)
+{
+	AUTO(buffer_free) struct buffer summary = { 0 };
+
+	session_summarize(session, &printed_warnings, &summary);
+	if (!summary.failed)
+		print_text(buffer_contents(&summary));
+	return buffer_error(&summary);
 }
 
 struct pgokit_error *watch_and_record(const struct text_list *command,
                                       const struct sampling_request *request,
                                       struct collector *collector, int *status)
 {
-	const sigset_t signals = awaited_signals();
-	struct session session = { 0 };
-	struct child_process child = { 0 };
+	struct watch w = { .signals = awaited_signals(command->len) };
 	struct pgokit_error *err;
-	sigset_t old_mask;
 
-	sigprocmask(SIG_BLOCK, &signals, &old_mask);
-	if (!(err = start(command, request->session, collector, &old_mask, &session, &child)) &&
-	    !(command->len && (err = process_release(&child, status))))
-		err = poll_until_end(&session, &child, request->duration, &signals, status);
-	struct pgokit_error *closing_err = session_close(&session, &printed_warnings);
-	process_free(&child);
+	sigprocmask(SIG_BLOCK, &w.signals, &w.old_mask);
+	if (!(err = start(&w, command, request->session, collector, status)) &&
+	    !(err = poll_until_end(&w, request->duration, status)))
+		err = print_summary(&w.session);
+	struct pgokit_error *closing_err = session_close(&w.session);
+	process_free(&w.child);
+	relay_close(&w.relay);
 	// Pending signals are discarded. The recording is over, and unblocking one would kill us
 	// before the profile is written.
-	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+	while (sigtimedwait(&w.signals, NULL, &(struct timespec){ 0 }) > 0)
 		;
-	sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	sigprocmask(SIG_SETMASK, &w.old_mask, NULL);
 	if (!err)
 		return closing_err;
 	error_free(closing_err);

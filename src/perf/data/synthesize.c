@@ -9,7 +9,6 @@
 #include "perf/data/moved_code.h"
 
 enum {
-	IDS_PER_RECORD = 4096, // The IDs are split over records, whose size field has 16 bits.
 	// The size of the sample_id trailer: thread, time and ID. It is filled with zeros, so that
 	// the record sorts before all others.
 	TRAILER_SIZE = 24,
@@ -30,18 +29,14 @@ void synthesize_header(struct buffer *out)
 	buffer_bytes(out, header, sizeof(header));
 }
 
-void synthesize_event(const struct perf_event_attr *event, struct str ids, struct buffer *out)
+void synthesize_event(const struct perf_event_attr *event, uint64_t id, struct buffer *out)
 {
-	while (ids.len) {
-		size_t size = min_u64(ids.len, IDS_PER_RECORD * sizeof(uint64_t));
-		struct perf_event_header header = {
-			RECORD_EVENT, 0, (uint16_t)(sizeof(header) + sizeof(*event) + size)
-		};
-		buffer_bytes(out, &header, sizeof(header));
-		buffer_bytes(out, event, sizeof(*event));
-		buffer_bytes(out, ids.data, size);
-		ids = str_skip(ids, size);
-	}
+	struct perf_event_header header = { RECORD_EVENT, 0,
+		                            sizeof(header) + sizeof(*event) + sizeof(id) };
+
+	buffer_bytes(out, &header, sizeof(header));
+	buffer_bytes(out, event, sizeof(*event));
+	buffer_bytes(out, &id, sizeof(id));
 }
 
 void synthesize_round(struct buffer *out)

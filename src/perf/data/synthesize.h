@@ -19,7 +19,7 @@ struct sample_head {
 
 // Appends the header of perf.data's pipe layout.
 void synthesize_header(struct buffer *out);
-void synthesize_event(const struct perf_event_attr *event, struct str ids, struct buffer *out);
+void synthesize_event(const struct perf_event_attr *event, uint64_t id, struct buffer *out);
 void synthesize_round(struct buffer *out);
 void synthesize_lost(uint64_t total, struct buffer *out);
 

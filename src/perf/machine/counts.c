@@ -5,20 +5,10 @@
 // example, the consecutive branches 0x10->0x40 and 0x58->0x80 add 1 to each instruction from 0x40
 // to 0x58. The branches themselves give the counts of calls, including indirect ones.
 //
-// A function that the traces have missed is estimated from its timer samples instead (see
-// estimate.c), and its counts are scaled to match those of the traced functions.
+// Blocks that the traces have missed are estimated from their timer samples (see estimate.c).
 #include "perf/machine/counts.h"
 
-#include <math.h>
-
-#include "perf/machine/estimate.h"
 #include "perf/sorted.h"
-
-// A function is estimated from its timer samples if they predict more than this many times the
-// instruction executions that the traces show.
-enum {
-	MAX_SHORTFALL = 16
-};
 
 static int compare_address_to_function(const void *key, const void *item)
 {
@@ -105,11 +95,10 @@ static bool add_traced_calls(const struct program *program, const struct recorde
 			caller ? function_code_find(caller, branch->from) : NULL;
 		if (call && !is_call(caller, call, branch->to))
 			continue;
-		if (entered && !entered->is_estimated && entered->symbol->address == branch->to)
+		if (entered && entered->symbol->address == branch->to)
 			entered->entries += branch->count;
 		const struct binary_symbol *callee =
-			call && !caller->is_estimated ? function_called_at(program, branch->to)
-						      : NULL;
+call ? function_called_at(program, branch->to) : NULL;
 		if (callee &&
 		    !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
 			return false;
@@ -117,74 +106,45 @@ static bool add_traced_calls(const struct program *program, const struct recorde
 	return true;
 }
 
-// An estimated function has no traced calls, so each direct call gets its instruction's count.
+// The traces have not seen the estimated executions of a call, but a direct one has only one target.
 static bool add_direct_calls(const struct program *program, const struct function_code *code,
                              struct code_counts *counts)
 {
 	FOR_EACH(call, code) {
 		// Conditional tail calls are skipped, because how often they are taken is unknown.
-		if (!call->count ||
+		if (!call->estimated ||
 		    (call->kind != INSTRUCTION_CALL && call->kind != INSTRUCTION_JUMP) ||
 		    !is_call(code, call, call->target))
 			continue;
 		const struct binary_symbol *callee =
 			call->target ? function_called_at(program, call->target) : NULL;
 		if (callee &&
-		    !pair_counts_add(&counts->calls, call->address, callee->address, call->count))
+		    !pair_counts_add(&counts->calls, call->address, callee->address, call->estimated))
 			return false;
 	}
 	return true;
 }
 
-// Returns the number of instructions executed in the function, which is a rough measure of its
-// time.
-static double weight_of(const struct function_code *code)
+static void add_samples(const struct recorded_counts *recorded, struct code_counts *counts)
 {
-	double sum = 0;
-
-	FOR_EACH(instruction, code)
-		sum += (double)instruction->count;
-	return sum;
-}
-
-static uint64_t scaled(uint64_t count, double scale)
-{
-	return (uint64_t)fmin(ceil((double)count * scale), 0x1p63);
-}
-
-// Traces are exact, so timer samples are used only for functions that the traces have almost
-// entirely missed: those that ran briefly, or in a thread that could not be traced.
-static struct pgokit_error *estimate_untraced(const struct program *program,
-                                              struct code_counts *counts)
-{
-	double traced = 0, samples = 0;
-	struct pgokit_error *err;
-
-	FOR_EACH(code, counts) {
-		double weight = weight_of(code);
-		traced += weight;
-		samples += weight > 0 ? (double)code->samples : 0;
+	FOR_EACH(hit, &recorded->hits) {
+		struct function_code *code = counts_find(counts, hit->from);
+		struct instruction *instruction = code ? function_code_find(code, hit->from) : NULL;
+		if (instruction) {
+			instruction->samples += hit->count;
+			code->samples += hit->count;
+		}
 	}
-	// This is how many traced instructions correspond to one timer sample, on average.
-	double per_sample = samples > 0 ? traced / samples : COUNT_PER_SAMPLE;
-	FOR_EACH(code, counts) {
-		if (weight_of(code) * MAX_SHORTFALL >= (double)code->samples * per_sample)
-			continue;
-		if ((err = estimate_counts(program, code)))
-			return err;
-		code->is_estimated = true;
-		code->entries = scaled(code->entries, per_sample / COUNT_PER_SAMPLE);
-		FOR_EACH(instruction, code)
-			instruction->count =
-				scaled(instruction->count, per_sample / COUNT_PER_SAMPLE);
-		if (!add_direct_calls(program, code, counts))
-			return error_no_memory();
+	FOR_EACH(start, &recorded->starts) {
+		struct function_code *code = counts_find(counts, start->from);
+		struct instruction *instruction = code ? function_code_find(code, start->from) : NULL;
+		if (instruction)
+			instruction->starts += start->count;
 	}
-	return NULL;
 }
 
 struct pgokit_error *counts_compute(const struct program *program,
-                                    const struct recorded_counts *recorded, struct code_counts *out)
+                                    const struct recorded_counts *recorded, struct trace_yield yield, struct code_counts *out)
 {
 	struct pgokit_error *err;
 
@@ -192,19 +152,16 @@ struct pgokit_error *counts_compute(const struct program *program,
 		return error_no_memory();
 	out->is_per_instruction = !recorded->traces_inside && !program_is_decoded(program) &&
 	                          !program->map.functions.len;
-	FOR_EACH(hit, &recorded->hits) {
-		struct function_code *code = counts_find(out, hit->from);
-		struct instruction *instruction = code ? function_code_find(code, hit->from) : NULL;
-		if (instruction) {
-			instruction->samples += hit->count;
-			code->samples += hit->count;
-		}
-	}
+	add_samples(recorded, out);
 	add_runs(recorded, out);
-	if ((err = estimate_untraced(program, out)))
-		return err;
 	if (!add_traced_calls(program, recorded, out))
 		return error_no_memory();
+	FOR_EACH(code, out) {
+		if ((err = estimate_counts(program, yield, code)))
+			return err;
+		if (!add_direct_calls(program, code, out))
+			return error_no_memory();
+	}
 	pair_counts_finish(&out->calls);
 	return NULL;
 }

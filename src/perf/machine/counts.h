@@ -1,8 +1,7 @@
 // Computes how often each instruction and each call of a program ran.
 #pragma once
 
-#include "perf/data/recorded_counts.h"
-#include "perf/machine/function_code.h"
+#include "perf/machine/estimate.h"
 
 // All zeros is empty.
 struct code_counts {
@@ -13,8 +12,9 @@ struct code_counts {
 	bool is_per_instruction;
 };
 
+// `yield` is that of all the binaries that go into the profile.
 struct pgokit_error *counts_compute(const struct program *program,
-                                    const struct recorded_counts *recorded,
+                                    const struct recorded_counts *recorded, struct trace_yield yield,
                                     struct code_counts *out);
 
 // Returns the function that contains the address, or NULL.

@@ -17,7 +17,9 @@ struct instruction {
 	uint64_t target;  // of a direct call, branch or jump; otherwise 0
 	uint64_t data;    // the fixed data address that it uses, or its jump table; otherwise 0
 	uint64_t samples; // the timer samples at this instruction
+	uint64_t starts; // the look-ahead traces that start here
 	uint64_t count;   // how often it ran, on a scale that the whole program shares
+	uint64_t estimated; // the part of `count` that comes from timer samples
 	uint8_t size;
 	uint8_t kind;
 	// The size is 4 if the jump table holds offsets from its start, and 8 if addresses.
@@ -32,7 +34,6 @@ struct function_code {
 	const struct binary_symbol *symbol;
 	uint64_t entries; // how often it was called
 	uint64_t samples;
-	bool is_estimated; // the counts come from timer samples, not from traces
 	bool is_described; // it has pseudo-probes or DWARF, so it is in the profile
 };
 

@@ -1,29 +1,25 @@
 #include "perf/record/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <sys/resource.h>
-#include <time.h>
+
+#include "perf/clock.h"
+#include "perf/trace/sampled_state.h"
+#include "perf/trace/task_files.h"
+#include "perf/trace/thread_state.h"
 
 enum {
-	DRAIN_NS = 10000000,    // the usual pause between polls
-	HURRIED_NS = 2000000,   // the pause while another trace is due
-	FIRST_COST_NS = 500000, // the assumed cost of a trace, until one has been measured
-	SWITCHING_NS = 100000,  // what being stopped and woken costs a thread
-	MAX_SAVED_TRACES = 4,   // Unused credit is kept for at most this many traces.
+	SHORTEST_PAUSE_NS = 4000000,
+	USUAL_PAUSE_NS = 20000000,
+	LONGEST_PAUSE_NS = 100000000, // A build can fill a ring with mappings in not much longer.
+	FIRST_SURVEY_NS = 10000000,
+	SURVEY_NS = 500000000,
+	SURVEY_RATIO = 1000,       // Surveys take at most the inverse of this share of the time.
+	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
+	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
 };
-
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
-}
-
-uint64_t session_now(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
 
 static struct pgokit_error *pass_on(struct session *session)
 {
@@ -42,62 +38,145 @@ static struct pgokit_error *pass_on(struct session *session)
 	return err;
 }
 
-static void start_tracing(struct session *session, const struct warnings *warnings)
+static double sample_bytes_per_ns(const struct session *session)
 {
-	struct pgokit_error *err;
+	size_t size = events_have_branches(&session->events) ? BRANCH_SAMPLE_SIZE
+	                                                     : sizeof(struct register_sample);
 
-	if (!session->options.trace_overhead || recorder_has_branches(&session->recorder))
-		return;
-	if ((err = tracer_open(&session->tracer, &session->records))) {
-		warning(warnings, "taking no branch traces: %s", err->message);
-		error_free(err);
-		return;
-	}
-	session->is_tracing = true;
+	return (double)(size * session->budget.frequency) / SECOND_NS;
 }
 
-// Traces are rationed by a token bucket. Each sample stands for some processor time of the program,
-// and `trace_overhead` percent of that becomes credit. So a program that mostly waits is not slowed
-// by more than that share either. Every trace is charged the average cost rather than its own, or
-// else code that is cheap to follow would get more traces.
-static struct pgokit_error *trace(struct session *session, uint64_t new_samples)
+// The first pauses are short, so that the budget soon learns what the program is like. The pause
+// varies, so that bursts do not fall into step with something periodic in the program.
+uint64_t session_pause(const struct session *session)
 {
-	const struct sample_head *sample = &session->recorder.latest;
-	int64_t price = (int64_t)session->usual_cost;
-	uint64_t time = new_samples * SECOND_NS / session->recorder.event.sample_freq;
+	double roomy = (double)session->rings.size / sample_bytes_per_ns(session) / RING_MARGIN;
+	uint64_t now = clock_now(), age = now - session->start_time;
+	uint64_t pause = (uint64_t)fmin(fmax(budget_pause(&session->budget), USUAL_PAUSE_NS),
+	                                fmin(LONGEST_PAUSE_NS, roomy));
 
-	session->credit += (int64_t)(time * session->options.trace_overhead / 100);
-	session->credit = session->credit > MAX_SAVED_TRACES * price ? MAX_SAVED_TRACES * price
-	                                                             : session->credit;
-	if (!new_samples || session->credit < price)
+	pause = min_u64(pause, max_u64(age / 2, SHORTEST_PAUSE_NS));
+	return pause / 2 + mix_u64(now) % pause;
+}
+
+static uint64_t own_thread_time(void)
+{
+	return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// Returns the processor time that it took us.
+static uint64_t run_burst(const struct session *session, uint64_t length)
+{
+	uint64_t start = own_thread_time();
+	struct timespec span = clock_span(min_u64(length, LONGEST_PAUSE_NS));
+
+	if (!length)
+		return 0;
+	counters_switch_burst(&session->counters, true);
+	nanosleep(&span, NULL);
+	counters_switch_burst(&session->counters, false);
+	return own_thread_time() - start;
+}
+
+// The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
+// never. So the totals are read from the counters.
+static void add_total_lost(struct session *session)
+{
+	uint64_t lost = 0;
+
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		lost += counters_read(&session->counters, kind).lost;
+	if (lost)
+		synthesize_lost(lost, &session->records);
+}
+
+static struct pgokit_error *survey_if_due(struct session *session, bool is_last)
+{
+	uint64_t now = clock_now(), start = own_thread_time();
+
+	if (session->options.command ||
+	    (!is_last && !session->is_over && now < session->next_survey))
 		return NULL;
-	uint64_t start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-	bool is_taken = tracer_take(&session->tracer, sample, &session->records);
-	struct pgokit_error *err = pass_on(session);
-	uint64_t cost = read_clock(CLOCK_PROCESS_CPUTIME_ID) - start;
-	if (is_taken)
-		session->usual_cost = (7 * session->usual_cost + cost + SWITCHING_NS) / 8;
-	session->credit -= is_taken ? price : (int64_t)cost;
+	struct pgokit_error *err = roster_survey(&session->roster);
+	session->next_survey = now + max_u64(SURVEY_NS, SURVEY_RATIO * (own_thread_time() - start));
+	session->is_over = session->is_over && !session->roster.strangers.len;
 	return err;
 }
 
-// The pause varies, so that it does not fall into step with something periodic in the program.
-uint64_t session_pause(const struct session *session)
+static double growth(uint64_t before, uint64_t now)
 {
-	bool is_due = session->is_tracing && session->new_samples &&
-	              session->credit >= (int64_t)session->usual_cost;
-	uint64_t pause = is_due ? HURRIED_NS : DRAIN_NS;
+	return now > before ? (double)(now - before) : 0;
+}
 
-	return pause / 2 + mix_u64(session_now()) % pause;
+// `activity` holds what the poll itself has seen, and gets the rest from the running totals.
+static void account(struct session *session, struct activity activity, struct tracer_tally tally)
+{
+	const struct counters *counters = &session->counters;
+	const struct session_readings before = session->readings;
+	struct session_readings *now = &session->readings;
+
+	now->program = counters_read(counters, TRACKER).time;
+	now->timed = counters->is_bursting ? before.timed : now->program;
+	if (activity.toggling > 0)
+		now->timed = counters_read(counters, BURST_TIMER).time;
+	now->switches = session->roster.switches;
+	now->tally = tally;
+	now->main_time = own_thread_time();
+	now->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+
+	double main_time = growth(before.main_time, now->main_time);
+	activity.program = growth(before.program, now->program);
+	activity.timed = growth(before.timed, now->timed);
+	activity.switches = growth(before.switches, now->switches);
+	activity.wakes = growth(before.tally.wakes, tally.wakes);
+	activity.attempts = growth(before.tally.attempts, tally.attempts);
+	activity.polling = main_time - activity.tracing - activity.toggling;
+	activity.tracing += fmax(growth(before.own_time, now->own_time) - main_time, 0);
+	budget_account(&session->budget, &activity, clock_now());
+	if (session->budget.is_bursting && !counters->is_bursting) {
+		counters_start_bursting(&session->counters);
+		now->timed = 0;
+	}
+	if (session->tracer.is_open)
+		tracer_set_pace(&session->tracer, budget_pace(&session->budget));
 }
 
 struct pgokit_error *session_poll(struct session *session, bool is_last)
 {
-	session->new_samples = recorder_drain(&session->recorder, &session->records);
+	AUTO(ring_news_free) struct ring_news news = { 0 };
+	uint64_t pause = clock_now() - session->poll_time;
+	struct activity activity = { 0 };
+	struct tracer_tally tally = { 0 };
+	struct pgokit_error *err;
+
+	if (!is_last)
+		activity.toggling =
+			(double)run_burst(session, budget_burst(&session->budget, pause));
+	session->poll_time = clock_now();
+	session->is_over = !session->options.command && !counters_prune(&session->counters);
+	if ((err = rings_drain(&session->rings, &session->records, &news)) ||
+	    (err = roster_update(&session->roster, &news, &session->records)) ||
+	    (err = survey_if_due(session, is_last)))
+		return err;
+	session->is_over = session->is_over && !session->counters.sets[TRACKER].len;
 	if (is_last)
-		recorder_total_lost(&session->recorder, &session->records);
-	struct pgokit_error *err = pass_on(session);
-	return err || is_last || !session->is_tracing ? err : trace(session, session->new_samples);
+		add_total_lost(session);
+
+	uint64_t start = own_thread_time();
+	if (session->tracer.is_open)
+		tally = tracer_collect(&session->tracer, &session->records);
+	if (session->records.len)
+		synthesize_round(&session->records);
+	if ((err = pass_on(session)))
+		return err;
+	activity.tracing = session->tracer.is_open ? (double)(own_thread_time() - start) : 0;
+	session->samples += news.samples;
+	activity.samples = (double)news.samples;
+	activity.ended_threads = (double)news.ended.len;
+	activity.inherited_counters = (double)(news.started.len * session->rings.len *
+	                                       (EVENT_KINDS - session->counters.is_bursting));
+	account(session, activity, tally);
+	return NULL;
 }
 
 static struct pgokit_error *open_perf_data(struct session *session)
@@ -112,37 +191,98 @@ static struct pgokit_error *open_perf_data(struct session *session)
 	return buffer_error(&header);
 }
 
+static struct pgokit_error *plan(struct session *session, const struct warnings *warnings)
+{
+	struct budget_limits limits = session->options.limits;
+	long highest = kernel_setting("perf_event_max_sample_rate", 0);
+	struct budget *budget = &session->budget;
+	struct unit_costs costs;
+	struct pgokit_error *err;
+
+	events_choose(&session->events);
+	if ((err = unit_costs_measure(&session->events, &costs)))
+		return err;
+	limits.wants_traces = limits.wants_traces && !events_have_branches(&session->events);
+	if (limits.wants_traces && !THREAD_STATE_IS_KNOWN) {
+		warning(warnings, "taking no branch traces: that needs an x86-64 processor");
+		limits.wants_traces = false;
+	}
+	budget_plan(budget, limits, costs, session->events.burst_frequency);
+	if (budget->frequency < limits.frequency)
+		warning(warnings,
+		        "sampling at %" PRIu64 " Hz, not %" PRIu64 ", to keep within --overhead",
+		        budget->frequency, limits.frequency);
+	if (highest > 0 && budget->frequency > (uint64_t)highest) {
+		warning(warnings,
+		        "sampling at %ld Hz, not %" PRIu64
+		        ": that is kernel.perf_event_max_sample_rate",
+		        highest, budget->frequency);
+		budget->frequency = (uint64_t)highest;
+	}
+	session->events.of[STEADY_TIMER].sample_freq = budget->frequency;
+	if (limits.wants_traces)
+		events_prepare_traces(&session->events, budget->stride);
+	return NULL;
+}
+
+static void start_tracing(struct session *session, const struct warnings *warnings)
+{
+	struct tracer *tracer = &session->tracer;
+	struct pgokit_error *err = tracer_open(tracer, session->options.command, &session->records);
+
+	FOR_EACH(ring, &session->rings)
+		if (!err)
+			err = tracer_watch(tracer, ring->processor, ring->fd, ring->control);
+	if (!err)
+		return;
+	warning(warnings, "taking no branch traces: %s", err->message);
+	error_free(err);
+	tracer_free(tracer);
+}
+
 struct pgokit_error *session_open(struct session *session, const struct session_options *options,
                                   struct collector *collector, const struct warnings *warnings)
 {
 	struct pgokit_error *err;
 	struct rlimit files;
 
-	*session = (struct session){ .options = *options,
-		                     .collector = collector,
-		                     .usual_cost = FIRST_COST_NS };
-	// Each thread needs a descriptor for each processor.
+	*session = (struct session){
+		.options = *options,
+		.collector = collector,
+		.earlier_children_time = children_user_time(),
+		.counters = { &session->events, &session->rings },
+		.roster = { &session->options.targets, &session->counters, warnings },
+	};
+	// Each thread needs descriptors for each processor.
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	if ((err = recorder_start(&session->recorder, options->pid, options->is_running,
-	                          options->frequency, warnings, &session->records)) ||
+	if ((err = plan(session, warnings)) ||
+	    (err = rings_open(
+		     &session->rings, &session->events,
+		     (size_t)(sample_bytes_per_ns(session) * USUAL_PAUSE_NS * RING_MARGIN))))
+		return err;
+	rings_describe(&session->events, &session->records);
+	if (session->budget.limits.wants_traces)
+		start_tracing(session, warnings);
+	if ((err = options->command ? roster_follow_command(&session->roster, options->command)
+	                            : roster_follow_targets(&session->roster, &session->records)) ||
 	    (options->perf_data && (err = open_perf_data(session))))
 		return err;
-	start_tracing(session, warnings);
+	session->start_time = session->poll_time = clock_now();
+	session->next_survey = session->start_time + FIRST_SURVEY_NS;
+	session->readings.main_time = own_thread_time();
+	session->readings.own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	return NULL;
 }
 
-struct pgokit_error *session_close(struct session *session, const struct warnings *warnings)
+struct pgokit_error *session_close(struct session *session)
 {
 	FILE *file = TAKE(session->perf_data);
 
-	if (session->tracer.refusal)
-		warning(warnings,
-		        "took no branch traces, so the profile is rougher: ptrace: %s; see "
-		        "kernel.yama.ptrace_scope and CAP_SYS_PTRACE, or give --trace-overhead=0",
-		        strerror(session->tracer.refusal));
-	recorder_free(&session->recorder);
+	counters_free(&session->counters);
 	tracer_free(&session->tracer);
+	rings_free(&session->rings);
+	roster_free(&session->roster);
 	buffer_free(&session->records);
 	if (file && (ferror(file) | fclose(file)))
 		return error_system(errno, "Could not write %s", session->options.perf_data);

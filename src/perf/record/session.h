@@ -1,4 +1,4 @@
-// One recording: the kernel's samples, and the branch traces that are taken between them.
+// One recording: the kernel's samples, and the branch traces that are taken from some of them.
 //
 // The caller decides when the recording ends. Until then it repeats two things: sleep for
 // session_pause(), and call session_poll().
@@ -7,46 +7,52 @@
 #include <stdio.h>
 
 #include "perf/data/collector.h"
-#include "perf/record/recorder.h"
-#include "perf/trace/tracer.h"
-
-#define SECOND_NS UINT64_C(1000000000)
+#include "perf/record/budget.h"
+#include "perf/record/roster.h"
 
 struct session_options {
-	pid_t pid;
-	bool is_running; // Otherwise sampling starts when the process calls exec.
-	uint64_t frequency;
-	uint64_t trace_overhead; // in percent; 0 for no traces
-	const char *perf_data;   // where to keep the records, or NULL
+	pid_t command;          // a child that has yet to call exec, or 0
+	struct targets targets; // what to record if there is no command
+	struct budget_limits limits;
+	const char *perf_data; // where to keep the records, or NULL
+};
+
+// The running totals that each poll compares with the previous one.
+struct session_readings {
+	uint64_t program, timed, switches, own_time, main_time;
+	struct tracer_tally tally;
 };
 
 // All zeros is a closed one.
 struct session {
 	struct session_options options;
 	struct collector *collector;
-	struct recorder recorder;
+	struct events events;
+	struct rings rings;
+	struct counters counters;
+	struct roster roster;
 	struct tracer tracer;
+	struct budget budget;
 	struct buffer records; // that have not been passed to the collector yet
 	FILE *perf_data;
-	uint64_t new_samples; // that the last poll found
-	bool is_tracing;
-	uint64_t usual_cost; // of a trace, in nanoseconds
-	int64_t credit;      // the nanoseconds that may still be spent on traces
+
+	struct session_readings readings;
+	uint64_t start_time, poll_time, next_survey;
+	uint64_t samples;
+	uint64_t earlier_children_time; // a shell that became pgokit may have had children
+	bool is_over;                   // Every recorded thread has ended.
 };
 
-// The monotonic clock, in nanoseconds.
-uint64_t session_now(void);
-
-// Every record will go to the collector. If `is_tracing` is set afterwards, the caller must pass
-// SIGFPE and SIGILL to lookahead_abandon().
+// Every record will go to the collector. The caller must handle faults as lookahead_abandon()
+// describes.
 struct pgokit_error *session_open(struct session *session, const struct session_options *options,
                                   struct collector *collector, const struct warnings *warnings);
 
-// In nanoseconds, and always less than a second.
+// In nanoseconds.
 uint64_t session_pause(const struct session *session);
 
-// Collects the new samples, and takes a trace if one is due and this is not the last call.
+// Collects the new samples and traces, and adjusts the sampling to the budget.
 struct pgokit_error *session_poll(struct session *session, bool is_last);
 
-// Warns if no trace could be taken. Fails if the file of records could not be written.
-struct pgokit_error *session_close(struct session *session, const struct warnings *warnings);
+// Fails if the file of records could not be written.
+struct pgokit_error *session_close(struct session *session);

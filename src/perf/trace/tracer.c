@@ -1,210 +1,195 @@
-// Stopping a thread with PTRACE_INTERRUPT would interrupt its system calls. So the tracer attaches
-// without stopping it, and has a timer that fires only in user code send it a signal, which causes
-// a ptrace stop. The signal is one that the program ignores, so it does no harm if pgokit is killed
-// before it can suppress it.
-//
-// Each attempt runs on a helper thread of its own. PTRACE_DETACH works only on a stopped thread, so
-// the only way to detach from one that never stopped is for the tracing thread to exit.
 #include "perf/trace/tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <time.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "perf/trace/thread_state.h"
+#include "perf/trace/watcher.h"
 
 enum {
-	TIMER_NS = 20000,  // how long the thread runs before the timer fires
-	WAIT_NS = 4000000, // the length of one wait for the thread to stop
-	MAX_WAITS = 12,
-	// Shorter traces are dropped, because timer samples measure such code better.
-	FEWEST_BRANCHES = 100,
-};
-
-// Fields of /proc/PID/task/TID/stat, as proc(5) numbers them.
-enum {
-	STAT_NAME = 2,
-	STAT_BLOCKED_SIGNALS = 32,
-	STAT_HANDLED_SIGNALS = 34,
+	// A trace that ends early gets more weight, so that code between frequent system calls is
+	// not undercounted. One that would need more than this factor is dropped, because timer
+	// samples measure such code better.
+	MAX_STRETCH = 16,
+	// The weight of missed attempts passes to the next trace, but only that of this many.
+	MAX_CARRIED = 4,
 };
 
 // The event ID of traces. The kernel numbers its own events from 1, and never gets this far.
 static const uint64_t trace_id = UINT64_C(1) << 62;
 
-struct attempt {
+struct tracer_post {
 	struct tracer *tracer;
-	struct sample_head sample;
-	int signal;
-	size_t branch_count;
+	pthread_t thread;
+	unsigned processor;
+	int fd;
+	double progress; // toward the next attempt, which is due at 1
+	double owed;     // the weight of the wakes since the last trace
+	struct watcher watcher;
 };
 
-struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out)
+struct pgokit_error *tracer_open(struct tracer *tracer, pid_t own_child, struct buffer *out)
 {
 	struct perf_event_attr event = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
 		.size = sizeof(event),
 		.sample_period = 1,
-		.sample_type = SYNTHESIZED_FIELDS | PERF_SAMPLE_BRANCH_STACK,
+		.sample_type = SYNTHESIZED_FIELDS | PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER,
 		.exclude_kernel = true,
 		.sample_id_all = true,
 	};
-	struct pgokit_error *err;
+	int stop = eventfd(0, EFD_CLOEXEC);
 
-	if (!THREAD_STATE_IS_KNOWN)
-		return error_new(ERROR_UNSUPPORTED, "that needs an x86-64 processor");
-	if ((err = lookahead_open(&tracer->lookahead)))
-		return err;
-	if (!(tracer->branches = mem_array(TRACE_BRANCHES, sizeof(*tracer->branches))))
-		return error_no_memory();
-	synthesize_event(&event, (struct str){ (const char *)&trace_id, sizeof(trace_id) }, out);
+	if (stop < 0)
+		return error_system(errno, "eventfd");
+	*tracer = (struct tracer){ .is_open = true,
+		                   .stop = stop,
+		                   .own_child = own_child,
+		                   .lock = PTHREAD_MUTEX_INITIALIZER,
+		                   .pace = { 1, 1 } };
+	synthesize_event(&event, trace_id, out);
 	return NULL;
 }
 
-// Returns a signal that the thread will ignore. Returns 0 if the thread is not running, or if it
-// blocks or handles each of the signals that are suitable.
-static int choose_signal(const struct sample_head *sample)
+static void write_trace(const struct watcher *watcher, double weight, struct buffer *out)
 {
-	static const int ignored_by_default[] = { SIGURG, SIGWINCH };
-	struct str name, fields, field;
-	uint64_t taken = 0, mask;
-	char path[64], text[1024];
+	struct sample_head head = watcher->sample.head;
+	uint64_t count = watcher->trace.branch_count;
+	double stretch = TRACE_INSTRUCTIONS / (double)watcher->trace.instruction_count;
+	// Rounding at random keeps the sum of the weights right.
+	double chance = (double)(mix_u64(head.time) >> 32) * 0x1p-32;
 
-	snprintf(path, sizeof(path), "/proc/%u/task/%u/stat", sample->pid, sample->thread);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return 0;
-	ssize_t len = read(fd, text, sizeof(text));
-	close(fd);
-	if (len <= 0 || !str_split_last((struct str){ text, (size_t)len }, ')', &name, &fields) ||
-	    !str_starts_with(fields, " R"))
-		return 0;
-	// `fields` starts with a space, so its first field is the empty remainder of the name.
-	for (int number = STAT_NAME; str_split(fields, ' ', &field, &fields); number++)
-		if ((number == STAT_BLOCKED_SIGNALS || number == STAT_HANDLED_SIGNALS) &&
-		    str_to_u64(field, 10, &mask))
-			taken |= mask;
-	for (size_t i = 0; i < ARRAY_LEN(ignored_by_default); i++)
-		if (!(taken >> (ignored_by_default[i] - 1) & 1))
-			return ignored_by_default[i];
-	return 0;
-}
-
-// Starts a one-shot timer that sends `signal` to the thread. Returns a file descriptor for the
-// caller to close, or -1.
-static int start_timer(pid_t thread, int signal)
-{
-	struct perf_event_attr event = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.size = sizeof(event),
-		.sample_period = TIMER_NS,
-		.disabled = true,
-		.exclude_kernel = true,
-		.exclude_hv = true,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd >= 0 && (fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, thread }) != 0 ||
-	                fcntl(fd, F_SETSIG, signal) != 0 || fcntl(fd, F_SETFL, O_ASYNC) != 0 ||
-	                ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) != 0)) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-// Returns whether the timer's signal stopped the thread. This waits several times as long as the
-// thread is runnable, because on a busy machine it may have to queue for a processor. A stop for
-// another signal is left alone, so the thread receives that signal once it is detached.
-static bool wait_for_stop(const struct sample_head *sample, int signal)
-{
-	bool is_running = true;
-	siginfo_t cause;
-	sigset_t child;
-
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	for (int waits = 0; ptrace(PTRACE_GETSIGINFO, (pid_t)sample->thread, NULL, &cause) != 0;
-	     waits++) {
-		if (!is_running || waits == MAX_WAITS)
-			return false;
-		if (sigtimedwait(&child, NULL, &(struct timespec){ .tv_nsec = WAIT_NS }) < 0)
-			is_running = choose_signal(sample) == signal;
-	}
-	// The kernel sends POLL_HUP when a perf event has fired as often as it was armed to.
-	return cause.si_signo == signal && cause.si_code == POLL_HUP;
-}
-
-static void *run_attempt(void *context)
-{
-	struct attempt *attempt = context;
-	struct tracer *tracer = attempt->tracer;
-	pid_t thread = (pid_t)attempt->sample.thread;
-
-	if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) {
-		int cause = errno;
-
-		// EPERM need not mean a lack of permission. It is also the answer for a thread that
-		// has just exited, and for one that the previous helper still traces, because
-		// pthread_join() returns before the kernel has detached that helper.
-		if (!tracer->has_attached && choose_signal(&attempt->sample))
-			tracer->refusal = cause;
-		return NULL;
-	}
-	tracer->has_attached = true;
-	tracer->refusal = 0;
-	int timer = start_timer(thread, attempt->signal);
-	if (timer < 0)
-		return NULL;
-	if (wait_for_stop(&attempt->sample, attempt->signal)) {
-		if (thread_state_read(thread, tracer->lookahead.state)) {
-			attempt->sample.address = tracer->lookahead.state->general[REGISTER_IP];
-			attempt->branch_count =
-				lookahead_run(&tracer->lookahead, thread, tracer->branches,
-			                      (struct lookahead_limits){ TRACE_BRANCHES,
-			                                                 64 * TRACE_BRANCHES })
-					.branch_count;
-		}
-		ptrace(PTRACE_DETACH, thread, NULL, NULL);
-	}
-	close(timer);
-	return NULL;
-}
-
-bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out)
-{
-	struct attempt attempt = { tracer, *sample, choose_signal(sample), 0 };
-	pthread_t helper;
-
-	if (!attempt.signal || pthread_create(&helper, NULL, run_attempt, &attempt) != 0)
-		return false;
-	pthread_join(helper, NULL);
-	uint64_t count = attempt.branch_count;
-	if (count < FEWEST_BRANCHES)
-		return false;
-	attempt.sample.id = trace_id;
-	attempt.sample.header.size =
-		(uint16_t)(sizeof(attempt.sample) + sizeof(count) + count * BRANCH_SIZE);
-	buffer_bytes(out, &attempt.sample, sizeof(attempt.sample));
+	if (!count || stretch > MAX_STRETCH)
+		return;
+	uint64_t period = (uint64_t)(weight * fmax(stretch, 1) + chance);
+	if (!period)
+		return;
+	head.id = trace_id;
+	head.header.size =
+		(uint16_t)(sizeof(head) + sizeof(period) + sizeof(count) + count * BRANCH_SIZE);
+	buffer_bytes(out, &head, sizeof(head));
+	buffer_bytes(out, &period, sizeof(period));
 	buffer_bytes(out, &count, sizeof(count));
+	char *entries = buffer_extend(out, count * BRANCH_SIZE);
 	// A perf branch stack lists the newest branch first.
-	while (count--)
-		buffer_bytes(out, &tracer->branches[count], BRANCH_SIZE);
+	for (; entries && count--; entries += BRANCH_SIZE)
+		memcpy(entries, &watcher->branches[count], BRANCH_SIZE);
+}
+
+static void note_attempt(struct tracer_post *post, enum watch_outcome outcome)
+{
+	struct tracer *tracer = post->tracer;
+
+	tracer->tally.attempts++;
+	if (outcome == WATCH_MISSED) {
+		tracer->tally.misses++;
+		post->owed =
+			fmin(post->owed, MAX_CARRIED * tracer->pace.weight / tracer->pace.share);
+		return;
+	}
+	if (outcome == WATCH_TRACED)
+		write_trace(&post->watcher, post->owed, &tracer->records);
+	if (outcome == WATCH_REFUSED) {
+		tracer->tally.refusals++;
+		tracer->tally.refused_process = (pid_t)post->watcher.sample.head.pid;
+	}
+	post->owed = 0;
+}
+
+// Returns false once the tracer is closing.
+static bool serve_one_wake(struct tracer_post *post)
+{
+	struct tracer *tracer = post->tracer;
+	struct pollfd awaited[] = { { post->fd, POLLIN, 0 }, { tracer->stop, POLLIN, 0 } };
+	bool is_due = post->progress >= 1;
+
+	if (is_due)
+		watcher_get_ready(&post->watcher);
+	if (poll(awaited, ARRAY_LEN(awaited), -1) < 0)
+		return errno == EINTR;
+	if (awaited[1].revents || awaited[0].revents != POLLIN)
+		return false;
+	enum watch_outcome outcome = is_due ? watcher_trace(&post->watcher) : WATCH_MISSED;
+	pthread_mutex_lock(&tracer->lock);
+	tracer->tally.wakes++;
+	post->owed += tracer->pace.weight;
+	post->progress += tracer->pace.share - is_due;
+	if (is_due)
+		note_attempt(post, outcome);
+	pthread_mutex_unlock(&tracer->lock);
 	return true;
+}
+
+static void *keep_watch(void *context)
+{
+	struct tracer_post *post = context;
+
+	if (!watcher_enter(&post->watcher, post->processor))
+		return NULL;
+	while (serve_one_wake(post))
+		;
+	watcher_leave(&post->watcher);
+	return NULL;
+}
+
+struct pgokit_error *tracer_watch(struct tracer *tracer, unsigned processor, int fd,
+                                  const struct perf_event_mmap_page *ring)
+{
+	AUTO_FREE struct tracer_post *post = mem_array(1, sizeof(*post));
+	int errnum;
+
+	if (!post || !VECTOR_RESERVE(&tracer->posts, tracer->posts.len + 1))
+		return error_no_memory();
+	post->tracer = tracer;
+	post->processor = processor;
+	post->fd = fd;
+	post->progress = 1;
+	post->watcher.ring = ring;
+	post->watcher.own_child = tracer->own_child;
+	struct pgokit_error *err = lookahead_open(&post->watcher.lookahead);
+	if (!err && (errnum = pthread_create(&post->thread, NULL, keep_watch, post)))
+		err = error_system(errnum, "cannot start a thread");
+	if (err)
+		lookahead_free(&post->watcher.lookahead);
+	else
+		tracer->posts.items[tracer->posts.len++] = TAKE(post);
+	return err;
+}
+
+void tracer_set_pace(struct tracer *tracer, struct tracer_pace pace)
+{
+	pthread_mutex_lock(&tracer->lock);
+	tracer->pace = pace;
+	pthread_mutex_unlock(&tracer->lock);
+}
+
+struct tracer_tally tracer_collect(struct tracer *tracer, struct buffer *out)
+{
+	pthread_mutex_lock(&tracer->lock);
+	struct tracer_tally tally = tracer->tally;
+	buffer_str(out, buffer_contents(&tracer->records));
+	out->failed |= tracer->records.failed;
+	tracer->records.len = 0;
+	pthread_mutex_unlock(&tracer->lock);
+	return tally;
 }
 
 void tracer_free(struct tracer *tracer)
 {
-	lookahead_free(&tracer->lookahead);
-	free(tracer->branches);
+	if (!tracer->is_open)
+		return;
+	eventfd_write(tracer->stop, 1);
+	FOR_EACH(post, &tracer->posts) {
+		pthread_join((*post)->thread, NULL);
+		lookahead_free(&(*post)->watcher.lookahead);
+		free(*post);
+	}
+	close(tracer->stop);
+	free((void *)tracer->posts.items);
+	buffer_free(&tracer->records);
 	*tracer = (struct tracer){ 0 };
 }

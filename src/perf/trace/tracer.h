@@ -1,33 +1,51 @@
-// Takes branch traces without branch-record hardware, by pausing a running thread and working out
-// the branches that it will take next (see lookahead.h).
+// Takes branch traces without branch-record hardware: it runs a watcher on each processor (see
+// watcher.h), and turns their traces into perf records.
 #pragma once
+
+#include <pthread.h>
 
 #include "base/buffer.h"
 #include "perf/data/synthesize.h"
-#include "perf/trace/lookahead.h"
 
-// A trace has at most this many taken branches.
-enum {
-	TRACE_BRANCHES = 1500
+struct tracer_post;
+
+struct tracer_tally {
+	uint64_t wakes;    // by samples
+	uint64_t attempts; // to trace the sampled thread
+	uint64_t misses, refusals;
+	pid_t refused_process; // the latest
+};
+
+struct tracer_pace {
+	double share;  // of the wakes that lead to an attempt
+	double weight; // of the processor time that one wake stands for; 1 at the usual rate
 };
 
 // A zeroed struct is a closed tracer.
 struct tracer {
-	struct lookahead lookahead;
-	struct perf_branch_entry *branches;
-	bool has_attached; // whether ptrace has worked at least once
-	int refusal;       // why ptrace has refused every running thread so far (an errno), or 0
+	VECTOR(struct tracer_post *) posts;
+	bool is_open;
+	int stop;        // an eventfd that ends the watchers
+	pid_t own_child; // the command, or 0
+
+	pthread_mutex_t lock; // guards the rest
+	struct tracer_pace pace;
+	struct tracer_tally tally;
+	struct buffer records;
 };
 
 // Opens the tracer, and appends to `out` the perf record that describes the event that traces
-// belong to. Fails on processors other than x86-64.
-struct pgokit_error *tracer_open(struct tracer *tracer, struct buffer *out);
+// belong to. The caller must handle faults as lookahead_abandon() describes.
+struct pgokit_error *tracer_open(struct tracer *tracer, pid_t own_child, struct buffer *out);
 
-// Traces the sample's thread, and appends the trace to `out` as a sample with a branch stack.
-// Returns false if the thread is no longer running, cannot be traced, or gives too short a trace.
-//
-// The caller must have SIGCHLD blocked, and this may consume a pending one. The caller must also
-// handle faults as lookahead_abandon() describes.
-bool tracer_take(struct tracer *tracer, const struct sample_head *sample, struct buffer *out);
+// Starts watching a processor's ring buffer, whose samples must be `struct register_sample`. The
+// ring buffer must outlive the tracer.
+struct pgokit_error *tracer_watch(struct tracer *tracer, unsigned processor, int fd,
+                                  const struct perf_event_mmap_page *ring);
+
+void tracer_set_pace(struct tracer *tracer, struct tracer_pace pace);
+
+// Appends the new traces to `out` as samples with a branch stack, and returns the tally so far.
+struct tracer_tally tracer_collect(struct tracer *tracer, struct buffer *out);
 
 void tracer_free(struct tracer *tracer);

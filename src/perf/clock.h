@@ -1,0 +1,27 @@
+// Time, in nanoseconds.
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define SECOND_NS UINT64_C(1000000000)
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
+}
+
+// The clock that the samples of `record` are stamped with.
+static inline uint64_t clock_now(void)
+{
+	return clock_read(CLOCK_MONOTONIC);
+}
+
+static inline struct timespec clock_span(uint64_t nanoseconds)
+{
+	return (struct timespec){ (time_t)(nanoseconds / SECOND_NS),
+		                  (long)(nanoseconds % SECOND_NS) };
+}

@@ -1,0 +1,191 @@
+#include "perf/record/budget.h"
+
+#include <math.h>
+
+#include "perf/clock.h"
+
+// The costs that cannot be measured, such as the program's colder caches, get the rest.
+#define AIM 0.85
+// These are parts of the budget.
+#define PLANNED_TIMER_PART 0.3
+#define LARGEST_TIMER_PART 0.6
+#define POLLING_PART 0.08
+// Upkeep beyond this part is overspent rather than saved elsewhere, so that a profile can be made.
+#define LARGEST_UPKEEP_PART 0.5
+
+// A thread's last part of a period goes unsampled. Bursts start if that hides this much of the
+// time.
+#define TOLERABLE_UNSAMPLED 0.1
+#define SMALLEST_TRACE_SHARE (1.0 / 32)
+
+enum {
+	USUAL_HZ = 997, // a prime, so as not to fall into step with the program
+	LOWEST_HZ = 11,
+	// A low guess, so that there are enough wakes to spend the budget on.
+	ASSUMED_TRACE_NS = 80000,
+	MEMORY_NS = 1000000000,
+	// The timer does not change to bursts on the evidence of less than this.
+	FEWEST_ENDED_THREADS = 10,
+	FEWEST_SWITCHES = 100,
+};
+
+static uint64_t prime_up_to(uint64_t number)
+{
+	for (uint64_t divisor = 2; divisor * divisor <= number; divisor++)
+		if (number % divisor == 0)
+			return prime_up_to(number - 1);
+	return number;
+}
+
+static double timer_part(const struct budget *b, double beside_traces)
+{
+	return b->limits.wants_traces ? beside_traces : beside_traces / LARGEST_TIMER_PART;
+}
+
+void budget_plan(struct budget *b, struct budget_limits limits, struct unit_costs costs,
+                 uint64_t burst_frequency)
+{
+	*b = (struct budget){ .limits = limits,
+		              .costs = costs,
+		              .burst_frequency = burst_frequency,
+		              .frequency = limits.frequency ? limits.frequency : USUAL_HZ };
+	double for_traces = limits.traces ? limits.traces : INFINITY;
+	if (limits.whole) {
+		double for_timer = AIM * limits.whole * timer_part(b, PLANNED_TIMER_PART);
+		double affordable = fmax(for_timer * SECOND_NS / costs.tick, LOWEST_HZ);
+		if (affordable < (double)b->frequency)
+			b->frequency = prime_up_to((uint64_t)affordable);
+		for_traces = fmin(for_traces, AIM * limits.whole - for_timer);
+	}
+	double traces_per_second = for_traces * SECOND_NS / ASSUMED_TRACE_NS;
+	b->stride = (uint32_t)fmax(1, (double)b->frequency / traces_per_second);
+}
+
+static double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : 0;
+}
+
+static struct spending price(const struct budget *b, const struct activity *a)
+{
+	double rate = (double)(b->is_bursting ? b->burst_frequency : b->frequency) / SECOND_NS;
+	// Each wake of a watcher costs the thread that it preempts a switch.
+	double own_switches =
+		fmax(a->switches - a->wakes, 0) * fmin(ratio(a->timed, a->program), 1);
+	double ticks = a->timed * rate * b->costs.tick, turns = own_switches * b->costs.turn;
+	double preemptions = a->wakes * b->costs.turn,
+	       threads = a->inherited_counters * b->costs.new_thread;
+
+	// Toggling a timer interrupts the thread that has it for about as long as it keeps us busy.
+	return (struct spending){ .timer = ticks + turns + 2 * a->toggling,
+		                  .traces = a->tracing + preemptions,
+		                  .threads = threads,
+		                  .polling = a->polling,
+		                  .program = fmax(a->program - ticks - turns - threads,
+		                                  a->program / 2) };
+}
+
+static void add_spending(struct spending *sum, double kept, struct spending more)
+{
+	*sum = (struct spending){ kept * sum->timer + more.timer, kept * sum->traces + more.traces,
+		                  kept * sum->threads + more.threads,
+		                  kept * sum->polling + more.polling,
+		                  kept * sum->program + more.program };
+}
+
+static void add_activity(struct activity *sum, double kept, const struct activity *more)
+{
+	sum->program = kept * sum->program + more->program;
+	sum->timed = kept * sum->timed + more->timed;
+	sum->switches = kept * sum->switches + more->switches;
+	sum->ended_threads = kept * sum->ended_threads + more->ended_threads;
+	sum->wakes = kept * sum->wakes + more->wakes;
+	sum->attempts = kept * sum->attempts + more->attempts;
+}
+
+// Returns what the timer and the traces may cost together.
+static double usable(const struct budget *b, struct spending spent)
+{
+	double allowed = b->limits.whole ? AIM * b->limits.whole * spent.program : INFINITY;
+
+	return allowed - fmin(spent.threads + spent.polling, LARGEST_UPKEEP_PART * allowed);
+}
+
+static bool is_timer_too_dear(const struct budget *b, struct spending spent)
+{
+	return spent.timer > timer_part(b, LARGEST_TIMER_PART) * usable(b, spent);
+}
+
+static bool needs_bursts(const struct budget *b)
+{
+	const struct activity *recent = &b->recent_activity;
+	double unsampled = recent->ended_threads * SECOND_NS / (double)b->frequency / 2;
+
+	if (2 * b->frequency > b->burst_frequency)
+		return false;
+	if (recent->ended_threads >= FEWEST_ENDED_THREADS &&
+	    unsampled > TOLERABLE_UNSAMPLED * recent->program)
+		return true;
+	return recent->switches - recent->wakes >= FEWEST_SWITCHES &&
+	       is_timer_too_dear(b, b->recent);
+}
+
+// Returns the processor time that a sample stands for, in periods of the steady timer.
+static double sample_weight(const struct budget *b)
+{
+	const struct activity *recent = &b->recent_activity;
+
+	if (!b->is_bursting || recent->timed <= 0)
+		return 1;
+	return recent->program / recent->timed * (double)b->frequency / (double)b->burst_frequency;
+}
+
+void budget_account(struct budget *b, const struct activity *activity, uint64_t now)
+{
+	double kept = b->last_time ? exp(-(double)(now - b->last_time) / MEMORY_NS) : 0;
+	struct spending spent = price(b, activity);
+
+	b->last_time = now;
+	add_spending(&b->total, 1, spent);
+	add_spending(&b->recent, kept, spent);
+	add_activity(&b->recent_activity, kept, activity);
+	b->recent_polls = kept * b->recent_polls + 1;
+	b->sampled_time += activity->samples * sample_weight(b) * SECOND_NS / (double)b->frequency;
+	if (!b->is_bursting && needs_bursts(b)) {
+		b->is_bursting = true;
+		b->recent_activity.program = b->recent_activity.timed = 0;
+	}
+}
+
+static double left_for_traces(const struct budget *b, struct spending spent)
+{
+	return fmin(usable(b, spent) - spent.timer,
+	            b->limits.traces ? b->limits.traces * spent.program : INFINITY);
+}
+
+// The share follows from the average cost of recent traces, and so does not favour code that is
+// cheap to follow. Debts are paid back within about a second, and savings are spent more slowly.
+struct tracer_pace budget_pace(const struct budget *b)
+{
+	const struct activity *recent = &b->recent_activity;
+	double for_all_wakes = recent->wakes * ratio(b->recent.traces, recent->attempts);
+	double income = left_for_traces(b, b->recent);
+	double savings = left_for_traces(b, b->total) - b->total.traces;
+	double share = for_all_wakes > 0 ? (income + fmin(savings, income / 4)) / for_all_wakes : 1;
+
+	return (struct tracer_pace){ fmax(SMALLEST_TRACE_SHARE, fmin(share, 1)), sample_weight(b) };
+}
+
+double budget_pause(const struct budget *b)
+{
+	if (!b->limits.whole)
+		return 0;
+	return ratio(b->recent.polling, b->recent_polls) / (POLLING_PART * b->limits.whole);
+}
+
+uint64_t budget_burst(const struct budget *b, uint64_t pause)
+{
+	if (!b->is_bursting || (is_timer_too_dear(b, b->total) && is_timer_too_dear(b, b->recent)))
+		return 0;
+	return pause * b->frequency / (b->burst_frequency - b->frequency);
+}

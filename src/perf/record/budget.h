@@ -1,0 +1,72 @@
+// Keeps the cost of a recording within a share of the recorded program's processor time.
+//
+// The steady timer gets about a third of that share, through the frequency that is chosen at the
+// start. Traces get what the timer and the upkeep leave: the budget sets how many of the watchers'
+// wakes lead to a trace. If the timer costs much more than planned, it changes to bursts, which are
+// skipped whenever the timer has spent its part.
+#pragma once
+
+#include "perf/record/unit_costs.h"
+#include "perf/trace/tracer.h"
+
+// Shares of the program's processor time, and a rate. 0 leaves each free, but `whole` or all the
+// others must be set.
+struct budget_limits {
+	double whole, traces;
+	uint64_t frequency;
+	bool wants_traces;
+};
+
+// What has happened in a stretch of the recording. Times are processor time, in nanoseconds.
+struct activity {
+	double program;  // the time of the recorded threads, in user code and in the kernel
+	double timed;    // the part of that with a timer on
+	double switches; // of processors to those threads
+	double ended_threads, inherited_counters;
+	double samples, wakes, attempts;
+	double tracing, toggling, polling; // pgokit's own time
+};
+
+// The costs in a stretch of the recording, in nanoseconds.
+struct spending {
+	double timer, traces;
+	double threads; // passing counters on, which no setting can make cheaper
+	double polling;
+	double program; // what the program's time would have been without any of these
+};
+
+struct budget {
+	struct budget_limits limits;
+	struct unit_costs costs;
+	uint64_t frequency, burst_frequency;
+	uint32_t stride; // Every so many samples, one wakes a watcher.
+	bool is_bursting;
+
+	struct spending total;
+	// In these sums, the past fades within about a second.
+	struct spending recent;
+	struct activity recent_activity;
+	double recent_polls;
+	double sampled_time; // the user time that the samples so far stand for
+	uint64_t last_time;
+};
+
+// Chooses the frequency and the stride.
+void budget_plan(struct budget *budget, struct budget_limits limits, struct unit_costs costs,
+                 uint64_t burst_frequency);
+
+// Adds what has happened since the last call. It may set `is_bursting`, which then stays set.
+void budget_account(struct budget *budget, const struct activity *activity, uint64_t now);
+
+struct tracer_pace budget_pace(const struct budget *budget);
+
+// How long a pause between polls keeps their cost small, in nanoseconds.
+double budget_pause(const struct budget *budget);
+
+// How long a burst should follow a pause of that length. It is 0 if none can be afforded.
+uint64_t budget_burst(const struct budget *budget, uint64_t pause);
+
+static inline double spending_sum(struct spending spent)
+{
+	return spent.timer + spent.traces + spent.threads + spent.polling;
+}

@@ -1,0 +1,40 @@
+// The ring buffers that the kernel writes its records to, one for each processor.
+#pragma once
+
+#include "base/buffer.h"
+#include "perf/record/events.h"
+
+struct ring {
+	unsigned processor;
+	int fd;
+	struct perf_event_mmap_page *control;
+};
+
+// All zeros is closed.
+struct rings {
+	struct ring *items; // only for processors that are online
+	size_t len, capacity;
+	size_t size; // of the data in each, in bytes
+	bool has_registers;
+	struct buffer raw;
+};
+
+// What the drained records say about the recorded tasks.
+struct ring_news {
+	VECTOR(pid_t) started;
+	struct table ended;
+	uint64_t samples;
+	bool has_losses;
+};
+
+// Maps rings of at least `wanted` bytes if the limit on locked memory allows, or else smaller ones.
+struct pgokit_error *rings_open(struct rings *rings, const struct events *events, size_t wanted);
+
+// Appends the record that describes the one event that all drained records are given to.
+void rings_describe(const struct events *events, struct buffer *out);
+
+// Appends the contents of all the rings to `out`, and replaces `*news`.
+struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct ring_news *news);
+
+void ring_news_free(struct ring_news *news);
+void rings_free(struct rings *rings);

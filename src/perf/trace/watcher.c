@@ -1,0 +1,160 @@
+#include "perf/trace/watcher.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "perf/clock.h"
+#include "perf/trace/task_files.h"
+#include "perf/trace/thread_state.h"
+#include "perf/trace/thread_stop.h"
+
+enum {
+	// This is shorter than the kernel's default time slice, and longer than most traces take.
+	SLICE_NS = 600000,
+	// A task that preempts another as it wakes is charged no waiting time, or next to none.
+	MAX_WAIT_NS = 1000,
+};
+
+// The kernel's sched_attr, which older C libraries do not declare.
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice, deadline, period;
+};
+
+// A real-time task always preempts an ordinary one. Without that privilege, a task that has slept
+// usually does; from Linux 6.12 on, it does if it has the shorter time slice.
+static void ask_to_preempt(void)
+{
+	struct scheduling real_time = { sizeof(real_time), SCHED_FIFO, .priority = 1 };
+	struct scheduling brief = { sizeof(brief), SCHED_OTHER, .nice = nice(0),
+		                    .slice = SLICE_NS };
+
+	if (syscall(SYS_sched_setattr, 0, &real_time, 0) != 0)
+		syscall(SYS_sched_setattr, 0, &brief, 0);
+}
+
+bool watcher_enter(struct watcher *w, unsigned processor)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(processor, &only);
+	if (sched_setaffinity(0, sizeof(only), &only) != 0)
+		return false;
+	ask_to_preempt();
+	w->own_schedule = task_open((pid_t)syscall(SYS_gettid), "schedstat");
+	return w->own_schedule >= 0;
+}
+
+void watcher_leave(struct watcher *w)
+{
+	close(w->own_schedule);
+}
+
+void watcher_get_ready(struct watcher *w)
+{
+	struct task_schedule own = { 0 };
+
+	task_read_schedule(w->own_schedule, &own);
+	w->ready_waited = own.waited;
+	w->ready_time = clock_now();
+}
+
+// Copies the newest record, and returns whether it is a sample that was taken while we slept.
+static bool read_sample(struct watcher *w)
+{
+	const char *data = (const char *)w->ring + w->ring->data_offset;
+	uint64_t head = __atomic_load_n(&w->ring->data_head, __ATOMIC_ACQUIRE);
+	size_t size = sizeof(w->sample), at = (head - size) % w->ring->data_size;
+	size_t before_wrap = min_u64(size, w->ring->data_size - at);
+
+	memcpy(&w->sample, data + at, before_wrap);
+	memcpy((char *)&w->sample + before_wrap, data, size - before_wrap);
+	return w->sample.head.header.type == PERF_RECORD_SAMPLE &&
+	       w->sample.head.header.size == size && w->sample.head.time >= w->ready_time;
+}
+
+// Whether we have had the processor ever since the sample woke us. A kernel that keeps no
+// statistics gives zeros.
+static bool has_preempted(const struct watcher *w)
+{
+	struct task_schedule own;
+
+	return task_read_schedule(w->own_schedule, &own) && own.turns &&
+	       own.waited - w->ready_waited <= MAX_WAIT_NS;
+}
+
+static bool is_still_waiting(int schedule, const struct task_schedule *caught)
+{
+	struct task_schedule now;
+
+	return task_read_schedule(schedule, &now) && now.turns == caught->turns;
+}
+
+static bool is_refused(pid_t thread)
+{
+	char byte;
+
+	// Permission is checked before the address is.
+	return process_vm_readv(thread, &(struct iovec){ &byte, 1 }, 1, &(struct iovec){ NULL, 1 },
+	                        1, 0) < 0 &&
+	       (errno == EPERM || errno == ENOSYS);
+}
+
+static void look_ahead(struct watcher *w)
+{
+	w->sample.head.address = w->lookahead.state->general[REGISTER_IP];
+	w->trace = lookahead_run(&w->lookahead, (pid_t)w->sample.head.thread, w->branches,
+	                         (struct lookahead_limits){ TRACE_BRANCHES, TRACE_INSTRUCTIONS });
+}
+
+// Traces the thread again with all of its registers. The first trace stands if that fails.
+static void look_ahead_stopped(struct watcher *w)
+{
+	pid_t thread = (pid_t)w->sample.head.thread;
+	struct thread_stop stop = { thread, thread == w->own_child, 0 };
+
+	if (!thread_stop_begin(&stop))
+		return;
+	if (thread_state_read(thread, w->lookahead.state))
+		look_ahead(w);
+	thread_stop_end(&stop);
+}
+
+static enum watch_outcome trace_thread(struct watcher *w, int schedule)
+{
+	pid_t process = (pid_t)w->sample.head.pid, thread = (pid_t)w->sample.head.thread;
+	struct task_schedule caught;
+
+	if (!task_read_schedule(schedule, &caught) || !has_preempted(w))
+		return WATCH_MISSED;
+	if (!sampled_state_read(&w->sample, w->lookahead.state))
+		return WATCH_UNTRACEABLE;
+	look_ahead(w);
+	if (!w->trace.instruction_count && is_refused(thread))
+		return WATCH_REFUSED;
+	bool should_stop = w->trace.needs_registers && thread_stop_is_harmless(process, thread);
+	if (!is_still_waiting(schedule, &caught))
+		return WATCH_MISSED;
+	if (should_stop)
+		look_ahead_stopped(w);
+	return WATCH_TRACED;
+}
+
+enum watch_outcome watcher_trace(struct watcher *w)
+{
+	if (!read_sample(w))
+		return WATCH_MISSED;
+	int schedule = task_open((pid_t)w->sample.head.thread, "schedstat");
+	if (schedule < 0)
+		return errno == EACCES || errno == EPERM ? WATCH_REFUSED : WATCH_UNTRACEABLE;
+	enum watch_outcome outcome = trace_thread(w, schedule);
+	close(schedule);
+	return outcome;
+}
