@@ -107,7 +107,8 @@ static struct pgokit_error *measure(const struct binary *binary, struct program 
 	if (collector.lost)
 		warning(&printed_warnings, "%s: %" PRIu64 " samples were lost", given.samples,
 		        collector.lost);
-	return counts_compute(program, &collector.files.binaries.items->recorded, out);
+	return counts_compute(program, &collector.files.binaries.items->recorded,
+	                      trace_yield_of(&collector.files), out);
 }
 
 struct pgokit_error *blocks_command(int argc, char **argv)

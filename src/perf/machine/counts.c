@@ -98,7 +98,7 @@ static bool add_traced_calls(const struct program *program, const struct recorde
 		if (entered && entered->symbol->address == branch->to)
 			entered->entries += branch->count;
 		const struct binary_symbol *callee =
-call ? function_called_at(program, branch->to) : NULL;
+			call ? function_called_at(program, branch->to) : NULL;
 		if (callee &&
 		    !pair_counts_add(&counts->calls, call->address, callee->address, branch->count))
 			return false;
@@ -106,7 +106,8 @@ call ? function_called_at(program, branch->to) : NULL;
 	return true;
 }
 
-// The traces have not seen the estimated executions of a call, but a direct one has only one target.
+// The traces have not seen the estimated executions of a call, but a direct one has only one
+// target.
 static bool add_direct_calls(const struct program *program, const struct function_code *code,
                              struct code_counts *counts)
 {
@@ -118,8 +119,8 @@ static bool add_direct_calls(const struct program *program, const struct functio
 			continue;
 		const struct binary_symbol *callee =
 			call->target ? function_called_at(program, call->target) : NULL;
-		if (callee &&
-		    !pair_counts_add(&counts->calls, call->address, callee->address, call->estimated))
+		if (callee && !pair_counts_add(&counts->calls, call->address, callee->address,
+		                               call->estimated))
 			return false;
 	}
 	return true;
@@ -137,14 +138,16 @@ static void add_samples(const struct recorded_counts *recorded, struct code_coun
 	}
 	FOR_EACH(start, &recorded->starts) {
 		struct function_code *code = counts_find(counts, start->from);
-		struct instruction *instruction = code ? function_code_find(code, start->from) : NULL;
+		struct instruction *instruction =
+			code ? function_code_find(code, start->from) : NULL;
 		if (instruction)
 			instruction->starts += start->count;
 	}
 }
 
 struct pgokit_error *counts_compute(const struct program *program,
-                                    const struct recorded_counts *recorded, struct trace_yield yield, struct code_counts *out)
+                                    const struct recorded_counts *recorded,
+                                    struct trace_yield yield, struct code_counts *out)
 {
 	struct pgokit_error *err;
 

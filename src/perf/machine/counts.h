@@ -12,10 +12,9 @@ struct code_counts {
 	bool is_per_instruction;
 };
 
-// `yield` is that of all the binaries that go into the profile.
 struct pgokit_error *counts_compute(const struct program *program,
-                                    const struct recorded_counts *recorded, struct trace_yield yield,
-                                    struct code_counts *out);
+                                    const struct recorded_counts *recorded,
+                                    struct trace_yield yield, struct code_counts *out);
 
 // Returns the function that contains the address, or NULL.
 struct function_code *counts_find(const struct code_counts *counts, uint64_t address);

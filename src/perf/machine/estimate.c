@@ -12,8 +12,8 @@
 // Weighting instructions by kind, or compensating for skid, is no more accurate.
 //
 // Where there are traces, a block's samples count only if the traces have missed it. Many samples
-// alone do not show that, because one cache miss takes as long as a hundred instructions. But traces
-// start at samples, so a block in which they work has its share of their starts.
+// alone do not show that, because one cache miss takes as long as a hundred instructions. But
+// traces start at samples, so a block in which they work has its share of their starts.
 #include "perf/machine/estimate.h"
 
 #include <math.h>
@@ -25,8 +25,8 @@ enum {
 	// Without traces, this is the count of a block that has one sample per instruction.
 	COUNT_PER_SAMPLE = 1000,
 	USUAL_INSTRUCTION_SIZE = 4,
-	// A traced block is missed in part if it has less than the inverse of this share of both the
-	// starts and the count that its samples predict.
+	// A traced block is missed in part if it has less than the inverse of this share of both
+	// the starts and the count that its samples predict.
 	MAX_SHORTFALL = 4,
 	// With this many starts expected, such a shortfall is chance in one block of 500.
 	ENOUGH_STARTS = 12,
@@ -47,12 +47,20 @@ static double sum_covered(const struct pair_counts *places, const struct pair_co
 	return sum;
 }
 
-void trace_yield_add(struct trace_yield *yield, const struct recorded_counts *recorded)
+struct trace_yield trace_yield_of(const struct mapped_files *files)
 {
-	yield->samples += sum_covered(&recorded->hits, &recorded->runs);
-	yield->starts += sum_covered(&recorded->starts, &recorded->runs);
-	FOR_EACH(run, &recorded->runs)
-		yield->instructions += (double)run->count * ((double)(run->to - run->from) / USUAL_INSTRUCTION_SIZE + 1);
+	struct trace_yield yield = { 0 };
+
+	FOR_EACH(binary, &files->binaries) {
+		const struct recorded_counts *recorded = &binary->recorded;
+		yield.samples += sum_covered(&recorded->hits, &recorded->runs);
+		yield.starts += sum_covered(&recorded->starts, &recorded->runs);
+		FOR_EACH(run, &recorded->runs)
+			yield.instructions +=
+				(double)run->count *
+				((double)(run->to - run->from) / USUAL_INSTRUCTION_SIZE + 1);
+	}
+	return yield;
 }
 
 struct block_evidence {
@@ -60,7 +68,8 @@ struct block_evidence {
 	uint64_t traced; // the count of its least traced instruction
 };
 
-static struct block_evidence gather(const struct function_code *code, const struct machine_block *block)
+static struct block_evidence gather(const struct function_code *code,
+                                    const struct machine_block *block)
 {
 	struct block_evidence out = { .length = block->end - block->first };
 
@@ -68,7 +77,8 @@ static struct block_evidence gather(const struct function_code *code, const stru
 		const struct instruction *instruction = &code->items[i];
 		out.samples += instruction->samples;
 		out.starts += instruction->starts;
-		out.traced = i == block->first ? instruction->count : min_u64(out.traced, instruction->count);
+		out.traced = i == block->first ? instruction->count
+		                               : min_u64(out.traced, instruction->count);
 	}
 	return out;
 }
@@ -78,13 +88,16 @@ static uint64_t missed_count(struct block_evidence block, struct trace_yield yie
 {
 	if (!block.samples)
 		return 0;
-	double per_sample = yield.samples > 0 ? yield.instructions / yield.samples : COUNT_PER_SAMPLE;
+	double per_sample =
+		yield.samples > 0 ? yield.instructions / yield.samples : COUNT_PER_SAMPLE;
 	double predicted = fmin((double)block.samples * per_sample / (double)block.length, 0x1p62);
-	double expected_starts = yield.samples > 0 ? (double)block.samples * yield.starts / yield.samples : 0;
+	double expected_starts =
+		yield.samples > 0 ? (double)block.samples * yield.starts / yield.samples : 0;
 
 	if (!block.traced)
 		return max_u64((uint64_t)predicted, 1);
-	if (expected_starts < ENOUGH_STARTS || MAX_SHORTFALL * (double)block.starts > expected_starts ||
+	if (expected_starts < ENOUGH_STARTS ||
+	    MAX_SHORTFALL * (double)block.starts > expected_starts ||
 	    MAX_SHORTFALL * (double)block.traced > predicted)
 		return 0;
 	return (uint64_t)(predicted * (1 - (double)block.starts / expected_starts));
@@ -102,17 +115,20 @@ static bool measure(const struct function_code *code, const struct control_flow 
 		has_missed |= missed != 0;
 		// These are the usual costs of flow_measured(), weighted by the block's length. The
 		// cap keeps them within 16 bits.
-		*out++ = (struct flow_block){ .count = saturating_add(evidence.traced, missed),
-			                      .raise_cost = (uint16_t)(10 * min_u64(evidence.length, 1000)),
-			                      .lower_cost = (uint16_t)(20 * min_u64(evidence.length, 1000)),
-			                      .is_entry = block->is_entry,
-			                      .is_exit = block->is_exit };
+		*out++ = (struct flow_block){
+			.count = saturating_add(evidence.traced, missed),
+			.raise_cost = (uint16_t)(10 * min_u64(evidence.length, 1000)),
+			.lower_cost = (uint16_t)(20 * min_u64(evidence.length, 1000)),
+			.is_entry = block->is_entry,
+			.is_exit = block->is_exit
+		};
 	}
 	return has_missed;
 }
 
 // A block that has samples did run, even if the flow is cheaper without it.
-static void raise_block(struct function_code *code, const struct machine_block *block, uint64_t count)
+static void raise_block(struct function_code *code, const struct machine_block *block,
+                        uint64_t count)
 {
 	count = max_u64(count, gather(code, block).samples != 0);
 	for (size_t i = block->first; i < block->end; i++) {
@@ -143,8 +159,10 @@ struct pgokit_error *estimate_counts(const struct program *program, struct trace
 	if (graph.edges.len && (err = flow_infer(&problem, &counts)))
 		return err;
 	for (size_t i = 0; i < graph.blocks.len; i++)
-		raise_block(code, &graph.blocks.items[i], counts.blocks ? counts.blocks[i] : blocks[i].count);
+		raise_block(code, &graph.blocks.items[i],
+		            counts.blocks ? counts.blocks[i] : blocks[i].count);
 	uint64_t entries = counts.entries ? counts.entries[0] : blocks[0].count;
-	code->entries = max_u64(code->entries, min_u64(entries, code->entries + code->items[0].estimated));
+	code->entries =
+		max_u64(code->entries, min_u64(entries, code->entries + code->items[0].estimated));
 	return NULL;
 }

@@ -1,7 +1,7 @@
 // Estimates execution counts from timer samples, wherever traces have not seen the time.
 #pragma once
 
-#include "perf/data/recorded_counts.h"
+#include "perf/data/mapped_files.h"
 #include "perf/machine/function_code.h"
 
 // What the traces have yielded in the code that they cover. It converts timer samples to their
@@ -10,8 +10,8 @@ struct trace_yield {
 	double samples, starts, instructions;
 };
 
-// Call it for each binary of a recording, so that they all get one scale.
-void trace_yield_add(struct trace_yield *yield, const struct recorded_counts *recorded);
+// This is for all the binaries of a finished recording together, so that they get one scale.
+struct trace_yield trace_yield_of(const struct mapped_files *files);
 
 // Raises the instructions' `count` and the function's `entries` by what the traces have missed, and
 // sets the instructions' `estimated`.

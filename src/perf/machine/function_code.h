@@ -14,11 +14,11 @@ enum instruction_kind {
 
 struct instruction {
 	uint64_t address;
-	uint64_t target;  // of a direct call, branch or jump; otherwise 0
-	uint64_t data;    // the fixed data address that it uses, or its jump table; otherwise 0
-	uint64_t samples; // the timer samples at this instruction
-	uint64_t starts; // the look-ahead traces that start here
-	uint64_t count;   // how often it ran, on a scale that the whole program shares
+	uint64_t target;    // of a direct call, branch or jump; otherwise 0
+	uint64_t data;      // the fixed data address that it uses, or its jump table; otherwise 0
+	uint64_t samples;   // the timer samples at this instruction
+	uint64_t starts;    // the look-ahead traces that start here
+	uint64_t count;     // how often it ran, on a scale that the whole program shares
 	uint64_t estimated; // the part of `count` that comes from timer samples
 	uint8_t size;
 	uint8_t kind;

@@ -112,12 +112,13 @@ static int compare_sizes(const void *a, const void *b)
 	return order ? order : COMPARE(x->program, y->program);
 }
 
-static struct pgokit_error *count_code(struct profiled_binaries *binaries)
+static struct pgokit_error *count_code(struct profiled_binaries *binaries, struct trace_yield yield)
 {
 	struct pgokit_error *err = NULL;
 
 	FOR_EACH(binary, binaries)
-		if ((err = counts_compute(binary->program, binary->recorded, &binary->counts)))
+		if ((err = counts_compute(binary->program, binary->recorded, yield,
+		                          &binary->counts)))
 			break;
 	return err;
 }
@@ -149,7 +150,7 @@ struct pgokit_error *profiled_binaries_count(struct program_list *programs,
 	out->traces = min_u64(out->traces, files->traces_inside); // A trace may visit several.
 	out->is_chosen = files->takes_all;
 	mem_sort(out->items, out->len, sizeof(*out->items), compare_sizes);
-	if ((err = count_code(out)))
+	if ((err = count_code(out, trace_yield_of(files))))
 		return err;
 	FOR_EACH(binary, out)
 		if (!foreign_calls_find(binary->program, binary->recorded, &binary->counts, callees,
