@@ -103,9 +103,8 @@ def read_traces(path):
     data, at, traces = Path(path).read_bytes(), 16, []
     while at < len(data):
         kind, _, size = struct.unpack_from("<IHH", data, at)
-        if kind == SAMPLE and size > 48:
-            traces.append(
-                [*struct.iter_unpack("<QQ8x", data[at + 48 : at + size])][::-1]
-            )
+        if kind == SAMPLE and size > 56:
+            entries = data[at + 56 : at + size]  # after the weight and the count
+            traces.append([*struct.iter_unpack("<QQ8x", entries)][::-1])
         at += size
     return traces

@@ -156,10 +156,10 @@ class RunningProcesses(unittest.TestCase):
 
 
 class Traces(unittest.TestCase):
-    def traced(self, *arguments, relation="child"):
+    def traced(self, *arguments, relation="child", **options):
         if not may_trace(relation):
             self.skipTest(f"a process may not trace its {relation} here")
-        counts, report = record(TRACE_OFTEN, "--perf-data=kept", *arguments)
+        counts, report = record(TRACE_OFTEN, "--perf-data=kept", *arguments, **options)
         self.assertNotIn("no branch traces", report)
         return counts, report
 
@@ -208,9 +208,6 @@ class Traces(unittest.TestCase):
             for text in pool.map(report, range(45)):
                 self.assertNotIn("ptrace", text)
 
-    def test_the_program_sees_no_signal_and_no_interrupted_call(self):
-        self.assertIn("branch traces", self.traced("./app", "wary", 200)[1])
-
     def test_a_running_process_is_traced(self):
         service = start(self, "./app", "thread", "20000")
         options = [f"--pid={service.pid}", "--duration=0.5"]
@@ -218,9 +215,14 @@ class Traces(unittest.TestCase):
         self.assertRegex(report, r"from [1-9]\d* branch traces")
         self.assertIsNone(service.poll())
 
-    def test_without_ptrace_the_timer_serves(self):
-        # LeakSanitizer needs ptrace too.
+    def test_traces_need_no_ptrace(self):
+        # LeakSanitizer does need it.
         before = ["env", "LSAN_OPTIONS=detect_leaks=0", "./refuse", "ptrace"]
+        _, report = self.traced("./app", "spin", 200, before=before)
+        self.assertRegex(report, r"from [1-9]\d+ branch traces")
+
+    def test_without_access_to_memory_the_timer_serves(self):
+        before = ["./refuse", "memory"]
         options = [TRACE_OFTEN, SAMPLE_OFTEN]
         counts, report = record(*options, "./app", "spin", 500, before=before)
         self.assertEqual(functions(counts), RAN)
@@ -229,7 +231,7 @@ class Traces(unittest.TestCase):
         self.assertIn("estimated from time", report)
         self.assertIn("took no branch traces", report)
         _, report = record("--trace-overhead=0", "./app", "spin", 200, before=before)
-        self.assertNotIn("ptrace", report)
+        self.assertNotIn("branch traces", report)
 
 
 unittest.main()

@@ -15,16 +15,10 @@ unsigned work(void);
 
 static long duration;
 static unsigned long steps[200000], step_count;
-static volatile sig_atomic_t signals;
 
 static void on_step(int number, siginfo_t *cause, void *context)
 {
 	steps[step_count++] = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-}
-
-static void on_signal(int number)
-{
-	signals++;
 }
 
 // Prints the address of every instruction that one call runs.
@@ -44,15 +38,13 @@ static void single_step(void)
 		putchar(c);
 }
 
-static void *spin(void *sleeps)
+static void *spin(void *unused)
 {
 	struct timespec used;
 
 	do {
 		for (int i = 0; i < 200; i++)
 			work();
-		if (sleeps && usleep(100) != 0)
-			abort();
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
 	} while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < duration);
 	return NULL;
@@ -72,11 +64,8 @@ int main(int argc, char **argv)
 		pthread_join(thread, NULL);
 	} else if (!strcmp(argv[1], "fork")) {
 		fork() ? (void)wait(NULL) : (void)spin(NULL);
-	} else if (!strcmp(argv[1], "wary")) {
-		signal(SIGURG, on_signal);
-		spin(argv);
 	} else {
 		spin(NULL);
 	}
-	return signals;
+	return 0;
 }

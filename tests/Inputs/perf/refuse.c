@@ -1,4 +1,5 @@
-// Usage: refuse perf|ptrace COMMAND... Runs the command as a container would that forbids the call.
+// Usage: refuse perf|ptrace|memory COMMAND... Runs the command as a container would that forbids
+// perf_event_open, ptrace or process_vm_readv.
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -9,9 +10,10 @@
 
 int main(int argc, char **argv)
 {
+	int call = !strcmp(argv[1], "perf") ? SYS_perf_event_open : !strcmp(argv[1], "ptrace") ? SYS_ptrace : SYS_process_vm_readv;
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ, strcmp(argv[1], "perf") ? SYS_ptrace : SYS_perf_event_open, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),
 		BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
 	};
