@@ -26,6 +26,7 @@ COUNTER = """
 import os, signal, sys
 number, count = int(sys.argv[1]), 0
 signal.pthread_sigmask(signal.SIG_BLOCK, {number, signal.SIGRTMIN})
+signal.alarm(60)  # A signal that never comes must not hang the test.
 print(os.getpid(), flush=True)
 while signal.sigwait({number, signal.SIGRTMIN}) == number:
     count += 1

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "base/io/input.h"
-#include "base/memory.h"
 
 // A service manager signals the processes of a cgroup one by one, so the witness's turn can come a
 // little after ours.
@@ -29,12 +28,16 @@ static bool take_signal(int number, long nanoseconds)
 // command.
 static void drop_name(void)
 {
-	AUTO(input_free) struct input file = { 0 };
-	struct str words = { 0 };
+	FILE *words = fopen("/proc/self/cmdline", "re");
+	size_t size = 0;
 
 	prctl(PR_SET_NAME, "signal-witness");
-	error_free(input_read_file(&file, "/proc/self/cmdline", &words));
-	memset(program_invocation_name, 0, words.len);
+	if (!words)
+		return;
+	while (getc(words) != EOF)
+		size++;
+	fclose(words);
+	memset(program_invocation_name, 0, size);
 }
 
 static _Noreturn void answer_questions(int socket)
