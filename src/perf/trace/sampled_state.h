@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perf/data/synthesize.h"
-#include "perf/trace/x86_step.h"
+#include "perf/trace/x86/state.h"
 
 // The value of perf_event_attr.sample_regs_user: the general registers, rip and the flags.
 #define SAMPLED_REGISTERS UINT64_C(0xff03ff)
