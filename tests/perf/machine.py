@@ -53,8 +53,14 @@ def has_branch_records():
     return fd >= 0
 
 
+def setting(name):
+    """Return one of the kernel's settings, or 0 if this kernel lacks it."""
+    path = Path("/proc/sys/kernel", name)
+    return int(path.read_text()) if path.exists() else 0
+
+
 def max_sample_rate():
-    return int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
+    return setting("perf_event_max_sample_rate")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 INPUTS = Path(__file__).resolve().parent.parent / "Inputs" / "perf"
 LINES = ["-gline-tables-only", "-fdebug-info-for-profiling"]
+RECORD = ["pgokit", "record", "--text", "-o", "out.prof"]
 
 
 def run(*command, status=0, **options):
@@ -110,6 +111,21 @@ def parse(text):
 def convert(recording, program, *options):
     command = ["convert", recording, f"--binary={program}", "--text", "-o", "-"]
     return parse(run("pgokit", *command, *options).stdout)
+
+
+def record(*arguments, before=(), **options):
+    Path("out.prof").unlink(missing_ok=True)
+    report = run(*before, *RECORD, *arguments, **options).stderr
+    return parse(Path("out.prof").read_text()), report
+
+
+def start(case, *command, **options):
+    """Return a process once the test program in it is working."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, **options)
+    case.addCleanup(process.communicate)
+    case.addCleanup(process.terminate)
+    case.assertEqual(process.stdout.readline(), b"started\n")
+    return process
 
 
 def functions(counts):

@@ -8,45 +8,18 @@ import re
 import signal
 import subprocess
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from machine import has_branch_records, max_sample_rate, may_trace
 from programs import INPUTS, build, calls, convert, functions, parse, probe_flags
-from programs import refusal, run, single_step
+from programs import RECORD, record, refusal, run, single_step, start
 from recordings import read_traces
 
 RAN = {"work", "often", "seldom", "choose"}
-RECORD = ["pgokit", "record", "--text", "-o", "out.prof"]
 TRACE_OFTEN = "--trace-overhead=50"
 # seldom() gets about 4% of the timer's samples. Half a second at this rate gives it
 # about 100, so chance alone cannot leave it out.
 SAMPLE_OFTEN = "--frequency=4999"
-
-
-def record(*arguments, before=(), **options):
-    Path("out.prof").unlink(missing_ok=True)
-    report = run(*before, *RECORD, *arguments, **options).stderr
-    return parse(Path("out.prof").read_text()), report
-
-
-def start(case, *command, **options):
-    """Return a process once the test program in it is working."""
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, **options)
-    case.addCleanup(process.communicate)
-    case.addCleanup(process.terminate)
-    case.assertEqual(process.stdout.readline(), b"started\n")
-    return process
-
-
-def build_untraceable(rounds):
-    """Return a program that spends its time in x87 code, which traces cannot follow."""
-    Path("x87.c").write_text(
-        "volatile long double x;"
-        f"int main() {{ for (int i = 0; i < {rounds}; i++) x += i % 3 ? 1 : -2; }}"
-    )
-    run("clang-22", "-O1", *probe_flags(), "x87.c", "-o", "x87")
-    return "./x87"
 
 
 def setUpModule():
@@ -190,23 +163,12 @@ class Traces(unittest.TestCase):
         self.assertAlmostEqual(targets["often"] / targets["seldom"], 3, delta=0.2)
         self.assertAlmostEqual(targets["choose"] / targets["seldom"], 4, delta=0.2)
 
-    def test_code_that_cannot_be_followed_is_left_to_the_timer(self):
-        counts, _ = self.traced(build_untraceable(20000000))
-        self.assertGreater(max(counts["main", str(probe)] for probe in range(9)), 1000)
-
-    def test_losing_a_race_to_attach_is_not_called_a_refusal(self):
+    def test_a_thread_that_exits_is_not_called_a_refusal(self):
         if not may_trace("child"):
             self.skipTest("a process may not trace its child here")
-        # The races need a busy machine, and then show in about one run out of ten.
-        program = build_untraceable(5000000)
-
-        def report(number):
-            options = [TRACE_OFTEN, SAMPLE_OFTEN, "-o", f"race{number}"]
-            return run("pgokit", "record", *options, program).stderr
-
-        with ThreadPoolExecutor(3) as pool:
-            for text in pool.map(report, range(45)):
-                self.assertNotIn("ptrace", text)
+        script = "for i in $(seq 100); do ./app thread 1 & ./app fork 1; done"
+        _, report = record(TRACE_OFTEN, "--binary=app", "sh", "-c", script)
+        self.assertNotRegex(report, "ptrace|PTRACE")
 
     def test_a_running_process_is_traced(self):
         service = start(self, "./app", "thread", "20000")

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 enum {
-	DIRECTION_FLAG = 0x400, // in rflags
 	REGISTER_R8 = 8,
 	// glibc's thread descriptor has its robust list within this many words of its start.
 	DESCRIPTOR_WORDS = 128,
@@ -37,7 +36,7 @@ static uint64_t find_thread_pointer(pid_t thread)
 
 bool sampled_state_read(const struct register_sample *s, struct machine_state *out)
 {
-	if (s->abi != PERF_SAMPLE_REGS_ABI_64 || (s->flags & DIRECTION_FLAG))
+	if (s->abi != PERF_SAMPLE_REGS_ABI_64)
 		return false;
 	uint64_t thread_pointer = find_thread_pointer((pid_t)s->head.thread);
 	*out = (struct machine_state){

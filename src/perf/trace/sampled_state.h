@@ -15,5 +15,5 @@ struct register_sample {
 	uint64_t r8_to_r15[8];
 };
 
-// Marks what a sample lacks as unknown. Returns false in the cases that thread_state_read() does.
+// Marks what a sample lacks as unknown. Returns false if the thread is not running 64-bit code.
 bool sampled_state_read(const struct register_sample *sample, struct machine_state *out);
