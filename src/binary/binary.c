@@ -59,9 +59,16 @@ static struct pgokit_error *read_segments(struct binary *binary)
 	return NULL;
 }
 
-static struct pgokit_error *read_headers(struct binary *binary, bool accepts_objects)
+static void read_build_id(struct binary *binary)
 {
 	const void *id;
+	ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &id);
+
+	binary->build_id = size > 0 ? (struct str){ id, (size_t)size } : str_from("");
+}
+
+static struct pgokit_error *read_headers(struct binary *binary, bool accepts_objects)
+{
 	GElf_Ehdr header;
 	size_t section_count;
 
@@ -83,9 +90,7 @@ static struct pgokit_error *read_headers(struct binary *binary, bool accepts_obj
 	binary->machine = header.e_machine;
 	binary->pointer_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	binary->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
-
-	ssize_t id_size = dwelf_elf_gnu_build_id(binary->elf, &id);
-	binary->build_id = id_size > 0 ? (struct str){ id, (size_t)id_size } : str_from("");
+	read_build_id(binary);
 	return read_segments(binary);
 }
 
@@ -199,11 +204,20 @@ bool binary_is_intact(const struct binary *binary)
 	return binary->is_in_memory || !binary_has_changed(binary);
 }
 
+// This starts again with a new handle, because libelf leaks the sections that a handle has read if
+// it is later made to read the whole file.
 uint64_t binary_keep_in_memory(struct binary *binary, uint64_t limit)
 {
-	if (binary->size > limit || !elf_rawfile(binary->elf, NULL))
+	Elf *whole = binary->size <= limit ? elf_begin(binary->fd, ELF_C_READ, NULL) : NULL;
+
+	if (!whole || !elf_rawfile(whole, NULL) || binary_has_changed(binary)) {
+		elf_end(whole);
 		return 0;
-	binary->is_in_memory = !binary_has_changed(binary);
+	}
+	elf_end(binary->elf);
+	binary->elf = whole;
+	binary->is_in_memory = true;
+	read_build_id(binary);
 	return binary->size;
 }
 

@@ -61,7 +61,8 @@ struct pgokit_error *binary_read_section(struct binary *binary, struct binary_se
 bool binary_has_changed(const struct binary *binary);
 
 // Reads the whole file, unless it is larger than `limit`, so that overwriting it does no harm.
-// Returns the number of bytes read.
+// Returns the number of bytes read. Nothing that was read from the binary before may still be in
+// use.
 uint64_t binary_keep_in_memory(struct binary *binary, uint64_t limit);
 
 // Whether all of the file can still be read as it was when it was opened.

@@ -13,6 +13,7 @@
 
 static const struct command_syntax syntax = {
 	.usage = "record [OPTION...] -o PROFILE -- COMMAND...\n"
+		 "       pgokit record [OPTION...] --perf-data=FILE -- COMMAND...\n"
 		 "       pgokit record [OPTION...] -o PROFILE --pid=N... --duration=SECONDS\n"
 		 "       pgokit record [OPTION...] -o PROFILE --cgroup=PATH --duration=SECONDS",
 	.summary =
@@ -21,7 +22,8 @@ static const struct command_syntax syntax = {
 	.examples = "  clang -O2 $(pgokit record --print-cflags) app.c -o app\n"
 		    "  pgokit record -o app.prof -- ./app input\n"
 		    "  clang -O2 $(pgokit record --print-cflags) -fprofile-sample-use=app.prof "
-		    "app.c -o app",
+		    "app.c -o app\n"
+		    "  pgokit record -o tests.prof -- make check",
 	.groups = (const struct option_group[]){ { "Building", print_flags_options },
 	                                         { "Sampling", sampling_options },
 	                                         { "Input", binary_options },
