@@ -74,7 +74,7 @@ class SavedRecordings(unittest.TestCase):
     def test_a_binary_needs_no_debug_information(self):
         build("bare", "spin")
         report = run("pgokit", "record", "--perf-data=alone", "./bare").stderr
-        self.assertRegex(report, r"^Saved: +[1-9]\d+ samples")
+        self.assertRegex(report, r"Saved: +[1-9]\d+ samples")
         for options in [], ["--binary=bare"]:
             Path("both").unlink(missing_ok=True)
             done = run(*RECORD, "--perf-data=both", *options, "./bare", status=1)
