@@ -302,9 +302,10 @@ static struct lookahead_result run_without(const struct child *child, uint64_t u
 
 static void only_a_real_dependence_needs_registers(void **state)
 {
-#define CVTSI2SD "\xf2\x0f\x2a\xc0" // xmm0, eax
-#define UCOMISD "\x66\x0f\x2e\xc0"  // xmm0, xmm0
-#define STORE "\x0f\x11\x04\x24"    // movups [rsp], xmm0
+#define CVTSI2SD "\xf2\x0f\x2a\xc0"   // xmm0, eax
+#define UCOMISD "\x66\x0f\x2e\xc0"    // xmm0, xmm0
+#define SAVE "\x0f\x11\x04\x24"       // movups [rsp], xmm0
+#define STORE SAVE "\x0f\x10\x3c\x24" // and movups xmm7, [rsp]
 #define FLD1 "\xd9\xe8"
 	static const struct {
 		const char *name, *bytes;
@@ -314,6 +315,11 @@ static void only_a_real_dependence_needs_registers(void **state)
 		{ "a comparison", UCOMISD, SSE2, true },
 		{ "a sum that goes nowhere", "\xf2\x0f\x58\xc1", SSE2, false },
 		{ "a sum that is compared", CVTSI2SD "\xf2\x0f\x58\xc1" UCOMISD, SSE2, true },
+		{ "a store that is not read", SAVE, SSE2, false },
+		{ "a store that is read", SAVE "\x8a\x44\x24\x0f", SSE2, true },
+		{ "a store that is overwritten", SAVE "\x89\x04\x24\x8b\x04\x24", SSE2, false },
+		{ "a store whose known half is read", CVTSI2SD SAVE "\x48\x8b\x04\x24", SSE2,
+		  false },
 		{ "pxor", "\x66\x0f\xef\xc0" STORE, SSE2, false },
 		{ "pcmpeqd", "\x66\x0f\x76\xc0" STORE, SSE2, false },
 		{ "cvtsi2sd", CVTSI2SD UCOMISD, SSE2, false },
@@ -323,7 +329,8 @@ static void only_a_real_dependence_needs_registers(void **state)
 		{ "movlps, movhps", "\x0f\x12\x04\x24\x0f\x16\x04\x24" STORE, SSE2, false },
 		{ "pinsrq", CVTSI2SD "\x66\x48\x0f\x3a\x22\xc0\x01" STORE, SSE4, false },
 		{ "vcvtsi2sd", "\xc5\xf3\x2a\xc0\xc5\xf9\x2e\xc0", AVX2, false },
-		{ "vzeroupper", "\x0f\x57\xc0\xc5\xf8\x77\xc5\xfc\x11\x04\x24", AVX2, false },
+		{ "vzeroupper, vpmovmskb", "\x0f\x57\xc0\xc5\xf8\x77\xc5\xfd\xd7\xc0", AVX2,
+		  false },
 		{ "vzeroall", "\xc5\xfc\x77" STORE, AVX2, false },
 		{ "vpternlogd", "\x62\xf3\x7d\x48\x25\xc0\xff" STORE, AVX512, false },
 		{ "kxnorw, kmovw", "\xc5\xfc\x46\xc8\xc5\xf8\x93\xc1", AVX512, false },

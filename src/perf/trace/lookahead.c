@@ -298,6 +298,7 @@ struct lookahead_result lookahead_run(struct lookahead *l, pid_t pid,
 	run_borrow_fpu(&run);
 	follow_until_fault(&run);
 	run_return_fpu(&run);
+	run.result.needs_registers |= l->memory.met_unknown;
 	unknown_summarize(state);
 	state->flags = (state->flags & ARITHMETIC_FLAGS) | run.other_flags;
 	return run.result;

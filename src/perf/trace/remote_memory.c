@@ -10,6 +10,7 @@ enum {
 	HISTORY_SLOTS = 1024,
 	HISTORY_LENGTH = 16, // views
 	MAX_PREFETCHED = 128,
+	MAX_PAGES_WITH_UNKNOWN = 4, // every access to one is slow
 };
 
 struct remote_pages {
@@ -17,6 +18,7 @@ struct remote_pages {
 	struct page {
 		uint64_t number;
 		bool is_used, has_code;
+		bool *unknown; // for each byte, or NULL if all are known
 	} list[REMOTE_MAX_PAGES];
 	// A direct-mapped record of which pages were used in which views.
 	struct history {
@@ -24,6 +26,8 @@ struct remote_pages {
 		uint32_t view;
 		uint16_t uses; // bit N stands for N views before `view`
 	} history[HISTORY_SLOTS];
+	size_t unknown_count;
+	bool unknown[MAX_PAGES_WITH_UNKNOWN][REMOTE_PAGE_SIZE];
 	_Alignas(REMOTE_PAGE_SIZE) uint8_t copies[REMOTE_MAX_PAGES][REMOTE_PAGE_SIZE];
 };
 
@@ -88,6 +92,7 @@ bool remote_memory_reset(struct remote_memory *memory, pid_t pid)
 	memory->pid = pid;
 	memory->code_version++;
 	memory->code_size = 0;
+	memory->met_unknown = false;
 	table_clear(&memory->by_number);
 	// No page has a number with all bits set.
 	memset(memory->readable, UINT8_MAX, sizeof(memory->readable));
@@ -99,6 +104,7 @@ bool remote_memory_reset(struct remote_memory *memory, pid_t pid)
 	}
 	if (!table_reserve(&memory->by_number, MAX_PREFETCHED))
 		return false;
+	memory->pages->unknown_count = 0;
 	prefetch(memory, count);
 	return true;
 }
@@ -134,8 +140,9 @@ static bool fetch(struct remote_memory *memory, uint64_t number, size_t *index)
 	if (!pages->list[*index].is_used)
 		note_use(pages, number);
 	pages->list[*index].is_used = true;
-	memory->readable[number % REMOTE_RECENT_PAGES] =
-		(struct recent_page){ number, pages->copies[*index] };
+	if (!pages->list[*index].unknown)
+		memory->readable[number % REMOTE_RECENT_PAGES] =
+			(struct recent_page){ number, pages->copies[*index] };
 	return true;
 }
 
@@ -144,7 +151,8 @@ const uint8_t *remote_memory_code(struct remote_memory *memory, uint64_t address
 	uint64_t number = address / REMOTE_PAGE_SIZE;
 	size_t index;
 
-	if (!fetch(memory, number, &index))
+	if (!fetch(memory, number, &index) ||
+	    (memory->met_unknown = memory->pages->list[index].unknown))
 		return NULL;
 	if (!memory->pages->list[index].has_code)
 		memory->writable[number % REMOTE_RECENT_PAGES].number = UINT64_MAX;
@@ -152,14 +160,29 @@ const uint8_t *remote_memory_code(struct remote_memory *memory, uint64_t address
 	return memory->pages->copies[index] + address % REMOTE_PAGE_SIZE;
 }
 
+// Returns the copy of the `size` bytes at `address`, which are all in one page, for reading.
+static const uint8_t *prepare_read(struct remote_memory *memory, uint64_t address, size_t size)
+{
+	const uint8_t *here = remote_memory_cached(memory->readable, address, 1);
+	size_t index, offset = address % REMOTE_PAGE_SIZE;
+
+	if (here || !fetch(memory, address / REMOTE_PAGE_SIZE, &index))
+		return here;
+	const bool *unknown = memory->pages->list[index].unknown;
+	if (unknown && memchr(unknown + offset, true, size)) {
+		memory->met_unknown = true;
+		return NULL;
+	}
+	return memory->pages->copies[index] + offset;
+}
+
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size)
 {
-	for (size_t done = 0, step, index; done < size; done += step, address += step) {
-		const uint8_t *here = remote_memory_cached(memory->readable, address, 1);
-		if (!here && !fetch(memory, address / REMOTE_PAGE_SIZE, &index))
-			return false;
-		here = here ? here : memory->pages->copies[index] + address % REMOTE_PAGE_SIZE;
+	for (size_t done = 0, step; done < size; done += step, address += step) {
 		step = min_u64(size - done, REMOTE_PAGE_SIZE - address % REMOTE_PAGE_SIZE);
+		const uint8_t *here = prepare_read(memory, address, step);
+		if (!here)
+			return false;
 		memmove((uint8_t *)bytes + done, here, step);
 	}
 	return true;
@@ -177,8 +200,11 @@ static uint8_t *prepare_write(struct remote_memory *memory, uint64_t address, si
 	if (!fetch(memory, number, &index) || (address < memory->code_start + memory->code_size &&
 	                                       memory->code_start < address + size))
 		return NULL;
-	if (memory->pages->list[index].has_code)
+	const struct page *page = &memory->pages->list[index];
+	if (page->has_code)
 		memory->code_version++;
+	else if (page->unknown)
+		memset(page->unknown + address % REMOTE_PAGE_SIZE, false, size);
 	else
 		memory->writable[number % REMOTE_RECENT_PAGES] =
 			(struct recent_page){ number, memory->pages->copies[index] };
@@ -195,6 +221,27 @@ bool remote_memory_write(struct remote_memory *memory, uint64_t address, const v
 			return false;
 		memmove(here, (const uint8_t *)bytes + done, step);
 	}
+	return true;
+}
+
+bool remote_memory_forget(struct remote_memory *memory, uint64_t address)
+{
+	struct remote_pages *pages = memory->pages;
+	uint64_t number = address / REMOTE_PAGE_SIZE;
+	size_t index;
+
+	if (!fetch(memory, number, &index) || pages->list[index].has_code)
+		return false;
+	struct page *page = &pages->list[index];
+	if (!page->unknown) {
+		if (pages->unknown_count == MAX_PAGES_WITH_UNKNOWN)
+			return false;
+		page->unknown =
+			memset(pages->unknown[pages->unknown_count++], false, REMOTE_PAGE_SIZE);
+		memory->readable[number % REMOTE_RECENT_PAGES].number = UINT64_MAX;
+		memory->writable[number % REMOTE_RECENT_PAGES].number = UINT64_MAX;
+	}
+	page->unknown[address % REMOTE_PAGE_SIZE] = true;
 	return true;
 }
 

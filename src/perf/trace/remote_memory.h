@@ -28,9 +28,11 @@ struct remote_memory {
 	uint64_t code_version;
 	// The code that is being run. A write to it fails, since it could not take effect.
 	uint64_t code_start, code_size;
+	bool met_unknown; // a read has failed because of remote_memory_forget()
 	struct remote_pages *pages;
 	struct table by_number; // finds a page's index in `pages`
-	// Direct-mapped caches in front of `by_number`. Pages with code are never writable here.
+	// Direct-mapped caches in front of `by_number`. Pages with code are never writable here,
+	// and pages with unknown bytes are in neither.
 	struct recent_page readable[REMOTE_RECENT_PAGES], writable[REMOTE_RECENT_PAGES];
 	struct vdso_data vdso_data;
 };
@@ -47,6 +49,10 @@ const uint8_t *remote_memory_code(struct remote_memory *memory, uint64_t address
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes,
                          size_t size);
+
+// Makes a byte unreadable until it is written again, because its value is not known. Returns false
+// if the view cannot keep track of that.
+bool remote_memory_forget(struct remote_memory *memory, uint64_t address);
 
 // Returns the copy of the `size` bytes at `address` if they are all in one page of `cache`, which
 // is a view's `readable` or `writable`. Otherwise returns NULL.

@@ -70,6 +70,22 @@ static void zero_rest(uint8_t *vector, unsigned width)
 		memset(vector + YMM_SIZE, 0, VECTOR_SIZE - YMM_SIZE);
 }
 
+// A function with variable arguments saves all vector registers that could hold one, and so stores
+// unknown values that it never reads.
+static bool store_vector(struct run *run, const struct computation *c, uint64_t address)
+{
+	unsigned number = c->flow.inputs[0];
+	uint64_t unknown = run->state->unknown_bytes[number] & bytes_below(c->memory_size);
+
+	if (!remote_memory_write(run->memory, address, run->state->vectors[number], c->memory_size))
+		return false;
+	for (; unknown; unknown &= unknown - 1)
+		if (!remote_memory_forget(run->memory,
+		                          address + (unsigned)__builtin_ctzll(unknown)))
+			return run_lacks_register(run);
+	return true;
+}
+
 // UBSan's function check would look for a type signature in front of the stub, which has none.
 #ifdef __clang__
 __attribute__((no_sanitize("function")))
@@ -79,11 +95,12 @@ bool run_computation(struct run *run, const struct step *step, uint64_t address)
 	const struct computation *c = &run->blocks->computations.items[step->computation];
 	struct machine_state *state = run->state;
 
+	if (c->flow.is_plain_store)
+		return store_vector(run, c, address);
 	if (state->unknown &&
 	    (!may_use_x87(state, c->x87_use) || !unknown_flow_apply(&c->flow, state)))
 		return run_lacks_register(run);
-	// The memory is read even for a store, because a masked store keeps some of the old bytes.
-	if (c->memory_size &&
+	if (c->reads_memory &&
 	    !remote_memory_read(run->memory, address, state->operand, c->memory_size))
 		return false;
 	run->step = step;

@@ -108,12 +108,19 @@ static struct lookahead_result run_one(struct attempt *a, const struct machine_s
 	                     (struct lookahead_limits){ 1, is_slow ? 10000 : 1 });
 }
 
+// Skips the bytes that the look-ahead says are unknown.
 static void compare_data(struct attempt *a, const uint8_t *expected)
 {
+	struct remote_memory *memory = &a->lookahead->memory;
+	uint64_t address = (uintptr_t)a->child->memory->data;
 	uint8_t data[sizeof(a->child->memory->data)];
 
-	assert_true(remote_memory_read(&a->lookahead->memory, (uintptr_t)a->child->memory->data,
-	                               data, sizeof(data)));
+	if (!remote_memory_read(memory, address, data, sizeof(data))) {
+		assert_true(memory->met_unknown);
+		for (size_t i = 0; i < sizeof(data); i++)
+			if (!remote_memory_read(memory, address + i, &data[i], 1))
+				data[i] = expected[i];
+	}
 	if (memcmp(data, expected, sizeof(data)) != 0)
 		fail_msg("%s: the memory differs", a->instruction.text);
 }

@@ -113,6 +113,17 @@ static bool can_fault(const ZydisDecodedInstruction *instruction)
 	       instruction->mnemonic == ZYDIS_MNEMONIC_IDIV;
 }
 
+// Zydis does not mark every store that can leave bytes unchanged as conditional, so this relies on
+// it only for moves without a mask, and for x87 instructions.
+static bool is_whole_store(const struct decoded *d, const ZydisDecodedOperand *operand)
+{
+	ZydisInstructionCategory category = d->instruction.meta.category;
+
+	return operand->actions == ZYDIS_OPERAND_ACTION_WRITE &&
+	       (category == ZYDIS_CATEGORY_X87_ALU ||
+	        (category == ZYDIS_CATEGORY_DATAXFER && d->instruction.operand_count == 2));
+}
+
 // Returns false if a stub cannot provide the operand. It can redirect a memory operand only if that
 // is explicit and fits the scratch buffer.
 static bool describe_operand(const struct decoded *d, const ZydisDecodedOperand *operand,
@@ -123,6 +134,8 @@ static bool describe_operand(const struct decoded *d, const ZydisDecodedOperand 
 	if (is_memory(operand)) {
 		out->memory_size = (uint8_t)size_of(operand);
 		out->writes_memory = is_written(operand);
+		// A store that is masked keeps some of the old bytes.
+		out->reads_memory = !is_whole_store(d, operand);
 		return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
 		       operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM &&
 		       size_of(operand) > 0 && size_of(operand) <= VECTOR_SIZE;

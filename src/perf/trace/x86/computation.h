@@ -23,7 +23,7 @@ enum x87_use {
 struct computation {
 	void (*stub)(void);
 	uint8_t memory_size; // in bytes; 0 if there is no memory operand
-	bool writes_memory;
+	bool reads_memory, writes_memory;
 	// The vector register that a VEX or EVEX instruction writes, and the size of the result in
 	// bytes, or 0. The rest of the register becomes zero.
 	uint8_t destination, width;

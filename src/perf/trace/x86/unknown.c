@@ -215,6 +215,7 @@ bool unknown_flow_describe(const struct decoded *d, struct unknown_flow *out)
 		out->output = vector_or_mask_number(output->reg.value);
 		out->computed = computed_bytes(d, rule, output);
 	}
+	out->is_plain_store = rule.shape == SHAPE_BYTEWISE && is_memory(&d->operands[0]);
 	if (is_masked && keeps_to_lanes(d->instruction.mnemonic)) {
 		out->mask = FIRST_MASK + d->instruction.raw.evex.aaa;
 		out->lane_size = (uint8_t)(d->operands[2].element_size / 8);

@@ -1,8 +1,8 @@
 // Tracks which parts of the vector and mask registers hold unknown values.
 //
 // An instruction that only writes such a register may read unknown values, and its result is then
-// unknown too. So a run goes on until an unknown value would reach memory, a general register or
-// the flags.
+// unknown too. So a run goes on until an unknown value would reach a general register or the
+// flags, or would be read from memory.
 //
 // A set of bytes has a bit for each. A mask register is either wholly known or wholly unknown.
 #pragma once
@@ -23,8 +23,9 @@ static inline uint64_t bytes_below(unsigned size)
 // How unknown values pass through one instruction. Registers are numbered as in `unknown_bytes`.
 struct unknown_flow {
 	uint8_t input_count;
-	uint8_t output; // the register that it writes, or NO_OUTPUT
-	bool escapes;   // it also writes to a place that must stay known
+	uint8_t output;      // the register that it writes, or NO_OUTPUT
+	bool escapes;        // it also writes to memory, a general register or the flags
+	bool is_plain_store; // all that it does is to copy its input to memory
 	// If `lane_size` is not 0, this mask register selects lanes of that size. Bytes are then
 	// needed only in the selected lanes, and passed only in the others.
 	uint8_t mask, lane_size;
