@@ -1,6 +1,7 @@
 // Compares what the look-ahead predicts with what a single-stepped child then really does.
 #include "unit.h"
 
+#include <cpuid.h>
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -434,6 +435,39 @@ static void the_clock_goes_at_the_pace_of_the_thread(void **state)
 	assert_in_range(lookahead.state->general[REGISTER_AX], 10, 100);
 }
 
+// Compares the registers after one turn of the loop, which has this many instructions.
+static void compare_after(struct child *child, size_t instructions)
+{
+	struct perf_branch_entry branches[2];
+
+	assert_true(thread_state_read(child->pid, lookahead.state));
+	struct lookahead_result result = lookahead_run(&lookahead, child->pid, branches,
+	                                               (struct lookahead_limits){ 2, SIZE_MAX });
+	assert_int_equal(result.branch_count, 2);
+	while (instructions--)
+		child_step(child);
+	compare_with_child(lookahead.state, child, "after one turn");
+}
+
+// The values themselves differ each time, so the programs shift them out.
+static void clocks_and_random_numbers_fill_the_right_registers(void **state)
+{
+	unsigned unused, basic = 0, extended = 0;
+
+	__get_cpuid(1, &unused, &unused, &basic, &unused);
+	__get_cpuid(0x80000001, &unused, &unused, &unused, &extended);
+	if (!(basic & bit_RDRND) || !(extended >> 27 & 1))
+		skip_because("this processor lacks rdrand or rdtscp");
+	// not rax; not rdx; not rcx; rdtscp; shr rax, 32; shr rdx, 32
+	START_LOOP(
+		*state,
+		"\x48\xf7\xd0\x48\xf7\xd2\x48\xf7\xd1\x0f\x01\xf9\x48\xc1\xe8\x20\x48\xc1\xea\x20");
+	compare_after(*state, 8);
+	// not rbx; rdrand ebx; shr rbx, 32
+	START_LOOP(*state, "\x48\xf7\xd3\x0f\xc7\xf3\x48\xc1\xeb\x20");
+	compare_after(*state, 5);
+}
+
 static uint64_t nanoseconds(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
@@ -480,6 +514,7 @@ int main(void)
 		WITH_CHILD(a_full_cache_is_emptied),
 		WITH_CHILD(our_rounding_mode_is_kept),
 		WITH_CHILD(the_clock_goes_at_the_pace_of_the_thread),
+		WITH_CHILD(clocks_and_random_numbers_fill_the_right_registers),
 		WITH_CHILD(the_vdso_gives_the_time),
 	};
 

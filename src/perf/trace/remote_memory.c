@@ -18,7 +18,7 @@ struct remote_pages {
 	struct page {
 		uint64_t number;
 		bool is_used, has_code;
-		bool *unknown; // for each byte, or NULL if all are known
+		uint8_t *unknown; // a flag for each byte, or NULL if all are known
 	} list[REMOTE_MAX_PAGES];
 	// A direct-mapped record of which pages were used in which views.
 	struct history {
@@ -27,7 +27,7 @@ struct remote_pages {
 		uint16_t uses; // bit N stands for N views before `view`
 	} history[HISTORY_SLOTS];
 	size_t unknown_count;
-	bool unknown[MAX_PAGES_WITH_UNKNOWN][REMOTE_PAGE_SIZE];
+	uint8_t unknown[MAX_PAGES_WITH_UNKNOWN][REMOTE_PAGE_SIZE];
 	_Alignas(REMOTE_PAGE_SIZE) uint8_t copies[REMOTE_MAX_PAGES][REMOTE_PAGE_SIZE];
 };
 
@@ -168,7 +168,7 @@ static const uint8_t *prepare_read(struct remote_memory *memory, uint64_t addres
 
 	if (here || !fetch(memory, address / REMOTE_PAGE_SIZE, &index))
 		return here;
-	const bool *unknown = memory->pages->list[index].unknown;
+	const uint8_t *unknown = memory->pages->list[index].unknown;
 	if (unknown && memchr(unknown + offset, true, size)) {
 		memory->met_unknown = true;
 		return NULL;

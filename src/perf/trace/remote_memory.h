@@ -45,7 +45,8 @@ bool remote_memory_reset(struct remote_memory *memory, pid_t pid);
 // Returns NULL if the page cannot be read, or if the view already holds REMOTE_MAX_PAGES others.
 const uint8_t *remote_memory_code(struct remote_memory *memory, uint64_t address);
 
-// Both return false if a page cannot be fetched. The bytes before that page have then been copied.
+// Both return false if a page cannot be fetched, and a read also fails at an unknown byte. Earlier
+// pages have then been copied.
 bool remote_memory_read(struct remote_memory *memory, uint64_t address, void *bytes, size_t size);
 bool remote_memory_write(struct remote_memory *memory, uint64_t address, const void *bytes,
                          size_t size);

@@ -126,12 +126,12 @@ static void compare_data(struct attempt *a, const uint8_t *expected)
 }
 
 // A run starts with whole registers unknown, so this asks the rules directly about parts of them.
-static void check_unknown_bytes(struct attempt *a, struct machine_state start,
+static void check_unknown_bytes(struct attempt *a, const struct machine_state *real,
                                 const struct machine_state *whole, const uint8_t *data)
 {
 	struct decoded decoded = { a->bytes, a->instruction.info, { { 0 } } };
 	ZydisInstructionCategory category = decoded.instruction.meta.category;
-	struct machine_state *end = a->lookahead->state;
+	struct machine_state start = *real, *end = a->lookahead->state;
 	struct unknown_flow flow;
 
 	memcpy(decoded.operands, a->instruction.operands, sizeof(decoded.operands));
@@ -180,7 +180,7 @@ static bool check(struct attempt *a)
 		compare_data(a, data);
 	}
 
-	check_unknown_bytes(a, start, &whole, data);
+	check_unknown_bytes(a, &start, &whole, data);
 
 	// A repeated string instruction takes a step for each element.
 	while (r->rip == address)
