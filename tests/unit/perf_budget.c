@@ -68,7 +68,7 @@ static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 			run(&s, models[i], 60);
 			assert_in_range((int)(1000 * s.cost / s.time), 5 * percent,
 			                10 * percent - 1);
-			assert_true(s.traces > 60);
+			assert_in_range((int)s.traces, 10, 60000);
 		}
 }
 

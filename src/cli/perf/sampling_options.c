@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #define MAX_SECONDS 1e9
+#define DEFAULT_ALLOWANCE_NS 50e6
 #define LOWEST_OVERHEAD 0.5
 
 static struct {
@@ -67,6 +68,7 @@ static struct budget_limits get_limits(void)
 	return (struct budget_limits){ .whole = is_bounded ? given.overhead / 100 : 0,
 		                       .traces = limits_traces ? (double)given.trace_overhead / 100
 		                                               : 0,
+		                       .allowance = is_given("overhead") ? 0 : DEFAULT_ALLOWANCE_NS,
 		                       .frequency = given.frequency,
 		                       .wants_traces = given.trace_overhead > 0 };
 }

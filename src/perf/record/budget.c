@@ -16,13 +16,15 @@
 // A thread's last part of a period goes unsampled. Bursts start if that hides this much of the
 // time.
 #define TOLERABLE_UNSAMPLED 0.1
-#define SMALLEST_TRACE_SHARE (1.0 / 32)
+#define SMALLEST_TRACE_SHARE (1.0 / 256)
 
 enum {
 	USUAL_HZ = 997, // a prime, so as not to fall into step with the program
 	LOWEST_HZ = 11,
-	// A low guess, so that there are enough wakes to spend the budget on.
-	ASSUMED_TRACE_NS = 80000,
+	// A trace takes at least this long, and as long as some ticks for the machine's cold
+	// caches. The guess is low, so that there are enough wakes to spend the budget on.
+	SHORTEST_TRACE_NS = 80000,
+	TICKS_IN_A_TRACE = 8,
 	MEMORY_NS = 1000000000,
 	// The timer does not change to bursts on the evidence of less than this.
 	FEWEST_ENDED_THREADS = 10,
@@ -57,7 +59,8 @@ void budget_plan(struct budget *b, struct budget_limits limits, struct unit_cost
 			b->frequency = prime_up_to((uint64_t)affordable);
 		for_traces = fmin(for_traces, AIM * limits.whole - for_timer);
 	}
-	double traces_per_second = for_traces * SECOND_NS / ASSUMED_TRACE_NS;
+	double traces_per_second =
+		for_traces * SECOND_NS / (SHORTEST_TRACE_NS + TICKS_IN_A_TRACE * costs.tick);
 	b->stride = (uint32_t)fmax(1, (double)b->frequency / traces_per_second);
 }
 
@@ -104,16 +107,17 @@ static void add_activity(struct activity *sum, double kept, const struct activit
 }
 
 // Returns what the timer and the traces may cost together.
-static double usable(const struct budget *b, struct spending spent)
+static double usable(const struct budget *b, const struct spending *spent)
 {
-	double allowed = b->limits.whole ? AIM * b->limits.whole * spent.program : INFINITY;
+	double allowed = b->limits.whole ? AIM * b->limits.whole * spent->program : INFINITY;
 
-	return allowed - fmin(spent.threads + spent.polling, LARGEST_UPKEEP_PART * allowed);
+	allowed += spent == &b->total ? AIM * b->limits.allowance : 0;
+	return allowed - fmin(spent->threads + spent->polling, LARGEST_UPKEEP_PART * allowed);
 }
 
-static bool is_timer_too_dear(const struct budget *b, struct spending spent)
+static bool is_timer_too_dear(const struct budget *b, const struct spending *spent)
 {
-	return spent.timer > timer_part(b, LARGEST_TIMER_PART) * usable(b, spent);
+	return spent->timer > timer_part(b, LARGEST_TIMER_PART) * usable(b, spent);
 }
 
 static bool needs_bursts(const struct budget *b)
@@ -126,8 +130,11 @@ static bool needs_bursts(const struct budget *b)
 	if (recent->ended_threads >= FEWEST_ENDED_THREADS &&
 	    unsampled > TOLERABLE_UNSAMPLED * recent->program)
 		return true;
+	// Savings may pay for a dear timer, unless it takes the whole budget by itself.
 	return recent->switches - recent->wakes >= FEWEST_SWITCHES &&
-	       is_timer_too_dear(b, b->recent);
+	       is_timer_too_dear(b, &b->recent) &&
+	       (is_timer_too_dear(b, &b->total) ||
+	        b->recent.timer > b->limits.whole * b->recent.program);
 }
 
 // Returns the processor time that a sample stands for, in periods of the steady timer.
@@ -149,6 +156,7 @@ void budget_account(struct budget *b, const struct activity *activity, uint64_t 
 	add_spending(&b->total, 1, spent);
 	add_spending(&b->recent, kept, spent);
 	add_activity(&b->recent_activity, kept, activity);
+	b->bursts += activity->toggling > 0;
 	b->recent_polls = kept * b->recent_polls + 1;
 	b->sampled_time += activity->samples * sample_weight(b) * SECOND_NS / (double)b->frequency;
 	if (!b->is_bursting && needs_bursts(b)) {
@@ -157,10 +165,10 @@ void budget_account(struct budget *b, const struct activity *activity, uint64_t 
 	}
 }
 
-static double left_for_traces(const struct budget *b, struct spending spent)
+static double left_for_traces(const struct budget *b, const struct spending *spent)
 {
-	return fmin(usable(b, spent) - spent.timer,
-	            b->limits.traces ? b->limits.traces * spent.program : INFINITY);
+	return fmin(usable(b, spent) - spent->timer,
+	            b->limits.traces ? b->limits.traces * spent->program : INFINITY);
 }
 
 // The share follows from the average cost of recent traces, and so does not favour code that is
@@ -168,10 +176,15 @@ static double left_for_traces(const struct budget *b, struct spending spent)
 struct tracer_pace budget_pace(const struct budget *b)
 {
 	const struct activity *recent = &b->recent_activity;
-	double for_all_wakes = recent->wakes * ratio(b->recent.traces, recent->attempts);
-	double income = left_for_traces(b, b->recent);
-	double savings = left_for_traces(b, b->total) - b->total.traces;
-	double share = for_all_wakes > 0 ? (income + fmin(savings, income / 4)) / for_all_wakes : 1;
+	// A wake has a cost even if no trace follows.
+	double waking = fmin(recent->wakes * (b->costs.tick + b->costs.turn), b->recent.traces / 2);
+	double for_all_wakes = recent->wakes * ratio(b->recent.traces - waking, recent->attempts);
+	double income = left_for_traces(b, &b->recent) - waking;
+	double savings = left_for_traces(b, &b->total) - b->total.traces;
+	double share = for_all_wakes > 0
+	                       ? (income + fmin(savings, fmax(income / 4, b->limits.allowance))) /
+	                                 for_all_wakes
+	                       : 1;
 
 	return (struct tracer_pace){ fmax(SMALLEST_TRACE_SHARE, fmin(share, 1)), sample_weight(b) };
 }
@@ -185,7 +198,8 @@ double budget_pause(const struct budget *b)
 
 uint64_t budget_burst(const struct budget *b, uint64_t pause)
 {
-	if (!b->is_bursting || (is_timer_too_dear(b, b->total) && is_timer_too_dear(b, b->recent)))
+	if (!b->is_bursting ||
+	    (is_timer_too_dear(b, &b->total) && is_timer_too_dear(b, &b->recent)))
 		return 0;
 	return pause * b->frequency / (b->burst_frequency - b->frequency);
 }

@@ -9,10 +9,10 @@
 #include "perf/record/unit_costs.h"
 #include "perf/trace/tracer.h"
 
-// Shares of the program's processor time, and a rate. 0 leaves each free, but `whole` or all the
-// others must be set.
+// A limit of 0 is none, but either `whole` or `traces` must be set if traces are wanted.
 struct budget_limits {
-	double whole, traces;
+	double whole, traces; // shares of the program's processor time
+	double allowance;     // nanoseconds on top of `whole`, for the sake of short recordings
 	uint64_t frequency;
 	bool wants_traces;
 };
@@ -48,6 +48,7 @@ struct budget {
 	struct activity recent_activity;
 	double recent_polls;
 	double sampled_time; // the user time that the samples so far stand for
+	uint64_t bursts;
 	uint64_t last_time;
 };
 

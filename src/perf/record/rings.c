@@ -1,6 +1,7 @@
 #include "perf/record/rings.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@ enum {
 	// By default a user may lock 516 KiB for each processor, in all recordings together.
 	USUAL_SIZE = 256 << 10,
 	LARGEST_SIZE = 512 << 10,
+	LARGE_RECORD = PATH_MAX + 256, // a mapping with the longest name
 };
 
 // The kernel has an ID for each thread, processor and kind of event. They all become this one.
@@ -98,7 +100,8 @@ void rings_describe(const struct events *events, struct buffer *out)
 	synthesize_event(&event, event_id, out);
 }
 
-static void take_contents(const struct ring *ring, struct buffer *out)
+// Returns how many bytes were free.
+static size_t take_contents(const struct ring *ring, struct buffer *out)
 {
 	struct perf_event_mmap_page *control = ring->control;
 	const char *data = (const char *)control + control->data_offset;
@@ -109,6 +112,7 @@ static void take_contents(const struct ring *ring, struct buffer *out)
 	buffer_bytes(out, data + at, before_wrap);
 	buffer_bytes(out, data, size - before_wrap);
 	__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
+	return control->data_size - size;
 }
 
 // Registers hold the program's data, which must not end up in a saved recording.
@@ -148,7 +152,7 @@ struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct
 	ring_news_free(news);
 	rings->raw.len = 0;
 	FOR_EACH(ring, rings)
-		take_contents(ring, &rings->raw);
+		rings->has_filled_up |= take_contents(ring, &rings->raw) < LARGE_RECORD;
 	if (rings->raw.failed)
 		return error_no_memory();
 	for (size_t at = 0; at < rings->raw.len; at += header.size) {

@@ -16,6 +16,7 @@ struct rings {
 	size_t len, capacity;
 	size_t size; // of the data in each, in bytes
 	bool has_registers;
+	bool has_filled_up; // A ring has been too full to take a large record.
 	struct buffer raw;
 };
 

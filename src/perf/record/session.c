@@ -79,12 +79,13 @@ static uint64_t run_burst(const struct session *session, uint64_t length)
 }
 
 // The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
-// never. So the totals are read from the counters.
+// never. So the totals are read from the counters. Recent kernels add samples that they could not
+// take, which a fast timer in a virtual machine gives even when every ring has room.
 static void add_total_lost(struct session *session)
 {
 	uint64_t lost = 0;
 
-	for (int kind = 0; kind < EVENT_KINDS; kind++)
+	for (int kind = 0; kind < EVENT_KINDS && session->rings.has_filled_up; kind++)
 		lost += counters_read(&session->counters, kind).lost;
 	if (lost)
 		synthesize_lost(lost, &session->records);

@@ -11,10 +11,12 @@
 #define TOLERABLE_REFUSALS 0.1
 #define TOLERABLE_MISSES 0.75
 #define TOLERABLE_UNACCOUNTED (1.0 / 3)
+#define TOLERABLE_IN_BURSTS 0.5 // A fast timer skips some ticks on a slow machine.
 
 // Below these amounts, a shortfall may be chance.
 enum {
 	ENOUGH_WAKES = 20,
+	ENOUGH_BURSTS = 20,
 	ENOUGH_TIME_NS = 300000000,
 };
 
@@ -67,9 +69,12 @@ static double user_time(const struct session *session)
 
 static void check_time(const struct session *session, const struct warnings *warnings)
 {
-	double used = user_time(session), missing = used - session->budget.sampled_time;
+	const struct budget *budget = &session->budget;
+	double used = user_time(session), missing = used - budget->sampled_time;
+	double tolerable = budget->is_bursting ? TOLERABLE_IN_BURSTS : TOLERABLE_UNACCOUNTED;
 
-	if (used >= ENOUGH_TIME_NS && missing > TOLERABLE_UNACCOUNTED * used)
+	if (used >= ENOUGH_TIME_NS && missing > tolerable * used &&
+	    (!budget->is_bursting || budget->bursts >= ENOUGH_BURSTS))
 		warning(warnings,
 		        "%.0f%% of the %.1f s that the program spent in user code is unaccounted "
 		        "for, so hot "
@@ -77,15 +82,16 @@ static void check_time(const struct session *session, const struct warnings *war
 		        "processes "
 		        "of other users, and threads that live for less than %.0f microseconds",
 		        100 * missing / used, used / SECOND_NS,
-		        2e6 / (double)session->budget.burst_frequency);
+		        2e6 / (double)budget->burst_frequency);
 }
 
 static void check_overhead(const struct budget *budget, const struct warnings *warnings)
 {
 	struct spending spent = budget->total;
-	double allowed = budget->limits.whole * spent.program;
+	double allowed = budget->limits.whole * spent.program + budget->limits.allowance;
 
-	if (allowed <= 0 || spending_sum(spent) <= allowed || spent.program < ENOUGH_TIME_NS)
+	if (!budget->limits.whole || spending_sum(spent) <= allowed ||
+	    spent.program < ENOUGH_TIME_NS)
 		return;
 	warning(warnings, "the overhead was above %g%%, because %s", 100 * budget->limits.whole,
 	        spent.threads > spent.polling && spent.threads > allowed / 4

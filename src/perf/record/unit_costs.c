@@ -12,8 +12,9 @@ enum {
 	// A step of the clock is an interruption if it is this many times the shortest step.
 	GAP_FACTOR = 8,
 	MAX_SPIN_NS = 10000000,
+	QUIET_PERIODS = 8,
 	// Many counters are passed on at once, so that their cost stands out from the thread's.
-	INHERITED_COUNTERS = 24,
+	INHERITED_COUNTERS = 48,
 };
 
 // The median is immune to the trials in which another task took the processor.
@@ -109,6 +110,8 @@ struct pgokit_error *unit_costs_measure(const struct events *events, struct unit
 		return event_refusal(errno, 0);
 	int plain_fd = event_open(plain, 0, -1);
 	out->tick = measure_tick(timer_fd);
+	// A longer period keeps ticks out of the next measurement.
+	ioctl(timer_fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ QUIET_PERIODS * timer.sample_period });
 	out->turn = excess(measure_toggle(timer_fd), measure_toggle(plain_fd));
 	close(timer_fd);
 	if (plain_fd >= 0)

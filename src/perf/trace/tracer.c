@@ -15,6 +15,8 @@ enum {
 	MAX_STRETCH = 16,
 	// The weight of missed attempts passes to the next trace, but only that of this many.
 	MAX_CARRIED = 4,
+	// A trace stands for at most this many wakes, so that a single one cannot swamp the rest.
+	MAX_WAKES = 32,
 };
 
 // The event ID of traces. The kernel numbers its own events from 1, and never gets this far.
@@ -116,7 +118,7 @@ static bool serve_one_wake(struct tracer_post *post)
 	enum watch_outcome outcome = is_due ? watcher_trace(&post->watcher) : WATCH_MISSED;
 	pthread_mutex_lock(&tracer->lock);
 	tracer->tally.wakes++;
-	post->owed += tracer->pace.weight;
+	post->owed = fmin(post->owed + tracer->pace.weight, MAX_WAKES * tracer->pace.weight);
 	post->progress += tracer->pace.share - is_due;
 	if (is_due)
 		note_attempt(post, outcome);
