@@ -28,8 +28,6 @@ enum {
 	// A traced block is missed in part if it has less than the inverse of this share of both
 	// the starts and the count that its samples predict.
 	MAX_SHORTFALL = 4,
-	// With this many starts expected, such a shortfall is chance in one block of 500.
-	ENOUGH_STARTS = 12,
 };
 
 // Returns the sum of the counts at the addresses that lie in some run.
@@ -96,8 +94,8 @@ static uint64_t missed_count(struct block_evidence block, struct trace_yield yie
 
 	if (!block.traced)
 		return max_u64((uint64_t)predicted, 1);
-	if (expected_starts < ENOUGH_STARTS ||
-	    MAX_SHORTFALL * (double)block.starts > expected_starts ||
+	// The extra start keeps chance from passing for a shortfall where few are expected.
+	if (MAX_SHORTFALL * (double)(block.starts + 1) > expected_starts ||
 	    MAX_SHORTFALL * (double)block.traced > predicted)
 		return 0;
 	return (uint64_t)(predicted * (1 - (double)block.starts / expected_starts));

@@ -51,6 +51,7 @@ static void append(struct code_block *block, const struct translation *translati
 	       translation->step_count * sizeof(struct step));
 	block->step_count += translation->step_count;
 	block->size += translation->length;
+	block->delay += translation->delay;
 	block->instruction_count++;
 }
 

@@ -16,6 +16,7 @@ struct code_block {
 	uint8_t size; // in bytes
 	uint8_t instruction_count;
 	uint16_t step_count;
+	uint16_t delay;      // of all its instructions
 	struct step steps[]; // followed by the code's bytes
 };
 

@@ -247,6 +247,7 @@ static __attribute__((noinline)) void follow(struct run *run)
 		}
 
 		result->instruction_count += block->instruction_count;
+		result->delay += block->delay;
 		guess = &block->next[outcome == BRANCHES];
 		if (outcome == BRANCHES) {
 			state->general[REGISTER_IP] = state->general[REGISTER_ADDRESS];

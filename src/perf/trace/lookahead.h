@@ -18,6 +18,7 @@ struct lookahead_limits {
 
 struct lookahead_result {
 	size_t branch_count, instruction_count;
+	size_t delay; // about how many more could have run in the time that the slower ones take
 	// The run ended at an instruction that depends on a register in `state->unknown`.
 	bool needs_registers;
 };

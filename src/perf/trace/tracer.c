@@ -9,9 +9,11 @@
 #include "perf/trace/watcher.h"
 
 enum {
-	// A trace that ends early gets more weight, so that code between frequent system calls is
-	// not undercounted. One that would need more than this factor is dropped, because timer
-	// samples measure such code better.
+	// This is large enough for the whole numbers in perf records to express smaller weights.
+	USUAL_WEIGHT = 8,
+	// Traces start at random times, so the weight of one is inversely proportional to the time
+	// that it spans. One that would need more than this factor is dropped, because timer
+	// samples measure code between such frequent system calls better.
 	MAX_STRETCH = 16,
 	// The weight of missed attempts passes to the next trace, but only that of this many.
 	MAX_CARRIED = 4,
@@ -61,13 +63,14 @@ static void write_trace(const struct watcher *watcher, double weight, struct buf
 {
 	struct sample_head head = watcher->sample.head;
 	uint64_t count = watcher->trace.branch_count;
-	double stretch = TRACE_INSTRUCTIONS / (double)watcher->trace.instruction_count;
+	double stretch = TRACE_INSTRUCTIONS /
+	                 (double)(watcher->trace.instruction_count + watcher->trace.delay);
 	// Rounding at random keeps the sum of the weights right.
 	double chance = (double)(mix_u64(head.time) >> 32) * 0x1p-32;
 
 	if (!count || stretch > MAX_STRETCH)
 		return;
-	uint64_t period = (uint64_t)(weight * fmax(stretch, 1) + chance);
+	uint64_t period = (uint64_t)(USUAL_WEIGHT * weight * stretch + chance);
 	if (!period)
 		return;
 	head.id = trace_id;

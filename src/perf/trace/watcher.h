@@ -13,8 +13,6 @@
 #include "perf/trace/sampled_state.h"
 
 enum {
-	// Traces have a fixed number of instructions rather than of branches. They start at random
-	// times, so a loop then gets counts in proportion to its iterations, whatever its size.
 	TRACE_INSTRUCTIONS = 8000,
 	TRACE_BRANCHES = 2700, // No more fit in a perf record.
 };

@@ -1,6 +1,7 @@
 #include "perf/trace/x86/step.h"
 
 #include "perf/trace/x86/decoded.h"
+#include "perf/trace/x86/delay.h"
 
 enum {
 	STRING_WIDTH_BIT = 0x01, // is set in an opcode if the elements are wider than a byte
@@ -569,6 +570,7 @@ void step_translate(const uint8_t *bytes, size_t size, uint8_t start,
 	if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.instruction,
 	                                        decoded.operands))) {
 		out->length = decoded.instruction.length;
+		out->delay = instruction_delay(&decoded.instruction);
 		t.size = decoded.instruction.operand_width / 8;
 		if (translate(&t, computations))
 			return;

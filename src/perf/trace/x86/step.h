@@ -123,6 +123,7 @@ struct translation {
 	struct step steps[MAX_STEPS_PER_INSTRUCTION];
 	uint8_t step_count;
 	uint8_t length;  // of the instruction, or 0 if the bytes are not one
+	uint16_t delay;  // see delay.h
 	bool ends_block; // it may branch, end the run, or count as several instructions
 };
 
