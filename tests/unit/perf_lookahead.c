@@ -9,7 +9,7 @@
 #include <x86intrin.h>
 
 #include "base/memory.h"
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 #include "perf/trace/thread_state.h"
 #include "random.h"
 #include "x86/prediction.h"

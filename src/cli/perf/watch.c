@@ -4,7 +4,7 @@
 #include "cli/perf/relay.h"
 #include "perf/clock.h"
 #include "perf/record/summary.h"
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 #include "process/process.h"
 
 struct watch {

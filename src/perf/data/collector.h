@@ -7,9 +7,9 @@
 
 #include "base/buffer.h"
 #include "perf/data/mapped_files.h"
-#include "perf/data/mappings.h"
 #include "perf/data/recorded_counts.h"
 #include "perf/data/records.h"
+#include "perf/memory/mappings.h"
 
 struct waiting_record;
 

@@ -6,9 +6,9 @@
 // by a JIT, so there the process must show that the library's other parts are still in place.
 #pragma once
 
-#include "perf/data/areas.h"
 #include "perf/data/mapped_files.h"
-#include "perf/data/mappings.h"
+#include "perf/memory/areas.h"
+#include "perf/memory/mappings.h"
 
 // Like mappings_add(), for anonymous memory. Returns false when memory runs out.
 bool moved_code_map(const struct mapped_files *files, struct mappings *mappings, uint32_t pid,

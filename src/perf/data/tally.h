@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perf/data/mapped_files.h"
-#include "perf/data/mappings.h"
+#include "perf/memory/mappings.h"
 
 struct trace {
 	uint64_t address;

@@ -9,7 +9,7 @@
 // The scheduler does not promise either the preemption or the wait, so both are checked.
 #pragma once
 
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 #include "perf/trace/sampled_state.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Checks of a look-ahead's state that several tests share. `context` starts a failure's message.
 #pragma once
 
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 #include "stepped_child.h"
 
 // Compares all registers but the flags with those of the child.

@@ -2,7 +2,7 @@
 // list would think of.
 #pragma once
 
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 #include "stepped_child.h"
 
 // Checks `count` instructions that the look-ahead follows against the child, both with all

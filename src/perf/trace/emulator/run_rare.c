@@ -1,5 +1,5 @@
 // The steps that are too rare to belong in the main loop.
-#include "perf/trace/run.h"
+#include "perf/trace/emulator/run.h"
 #include "perf/trace/x86/processor.h"
 
 enum {

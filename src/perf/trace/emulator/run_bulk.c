@@ -1,5 +1,5 @@
 // The steps that access many places in memory: string instructions, gathers and scatters.
-#include "perf/trace/run.h"
+#include "perf/trace/emulator/run.h"
 
 enum {
 	CHUNK_SIZE = 256,

@@ -1,9 +1,9 @@
 // The main loop, which goes from block to block and interprets the common steps.
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 
 #include <setjmp.h>
 
-#include "perf/trace/run.h"
+#include "perf/trace/emulator/run.h"
 
 // Debugging and sampling can leave the trap and resume flags set, but the thread never sees them.
 enum {

@@ -1,4 +1,4 @@
-#include "perf/trace/block_cache.h"
+#include "perf/trace/emulator/block_cache.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "perf/trace/vdso_data.h"
+#include "perf/trace/emulator/vdso_data.h"
 
 #include <elf.h>
 #include <fcntl.h>

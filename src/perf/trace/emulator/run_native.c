@@ -1,5 +1,5 @@
 // Runs computations on this processor, under the traced thread's floating-point settings.
-#include "perf/trace/run.h"
+#include "perf/trace/emulator/run.h"
 #include "perf/trace/x86/processor.h"
 
 // Parts of the x87 status word.

@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
-#include "perf/trace/block_cache.h"
+#include "perf/trace/emulator/block_cache.h"
 
 // A slow instruction, such as a `rep movs` or cpuid, counts as about as many instructions as could
 // run in its time. If it does not fit, the run ends before it and counts as having used its limit.

@@ -1,4 +1,4 @@
-#include "perf/data/mappings.h"
+#include "perf/memory/mappings.h"
 
 #include "perf/sorted.h"
 

@@ -1,4 +1,4 @@
-#include "perf/data/areas.h"
+#include "perf/memory/areas.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // A system call for one page costs about twice as much as a further page in the same call, and
 // reading less than a page saves little. So the pages that at least half of the recent views used
 // are read together at the start, and the others singly.
-#include "perf/trace/remote_memory.h"
+#include "perf/trace/emulator/remote_memory.h"
 
 #include <stdlib.h>
 #include <sys/uio.h>

@@ -1,7 +1,7 @@
 // What the files that carry out steps share about one run of the look-ahead.
 #pragma once
 
-#include "perf/trace/lookahead.h"
+#include "perf/trace/emulator/lookahead.h"
 
 struct run {
 	struct machine_state *state;

@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/table.h"
-#include "perf/trace/vdso_data.h"
+#include "perf/trace/emulator/vdso_data.h"
 #include "perf/trace/x86/arithmetic.h"
 
 enum {

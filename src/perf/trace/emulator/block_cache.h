@@ -5,7 +5,7 @@
 // uses it, so the cache stays valid when code changes.
 #pragma once
 
-#include "perf/trace/remote_memory.h"
+#include "perf/trace/emulator/remote_memory.h"
 #include "perf/trace/x86/step.h"
 
 struct code_block {
