@@ -58,7 +58,7 @@ static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 {
 	static const struct program_model models[] = {
 		{ 1, 0, 0, 150000 },        { 1, 0, 0, 2000000 },        { 0.3, 20000, 0, 200000 },
-		{ 0.1, 200000, 0, 200000 }, { 0.8, 5000, 4000, 150000 },
+		{ 0.1, 50000, 0, 200000 }, { 0.8, 5000, 4000, 150000 },
 	};
 
 	(void)state;
