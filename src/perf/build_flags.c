@@ -1,7 +1,6 @@
 #include "perf/build_flags.h"
 
 #include "perf/program.h"
-#include "perf/trace/thread_state.h"
 #include "process/process.h"
 
 // By itself, clang enables cost-benefit inlining only for instrumentation profiles. -Xclang avoids
@@ -11,9 +10,9 @@
 // Cargo strips the debug information from a release build, unless a later flag overrides that.
 #define RUST_DEBUG_FLAGS "-Cdebuginfo=1 -Cstrip=none"
 
-void build_flags_for_clang(struct buffer *out)
+void build_flags_for_clang(bool is_decoded, struct buffer *out)
 {
-	buffer_printf(out, "%s " INLINING_FLAGS, clang_sampling_flags(THREAD_STATE_IS_KNOWN));
+	buffer_printf(out, "%s " INLINING_FLAGS, clang_sampling_flags(is_decoded));
 }
 
 static struct pgokit_error *list_rustc_options(const char *rustc, const char *question,

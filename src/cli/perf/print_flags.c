@@ -2,6 +2,7 @@
 
 #include "base/io/output.h"
 #include "perf/build_flags.h"
+#include "perf/trace/thread_state.h"
 
 static bool wants_clang, wants_rustc;
 
@@ -27,7 +28,7 @@ struct pgokit_error *print_flags(int word_count)
 		return error_new(ERROR_USAGE, "--print-%s takes no other arguments",
 		                 wants_clang ? "cflags" : "rustflags");
 	if (wants_clang)
-		build_flags_for_clang(&out);
+		build_flags_for_clang(THREAD_STATE_IS_KNOWN, &out);
 	else if ((err = build_flags_for_rustc(&out)))
 		return err;
 	buffer_char(&out, '\n');
