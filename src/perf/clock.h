@@ -20,6 +20,12 @@ static inline uint64_t clock_now(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
+// The processor time that the calling thread has used.
+static inline uint64_t clock_own_thread(void)
+{
+	return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static inline struct timespec clock_span(uint64_t nanoseconds)
 {
 	return (struct timespec){ (time_t)(nanoseconds / SECOND_NS),

@@ -55,6 +55,21 @@ class Processes(unittest.TestCase):
         _, report = record(*pids, "--frequency=1000", BRIEFLY)
         self.assertLess(samples(report), 500)
 
+    def test_an_exec_by_another_thread_is_sampled_once(self):
+        pid = start(self, "./service", "exec").pid
+        _, report = record(f"--pid={pid}", "--frequency=1000", "--duration=1.2")
+        self.assertLess(samples(report), 1200)
+
+    def test_one_whose_first_thread_has_ended(self):
+        pid = start(self, "./service", "headless").pid
+        self.assertEqual(workers(record(f"--pid={pid}", BRIEFLY)[0]), {"in_task"})
+
+    def test_many_threads_with_few_descriptors(self):
+        pid = start(self, "./service", "pool", "busy").pid
+        before = ["prlimit", f"--nofile={110 * os.cpu_count() + 50}"]
+        counts, _ = record(f"--pid={pid}", BRIEFLY, before=before)
+        self.assertEqual(workers(counts), {"in_task"})
+
     def test_mistakes(self):
         self.assertIn("--pid expects", refusal("record", "--pid=1,2"))
         self.assertIn("is not a cgroup", refusal("record", f"--cgroup={Path.cwd()}"))
@@ -113,6 +128,10 @@ class Bursts(unittest.TestCase):
             self.assertIn("in bursts", report)
             ratio = total(counts, "in_task") / total(counts, "in_main")
             self.assertTrue(1 / 3 < ratio < 3, (mode, ratio, report))
+
+    def test_starting_a_pool_of_threads_brings_none(self):
+        _, report = record("--frequency=997", "./service", "pool")
+        self.assertNotIn("bursts", report)
 
     def test_a_program_that_often_sleeps_is_sampled(self):
         counts, _ = record("./service", "sleepy")

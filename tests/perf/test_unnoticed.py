@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from machine import may_trace
-from programs import INPUTS, probe_flags, run
+from programs import INPUTS, probe_flags, run, start
 
 INHERITABLE = "XFSZ", "PIPE", "HUP", "INT", "QUIT", "TERM", "CHLD", "ALRM", "FPE"
 TRACE_OFTEN = ["--trace-overhead=50", "--frequency=4999"]
@@ -26,6 +26,8 @@ COUNTER = """
 import os, signal, sys
 number, count = int(sys.argv[1]), 0
 signal.pthread_sigmask(signal.SIG_BLOCK, {number, signal.SIGRTMIN})
+if sys.argv[2:]:
+    os.setpgid(0, 0)
 signal.alarm(60)  # A signal that never comes must not hang the test.
 print(os.getpid(), flush=True)
 while signal.sigwait({number, signal.SIGRTMIN}) == number:
@@ -80,10 +82,10 @@ def children_of(pid):
 
 
 class Signals(unittest.TestCase):
-    def deliveries(self, number, send):
+    def deliveries(self, number, send, *arguments):
         """Return how often the command gets the signal that send() sends."""
         options = ["--binary=observer", "-o", "none", "--"]
-        command = [sys.executable, "-c", COUNTER, str(int(number))]
+        command = [sys.executable, "-c", COUNTER, str(int(number)), *arguments]
         with subprocess.Popen(
             ["env", "--default-signal", "pgokit", "record", *options, *command],
             stdout=subprocess.PIPE,
@@ -99,17 +101,20 @@ class Signals(unittest.TestCase):
             os.kill(pid, signal.SIGRTMIN)
             return int(recorder.stdout.read().split()[-1])
 
-    def check(self, send):
-        names = "TERM", "INT", "HUP", "QUIT", "USR1"
-        numbers = [signal.Signals[f"SIG{name}"] for name in names]
-        with ThreadPoolExecutor(len(numbers)) as pool:
-            counts = pool.map(lambda number: self.deliveries(number, send), numbers)
+    def check(self, send, *arguments):
+        names = "TERM", "INT", "HUP", "QUIT", "USR1", "PWR"
+
+        def count(name):
+            return self.deliveries(signal.Signals[f"SIG{name}"], send, *arguments)
+
+        with ThreadPoolExecutor(len(names)) as pool:
+            counts = pool.map(count, names)
         self.assertEqual(dict(zip(names, counts)), dict.fromkeys(names, 1))
 
     def test_one_for_pgokit_is_passed_on(self):
         self.check(lambda recorder, _, number: recorder.send_signal(number))
 
-    # pgokit is held until the command has taken the signal, so that two could not merge.
+    # pgokit is held until the command has taken the signal, so that two cannot merge.
     def test_one_for_the_group_comes_once(self):
         def send(recorder, _, number):
             recorder.send_signal(signal.SIGSTOP)
@@ -124,6 +129,19 @@ class Signals(unittest.TestCase):
                 os.kill(int(pid), number)
 
         self.check(send)
+        self.check(send, "in its own group")
+
+    def test_one_for_the_group_is_passed_to_a_command_that_has_left_it(self):
+        def send(recorder, _, number):
+            os.killpg(recorder.pid, number)
+
+        self.check(send, "in its own group")
+
+    def test_one_for_the_parent_goes_to_the_parent(self):
+        inner = "pgokit record --binary=observer -o none"
+        inner += " sh -c 'kill -USR1 $PPID; sleep .3; echo alive'"
+        script = f"trap 'echo ready' USR1; {inner}; true"
+        self.assertEqual(run("sh", "-c", script).stdout, "alive\nready\n")
 
     def test_one_for_everything_named_pgokit_is_passed_on(self):
         def send(recorder, command, number):
@@ -133,6 +151,31 @@ class Signals(unittest.TestCase):
                     os.kill(pid, number)
 
         self.check(send)
+
+
+class Suspension(unittest.TestCase):
+    def test_suspending_pgokit_leaves_the_program_running(self):
+        # This loop needs its vector registers, so each trace stops it under ptrace.
+        Path("floats.c").write_text(
+            "#include <stdio.h>\nvolatile int sink; int main(int n, char **words) {"
+            ' puts("started"); fflush(stdout);'
+            " for (double x = n * .3;;) if ((x = 3.9 * x * (1 - x)) > .97) sink++; }"
+        )
+        run("clang-22", "-O2", *probe_flags(), "floats.c", "-o", "floats")
+        pid = start(self, "./floats").pid
+        command = ["env", "--default-signal", "pgokit", "record", *TRACE_OFTEN]
+        command += [f"--pid={pid}", "-o", "floats.prof"]
+        options = {"stderr": subprocess.DEVNULL, "process_group": 0}
+        with subprocess.Popen(command, **options) as recorder:
+            states = []
+            for _ in range(40):
+                time.sleep(0.02)
+                recorder.send_signal(signal.SIGTSTP)
+                os.waitpid(recorder.pid, os.WUNTRACED)
+                states.append(Path(f"/proc/{pid}/stat").read_text().split()[2])
+                recorder.send_signal(signal.SIGCONT)
+            recorder.terminate()
+        self.assertEqual((recorder.returncode, set(states)), (0, {"R"}))
 
 
 unittest.main()

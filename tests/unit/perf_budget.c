@@ -34,7 +34,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 
 	for (int polls = (int)(seconds * 1e9 / POLL_NS); polls--;) {
 		struct tracer_pace pace = budget_pace(b);
-		struct activity a = { .program = POLL_NS, .polling = 50000 };
+		struct activity a = { .program = POLL_NS, .polling = 50000, .polls = 1 };
 		a.timed = b->is_bursting ? (double)budget_burst(b, (uint64_t)POLL_NS) : POLL_NS;
 		a.toggling = b->is_bursting && a.timed > 0 ? 30000 : 0;
 		double ticks = a.timed * 1e-9 *
@@ -57,7 +57,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 {
 	static const struct program_model models[] = {
-		{ 1, 0, 0, 150000 },        { 1, 0, 0, 2000000 },        { 0.3, 20000, 0, 200000 },
+		{ 1, 0, 0, 150000 },       { 1, 0, 0, 2000000 },        { 0.3, 20000, 0, 200000 },
 		{ 0.1, 50000, 0, 200000 }, { 0.8, 5000, 4000, 150000 },
 	};
 
@@ -72,7 +72,7 @@ static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 		}
 }
 
-static void only_short_threads_and_costly_switches_bring_bursts(void **state)
+static void bursts_last_as_long_as_short_threads_or_costly_switches(void **state)
 {
 	static const struct {
 		struct program_model model;
@@ -88,6 +88,8 @@ static void only_short_threads_and_costly_switches_bring_bursts(void **state)
 		struct simulation s = start(0.02);
 		run(&s, cases[i].model, 5);
 		assert_int_equal(s.budget.is_bursting, cases[i].needs_bursts);
+		run(&s, cases[0].model, 2);
+		assert_false(s.budget.is_bursting);
 	}
 }
 
@@ -108,7 +110,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_cost_stays_within_the_limit_and_uses_most_of_it),
-		cmocka_unit_test(only_short_threads_and_costly_switches_bring_bursts),
+		cmocka_unit_test(bursts_last_as_long_as_short_threads_or_costly_switches),
 		cmocka_unit_test(a_phase_keeps_its_weight_when_its_sampling_is_thinned),
 	};
 

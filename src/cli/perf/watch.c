@@ -16,24 +16,32 @@ struct watch {
 	sigset_t old_mask;
 };
 
+static bool is_suspension(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
 static sigset_t awaited_signals(bool has_command)
 {
-	// A command gets every signal that people send to stop or to steer a program.
-	static const int relayed[] = { SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
+	// These are about pgokit itself. A command is given all the others.
+	static const int own[] = { SIGABRT, SIGBUS, SIGCONT, SIGFPE,  SIGILL, SIGPIPE,
+		                   SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ };
+	static const int requests[] = { SIGINT, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU };
 	struct sigaction hang_up;
 	sigset_t signals;
 
+	if (has_command) {
+		sigfillset(&signals);
+		for (size_t i = 0; i < ARRAY_LEN(own); i++)
+			sigdelset(&signals, own[i]);
+		return signals;
+	}
 	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
+	for (size_t i = 0; i < ARRAY_LEN(requests); i++)
+		sigaddset(&signals, requests[i]);
 	// Under nohup, a hang-up must stay without effect.
 	if (sigaction(SIGHUP, NULL, &hang_up) != 0 || hang_up.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
-	if (!has_command)
-		return signals;
-	sigaddset(&signals, SIGCHLD);
-	for (size_t i = 0; i < ARRAY_LEN(relayed); i++)
-		sigaddset(&signals, relayed[i]);
 	return signals;
 }
 
@@ -53,17 +61,37 @@ static void catch_emulation_faults(void)
 	sigaction(SIGILL, &action, NULL);
 }
 
-// Sleeps for `pause` nanoseconds, or until a signal comes. False if the recording is to end.
-static bool sleep_and_check(struct watch *w, uint64_t pause, int *status)
+// Lets the signal have its usual effect, at a moment when we hold none of the program's threads.
+static void suspend(struct tracer *tracer, int number)
 {
-	struct timespec span = clock_span(pause);
-	int number = sigtimedwait(&w->signals, NULL, &span);
+	sigset_t signal;
 
-	if (!w->child.pid)
-		return number < 0;
-	if (number > 0 && number != SIGCHLD)
-		relay_pass_on(&w->relay, number, w->child.pid);
-	return !process_has_ended(&w->child, status);
+	sigemptyset(&signal);
+	sigaddset(&signal, number);
+	tracer_hold(tracer);
+	raise(number);
+	pthread_sigmask(SIG_UNBLOCK, &signal, NULL);
+	pthread_sigmask(SIG_BLOCK, &signal, NULL);
+	tracer_release(tracer);
+}
+
+// Sleeps until `end`, and attends to signals meanwhile. Returns false if the recording is to end.
+static bool sleep_and_check(struct watch *w, uint64_t end, int *status)
+{
+	do {
+		struct timespec span = clock_span(end - min_u64(end, clock_now()));
+		siginfo_t signal;
+		int number = sigtimedwait(&w->signals, &signal, &span);
+		if (is_suspension(number))
+			suspend(&w->session.tracer, number);
+		else if (number > 0 && !w->child.pid)
+			return false;
+		else if (number > 0 && number != SIGCHLD)
+			relay_pass_on(&w->relay, &signal, w->child.pid);
+		if (w->child.pid && process_has_ended(&w->child, status))
+			return false;
+	} while (clock_now() < end);
+	return true;
 }
 
 static struct pgokit_error *poll_until_end(struct watch *w, double duration, int *status)
@@ -75,10 +103,9 @@ static struct pgokit_error *poll_until_end(struct watch *w, double duration, int
 	struct pgokit_error *err = NULL;
 
 	for (bool goes_on = true; goes_on && !err;) {
-		uint64_t pause =
-			min_u64(session_pause(&w->session), end - min_u64(end, clock_now()));
+		uint64_t next = min_u64(clock_now() + session_pause(&w->session), end);
 		goes_on = (outlasts_processes || !w->session.is_over) &&
-		          sleep_and_check(w, pause, status) && clock_now() < end;
+		          sleep_and_check(w, next, status) && clock_now() < end;
 		err = session_poll(&w->session, !goes_on);
 	}
 	return err;

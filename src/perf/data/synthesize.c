@@ -76,7 +76,7 @@ static void identify(pid_t pid, struct str path, struct mapping_head *head)
 }
 
 struct mapping_writer {
-	pid_t pid;
+	pid_t pid, thread;
 	struct buffer *out;
 };
 
@@ -97,17 +97,17 @@ static void write_mapping(void *context, const struct code_range *code)
 
 	if (code->path.len > PATH_MAX)
 		return;
-	identify(writer->pid, code->path, &head);
+	identify(writer->thread, code->path, &head);
 	buffer_bytes(writer->out, &head, sizeof(head));
 	buffer_str(writer->out, code->path);
 	buffer_fill(writer->out, 0, zeros);
 }
 
-struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out)
+struct pgokit_error *synthesize_mappings(pid_t pid, pid_t thread, struct buffer *out)
 {
 	AUTO(areas_free) struct areas areas = { 0 };
-	struct mapping_writer writer = { pid, out };
-	struct pgokit_error *err = areas_read((uint32_t)pid, &areas);
+	struct mapping_writer writer = { pid, thread, out };
+	struct pgokit_error *err = areas_read((uint32_t)thread, &areas);
 
 	if (err)
 		return err;
@@ -118,6 +118,6 @@ struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out)
 					      area->start, area->end, area->file_offset,
 					      area->path.len ? area->path : str_from("//anon") });
 	// These come last, so that they replace the anonymous mappings at the same addresses.
-	moved_code_find((uint32_t)pid, &areas, write_mapping, &writer);
+	moved_code_find((uint32_t)thread, &areas, write_mapping, &writer);
 	return NULL;
 }

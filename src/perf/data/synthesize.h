@@ -25,4 +25,5 @@ void synthesize_lost(uint64_t total, struct buffer *out);
 
 // Appends an mmap record for each executable mapping that a running process already has. Code that
 // it has moved to anonymous memory is given as a mapping of the file that it came from.
-struct pgokit_error *synthesize_mappings(pid_t pid, struct buffer *out);
+// They are read through `thread`, since /proc shows none for a first thread that has ended.
+struct pgokit_error *synthesize_mappings(pid_t pid, pid_t thread, struct buffer *out);

@@ -16,6 +16,8 @@
 // A thread's last part of a period goes unsampled. Bursts start if that hides this much of the
 // time.
 #define TOLERABLE_UNSAMPLED 0.1
+// Bursts end once the need for them has fallen to this part of what starts them.
+#define HYSTERESIS 0.7
 #define SMALLEST_TRACE_SHARE (1.0 / 256)
 
 enum {
@@ -26,6 +28,7 @@ enum {
 	SHORTEST_TRACE_NS = 80000,
 	TICKS_IN_A_TRACE = 20,
 	MEMORY_NS = 1000000000,
+	SHORT_MEMORY_NS = 200000000,
 	// The timer does not change to bursts on the evidence of less than this.
 	FEWEST_ENDED_THREADS = 10,
 	FEWEST_SWITCHES = 100,
@@ -59,6 +62,7 @@ void budget_plan(struct budget *b, struct budget_limits limits, struct unit_cost
 			b->frequency = prime_up_to((uint64_t)affordable);
 		for_traces = fmin(for_traces, AIM * limits.whole - for_timer);
 	}
+	b->can_burst = 2 * b->frequency <= burst_frequency;
 	double traces_per_second =
 		for_traces * SECOND_NS / (SHORTEST_TRACE_NS + TICKS_IN_A_TRACE * costs.tick);
 	b->stride = (uint32_t)fmax(1, (double)b->frequency / traces_per_second);
@@ -69,15 +73,19 @@ static double ratio(double part, double whole)
 	return whole > 0 ? part / whole : 0;
 }
 
+// Each wake of a watcher costs the thread that it preempts a switch too, which is not counted here.
+static double own_switches(const struct activity *a)
+{
+	return fmax(a->switches - a->wakes, 0);
+}
+
 static struct spending price(const struct budget *b, const struct activity *a)
 {
 	double rate = (double)(b->is_bursting ? b->burst_frequency : b->frequency) / SECOND_NS;
-	// Each wake of a watcher costs the thread that it preempts a switch.
-	double own_switches =
-		fmax(a->switches - a->wakes, 0) * fmin(ratio(a->timed, a->program), 1);
-	double ticks = a->timed * rate * b->costs.tick, turns = own_switches * b->costs.turn;
-	double preemptions = a->wakes * b->costs.turn,
-	       threads = a->inherited_counters * b->costs.new_thread;
+	double turn = b->costs.turn * fmin(ratio(a->timed, a->program), 1);
+	double ticks = a->timed * rate * b->costs.tick, turns = own_switches(a) * turn;
+	double threads = a->inherited_counters * b->costs.new_thread + a->new_threads * turn;
+	double preemptions = a->wakes * b->costs.turn;
 
 	// Toggling a timer interrupts the thread that has it for about as long as it keeps us busy.
 	return (struct spending){ .timer = ticks + turns + 2 * a->toggling,
@@ -102,6 +110,7 @@ static void add_activity(struct activity *sum, double kept, const struct activit
 	sum->timed = kept * sum->timed + more->timed;
 	sum->switches = kept * sum->switches + more->switches;
 	sum->ended_threads = kept * sum->ended_threads + more->ended_threads;
+	sum->polls = kept * sum->polls + more->polls;
 	sum->wakes = kept * sum->wakes + more->wakes;
 	sum->attempts = kept * sum->attempts + more->attempts;
 }
@@ -120,21 +129,34 @@ static bool is_timer_too_dear(const struct budget *b, const struct spending *spe
 	return spent->timer > timer_part(b, LARGEST_TIMER_PART) * usable(b, spent);
 }
 
+static bool has_short_threads(const struct budget *b, double margin)
+{
+	const struct activity *latest = &b->latest;
+	double unsampled = latest->ended_threads * SECOND_NS / (double)b->frequency / 2;
+
+	return latest->ended_threads >= margin * FEWEST_ENDED_THREADS &&
+	       unsampled > margin * TOLERABLE_UNSAMPLED * latest->program;
+}
+
+// Whether context switches would make the steady timer cost more than its part. Savings may pay for
+// that, unless it would take the whole budget.
+static bool has_dear_switches(const struct budget *b, double margin)
+{
+	const struct activity *latest = &b->latest;
+	bool has_savings = !b->is_bursting && !is_timer_too_dear(b, &b->total);
+	double part = has_savings ? 1 : AIM * timer_part(b, LARGEST_TIMER_PART);
+	double ticks = latest->program * (double)b->frequency / SECOND_NS * b->costs.tick;
+
+	return b->limits.whole && own_switches(latest) >= margin * FEWEST_SWITCHES &&
+	       own_switches(latest) * b->costs.turn >
+	               margin * (part * b->limits.whole * latest->program - ticks);
+}
+
 static bool needs_bursts(const struct budget *b)
 {
-	const struct activity *recent = &b->recent_activity;
-	double unsampled = recent->ended_threads * SECOND_NS / (double)b->frequency / 2;
+	double margin = b->is_bursting ? HYSTERESIS : 1;
 
-	if (2 * b->frequency > b->burst_frequency)
-		return false;
-	if (recent->ended_threads >= FEWEST_ENDED_THREADS &&
-	    unsampled > TOLERABLE_UNSAMPLED * recent->program)
-		return true;
-	// Savings may pay for a dear timer, unless it takes the whole budget by itself.
-	return recent->switches - recent->wakes >= FEWEST_SWITCHES &&
-	       is_timer_too_dear(b, &b->recent) &&
-	       (is_timer_too_dear(b, &b->total) ||
-	        b->recent.timer > b->limits.whole * b->recent.program);
+	return b->can_burst && (has_short_threads(b, margin) || has_dear_switches(b, margin));
 }
 
 // Returns the processor time that a sample stands for, in periods of the steady timer.
@@ -149,18 +171,19 @@ static double sample_weight(const struct budget *b)
 
 void budget_account(struct budget *b, const struct activity *activity, uint64_t now)
 {
-	double kept = b->last_time ? exp(-(double)(now - b->last_time) / MEMORY_NS) : 0;
+	double passed = (double)(now - b->last_time), kept = exp(-passed / MEMORY_NS);
 	struct spending spent = price(b, activity);
 
 	b->last_time = now;
 	add_spending(&b->total, 1, spent);
 	add_spending(&b->recent, kept, spent);
 	add_activity(&b->recent_activity, kept, activity);
-	b->bursts += activity->toggling > 0;
-	b->recent_polls = kept * b->recent_polls + 1;
+	add_activity(&b->latest, exp(-activity->program / SHORT_MEMORY_NS), activity);
+	b->bursts += activity->bursts;
+	b->bursting_time += b->is_bursting ? spent.program : 0;
 	b->sampled_time += activity->samples * sample_weight(b) * SECOND_NS / (double)b->frequency;
-	if (!b->is_bursting && needs_bursts(b)) {
-		b->is_bursting = true;
+	if (needs_bursts(b) != b->is_bursting) {
+		b->is_bursting = !b->is_bursting;
 		b->recent_activity.program = b->recent_activity.timed = 0;
 	}
 }
@@ -193,7 +216,8 @@ double budget_pause(const struct budget *b)
 {
 	if (!b->limits.whole)
 		return 0;
-	return ratio(b->recent.polling, b->recent_polls) / (POLLING_PART * b->limits.whole);
+	return ratio(b->recent.polling, b->recent_activity.polls) /
+	       (POLLING_PART * b->limits.whole);
 }
 
 uint64_t budget_burst(const struct budget *b, uint64_t pause)

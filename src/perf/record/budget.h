@@ -2,8 +2,8 @@
 //
 // The steady timer gets about a third of that share, through the frequency that is chosen at the
 // start. Traces get what the timer and the upkeep leave: the budget sets how many of the watchers'
-// wakes lead to a trace. If the timer costs much more than planned, it changes to bursts, which are
-// skipped whenever the timer has spent its part.
+// wakes lead to a trace. While the timer would cost much more than planned, it runs in bursts,
+// which are skipped whenever the timer has spent its part.
 #pragma once
 
 #include "perf/record/unit_costs.h"
@@ -21,9 +21,9 @@ struct budget_limits {
 struct activity {
 	double program;  // the time of the recorded threads, in user code and in the kernel
 	double timed;    // the part of that with a timer on
-	double switches; // of processors to those threads
-	double ended_threads, inherited_counters;
-	double samples, wakes, attempts;
+	double switches; // of processors to those threads, apart from the first to each
+	double new_threads, ended_threads, inherited_counters;
+	double polls, bursts, samples, wakes, attempts;
 	double tracing, toggling, polling; // pgokit's own time
 };
 
@@ -40,15 +40,18 @@ struct budget {
 	struct unit_costs costs;
 	uint64_t frequency, burst_frequency;
 	uint32_t stride; // Every so many samples, one wakes a watcher.
-	bool is_bursting;
+	bool can_burst, is_bursting;
 
 	struct spending total;
 	// In these sums, the past fades within about a second.
 	struct spending recent;
 	struct activity recent_activity;
-	double recent_polls;
-	double sampled_time; // the user time that the samples so far stand for
-	uint64_t bursts;
+	// These decide about bursts. They fade sooner, but only while the program runs.
+	struct activity latest;
+
+	double sampled_time;  // the user time that the samples so far stand for
+	double bursting_time; // the program's time while the timer ran only in bursts
+	double bursts;
 	uint64_t last_time;
 };
 
@@ -56,7 +59,7 @@ struct budget {
 void budget_plan(struct budget *budget, struct budget_limits limits, struct unit_costs costs,
                  uint64_t burst_frequency);
 
-// Adds what has happened since the last call. It may set `is_bursting`, which then stays set.
+// Adds what has happened since the last call. It may change `is_bursting`.
 void budget_account(struct budget *budget, const struct activity *activity, uint64_t now);
 
 struct tracer_pace budget_pace(const struct budget *budget);

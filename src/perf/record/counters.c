@@ -25,13 +25,14 @@ int counters_follow(struct counters *counters, pid_t thread, bool is_running)
 {
 	int errnum = 0;
 
-	for (int kind = 0; kind < EVENT_KINDS && !errnum; kind++) {
-		struct perf_event_attr event = counters->events->of[kind];
-		bool is_on = kind != BURST_TIMER;
+	for (int kind = 0; kind < (counters->is_lean ? 1 : EVENT_KINDS) && !errnum; kind++) {
+		struct perf_event_attr event =
+			counters->is_lean ? events_timer_with_tracking(counters->events)
+					  : counters->events->of[kind];
+		bool is_on = kind == TRACKER || (kind == STEADY_TIMER && !counters->is_bursting);
 		event.enable_on_exec = is_on && !is_running;
-		if (kind != STEADY_TIMER || !counters->is_bursting)
-			errnum = open_set(&counters->sets[kind], counters->rings, event, thread,
-			                  is_on && is_running);
+		errnum = open_set(&counters->sets[kind], counters->rings, event, thread,
+		                  is_on && is_running);
 	}
 	return errnum;
 }
@@ -85,15 +86,9 @@ bool counters_prune(struct counters *counters)
 	return counters->sets[TRACKER].len;
 }
 
-void counters_start_bursting(struct counters *counters)
+void counters_switch(const struct counters *counters, enum event_kind kind, bool is_on)
 {
-	close_counters(&counters->sets[STEADY_TIMER], false);
-	counters->is_bursting = true;
-}
-
-void counters_switch_burst(const struct counters *counters, bool is_on)
-{
-	FOR_EACH(counter, &counters->sets[BURST_TIMER])
+	FOR_EACH(counter, &counters->sets[kind])
 		ioctl(counter->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 

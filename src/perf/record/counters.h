@@ -20,7 +20,9 @@ struct counters {
 		size_t len, capacity;
 		struct counter_totals closed; // of the counters that are no longer in the set
 	} sets[EVENT_KINDS];
-	bool is_bursting; // The steady timers have been closed.
+	bool is_bursting; // The steady timers are off.
+	// To save descriptors, each tracker is the steady timer too, and there are no burst timers.
+	bool is_lean;
 };
 
 // With `is_running`, sampling starts now, and otherwise when the thread calls exec. Returns 0, or
@@ -32,8 +34,6 @@ struct counter_totals counters_read(const struct counters *counters, enum event_
 // Closes the counters whose threads have all ended, and returns whether any others are left.
 bool counters_prune(struct counters *counters);
 
-// Closes the steady timers for good.
-void counters_start_bursting(struct counters *counters);
-void counters_switch_burst(const struct counters *counters, bool is_on);
+void counters_switch(const struct counters *counters, enum event_kind kind, bool is_on);
 
 void counters_free(struct counters *counters);

@@ -26,10 +26,15 @@ static bool is_accepted(struct perf_event_attr event)
 	return fd >= 0 && close(fd) == 0;
 }
 
+static void add_tracking(struct perf_event_attr *event)
+{
+	event->mmap = event->mmap2 = event->comm = event->comm_exec = event->task = true;
+}
+
 static struct perf_event_attr choose_tracker(struct perf_event_attr tracker)
 {
 	tracker.config = PERF_COUNT_SW_DUMMY;
-	tracker.mmap = tracker.mmap2 = tracker.comm = tracker.comm_exec = tracker.task = true;
+	add_tracking(&tracker);
 	tracker.build_id = true;
 	tracker.build_id = is_accepted(tracker); // Since Linux 5.12.
 	return tracker;
@@ -75,6 +80,15 @@ void events_choose(struct events *events)
 	events->of[STEADY_TIMER].freq = true;
 }
 
+struct perf_event_attr events_timer_with_tracking(const struct events *events)
+{
+	struct perf_event_attr event = events->of[STEADY_TIMER];
+
+	add_tracking(&event);
+	event.build_id = events->of[TRACKER].build_id;
+	return event;
+}
+
 void events_prepare_traces(struct events *events, uint32_t stride)
 {
 	for (int kind = STEADY_TIMER; kind <= BURST_TIMER; kind++) {
@@ -100,7 +114,7 @@ struct pgokit_error *event_refusal(int errnum, pid_t process)
 		advice = "; in a container, add CAP_PERFMON or let its seccomp profile allow the "
 			 "call; the kernel needs CONFIG_PERF_EVENTS";
 	else if (errnum == EMFILE)
-		advice = "; each thread needs three files for each processor, so raise ulimit -n";
+		advice = "; each thread needs a file for each processor, so raise ulimit -n";
 	if (process)
 		return error_new(ERROR_SYSTEM,
 		                 "the kernel refuses perf_event_open for process %d: %s%s", process,

@@ -32,6 +32,9 @@ static inline bool events_have_branches(const struct events *events)
 	return events->of[STEADY_TIMER].sample_type & PERF_SAMPLE_BRANCH_STACK;
 }
 
+// Returns one event that does the work of both the tracker and the steady timer.
+struct perf_event_attr events_timer_with_tracking(const struct events *events);
+
 // Gives the samples the registers that traces start from. Each `stride`th sample wakes a watcher.
 void events_prepare_traces(struct events *events, uint32_t stride);
 

@@ -91,12 +91,10 @@ struct pgokit_error *rings_open(struct rings *rings, const struct events *events
 
 void rings_describe(const struct events *events, struct buffer *out)
 {
-	struct perf_event_attr event = events->of[STEADY_TIMER];
+	struct perf_event_attr event = events_timer_with_tracking(events);
 
 	event.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
 	event.sample_regs_user = 0;
-	event.mmap = event.mmap2 = event.comm = event.comm_exec = event.task = true;
-	event.build_id = events->of[TRACKER].build_id;
 	synthesize_event(&event, event_id, out);
 }
 
@@ -141,8 +139,10 @@ static bool note_record(uint32_t type, const char *record, struct ring_news *new
 	if (type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT)
 		return true;
 	memcpy(&task, record, sizeof(task));
-	return type == PERF_RECORD_FORK ? VECTOR_PUSH(&news->started, (pid_t)task.thread)
-	                                : table_include(&news->ended, task.thread);
+	if (type == PERF_RECORD_FORK)
+		return VECTOR_PUSH(&news->started, (pid_t)task.thread);
+	news->ended_count++;
+	return task.thread == task.process || table_include(&news->ended, task.thread);
 }
 
 struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct ring_news *news)

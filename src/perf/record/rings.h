@@ -23,7 +23,10 @@ struct rings {
 // What the drained records say about the recorded tasks.
 struct ring_news {
 	VECTOR(pid_t) started;
+	// The threads that have ended, but not the first of any process. Its ID lives on if another
+	// thread calls exec.
 	struct table ended;
+	size_t ended_count; // including the first ones
 	uint64_t samples;
 	bool has_losses;
 };

@@ -1,10 +1,22 @@
 #include "perf/record/roster.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "perf/data/synthesize.h"
 #include "perf/trace/task_files.h"
+
+enum {
+	// Of the descriptors that we may open, this part is left for the files that are profiled.
+	SPARE_FILES_DIVISOR = 2,
+};
+
+static bool has_gone(pid_t thread)
+{
+	return kill(thread, 0) != 0 && errno == ESRCH;
+}
 
 // Returns false if the thread has gone.
 static bool read_turns(pid_t thread, uint64_t *turns)
@@ -13,7 +25,7 @@ static bool read_turns(pid_t thread, uint64_t *turns)
 	int fd = task_open(thread, "schedstat");
 
 	if (fd < 0)
-		return false;
+		return !has_gone(thread);
 	task_read_schedule(fd, &schedule);
 	close(fd);
 	*turns = max_u64(*turns, schedule.turns);
@@ -51,21 +63,35 @@ static bool is_root(const struct roster *roster, pid_t process)
 	return false;
 }
 
+// Consumes `err`, and warns about the first such error.
+static void give_up(struct roster *roster, struct pgokit_error *err)
+{
+	if (!roster->has_warned)
+		warning(roster->warnings, "not all processes are recorded: %s", err->message);
+	roster->has_warned = true;
+	error_free(err);
+}
+
 // A process that the user did not name is no reason to give up the others, and nor is one that
 // comes after the start.
-static struct pgokit_error *follow(struct roster *roster, struct stranger stranger, bool is_start)
+static struct pgokit_error *follow(struct roster *roster, struct stranger stranger, bool is_start,
+                                   bool *is_followed)
 {
+	if (roster->has_losses) {
+		give_up(roster,
+		        error_new(ERROR_SYSTEM,
+		                  "records were lost, so it is unknown whether thread %d is",
+		                  stranger.thread));
+		return NULL;
+	}
 	int errnum = counters_follow(roster->counters, stranger.thread, true);
-
+	*is_followed = !errnum;
 	if (!errnum || errnum == ESRCH)
 		return NULL;
 	struct pgokit_error *err = event_refusal(errnum, stranger.process);
 	if (is_start && (is_root(roster, stranger.process) || errno_is_shortage(errnum)))
 		return err;
-	if (!roster->has_warned)
-		warning(roster->warnings, "not all processes are recorded: %s", err->message);
-	roster->has_warned = true;
-	error_free(err);
+	give_up(roster, err);
 	return NULL;
 }
 
@@ -79,21 +105,24 @@ static struct pgokit_error *follow_strangers(struct roster *roster, bool is_star
 		return error_no_memory();
 	FOR_EACH(stranger, &roster->strangers) {
 		uint64_t process = (uint64_t)stranger->process;
-		if (table_has(&known, (uint64_t)stranger->thread))
+		bool is_followed = false;
+		if (table_has(&known, (uint64_t)stranger->thread) || has_gone(stranger->thread))
 			continue;
 		if ((err = enrol(roster, stranger->thread)) ||
-		    (!roster->has_losses && (err = follow(roster, *stranger, is_start))))
+		    (err = follow(roster, *stranger, is_start, &is_followed)))
 			return err;
-		if (roster->has_losses || table_has(&known, process) || table_has(&mapped, process))
+		if (table_has(&known, process))
+			continue;
+		if (stranger->thread == stranger->process)
+			roster->earlier_user_time += task_user_time(stranger->process);
+		if (!is_followed || table_has(&mapped, process))
 			continue;
 		if (!table_include(&mapped, process))
 			return error_no_memory();
-		roster->earlier_user_time += task_user_time(stranger->process);
-		// If the mappings cannot be read, the process has gone or has been refused above.
-		error_free(synthesize_mappings(stranger->process, out));
+		// If the mappings cannot be read, the process has gone.
+		error_free(synthesize_mappings(stranger->process, stranger->thread, out));
 	}
 	roster->strangers.len = 0;
-	roster->has_losses = false;
 	return NULL;
 }
 
@@ -110,6 +139,11 @@ static struct pgokit_error *find_strangers(struct roster *roster, pid_t process,
 	return err;
 }
 
+static void raise_user_time(struct roster *roster, uint64_t earlier, uint64_t now)
+{
+	roster->user_time = max_u64(roster->user_time, now - min_u64(now, earlier));
+}
+
 struct pgokit_error *roster_survey(struct roster *roster)
 {
 	AUTO_FREE struct pid_list processes = { 0 };
@@ -120,6 +154,8 @@ struct pgokit_error *roster_survey(struct roster *roster)
 	if (err || !index_members(roster, &known))
 		return err ? err : error_no_memory();
 	roster->strangers.len = 0;
+	roster->has_losses = roster->has_new_losses;
+	roster->has_new_losses = false;
 	FOR_EACH(process, &processes) {
 		if (table_has(&known, (uint64_t)*process))
 			user_time += task_user_time(*process);
@@ -127,10 +163,10 @@ struct pgokit_error *roster_survey(struct roster *roster)
 			return err;
 	}
 	// A process takes its time with it if its parent is not among the targets, so the sum can
-	// fall short, but is never too large.
-	if (user_time > roster->earlier_user_time)
-		roster->user_time =
-			max_u64(roster->user_time, user_time - roster->earlier_user_time);
+	// fall short. A cgroup's own account includes those that came and went between two surveys.
+	raise_user_time(roster, roster->earlier_user_time, user_time);
+	raise_user_time(roster, roster->earlier_cgroup_time,
+	                targets_cgroup_user_time(roster->targets));
 	return NULL;
 }
 
@@ -139,10 +175,17 @@ struct pgokit_error *roster_survey(struct roster *roster)
 struct pgokit_error *roster_follow_targets(struct roster *roster, struct buffer *out)
 {
 	const struct targets *targets = roster->targets;
+	struct counters *counters = roster->counters;
+	struct rlimit files;
 	struct pgokit_error *err;
 
-	if ((err = roster_survey(roster)) || (err = follow_strangers(roster, true, out)) ||
-	    roster->counters->sets[TRACKER].len)
+	roster->earlier_cgroup_time = targets_cgroup_user_time(targets);
+	if ((err = roster_survey(roster)))
+		return err;
+	getrlimit(RLIMIT_NOFILE, &files);
+	counters->is_lean = roster->strangers.len * counters->rings->len * EVENT_KINDS >
+	                    files.rlim_cur / SPARE_FILES_DIVISOR;
+	if ((err = follow_strangers(roster, true, out)) || counters->sets[TRACKER].len)
 		return err;
 	if (targets->roots.len)
 		return event_refusal(ESRCH, targets->roots.items[0]);
@@ -150,34 +193,39 @@ struct pgokit_error *roster_follow_targets(struct roster *roster, struct buffer 
 	                 targets->cgroups.items[0]);
 }
 
-static void count_switches(struct roster *roster, const struct table *ended)
+uint64_t roster_count_switches(struct roster *roster)
 {
+	uint64_t switches = 0;
 	size_t kept = 0;
 
 	FOR_EACH(member, &roster->members) {
 		uint64_t before = member->turns;
-		bool lives = !table_has(ended, (uint64_t)member->thread) &&
-		             read_turns(member->thread, &member->turns);
-		// A thread that has ended has had at least one more turn.
-		roster->switches += lives ? member->turns - before : 1;
-		if (lives)
-			roster->members.items[kept++] = *member;
+		if (!read_turns(member->thread, &member->turns))
+			continue;
+		switches += member->turns - before;
+		roster->members.items[kept++] = *member;
 	}
 	roster->members.len = kept;
+	return switches;
 }
 
 struct pgokit_error *roster_update(struct roster *roster, const struct ring_news *news,
                                    struct buffer *out)
 {
 	struct pgokit_error *err;
+	size_t kept = 0;
 
+	roster->has_new_losses |= news->has_losses;
 	roster->has_losses |= news->has_losses;
 	FOR_EACH(thread, &news->started)
-		if (!VECTOR_PUSH(&roster->members, (struct member){ .thread = *thread }))
+		if (!VECTOR_PUSH(&roster->members, (struct member){ *thread, 1 }))
 			return error_no_memory();
 	if (roster->strangers.len && (err = follow_strangers(roster, false, out)))
 		return err;
-	count_switches(roster, &news->ended);
+	FOR_EACH(member, &roster->members)
+		if (!table_has(&news->ended, (uint64_t)member->thread))
+			roster->members.items[kept++] = *member;
+	roster->members.len = kept;
 	return NULL;
 }
 

@@ -15,7 +15,7 @@ enum {
 	USUAL_PAUSE_NS = 20000000,
 	LONGEST_PAUSE_NS = 100000000, // A build can fill a ring with mappings in not much longer.
 	FIRST_SURVEY_NS = 10000000,
-	SURVEY_NS = 500000000,
+	SURVEY_NS = 50000000,
 	SURVEY_RATIO = 1000,       // Surveys take at most the inverse of this share of the time.
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
@@ -59,23 +59,18 @@ uint64_t session_pause(const struct session *session)
 	return pause / 2 + mix_u64(now) % pause;
 }
 
-static uint64_t own_thread_time(void)
+static void run_burst(struct session *session, uint64_t length)
 {
-	return clock_read(CLOCK_THREAD_CPUTIME_ID);
-}
-
-// Returns the processor time that it took us.
-static uint64_t run_burst(const struct session *session, uint64_t length)
-{
-	uint64_t start = own_thread_time();
+	uint64_t start = clock_own_thread();
 	struct timespec span = clock_span(min_u64(length, LONGEST_PAUSE_NS));
 
 	if (!length)
-		return 0;
-	counters_switch_burst(&session->counters, true);
+		return;
+	counters_switch(&session->counters, BURST_TIMER, true);
 	nanosleep(&span, NULL);
-	counters_switch_burst(&session->counters, false);
-	return own_thread_time() - start;
+	counters_switch(&session->counters, BURST_TIMER, false);
+	session->meter.pending.toggling += (double)(clock_own_thread() - start);
+	session->meter.pending.bursts++;
 }
 
 // The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
@@ -91,93 +86,82 @@ static void add_total_lost(struct session *session)
 		synthesize_lost(lost, &session->records);
 }
 
-static struct pgokit_error *survey_if_due(struct session *session, bool is_last)
+// Looks for threads without counters, and finds out whether anything is left to record.
+static struct pgokit_error *look_after_targets(struct session *session, bool may_be_over,
+                                               bool is_last)
 {
-	uint64_t now = clock_now(), start = own_thread_time();
+	uint64_t now = clock_now(), start = clock_own_thread();
+	bool is_due = is_last || now >= session->next_survey;
+	bool has_threads = !(is_due || may_be_over) || counters_prune(&session->counters);
 
-	if (session->options.command ||
-	    (!is_last && !session->is_over && now < session->next_survey))
+	if (!is_due && has_threads)
 		return NULL;
 	struct pgokit_error *err = roster_survey(&session->roster);
-	session->next_survey = now + max_u64(SURVEY_NS, SURVEY_RATIO * (own_thread_time() - start));
-	session->is_over = session->is_over && !session->roster.strangers.len;
+	session->next_survey =
+		now + max_u64(SURVEY_NS, SURVEY_RATIO * (clock_own_thread() - start));
+	session->is_over = !has_threads && !session->roster.strangers.len;
 	return err;
 }
 
-static double growth(uint64_t before, uint64_t now)
+static void keep_budget(struct session *session, struct tracer_tally tally)
 {
-	return now > before ? (double)(now - before) : 0;
-}
+	struct activity activity = meter_read(&session->meter, &session->roster, tally);
+	struct budget *budget = &session->budget;
 
-// `activity` holds what the poll itself has seen, and gets the rest from the running totals.
-static void account(struct session *session, struct activity activity, struct tracer_tally tally)
-{
-	const struct counters *counters = &session->counters;
-	const struct session_readings before = session->readings;
-	struct session_readings *now = &session->readings;
-
-	now->program = counters_read(counters, TRACKER).time;
-	now->timed = counters->is_bursting ? before.timed : now->program;
-	if (activity.toggling > 0)
-		now->timed = counters_read(counters, BURST_TIMER).time;
-	now->switches = session->roster.switches;
-	now->tally = tally;
-	now->main_time = own_thread_time();
-	now->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-
-	double main_time = growth(before.main_time, now->main_time);
-	activity.program = growth(before.program, now->program);
-	activity.timed = growth(before.timed, now->timed);
-	activity.switches = growth(before.switches, now->switches);
-	activity.wakes = growth(before.tally.wakes, tally.wakes);
-	activity.attempts = growth(before.tally.attempts, tally.attempts);
-	activity.polling = main_time - activity.tracing - activity.toggling;
-	activity.tracing += fmax(growth(before.own_time, now->own_time) - main_time, 0);
-	budget_account(&session->budget, &activity, clock_now());
-	if (session->budget.is_bursting && !counters->is_bursting) {
-		counters_start_bursting(&session->counters);
-		now->timed = 0;
+	budget_account(budget, &activity, clock_now());
+	if (budget->is_bursting != session->counters.is_bursting) {
+		session->counters.is_bursting = budget->is_bursting;
+		counters_switch(&session->counters, STEADY_TIMER, !budget->is_bursting);
 	}
 	if (session->tracer.is_open)
-		tracer_set_pace(&session->tracer, budget_pace(&session->budget));
+		tracer_set_pace(&session->tracer, budget_pace(budget));
+}
+
+static void note_news(struct session *session, const struct ring_news *news)
+{
+	struct activity *pending = &session->meter.pending;
+	size_t kinds = session->counters.is_lean ? 1 : EVENT_KINDS;
+
+	session->samples += news->samples;
+	pending->polls++;
+	pending->samples += (double)news->samples;
+	pending->new_threads += (double)news->started.len;
+	pending->ended_threads += (double)news->ended_count;
+	pending->inherited_counters += (double)(news->started.len * session->rings.len * kinds);
 }
 
 struct pgokit_error *session_poll(struct session *session, bool is_last)
 {
 	AUTO(ring_news_free) struct ring_news news = { 0 };
-	uint64_t pause = clock_now() - session->poll_time;
-	struct activity activity = { 0 };
 	struct tracer_tally tally = { 0 };
 	struct pgokit_error *err;
 
 	if (!is_last)
-		activity.toggling =
-			(double)run_burst(session, budget_burst(&session->budget, pause));
+		run_burst(session,
+		          budget_burst(&session->budget, clock_now() - session->poll_time));
 	session->poll_time = clock_now();
-	session->is_over = !session->options.command && !counters_prune(&session->counters);
 	if ((err = rings_drain(&session->rings, &session->records, &news)) ||
-	    (err = roster_update(&session->roster, &news, &session->records)) ||
-	    (err = survey_if_due(session, is_last)))
+	    (err = roster_update(&session->roster, &news, &session->records)))
 		return err;
-	session->is_over = session->is_over && !session->counters.sets[TRACKER].len;
+	note_news(session, &news);
 	if (is_last)
 		add_total_lost(session);
 
-	uint64_t start = own_thread_time();
+	uint64_t start = clock_own_thread();
 	if (session->tracer.is_open)
 		tally = tracer_collect(&session->tracer, &session->records);
 	if (session->records.len)
 		synthesize_round(&session->records);
 	if ((err = pass_on(session)))
 		return err;
-	activity.tracing = session->tracer.is_open ? (double)(own_thread_time() - start) : 0;
-	session->samples += news.samples;
-	activity.samples = (double)news.samples;
-	activity.ended_threads = (double)news.ended.len;
-	activity.inherited_counters = (double)(news.started.len * session->rings.len *
-	                                       (EVENT_KINDS - session->counters.is_bursting));
-	account(session, activity, tally);
-	return NULL;
+	if (session->tracer.is_open)
+		session->meter.pending.tracing += (double)(clock_own_thread() - start);
+	if (is_last || meter_is_due(&session->meter, &session->budget))
+		keep_budget(session, tally);
+	if (session->options.command)
+		return NULL;
+	return look_after_targets(session, session->is_over || news.ended_count > news.ended.len,
+	                          is_last);
 }
 
 static struct pgokit_error *open_perf_data(struct session *session)
@@ -271,8 +255,8 @@ struct pgokit_error *session_open(struct session *session, const struct session_
 		return err;
 	session->start_time = session->poll_time = clock_now();
 	session->next_survey = session->start_time + FIRST_SURVEY_NS;
-	session->readings.main_time = own_thread_time();
-	session->readings.own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	session->budget.can_burst &= !session->counters.is_lean;
+	meter_start(&session->meter);
 	return NULL;
 }
 

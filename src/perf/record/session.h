@@ -7,20 +7,13 @@
 #include <stdio.h>
 
 #include "perf/data/collector.h"
-#include "perf/record/budget.h"
-#include "perf/record/roster.h"
+#include "perf/record/meter.h"
 
 struct session_options {
 	pid_t command;          // a child that has yet to call exec, or 0
 	struct targets targets; // what to record if there is no command
 	struct budget_limits limits;
 	const char *perf_data; // where to keep the records, or NULL
-};
-
-// The running totals that each poll compares with the previous one.
-struct session_readings {
-	uint64_t program, timed, switches, own_time, main_time;
-	struct tracer_tally tally;
 };
 
 // All zeros is a closed one.
@@ -32,11 +25,11 @@ struct session {
 	struct counters counters;
 	struct roster roster;
 	struct tracer tracer;
+	struct meter meter;
 	struct budget budget;
 	struct buffer records; // that have not been passed to the collector yet
 	FILE *perf_data;
 
-	struct session_readings readings;
 	uint64_t start_time, poll_time, next_survey;
 	uint64_t samples;
 	uint64_t earlier_children_time; // a shell that became pgokit may have had children

@@ -16,9 +16,11 @@
 // Below these amounts, a shortfall may be chance.
 enum {
 	ENOUGH_WAKES = 20,
-	ENOUGH_BURSTS = 20,
+	ENOUGH_BURSTS = 12,
 	ENOUGH_TIME_NS = 300000000,
 };
+
+#define FEW_TRACES "took %s branch traces, so the profile is rougher: "
 
 static const char *refusal_cause(pid_t process)
 {
@@ -28,35 +30,29 @@ static const char *refusal_cause(pid_t process)
 	// The files of a process that may not be inspected belong to root.
 	snprintf(path, sizeof(path), "/proc/%d/mem", process);
 	if (stat(path, &owner) == 0 && owner.st_uid != geteuid())
-		return "it belongs to another user or is privileged, so pgokit needs "
-		       "CAP_SYS_PTRACE";
+		return "it belongs to another user, or is privileged";
 	if (kernel_setting("yama/ptrace_scope", 0) > 0)
-		return "kernel.yama.ptrace_scope is above 0; lower it, or give pgokit "
-		       "CAP_SYS_PTRACE";
-	return "it has privileges that pgokit lacks, or a seccomp profile forbids "
-	       "process_vm_readv; "
-	       "pgokit needs CAP_SYS_PTRACE";
+		return "kernel.yama.ptrace_scope is above 0";
+	return "it has privileges that pgokit lacks, or seccomp forbids process_vm_readv";
 }
 
 static void check_traces(const struct session *session, const struct warnings *warnings)
 {
-	struct tracer_tally tally = session->readings.tally;
+	struct tracer_tally tally = session->meter.tally;
 	const char *amount = tally.refusals + tally.misses == tally.attempts ? "no" : "too few";
 	double due = (double)session->samples / session->budget.stride;
 
 	if ((double)tally.refusals > TOLERABLE_REFUSALS * (double)tally.attempts)
 		warning(warnings,
-		        "took %s branch traces, so the profile is rougher: cannot read the memory "
-		        "of process %d: %s",
+		        FEW_TRACES "reading the memory of process %d needs CAP_SYS_PTRACE, as %s",
 		        amount, tally.refused_process, refusal_cause(tally.refused_process));
 	else if (due >= ENOUGH_WAKES &&
 	         ((double)tally.misses > TOLERABLE_MISSES * (double)tally.attempts ||
 	          (double)tally.wakes < (1 - TOLERABLE_MISSES) * due))
 		warning(warnings,
-		        "took %s branch traces, so the profile is rougher: the scheduler did not "
-		        "let pgokit "
-		        "preempt the sampled threads; give it CAP_SYS_NICE, and the processors "
-		        "that they use",
+		        FEW_TRACES
+		        "pgokit could not preempt the sampled threads; it may need "
+		        "CAP_SYS_NICE or their processors, or they are real-time threads",
 		        amount);
 }
 
@@ -71,18 +67,22 @@ static void check_time(const struct session *session, const struct warnings *war
 {
 	const struct budget *budget = &session->budget;
 	double used = user_time(session), missing = used - budget->sampled_time;
-	double tolerable = budget->is_bursting ? TOLERABLE_IN_BURSTS : TOLERABLE_UNACCOUNTED;
+	bool had_bursts = budget->bursting_time > TOLERABLE_UNACCOUNTED * budget->total.program;
 
-	if (used >= ENOUGH_TIME_NS && missing > tolerable * used &&
-	    (!budget->is_bursting || budget->bursts >= ENOUGH_BURSTS))
+	if (used < ENOUGH_TIME_NS)
+		return;
+	if (had_bursts && budget->bursts < ENOUGH_BURSTS)
+		warning(warnings,
+		        "the timer ran in only %.0f bursts, so hot code may be missing; record for "
+		        "longer, or raise --overhead",
+		        budget->bursts);
+	else if (missing > (had_bursts ? TOLERABLE_IN_BURSTS : TOLERABLE_UNACCOUNTED) * used)
 		warning(warnings,
 		        "%.0f%% of the %.1f s that the program spent in user code is unaccounted "
-		        "for, so hot "
-		        "code may be missing; the causes are lost samples, set-user-ID programs, "
-		        "processes "
-		        "of other users, and threads that live for less than %.0f microseconds",
-		        100 * missing / used, used / SECOND_NS,
-		        2e6 / (double)budget->burst_frequency);
+		        "for, so hot code may be missing; the causes are lost samples, set-user-ID "
+		        "programs, processes of other users, very short threads, and processes "
+		        "that join a cgroup only briefly",
+		        100 * missing / used, used / SECOND_NS);
 }
 
 static void check_overhead(const struct budget *budget, const struct warnings *warnings)
@@ -96,7 +96,7 @@ static void check_overhead(const struct budget *budget, const struct warnings *w
 	warning(warnings, "the overhead was above %g%%, because %s", 100 * budget->limits.whole,
 	        spent.threads > spent.polling && spent.threads > allowed / 4
 	                ? "following each new thread has a fixed cost"
-	        : spent.polling > allowed / 4 ? "the program used little processor time"
+	        : spent.polling > allowed / 4 ? "most threads were idle most of the time"
 	                                      : "sampling cannot be made cheaper");
 }
 
@@ -116,6 +116,8 @@ void session_summarize(const struct session *session, const struct warnings *war
 	              " Hz%s, traces %.1f%%, upkeep %.1f%%)\n",
 	              spending_sum(spent) * percent, spent.program / SECOND_NS,
 	              spent.timer * percent, budget->frequency,
-	              budget->is_bursting ? " in bursts" : "", spent.traces * percent,
-	              (spent.threads + spent.polling) * percent);
+	              !budget->bursts                             ? ""
+	              : budget->bursting_time > spent.program / 2 ? " in bursts"
+	                                                          : " and in bursts",
+	              spent.traces * percent, (spent.threads + spent.polling) * percent);
 }

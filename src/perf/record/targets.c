@@ -7,6 +7,7 @@
 
 #include "base/io/folder.h"
 #include "base/io/path.h"
+#include "base/numbers.h"
 #include "base/table.h"
 
 #define MEMBERS_FILE "cgroup.procs"
@@ -16,19 +17,27 @@ struct listing {
 	struct table seen;
 };
 
-struct pgokit_error *targets_add_process(struct targets *targets, pid_t pid)
+// Returns the number after the label that starts a line of the file, or 0.
+static uint64_t read_labelled(const char *path, const char *label)
 {
-	static const char label[] = "Tgid:";
-	char path[40], line[256];
-	pid_t process = 0;
-
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
 	FILE *file = fopen(path, "re");
-	while (file && !process && fgets(line, sizeof(line), file))
+	uint64_t number = 0;
+	char line[256];
+
+	while (file && !number && fgets(line, sizeof(line), file))
 		if (strncmp(line, label, strlen(label)) == 0)
-			process = (pid_t)strtol(line + strlen(label), NULL, 10);
+			number = strtoull(line + strlen(label), NULL, 10);
 	if (file)
 		fclose(file);
+	return number;
+}
+
+struct pgokit_error *targets_add_process(struct targets *targets, pid_t pid)
+{
+	char path[40];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	pid_t process = (pid_t)read_labelled(path, "Tgid:");
 	if (!process)
 		return error_new(ERROR_USAGE, "there is no process %d", pid);
 	return VECTOR_PUSH(&targets->roots, process) ? NULL : error_no_memory();
@@ -141,6 +150,18 @@ struct pgokit_error *targets_list(const struct targets *targets, struct pid_list
 		err = add_members(&listing, targets->cgroups.items[i]);
 	table_free(&listing.seen);
 	return err;
+}
+
+// One cgroup may lie within another, so their times are not added up.
+uint64_t targets_cgroup_user_time(const struct targets *targets)
+{
+	uint64_t longest = 0;
+
+	FOR_EACH(cgroup, &targets->cgroups) {
+		AUTO_FREE char *path = path_join(str_from(*cgroup), "cpu.stat");
+		longest = max_u64(longest, path ? 1000 * read_labelled(path, "user_usec ") : 0);
+	}
+	return longest;
 }
 
 void targets_free(struct targets *targets)

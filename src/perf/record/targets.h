@@ -1,6 +1,7 @@
 // Lists the processes and threads that the user asked to record.
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -25,6 +26,9 @@ struct pgokit_error *targets_add_cgroup(struct targets *targets, const char *pat
 
 // Lists each process once, and never our own.
 struct pgokit_error *targets_list(const struct targets *targets, struct pid_list *out);
+
+// Returns the nanoseconds that the cgroups have spent in user code, or 0 if they keep no account.
+uint64_t targets_cgroup_user_time(const struct targets *targets);
 
 // The list is empty if the process has gone.
 struct pgokit_error *list_threads(pid_t process, struct pid_list *out);

@@ -9,9 +9,6 @@
 
 enum {
 	TRIALS = 31,
-	// A step of the clock is an interruption if it is this many times the shortest step.
-	GAP_FACTOR = 8,
-	MAX_SPIN_NS = 10000000,
 	QUIET_PERIODS = 8,
 	// Many counters are passed on at once, so that their cost stands out from the thread's.
 	INHERITED_COUNTERS = 48,
@@ -26,23 +23,29 @@ static double median(uint64_t *times, size_t count)
 	return count ? (double)times[middle] : 0;
 }
 
-static double measure_tick(int timer)
+// Returns the longest time between two readings of the clock.
+static uint64_t longest_gap(uint64_t duration)
 {
-	uint64_t gaps[TRIALS], shortest = UINT64_MAX / GAP_FACTOR;
-	size_t count = 0;
+	uint64_t before = clock_now(), end = before + duration, longest = 0;
+
+	while (before < end) {
+		uint64_t now = clock_now();
+		longest = max_u64(longest, now - before);
+		before = now;
+	}
+	return longest;
+}
+
+// Each trial lasts longer than a period, so its longest gap is a tick.
+static double measure_tick(int timer, uint64_t frequency)
+{
+	uint64_t gaps[TRIALS];
 
 	ioctl(timer, PERF_EVENT_IOC_ENABLE, 0);
-	for (uint64_t before = clock_now(), spun = 0; count < TRIALS && spun < MAX_SPIN_NS;) {
-		uint64_t step = clock_now() - before;
-		if (step > GAP_FACTOR * shortest)
-			gaps[count++] = step;
-		else if (step)
-			shortest = min_u64(shortest, step);
-		before += step;
-		spun += min_u64(step, MAX_SPIN_NS / TRIALS);
-	}
+	for (size_t i = 0; i < TRIALS; i++)
+		gaps[i] = longest_gap(SECOND_NS / frequency * 3 / 2);
 	ioctl(timer, PERF_EVENT_IOC_DISABLE, 0);
-	return median(gaps, count);
+	return median(gaps, TRIALS);
 }
 
 // Enabling and disabling an event does what a context switch does to it.
@@ -109,7 +112,7 @@ struct pgokit_error *unit_costs_measure(const struct events *events, struct unit
 	if (timer_fd < 0)
 		return event_refusal(errno, 0);
 	int plain_fd = event_open(plain, 0, -1);
-	out->tick = measure_tick(timer_fd);
+	out->tick = measure_tick(timer_fd, events->burst_frequency);
 	// A longer period keeps ticks out of the next measurement.
 	ioctl(timer_fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ QUIET_PERIODS * timer.sample_period });
 	out->turn = excess(measure_toggle(timer_fd), measure_toggle(plain_fd));

@@ -53,6 +53,7 @@ struct pgokit_error *tracer_open(struct tracer *tracer, pid_t own_child, struct 
 	*tracer = (struct tracer){ .is_open = true,
 		                   .stop = stop,
 		                   .own_child = own_child,
+		                   .busy = PTHREAD_RWLOCK_INITIALIZER,
 		                   .lock = PTHREAD_MUTEX_INITIALIZER,
 		                   .pace = { 1, 1 } };
 	synthesize_event(&event, trace_id, out);
@@ -118,7 +119,11 @@ static bool serve_one_wake(struct tracer_post *post)
 		return errno == EINTR;
 	if (awaited[1].revents || awaited[0].revents != POLLIN)
 		return false;
-	enum watch_outcome outcome = is_due ? watcher_trace(&post->watcher) : WATCH_MISSED;
+	enum watch_outcome outcome = WATCH_MISSED;
+	if (is_due && pthread_rwlock_tryrdlock(&tracer->busy) == 0) {
+		outcome = watcher_trace(&post->watcher);
+		pthread_rwlock_unlock(&tracer->busy);
+	}
 	pthread_mutex_lock(&tracer->lock);
 	tracer->tally.wakes++;
 	post->owed = fmin(post->owed + tracer->pace.weight, MAX_WAKES * tracer->pace.weight);
@@ -163,6 +168,18 @@ struct pgokit_error *tracer_watch(struct tracer *tracer, unsigned processor, int
 	else
 		tracer->posts.items[tracer->posts.len++] = TAKE(post);
 	return err;
+}
+
+void tracer_hold(struct tracer *tracer)
+{
+	if (tracer->is_open)
+		pthread_rwlock_wrlock(&tracer->busy);
+}
+
+void tracer_release(struct tracer *tracer)
+{
+	if (tracer->is_open)
+		pthread_rwlock_unlock(&tracer->busy);
 }
 
 void tracer_set_pace(struct tracer *tracer, struct tracer_pace pace)

@@ -28,7 +28,8 @@ struct tracer {
 	int stop;        // an eventfd that ends the watchers
 	pid_t own_child; // the command, or 0
 
-	pthread_mutex_t lock; // guards the rest
+	pthread_rwlock_t busy; // Each watcher holds it for reading while it traces.
+	pthread_mutex_t lock;  // guards the rest
 	struct tracer_pace pace;
 	struct tracer_tally tally;
 	struct buffer records;
@@ -42,6 +43,11 @@ struct pgokit_error *tracer_open(struct tracer *tracer, pid_t own_child, struct 
 // ring buffer must outlive the tracer.
 struct pgokit_error *tracer_watch(struct tracer *tracer, unsigned processor, int fd,
                                   const struct perf_event_mmap_page *ring);
+
+// Between these two, no thread is held under ptrace, so pgokit may be suspended without suspending
+// the program. The tracer may be closed.
+void tracer_hold(struct tracer *tracer);
+void tracer_release(struct tracer *tracer);
 
 void tracer_set_pace(struct tracer *tracer, struct tracer_pace pace);
 

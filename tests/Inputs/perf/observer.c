@@ -166,9 +166,10 @@ int main(int argc, char **argv)
 	    setsockopt(silent[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 1000 },
 	               sizeof(struct timeval)))
 		return 1;
-	start_child();
 	if (has_sibling)
 		pthread_create(&sibling, NULL, works_in_first_thread ? stand_by : work, &seed);
+	// The signals must not come sooner, since pthread_create() blocks them for a moment.
+	start_child();
 	(works_in_first_thread ? work : stand_by)(&seed);
 	for (int i = 0; i < 256; i++) {
 		if (i < NSIG && received[i])

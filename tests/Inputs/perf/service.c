@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 enum {
+	POOL = 100,
 	TASKS = 800,
 	TASK_ROUNDS = 150000, // a fraction of a millisecond
 };
@@ -58,9 +59,49 @@ static void run_task(int is_thread)
 	}
 }
 
+static void *idle(void *unused)
+{
+	pause();
+	return unused;
+}
+
+static void *work_for_ever(void *unused)
+{
+	puts("started");
+	fflush(stdout);
+	for (;;)
+		in_task((void *)TASK_ROUNDS);
+	return unused;
+}
+
+static void *exec_later(void *program)
+{
+	puts("started");
+	fflush(stdout);
+	usleep(300000);
+	execl(program, program, "busy", (char *)NULL);
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
-	if (!strcmp(argv[1], "family") || !strcmp(argv[1], "single")) {
+	pthread_t thread;
+
+	if (!strcmp(argv[1], "busy")) {
+		work_for_ever(NULL);
+	} else if (!strcmp(argv[1], "headless")) {
+		pthread_create(&thread, NULL, work_for_ever, NULL);
+		pthread_exit(NULL);
+	} else if (!strcmp(argv[1], "exec")) {
+		pthread_create(&thread, NULL, exec_later, argv[0]);
+		pause();
+	} else if (!strcmp(argv[1], "pool")) {
+		for (int i = 0; i < POOL; i++)
+			pthread_create(&thread, NULL, idle, NULL);
+		if (argc > 2)
+			work_for_ever(NULL);
+		in_main((void *)(2L * TASKS * TASK_ROUNDS));
+	} else if (!strcmp(argv[1], "family") || !strcmp(argv[1], "single")) {
 		fork_worker(argv[1][0] == 'f' ? in_child : in_main, argv[1][0] == 'f');
 		pause();
 	} else if (!strcmp(argv[1], "sleepy")) {
