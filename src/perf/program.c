@@ -6,6 +6,7 @@
 #include "binary/producer.h"
 #include "perf/probe_claims.h"
 #include "perf/sorted.h"
+#include "perf/unique_names.h"
 
 #define PROBE_FLAGS                                                                                \
 	"-gline-tables-only -fpseudo-probe-for-profiling -funique-internal-linkage-names"
@@ -146,7 +147,8 @@ struct pgokit_error *program_read_sources(struct program *program, const struct 
 	struct pgokit_error *err = pseudo_probes_read(holder_of(program, ".pseudo_probe"),
 	                                              &program->functions, &program->probes);
 
-	if (err || (err = probe_claims_settle(&program->probes, &program->functions, dwarf)))
+	if (err || (err = probe_claims_settle(&program->probes, &program->functions, dwarf)) ||
+	    (err = unique_names_check(program, warnings)))
 		return err;
 	if (program->probes.len)
 		return check_probes(program, warnings);

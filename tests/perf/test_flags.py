@@ -91,6 +91,24 @@ class Clang(unittest.TestCase):
         use = [*clang, "-fprofile-sample-use=out.prof", "-S", "-emit-llvm", "-o-", new]
         self.assertGreater(entry_count(run(*use, prefix_map(new)).stdout, "step"), 0)
 
+    def test_names_that_depend_on_the_folder_are_warned_of(self):
+        source = save("old/work.c", SOURCE)
+        inlined = save("old/inlined.c", SOURCE.replace("noinline", "always_inline"))
+        public = save("old/public.c", SOURCE.replace("static ", ""))
+        for words, is_warned in (
+            ([source], True),
+            ([inlined], True),
+            ([source, "-gsplit-dwarf", "-g"], True),
+            ([source, prefix_map(source)], False),
+            (["old/work.c"], False),
+            ([public], False),
+        ):
+            run("clang-22", "-O2", *probe_flags(), *words, driver(), "-o", "app")
+            _, report = record("./app", "spin", 100)
+            advice = rf"such as {re.escape(str(words[0]))}.*prefix-map.*--repair"
+            self.assertEqual("absolute paths" in report, is_warned, words)
+            self.assertEqual(bool(re.search(advice, report)), is_warned, words)
+
 
 class Stripping(unittest.TestCase):
     def probe_sections(self, path):
