@@ -27,8 +27,8 @@ const char *program_compiler_flags(const struct program *program)
 {
 	switch (binary_find_producer(program->binary)) {
 	case PRODUCER_RUSTC:
-		return "-Cdebuginfo=1 -Zdebug-info-for-profiling (which stable Rust allows with "
-		       "RUSTC_BOOTSTRAP=1; for Cargo, also set CARGO_PROFILE_RELEASE_DEBUG=1)";
+		return "-Cdebuginfo=1 -Cstrip=none -Zdebug-info-for-profiling (which stable Rust "
+		       "allows with RUSTC_BOOTSTRAP=1; see 'pgokit record --print-rustflags')";
 	case PRODUCER_GCC:
 		return "-g";
 	default:

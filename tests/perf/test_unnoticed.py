@@ -56,6 +56,8 @@ def launcher(seed):
 class Observers(unittest.TestCase):
     def compare(self, seed):
         before, command = launcher(seed), ["./observer", seed]
+        if seed & 16 and not os.geteuid():
+            before = ["setpriv", "--bounding-set=-sys_nice", *before]
         record = ["pgokit", "record", *TRACE_OFTEN, "-o", f"{seed}.prof", "--"]
         alone = run(*before, *command).stdout
         self.assertIn("\n0 short writes", alone)
@@ -67,13 +69,14 @@ class Observers(unittest.TestCase):
 
     def test_signals_errors_and_masks_are_those_of_an_unrecorded_run(self):
         seeds = [seed for seed in range(16) if seed & 2 or not seed & 4]
+        seeds += [16 + 9, 16 + 11, 16 + 14]  # without real-time priority
         with ThreadPoolExecutor(2) as pool:
             traces = dict(zip(seeds, pool.map(self.compare, seeds)))
         if not may_trace("child"):
             self.skipTest("a process may not trace its child here")
         for seed, count in traces.items():
-            # The first of several threads is never stopped for its vector registers.
-            if seed & 7 != 7:
+            # pgokit may be unable to stop a thread for its vector registers.
+            if not seed & 1:
                 self.assertGreater(count, 10, (seed, traces))
 
 

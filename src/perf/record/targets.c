@@ -9,6 +9,7 @@
 #include "base/io/path.h"
 #include "base/numbers.h"
 #include "base/table.h"
+#include "perf/trace/task_files.h"
 
 #define MEMBERS_FILE "cgroup.procs"
 
@@ -17,27 +18,12 @@ struct listing {
 	struct table seen;
 };
 
-// Returns the number after the label that starts a line of the file, or 0.
-static uint64_t read_labelled(const char *path, const char *label)
-{
-	FILE *file = fopen(path, "re");
-	uint64_t number = 0;
-	char line[256];
-
-	while (file && !number && fgets(line, sizeof(line), file))
-		if (strncmp(line, label, strlen(label)) == 0)
-			number = strtoull(line + strlen(label), NULL, 10);
-	if (file)
-		fclose(file);
-	return number;
-}
-
 struct pgokit_error *targets_add_process(struct targets *targets, pid_t pid)
 {
 	char path[40];
 
 	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	pid_t process = (pid_t)read_labelled(path, "Tgid:");
+	pid_t process = (pid_t)read_labelled_number(path, "Tgid:");
 	if (!process)
 		return error_new(ERROR_USAGE, "there is no process %d", pid);
 	return VECTOR_PUSH(&targets->roots, process) ? NULL : error_no_memory();
@@ -159,7 +145,8 @@ uint64_t targets_cgroup_user_time(const struct targets *targets)
 
 	FOR_EACH(cgroup, &targets->cgroups) {
 		AUTO_FREE char *path = path_join(str_from(*cgroup), "cpu.stat");
-		longest = max_u64(longest, path ? 1000 * read_labelled(path, "user_usec ") : 0);
+		longest = max_u64(longest,
+		                  path ? 1000 * read_labelled_number(path, "user_usec ") : 0);
 	}
 	return longest;
 }

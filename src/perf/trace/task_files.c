@@ -44,12 +44,27 @@ static bool read_path(const char *path, char *text, size_t size)
 	return has_text;
 }
 
+uint64_t read_labelled_number(const char *path, const char *label)
+{
+	FILE *file = fopen(path, "re");
+	uint64_t number = 0;
+	char line[256];
+
+	while (file && !number && fgets(line, sizeof(line), file))
+		if (strncmp(line, label, strlen(label)) == 0)
+			number = strtoull(line + strlen(label), NULL, 10);
+	if (file)
+		fclose(file);
+	return number;
+}
+
 bool task_read_schedule(int fd, struct task_schedule *out)
 {
 	char text[80], *next;
 
 	if (!read_start(fd, text, sizeof(text)) || !(next = strchr(text, ' ')))
 		return false;
+	out->ran = strtoull(text, NULL, 10);
 	out->waited = strtoull(next, &next, 10);
 	out->turns = strtoull(next, NULL, 10);
 	return true;

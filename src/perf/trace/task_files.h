@@ -6,9 +6,13 @@
 #include <sys/types.h>
 
 struct task_schedule {
+	uint64_t ran;    // in nanoseconds
 	uint64_t waited; // the nanoseconds in which it was runnable but had no processor
 	uint64_t turns;  // how often it has been given a processor
 };
+
+// Returns the number after the label that starts a line of the file, or 0.
+uint64_t read_labelled_number(const char *path, const char *label);
 
 // Opens one of the thread's own files, such as "schedstat". Returns -1 if the thread has gone.
 int task_open(pid_t thread, const char *name);

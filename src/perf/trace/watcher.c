@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -16,6 +17,9 @@ enum {
 	SLICE_NS = 600000,
 	// A task that preempts another as it wakes is charged no waiting time, or next to none.
 	MAX_WAIT_NS = 1000,
+	// A thread seldom sleeps if it has done so only as it started, and then this rarely.
+	STARTING_SLEEPS = 8,
+	RUN_BETWEEN_SLEEPS_NS = 100000000,
 };
 
 // The kernel's sched_attr, which older C libraries do not declare.
@@ -28,15 +32,18 @@ struct scheduling {
 };
 
 // A real-time task always preempts an ordinary one. Without that privilege, a task that has slept
-// usually does; from Linux 6.12 on, it does if it has the shorter time slice.
-static void ask_to_preempt(void)
+// usually does; from Linux 6.12 on, it does if it has the shorter time slice. So that is
+// asked for if this fails.
+static bool become_real_time(void)
 {
 	struct scheduling real_time = { sizeof(real_time), SCHED_FIFO, .priority = 1 };
 	struct scheduling brief = { sizeof(brief), SCHED_OTHER, .nice = nice(0),
 		                    .slice = SLICE_NS };
 
-	if (syscall(SYS_sched_setattr, 0, &real_time, 0) != 0)
-		syscall(SYS_sched_setattr, 0, &brief, 0);
+	if (syscall(SYS_sched_setattr, 0, &real_time, 0) == 0)
+		return true;
+	syscall(SYS_sched_setattr, 0, &brief, 0);
+	return false;
 }
 
 bool watcher_enter(struct watcher *w, unsigned processor)
@@ -47,7 +54,7 @@ bool watcher_enter(struct watcher *w, unsigned processor)
 	CPU_SET(processor, &only);
 	if (sched_setaffinity(0, sizeof(only), &only) != 0)
 		return false;
-	ask_to_preempt();
+	w->is_real_time = become_real_time();
 	w->own_schedule = task_open((pid_t)syscall(SYS_gettid), "schedstat");
 	return w->own_schedule >= 0;
 }
@@ -127,6 +134,17 @@ static void look_ahead_stopped(struct watcher *w)
 	thread_stop_end(&stop);
 }
 
+// Without real-time priority, we can lose the processor just before the stop, which then finds the
+// thread wherever it has got to. It must not find it halfway through a long write.
+static bool may_risk_stop(const struct watcher *w, const struct task_schedule *thread)
+{
+	char path[40];
+
+	snprintf(path, sizeof(path), "/proc/%u/status", w->sample.head.thread);
+	return w->is_real_time || read_labelled_number(path, "voluntary_ctxt_switches:") <=
+	                                  STARTING_SLEEPS + thread->ran / RUN_BETWEEN_SLEEPS_NS;
+}
+
 static enum watch_outcome trace_thread(struct watcher *w, int schedule)
 {
 	pid_t process = (pid_t)w->sample.head.pid, thread = (pid_t)w->sample.head.thread;
@@ -139,7 +157,8 @@ static enum watch_outcome trace_thread(struct watcher *w, int schedule)
 	look_ahead(w);
 	if (!w->trace.instruction_count && is_refused(thread))
 		return WATCH_REFUSED;
-	bool should_stop = w->trace.needs_registers && thread_stop_is_harmless(process, thread);
+	bool should_stop = w->trace.needs_registers && thread_stop_is_harmless(process, thread) &&
+	                   may_risk_stop(w, &caught);
 	if (!is_still_waiting(schedule, &caught))
 		return WATCH_MISSED;
 	if (should_stop)

@@ -30,6 +30,7 @@ struct watcher {
 	pid_t own_child;
 
 	struct lookahead lookahead;
+	bool is_real_time;
 	int own_schedule;
 	uint64_t ready_time, ready_waited;
 
