@@ -7,9 +7,9 @@
 // The costs that cannot be measured, such as the program's colder caches, get the rest.
 #define AIM 0.85
 // These are parts of the budget.
-#define PLANNED_TIMER_PART 0.3
-#define LARGEST_TIMER_PART 0.6
-#define POLLING_PART 0.08
+#define PLANNED_TIMER_PART 0.2
+#define LARGEST_TIMER_PART 0.5
+#define POLLING_PART 0.1
 // Upkeep beyond this part is overspent rather than saved elsewhere, so that a profile can be made.
 #define LARGEST_UPKEEP_PART 0.5
 
@@ -18,6 +18,10 @@
 #define TOLERABLE_UNSAMPLED 0.1
 // Bursts end once the need for them has fallen to this part of what starts them.
 #define HYSTERESIS 0.7
+// For spacing its upkeep, a recording without a limit has this one, and a program keeps at least
+// this share of a processor busy.
+#define USUAL_LIMIT 0.05
+#define LOWEST_LOAD 0.2
 #define SMALLEST_TRACE_SHARE (1.0 / 256)
 
 enum {
@@ -26,7 +30,7 @@ enum {
 	// A trace takes at least this long, and as long as some ticks for the machine's cold
 	// caches. The guess is low, so that there are enough wakes to spend the budget on.
 	SHORTEST_TRACE_NS = 80000,
-	TICKS_IN_A_TRACE = 20,
+	TICKS_IN_A_TRACE = 10,
 	MEMORY_NS = 1000000000,
 	SHORT_MEMORY_NS = 200000000,
 	// The timer does not change to bursts on the evidence of less than this.
@@ -144,12 +148,13 @@ static bool has_dear_switches(const struct budget *b, double margin)
 {
 	const struct activity *latest = &b->latest;
 	bool has_savings = !b->is_bursting && !is_timer_too_dear(b, &b->total);
-	double part = has_savings ? 1 : AIM * timer_part(b, LARGEST_TIMER_PART);
+	double part = has_savings ? b->limits.whole
+	                          : timer_part(b, LARGEST_TIMER_PART) *
+	                                    ratio(usable(b, &b->recent), b->recent.program);
 	double ticks = latest->program * (double)b->frequency / SECOND_NS * b->costs.tick;
 
 	return b->limits.whole && own_switches(latest) >= margin * FEWEST_SWITCHES &&
-	       own_switches(latest) * b->costs.turn >
-	               margin * (part * b->limits.whole * latest->program - ticks);
+	       own_switches(latest) * b->costs.turn > margin * (part * latest->program - ticks);
 }
 
 static bool needs_bursts(const struct budget *b)
@@ -175,6 +180,7 @@ void budget_account(struct budget *b, const struct activity *activity, uint64_t 
 	struct spending spent = price(b, activity);
 
 	b->last_time = now;
+	b->recent_wall = kept * b->recent_wall + fmin(passed, MEMORY_NS);
 	add_spending(&b->total, 1, spent);
 	add_spending(&b->recent, kept, spent);
 	add_activity(&b->recent_activity, kept, activity);
@@ -212,12 +218,16 @@ struct tracer_pace budget_pace(const struct budget *b)
 	return (struct tracer_pace){ fmax(SMALLEST_TRACE_SHARE, fmin(share, 1)), sample_weight(b) };
 }
 
+double budget_spacing(const struct budget *b, double cost, double part)
+{
+	double load = fmax(ratio(b->recent.program, b->recent_wall), LOWEST_LOAD);
+
+	return cost / (part * (b->limits.whole ? b->limits.whole : USUAL_LIMIT) * load);
+}
+
 double budget_pause(const struct budget *b)
 {
-	if (!b->limits.whole)
-		return 0;
-	return ratio(b->recent.polling, b->recent_activity.polls) /
-	       (POLLING_PART * b->limits.whole);
+	return budget_spacing(b, ratio(b->recent.polling, b->recent_activity.polls), POLLING_PART);
 }
 
 uint64_t budget_burst(const struct budget *b, uint64_t pause)

@@ -1,6 +1,6 @@
 // Keeps the cost of a recording within a share of the recorded program's processor time.
 //
-// The steady timer gets about a third of that share, through the frequency that is chosen at the
+// The steady timer gets a fifth of that share, through the frequency that is chosen at the
 // start. Traces get what the timer and the upkeep leave: the budget sets how many of the watchers'
 // wakes lead to a trace. While the timer would cost much more than planned, it runs in bursts,
 // which are skipped whenever the timer has spent its part.
@@ -46,6 +46,7 @@ struct budget {
 	// In these sums, the past fades within about a second.
 	struct spending recent;
 	struct activity recent_activity;
+	double recent_wall;
 	// These decide about bursts. They fade sooner, but only while the program runs.
 	struct activity latest;
 
@@ -63,6 +64,9 @@ void budget_plan(struct budget *budget, struct budget_limits limits, struct unit
 void budget_account(struct budget *budget, const struct activity *activity, uint64_t now);
 
 struct tracer_pace budget_pace(const struct budget *budget);
+
+// How far apart a task of upkeep must be done to take only `part` of the budget, in nanoseconds.
+double budget_spacing(const struct budget *budget, double cost, double part);
 
 // How long a pause between polls keeps their cost small, in nanoseconds.
 double budget_pause(const struct budget *budget);

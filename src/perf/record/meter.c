@@ -4,29 +4,29 @@
 
 #include "perf/clock.h"
 
-// Readings get this part of the budget for one busy processor, or of this share if there is none.
-#define READING_PART 0.05
-#define USUAL_BUDGET 0.05
+#define READING_PART 0.03 // of the budget
 
 enum {
-	CHEAP_READING_NS = 150000, // Such a reading adds little to the cost of a poll.
+	CHEAP_READING_NS = 150000,
+	YOUTH_NS = 300000000, // Until then, each poll takes a reading if that is cheap.
 	// A reading is also due once sampling has cost this many times as much.
 	SAMPLING_RATIO = 8,
 };
 
 void meter_start(struct meter *meter)
 {
-	*meter = (struct meter){ .time = clock_now(),
+	*meter = (struct meter){ .start_time = clock_now(),
+		                 .time = clock_now(),
 		                 .main_time = clock_own_thread(),
 		                 .own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) };
 }
 
 bool meter_is_due(const struct meter *meter, const struct budget *budget)
 {
-	double share = READING_PART * (budget->limits.whole ? budget->limits.whole : USUAL_BUDGET);
+	uint64_t now = clock_now();
 
-	return meter->cost <= CHEAP_READING_NS ||
-	       share * (double)(clock_now() - meter->time) >= meter->cost ||
+	return (meter->cost <= CHEAP_READING_NS && now - meter->start_time < YOUTH_NS) ||
+	       (double)(now - meter->time) >= budget_spacing(budget, meter->cost, READING_PART) ||
 	       meter->pending.toggling + meter->pending.tracing >= SAMPLING_RATIO * meter->cost;
 }
 

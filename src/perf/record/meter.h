@@ -12,7 +12,7 @@ struct meter {
 	// The running totals at the last reading.
 	uint64_t program, burst_time, own_time, main_time;
 	struct tracer_tally tally;
-	uint64_t time;
+	uint64_t start_time, time;
 	double cost; // of the last reading
 };
 

@@ -10,13 +10,20 @@
 #include "perf/trace/task_files.h"
 #include "perf/trace/thread_state.h"
 
+#define SURVEY_PART 0.05 // of the budget
+
 enum {
 	SHORTEST_PAUSE_NS = 4000000,
 	USUAL_PAUSE_NS = 20000000,
-	LONGEST_PAUSE_NS = 100000000, // A build can fill a ring with mappings in not much longer.
+	// A build can fill a ring with mappings in not much longer than the first of these. The
+	// second is for a service in which no thread has started for a while.
+	LONGEST_PAUSE_NS = 100000000,
+	LONGEST_QUIET_PAUSE_NS = 300000000,
+	QUIET_NS = 2000000000,
 	FIRST_SURVEY_NS = 10000000,
-	SURVEY_NS = 50000000,
-	SURVEY_RATIO = 1000,       // Surveys take at most the inverse of this share of the time.
+	// Without a cgroup, only a thread that starts just as the recording does can be a stranger.
+	CGROUP_SURVEY_NS = 50000000,
+	PROCESS_SURVEY_NS = 2000000000,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
 };
@@ -52,8 +59,10 @@ uint64_t session_pause(const struct session *session)
 {
 	double roomy = (double)session->rings.size / sample_bytes_per_ns(session) / RING_MARGIN;
 	uint64_t now = clock_now(), age = now - session->start_time;
-	uint64_t pause = (uint64_t)fmin(fmax(budget_pause(&session->budget), USUAL_PAUSE_NS),
-	                                fmin(LONGEST_PAUSE_NS, roomy));
+	bool is_quiet = !session->options.command && now - session->fork_time > QUIET_NS;
+	uint64_t pause =
+		(uint64_t)fmin(fmax(budget_pause(&session->budget), USUAL_PAUSE_NS),
+	                       fmin(is_quiet ? LONGEST_QUIET_PAUSE_NS : LONGEST_PAUSE_NS, roomy));
 
 	pause = min_u64(pause, max_u64(age / 2, SHORTEST_PAUSE_NS));
 	return pause / 2 + mix_u64(now) % pause;
@@ -97,8 +106,11 @@ static struct pgokit_error *look_after_targets(struct session *session, bool may
 	if (!is_due && has_threads)
 		return NULL;
 	struct pgokit_error *err = roster_survey(&session->roster);
-	session->next_survey =
-		now + max_u64(SURVEY_NS, SURVEY_RATIO * (clock_own_thread() - start));
+	double spacing =
+		budget_spacing(&session->budget, (double)(clock_own_thread() - start), SURVEY_PART);
+	session->next_survey = now + max_u64((uint64_t)spacing, session->options.targets.cgroups.len
+	                                                                ? CGROUP_SURVEY_NS
+	                                                                : PROCESS_SURVEY_NS);
 	session->is_over = !has_threads && !session->roster.strangers.len;
 	return err;
 }
@@ -123,6 +135,8 @@ static void note_news(struct session *session, const struct ring_news *news)
 	size_t kinds = session->counters.is_lean ? 1 : EVENT_KINDS;
 
 	session->samples += news->samples;
+	if (news->started.len)
+		session->fork_time = session->poll_time;
 	pending->polls++;
 	pending->samples += (double)news->samples;
 	pending->new_threads += (double)news->started.len;
@@ -253,7 +267,7 @@ struct pgokit_error *session_open(struct session *session, const struct session_
 	                            : roster_follow_targets(&session->roster, &session->records)) ||
 	    (options->perf_data && (err = open_perf_data(session))))
 		return err;
-	session->start_time = session->poll_time = clock_now();
+	session->start_time = session->poll_time = session->fork_time = clock_now();
 	session->next_survey = session->start_time + FIRST_SURVEY_NS;
 	session->budget.can_burst &= !session->counters.is_lean;
 	meter_start(&session->meter);

@@ -30,7 +30,7 @@ struct session {
 	struct buffer records; // that have not been passed to the collector yet
 	FILE *perf_data;
 
-	uint64_t start_time, poll_time, next_survey;
+	uint64_t start_time, poll_time, fork_time, next_survey;
 	uint64_t samples;
 	uint64_t earlier_children_time; // a shell that became pgokit may have had children
 	bool is_over;                   // Every recorded thread has ended.

@@ -46,13 +46,17 @@ struct pgokit_error *tracer_open(struct tracer *tracer, pid_t own_child, struct 
 		.exclude_kernel = true,
 		.sample_id_all = true,
 	};
-	int stop = eventfd(0, EFD_CLOEXEC);
+	AUTO_FREE struct stop_counts *stops = mem_array(1, sizeof(*stops));
 
+	if (!stops)
+		return error_no_memory();
+	int stop = eventfd(0, EFD_CLOEXEC);
 	if (stop < 0)
 		return error_system(errno, "eventfd");
 	*tracer = (struct tracer){ .is_open = true,
 		                   .stop = stop,
 		                   .own_child = own_child,
+		                   .stops = TAKE(stops),
 		                   .busy = PTHREAD_RWLOCK_INITIALIZER,
 		                   .lock = PTHREAD_MUTEX_INITIALIZER,
 		                   .pace = { 1, 1 } };
@@ -159,6 +163,7 @@ struct pgokit_error *tracer_watch(struct tracer *tracer, unsigned processor, int
 	post->fd = fd;
 	post->progress = 1;
 	post->watcher.ring = ring;
+	post->watcher.stops = tracer->stops;
 	post->watcher.own_child = tracer->own_child;
 	struct pgokit_error *err = lookahead_open(&post->watcher.lookahead);
 	if (!err && (errnum = pthread_create(&post->thread, NULL, keep_watch, post)))
@@ -211,6 +216,7 @@ void tracer_free(struct tracer *tracer)
 		free(*post);
 	}
 	close(tracer->stop);
+	free(tracer->stops);
 	free((void *)tracer->posts.items);
 	buffer_free(&tracer->records);
 	*tracer = (struct tracer){ 0 };

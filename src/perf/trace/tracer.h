@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "perf/data/synthesize.h"
 
+struct stop_counts;
 struct tracer_post;
 
 struct tracer_tally {
@@ -27,6 +28,8 @@ struct tracer {
 	bool is_open;
 	int stop;        // an eventfd that ends the watchers
 	pid_t own_child; // the command, or 0
+
+	struct stop_counts *stops;
 
 	pthread_rwlock_t busy; // Each watcher holds it for reading while it traces.
 	pthread_mutex_t lock;  // guards the rest

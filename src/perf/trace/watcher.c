@@ -121,6 +121,11 @@ static void look_ahead(struct watcher *w)
 	                         (struct lookahead_limits){ TRACE_BRANCHES, TRACE_INSTRUCTIONS });
 }
 
+static _Atomic uint32_t *stop_count(const struct watcher *w)
+{
+	return &w->stops->of[w->sample.head.thread % ARRAY_LEN(w->stops->of)];
+}
+
 // Traces the thread again with all of its registers. The first trace stands if that fails.
 static void look_ahead_stopped(struct watcher *w)
 {
@@ -129,6 +134,7 @@ static void look_ahead_stopped(struct watcher *w)
 
 	if (!thread_stop_begin(&stop))
 		return;
+	++*stop_count(w);
 	if (thread_state_read(thread, w->lookahead.state))
 		look_ahead(w);
 	thread_stop_end(&stop);
@@ -141,8 +147,9 @@ static bool may_risk_stop(const struct watcher *w, const struct task_schedule *t
 	char path[40];
 
 	snprintf(path, sizeof(path), "/proc/%u/status", w->sample.head.thread);
-	return w->is_real_time || read_labelled_number(path, "voluntary_ctxt_switches:") <=
-	                                  STARTING_SLEEPS + thread->ran / RUN_BETWEEN_SLEEPS_NS;
+	return w->is_real_time ||
+	       read_labelled_number(path, "voluntary_ctxt_switches:") <=
+	               *stop_count(w) + STARTING_SLEEPS + thread->ran / RUN_BETWEEN_SLEEPS_NS;
 }
 
 static enum watch_outcome trace_thread(struct watcher *w, int schedule)

@@ -24,10 +24,17 @@ enum watch_outcome {
 	WATCH_REFUSED,     // We may not read its memory.
 };
 
+// How often the watchers have stopped each thread, by a hash of its ID. The kernel counts each stop
+// as a sleep.
+struct stop_counts {
+	_Atomic uint32_t of[4096];
+};
+
 struct watcher {
 	// The caller sets these.
 	const struct perf_event_mmap_page *ring;
 	pid_t own_child;
+	struct stop_counts *stops;
 
 	struct lookahead lookahead;
 	bool is_real_time;
