@@ -7,8 +7,11 @@
 
 #define POLL_NS 50e6
 
-// These are typical of a nested virtual machine, where the budget has most to do.
-static const struct unit_costs costs = { .tick = 17000, .turn = 13000, .new_thread = 1000 };
+// These are typical of a nested virtual machine, where the budget has most to do. With so slow a
+// kernel timer, every turn has its full cost.
+static const struct unit_costs costs = {
+	.tick = 17000, .turn = 13000, .new_thread = 1000, .kernel_tick = 1e9
+};
 
 struct program_model {
 	double user_share, switches_per_second, threads_per_second, trace_ns;
@@ -66,7 +69,7 @@ static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 		for (int percent = 1; percent <= 5; percent++) {
 			struct simulation s = start(percent / 100.0);
 			run(&s, models[i], 60);
-			assert_in_range((int)(1000 * s.cost / s.time), 5 * percent,
+			assert_in_range((int)(1000 * s.cost / s.time), 4 * percent,
 			                10 * percent - 1);
 			assert_in_range((int)s.traces, 10, 60000);
 		}

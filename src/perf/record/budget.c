@@ -83,13 +83,24 @@ static double own_switches(const struct activity *a)
 	return fmax(a->switches - a->wakes, 0);
 }
 
+// Starting or stopping a timer is costly only if it is due before the kernel's own, since the
+// hardware must then be reprogrammed. Both are at a random point of their periods.
+static double turn_cost(const struct budget *b, bool in_burst)
+{
+	double periods =
+		ratio(b->costs.kernel_tick * (double)(in_burst ? b->burst_frequency : b->frequency),
+	              SECOND_NS);
+
+	return b->costs.turn * (periods >= 1 ? 1 - 0.5 / periods : periods / 2);
+}
+
 static struct spending price(const struct budget *b, const struct activity *a)
 {
 	double rate = (double)(b->is_bursting ? b->burst_frequency : b->frequency) / SECOND_NS;
-	double turn = b->costs.turn * fmin(ratio(a->timed, a->program), 1);
+	double turn = turn_cost(b, b->is_bursting) * fmin(ratio(a->timed, a->program), 1);
 	double ticks = a->timed * rate * b->costs.tick, turns = own_switches(a) * turn;
 	double threads = a->inherited_counters * b->costs.new_thread + a->new_threads * turn;
-	double preemptions = a->wakes * b->costs.turn;
+	double preemptions = a->wakes * turn_cost(b, b->is_bursting);
 
 	// Toggling a timer interrupts the thread that has it for about as long as it keeps us busy.
 	return (struct spending){ .timer = ticks + turns + 2 * a->toggling,
@@ -154,7 +165,8 @@ static bool has_dear_switches(const struct budget *b, double margin)
 	double ticks = latest->program * (double)b->frequency / SECOND_NS * b->costs.tick;
 
 	return b->limits.whole && own_switches(latest) >= margin * FEWEST_SWITCHES &&
-	       own_switches(latest) * b->costs.turn > margin * (part * latest->program - ticks);
+	       own_switches(latest) * turn_cost(b, false) >
+	               margin * (part * latest->program - ticks);
 }
 
 static bool needs_bursts(const struct budget *b)
@@ -206,7 +218,8 @@ struct tracer_pace budget_pace(const struct budget *b)
 {
 	const struct activity *recent = &b->recent_activity;
 	// A wake has a cost even if no trace follows.
-	double waking = fmin(recent->wakes * (b->costs.tick + b->costs.turn), b->recent.traces / 2);
+	double waking = fmin(recent->wakes * (b->costs.tick + turn_cost(b, b->is_bursting)),
+	                     b->recent.traces / 2);
 	double for_all_wakes = recent->wakes * ratio(b->recent.traces - waking, recent->attempts);
 	double income = left_for_traces(b, &b->recent) - waking;
 	double savings = left_for_traces(b, &b->total) - b->total.traces;

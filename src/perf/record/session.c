@@ -59,7 +59,8 @@ uint64_t session_pause(const struct session *session)
 {
 	double roomy = (double)session->rings.size / sample_bytes_per_ns(session) / RING_MARGIN;
 	uint64_t now = clock_now(), age = now - session->start_time;
-	bool is_quiet = !session->options.command && now - session->fork_time > QUIET_NS;
+	bool is_quiet = !session->options.command && !session->budget.is_bursting &&
+	                now - session->fork_time > QUIET_NS;
 	uint64_t pause =
 		(uint64_t)fmin(fmax(budget_pause(&session->budget), USUAL_PAUSE_NS),
 	                       fmin(is_quiet ? LONGEST_QUIET_PAUSE_NS : LONGEST_PAUSE_NS, roomy));

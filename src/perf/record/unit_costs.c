@@ -104,6 +104,7 @@ static double measure_inheritance(struct perf_event_attr event)
 struct pgokit_error *unit_costs_measure(const struct events *events, struct unit_costs *out)
 {
 	struct perf_event_attr timer = events->of[BURST_TIMER], plain = timer;
+	struct timespec jiffy = { 0 };
 
 	plain.sample_period = plain.sample_type = plain.branch_sample_type = 0;
 	plain.type = PERF_TYPE_SOFTWARE;
@@ -119,6 +120,8 @@ struct pgokit_error *unit_costs_measure(const struct events *events, struct unit
 	close(timer_fd);
 	if (plain_fd >= 0)
 		close(plain_fd);
+	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	out->kernel_tick = (double)jiffy.tv_nsec;
 	out->new_thread = measure_inheritance(timer);
 	return NULL;
 }

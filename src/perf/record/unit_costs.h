@@ -9,7 +9,8 @@
 struct unit_costs {
 	double tick; // one timer interrupt
 	double turn; // starting and stopping the timer as a thread gets and leaves a processor
-	double new_thread; // passing one counter on to a new thread
+	double kernel_tick; // the period of the scheduler's own timer
+	double new_thread;  // passing one counter on to a new thread
 };
 
 // This takes a few milliseconds.
