@@ -29,8 +29,8 @@ enum {
 	LOWEST_HZ = 11,
 	// A trace takes at least this long, and as long as some ticks for the machine's cold
 	// caches. The guess is low, so that there are enough wakes to spend the budget on.
-	SHORTEST_TRACE_NS = 80000,
-	TICKS_IN_A_TRACE = 10,
+	SHORTEST_TRACE_NS = 60000,
+	TICKS_IN_A_TRACE = 8,
 	MEMORY_NS = 1000000000,
 	SHORT_MEMORY_NS = 200000000,
 	// The timer does not change to bursts on the evidence of less than this.

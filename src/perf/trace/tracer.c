@@ -14,7 +14,7 @@ enum {
 	// Traces start at random times, so the weight of one is inversely proportional to the time
 	// that it spans. One that would need more than this factor is dropped, because timer
 	// samples measure code between such frequent system calls better.
-	MAX_STRETCH = 16,
+	MAX_STRETCH = 10,
 	// The weight of missed attempts passes to the next trace, but only that of this many.
 	MAX_CARRIED = 4,
 	// A trace stands for at most this many wakes, so that a single one cannot swamp the rest.

@@ -54,6 +54,7 @@ bool watcher_enter(struct watcher *w, unsigned processor)
 	CPU_SET(processor, &only);
 	if (sched_setaffinity(0, sizeof(only), &only) != 0)
 		return false;
+	w->caught_schedule = -1;
 	w->is_real_time = become_real_time();
 	w->own_schedule = task_open((pid_t)syscall(SYS_gettid), "schedstat");
 	return w->own_schedule >= 0;
@@ -62,6 +63,8 @@ bool watcher_enter(struct watcher *w, unsigned processor)
 void watcher_leave(struct watcher *w)
 {
 	close(w->own_schedule);
+	if (w->caught_schedule >= 0)
+		close(w->caught_schedule);
 }
 
 void watcher_get_ready(struct watcher *w)
@@ -152,12 +155,28 @@ static bool may_risk_stop(const struct watcher *w, const struct task_schedule *t
 	               *stop_count(w) + STARTING_SLEEPS + thread->ran / RUN_BETWEEN_SLEEPS_NS;
 }
 
-static enum watch_outcome trace_thread(struct watcher *w, int schedule)
+// Returns false, with errno set, if the thread has gone or is hidden from us.
+static bool read_caught_schedule(struct watcher *w, pid_t thread, struct task_schedule *out)
 {
-	pid_t process = (pid_t)w->sample.head.pid, thread = (pid_t)w->sample.head.thread;
+	if (thread == w->caught_thread && task_read_schedule(w->caught_schedule, out))
+		return true;
+	if (w->caught_schedule >= 0)
+		close(w->caught_schedule);
+	w->caught_thread = thread;
+	w->caught_schedule = task_open(thread, "schedstat");
+	return w->caught_schedule >= 0 && task_read_schedule(w->caught_schedule, out);
+}
+
+enum watch_outcome watcher_trace(struct watcher *w)
+{
 	struct task_schedule caught;
 
-	if (!task_read_schedule(schedule, &caught) || !has_preempted(w))
+	if (!read_sample(w))
+		return WATCH_MISSED;
+	pid_t process = (pid_t)w->sample.head.pid, thread = (pid_t)w->sample.head.thread;
+	if (!read_caught_schedule(w, thread, &caught))
+		return errno == EACCES || errno == EPERM ? WATCH_REFUSED : WATCH_UNTRACEABLE;
+	if (!has_preempted(w))
 		return WATCH_MISSED;
 	if (!sampled_state_read(&w->sample, w->lookahead.state))
 		return WATCH_UNTRACEABLE;
@@ -166,21 +185,9 @@ static enum watch_outcome trace_thread(struct watcher *w, int schedule)
 		return WATCH_REFUSED;
 	bool should_stop = w->trace.needs_registers && thread_stop_is_harmless(process, thread) &&
 	                   may_risk_stop(w, &caught);
-	if (!is_still_waiting(schedule, &caught))
+	if (!is_still_waiting(w->caught_schedule, &caught))
 		return WATCH_MISSED;
 	if (should_stop)
 		look_ahead_stopped(w);
 	return WATCH_TRACED;
-}
-
-enum watch_outcome watcher_trace(struct watcher *w)
-{
-	if (!read_sample(w))
-		return WATCH_MISSED;
-	int schedule = task_open((pid_t)w->sample.head.thread, "schedstat");
-	if (schedule < 0)
-		return errno == EACCES || errno == EPERM ? WATCH_REFUSED : WATCH_UNTRACEABLE;
-	enum watch_outcome outcome = trace_thread(w, schedule);
-	close(schedule);
-	return outcome;
 }

@@ -13,8 +13,9 @@
 #include "perf/trace/sampled_state.h"
 
 enum {
-	TRACE_INSTRUCTIONS = 8000,
-	TRACE_BRANCHES = 2700, // No more fit in a perf record.
+	// Longer traces give no better profile for their cost, and add to a server's tail latency.
+	TRACE_INSTRUCTIONS = 2000,
+	TRACE_BRANCHES = TRACE_INSTRUCTIONS, // A perf record has room for 2,700.
 };
 
 enum watch_outcome {
@@ -39,6 +40,9 @@ struct watcher {
 	struct lookahead lookahead;
 	bool is_real_time;
 	int own_schedule;
+	// The "schedstat" of the thread that was caught last, which is likely to come again.
+	pid_t caught_thread;
+	int caught_schedule;
 	uint64_t ready_time, ready_waited;
 
 	// The last trace.
