@@ -49,6 +49,7 @@ struct recorded_counts {
 	// whole recording, and so are the same for each of its binaries. None is weighted.
 	uint64_t samples, samples_inside; // samples without a branch stack
 	uint64_t traces, traces_inside;   // samples with a branch stack
+	uint64_t runs_inside;
 	uint64_t lost;
 };
 

@@ -113,6 +113,7 @@ static inline bool add_run(struct mapped_files *files, struct place first, struc
 	if (!first.binary || first.binary != last.binary || first.address > last.address)
 		return true;
 	note_trace(files, first.binary);
+	first.binary->recorded.runs_inside++;
 	return pair_counts_add(&first.binary->recorded.runs, first.address, last.address, weight);
 }
 

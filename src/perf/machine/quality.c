@@ -12,9 +12,12 @@
 #include "binary/producer.h"
 #include "perf/data/left_out.h"
 
+// The limits for traces are where the speed-up of real programs stops growing; see
+// docs/performance.md.
 #define ENOUGH_SAMPLES 2000.0
-#define ENOUGH_BRANCHES 200000.0
-#define TOLERABLE_UNSEEN 0.05
+#define TOLERABLE_UNSEEN_SAMPLES 0.05
+#define ENOUGH_TRACES 100.0
+#define TOLERABLE_UNSEEN_BRANCHES 0.004
 
 enum {
 	MAX_LISTED_BINARIES = 20
@@ -26,20 +29,31 @@ static double percent(uint64_t part, uint64_t whole)
 }
 
 // Returns how many times as long the recording should be, both to bring the unseen share down to
-// TOLERABLE_UNSEEN and to have enough observations. A result of 1 or less means that it is long
+// what is tolerable and to have enough observations. A result of 1 or less means that it is long
 // enough.
-static double times_too_short(const struct recorded_counts *recorded)
+static double times_too_short(const struct profiled_binaries *binaries)
 {
-	const struct pair_counts *seen =
-		recorded->traces_inside ? &recorded->runs : &recorded->hits;
-	double enough = recorded->traces_inside ? ENOUGH_BRANCHES : ENOUGH_SAMPLES;
 	double singles = 0, total = 0;
 
-	FOR_EACH(place, seen) {
-		singles += place->count == 1;
-		total += (double)place->count;
+	FOR_EACH(binary, binaries) {
+		const struct recorded_counts *recorded = binary->recorded;
+		const struct pair_counts *seen =
+			binaries->traces ? &recorded->runs : &recorded->hits;
+		double observations = (double)(binaries->traces ? recorded->runs_inside
+		                                                : recorded->samples_inside);
+		double weight = 0;
+		FOR_EACH(place, seen)
+			weight += (double)place->count;
+		// With weighted traces, a place counts as seen once if it has about one usual
+		// weight.
+		FOR_EACH(place, seen)
+			singles += (double)place->count * observations < 1.5 * weight;
+		total += observations;
 	}
-	return fmax(singles / total / TOLERABLE_UNSEEN, enough / total);
+	if (!binaries->traces)
+		return fmax(singles / total / TOLERABLE_UNSEEN_SAMPLES, ENOUGH_SAMPLES / total);
+	return fmax(singles / total / TOLERABLE_UNSEEN_BRANCHES,
+	            ENOUGH_TRACES / (double)binaries->traces);
 }
 
 static void describe_method(const struct profiled_binaries *binaries, struct buffer *out)
@@ -98,7 +112,7 @@ static void list_binaries(const struct profiled_binaries *binaries, bool has_hit
 
 static void describe_length(const struct profiled_binaries *binaries, struct buffer *out)
 {
-	double factor = times_too_short(binaries->items->recorded);
+	double factor = times_too_short(binaries);
 
 	if (factor > 1)
 		buffer_printf(out, "Length:      short; record about %.0f times as long\n",
