@@ -109,12 +109,24 @@ static void a_phase_keeps_its_weight_when_its_sampling_is_thinned(void **state)
 	assert_true(s.cost < 0.02 * s.time);
 }
 
+static void a_service_gets_no_more_traces_than_its_rate(void **state)
+{
+	struct budget_limits limits = { .whole = 0.02, .trace_rate = 6, .wants_traces = true };
+	struct simulation s = { 0 };
+
+	(void)state;
+	budget_plan(&s.budget, limits, costs, 19997);
+	run(&s, (struct program_model){ 0.6, 0, 0, 100000 }, 60);
+	assert_in_range((int)s.traces, 5 * 60, 6 * 60 + 5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_cost_stays_within_the_limit_and_uses_most_of_it),
 		cmocka_unit_test(bursts_last_as_long_as_short_threads_or_costly_switches),
 		cmocka_unit_test(a_phase_keeps_its_weight_when_its_sampling_is_thinned),
+		cmocka_unit_test(a_service_gets_no_more_traces_than_its_rate),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,9 @@
 
 #define MAX_SECONDS 1e9
 #define DEFAULT_ALLOWANCE_NS 50e6
+// Each trace delays the requests that a service has in hand. For its 99th percentile of latency to
+// stay put, these must be few, however cheap traces are.
+#define SERVICE_TRACES_PER_PERCENT 3
 #define LOWEST_OVERHEAD 0.5
 
 static struct {
@@ -59,18 +62,22 @@ static struct pgokit_error *check(bool has_command)
 }
 
 // A user who sets the rates gets them, unless --overhead is given too.
-static struct budget_limits get_limits(void)
+static struct budget_limits get_limits(bool has_command)
 {
 	bool is_bounded =
 		is_given("overhead") || !(is_given("frequency") || is_given("trace-overhead"));
 	bool limits_traces = is_given("trace-overhead") || !is_bounded;
 
-	return (struct budget_limits){ .whole = is_bounded ? given.overhead / 100 : 0,
-		                       .traces = limits_traces ? (double)given.trace_overhead / 100
-		                                               : 0,
-		                       .allowance = is_given("overhead") ? 0 : DEFAULT_ALLOWANCE_NS,
-		                       .frequency = given.frequency,
-		                       .wants_traces = given.trace_overhead > 0 };
+	return (struct budget_limits){
+		.whole = is_bounded ? given.overhead / 100 : 0,
+		.traces = limits_traces ? (double)given.trace_overhead / 100 : 0,
+		.allowance = is_given("overhead") ? 0 : DEFAULT_ALLOWANCE_NS,
+		.trace_rate = is_bounded && !has_command
+		                      ? SERVICE_TRACES_PER_PERCENT * given.overhead
+		                      : 0,
+		.frequency = given.frequency,
+		.wants_traces = given.trace_overhead > 0
+	};
 }
 
 static struct pgokit_error *get_targets(struct targets *out)
@@ -98,7 +105,7 @@ struct pgokit_error *sampling_options_get(bool has_command, struct sampling_requ
 
 	if (err)
 		return err;
-	out->session.limits = get_limits();
+	out->session.limits = get_limits(has_command);
 	out->session.perf_data = given.perf_data;
 	out->duration = given.duration;
 	return get_targets(&out->session.targets);

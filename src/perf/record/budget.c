@@ -31,6 +31,7 @@ enum {
 	// caches. The guess is low, so that there are enough wakes to spend the budget on.
 	SHORTEST_TRACE_NS = 60000,
 	TICKS_IN_A_TRACE = 8,
+	WAKES_IN_RESERVE = 3, // Only ticks in user code give samples, and a server has few.
 	MEMORY_NS = 1000000000,
 	SHORT_MEMORY_NS = 200000000,
 	// The timer does not change to bursts on the evidence of less than this.
@@ -69,6 +70,8 @@ void budget_plan(struct budget *b, struct budget_limits limits, struct unit_cost
 	b->can_burst = 2 * b->frequency <= burst_frequency;
 	double traces_per_second =
 		for_traces * SECOND_NS / (SHORTEST_TRACE_NS + TICKS_IN_A_TRACE * costs.tick);
+	if (limits.trace_rate)
+		traces_per_second = fmin(traces_per_second, WAKES_IN_RESERVE * limits.trace_rate);
 	b->stride = (uint32_t)fmax(1, (double)b->frequency / traces_per_second);
 }
 
@@ -228,6 +231,9 @@ struct tracer_pace budget_pace(const struct budget *b)
 	                                 for_all_wakes
 	                       : 1;
 
+	if (b->limits.trace_rate && recent->wakes > 0)
+		share = fmin(share,
+		             b->limits.trace_rate * b->recent.program / SECOND_NS / recent->wakes);
 	return (struct tracer_pace){ fmax(SMALLEST_TRACE_SHARE, fmin(share, 1)), sample_weight(b) };
 }
 

@@ -13,6 +13,7 @@
 struct budget_limits {
 	double whole, traces; // shares of the program's processor time
 	double allowance;     // nanoseconds on top of `whole`, for the sake of short recordings
+	double trace_rate;    // in a second of that time
 	uint64_t frequency;
 	bool wants_traces;
 };
