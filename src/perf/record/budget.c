@@ -5,7 +5,7 @@
 #include "perf/clock.h"
 
 // The costs that cannot be measured, such as the program's colder caches, get the rest.
-#define AIM 0.85
+#define AIM 0.75
 // These are parts of the budget.
 #define PLANNED_TIMER_PART 0.2
 #define LARGEST_TIMER_PART 0.5
