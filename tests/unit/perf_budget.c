@@ -48,7 +48,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 		a.tracing = a.attempts * model.trace_ns;
 		a.switches = model.switches_per_second * POLL_NS * 1e-9 + a.wakes;
 		a.ended_threads = model.threads_per_second * POLL_NS * 1e-9;
-		s->cost += ticks * costs.tick + a.tracing + a.polling + 2 * a.toggling +
+		s->cost += ticks * costs.tick + 1.5 * a.tracing + a.polling + 2 * a.toggling +
 		           (model.switches_per_second * a.timed * 1e-9 + a.wakes) * costs.turn;
 		s->time += POLL_NS;
 		s->traces += a.attempts;

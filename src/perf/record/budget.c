@@ -4,8 +4,11 @@
 
 #include "perf/clock.h"
 
-// The costs that cannot be measured, such as the program's colder caches, get the rest.
-#define AIM 0.75
+// The rest is a margin for the errors in the costs.
+#define AIM 0.8
+// A trace evicts the program's data from the caches. In the benchmarks, refilling them takes the
+// program up to half as long as the trace took us.
+#define TRACE_COST_FACTOR 1.5
 // These are parts of the budget.
 #define PLANNED_TIMER_PART 0.2
 #define LARGEST_TIMER_PART 0.5
@@ -107,7 +110,7 @@ static struct spending price(const struct budget *b, const struct activity *a)
 
 	// Toggling a timer interrupts the thread that has it for about as long as it keeps us busy.
 	return (struct spending){ .timer = ticks + turns + 2 * a->toggling,
-		                  .traces = a->tracing + preemptions,
+		                  .traces = TRACE_COST_FACTOR * a->tracing + preemptions,
 		                  .threads = threads,
 		                  .polling = a->polling,
 		                  .program = fmax(a->program - ticks - turns - threads,
