@@ -22,7 +22,7 @@ def setUpModule():
 
 class Loops(unittest.TestCase):
     def errors(self, *arguments):
-        """Return each loop's count over its true count, on a scale with a median of 1."""
+        """Return each loop's count over its true count, scaled to a median of 1."""
         if not may_trace("child"):
             self.skipTest("a process may not trace its child here")
         options = ["--trace-overhead=50", "--frequency=4999"]

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from machine import has_branch_records, max_sample_rate, may_trace
-from programs import INPUTS, build, calls, convert, functions, parse, probe_flags
+from programs import INPUTS, build, calls, convert, functions, probe_flags
 from programs import RECORD, record, refusal, run, single_step, start
 from recordings import read_traces
 
