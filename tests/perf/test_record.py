@@ -156,7 +156,7 @@ class Traces(unittest.TestCase):
                 for piece in pieces:
                     self.assertTrue(" ".join(map(str, piece)) in truth, (level, piece))
                     longest = max(longest, len(piece))
-            self.assertGreater(longest, len(steps.branches) / 3, level)
+            self.assertGreater(longest, 150, level)
 
     def test_indirect_calls_get_their_true_shares(self):
         targets = calls(self.traced("./app", "spin", 200)[0], "work")

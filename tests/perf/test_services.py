@@ -123,8 +123,9 @@ class Cgroups(unittest.TestCase):
 
 class Bursts(unittest.TestCase):
     def test_short_threads_and_processes_count_as_much_as_a_long_one(self):
+        options = ["--frequency=1999", "--trace-overhead=30"]
         for mode in "threads", "processes":
-            counts, report = record("--frequency=1999", "./service", mode)
+            counts, report = record(*options, "./service", mode)
             self.assertIn("in bursts", report)
             ratio = total(counts, "in_task") / total(counts, "in_main")
             self.assertTrue(1 / 3 < ratio < 3, (mode, ratio, report))
@@ -185,9 +186,10 @@ class OtherUsers(unittest.TestCase):
         privileged.chmod(0o4755)
         if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
             self.skipTest("set-user-ID programs have no effect in /tmp")
-        command = [*self.as_user, *self.record, "--binary=service", "sh", "-c"]
+        options = ["--frequency=997", "--binary=service"]
+        command = [*self.as_user, *self.record, *options, "sh", "-c"]
         for program, is_reported in ("./service", False), ("./privileged", True):
-            script = f"./service sleepy; {program} threads; {program} threads"
+            script = f"./service pool; for i in 1 2 3; do {program} pool; done"
             report = run(*command, script, cwd=self.folder).stderr
             self.assertEqual("unaccounted" in report, is_reported, report)
 

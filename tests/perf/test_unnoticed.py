@@ -18,7 +18,7 @@ from pathlib import Path
 from machine import may_trace
 from programs import INPUTS, probe_flags, run, start
 
-INHERITABLE = "XFSZ", "PIPE", "HUP", "INT", "QUIT", "TERM", "CHLD", "ALRM", "FPE"
+INHERITABLE = "XFSZ", "PIPE", "HUP", "INT", "QUIT", "TERM", "CHLD", "ALRM", "TSTP"
 TRACE_OFTEN = ["--trace-overhead=50", "--frequency=4999"]
 
 # It counts a signal, and prints the count when the next real-time signal comes.

@@ -56,9 +56,15 @@ static void on_fault(int number)
 static void catch_emulation_faults(void)
 {
 	const struct sigaction action = { .sa_handler = on_fault, .sa_flags = SA_NODEFER };
+	sigset_t faults;
 
 	sigaction(SIGFPE, &action, NULL);
 	sigaction(SIGILL, &action, NULL);
+	// We may have been started with them blocked, and a fault would then end us.
+	sigemptyset(&faults);
+	sigaddset(&faults, SIGFPE);
+	sigaddset(&faults, SIGILL);
+	sigprocmask(SIG_UNBLOCK, &faults, NULL);
 }
 
 // Lets the signal have its usual effect, at a moment when we hold none of the program's threads.

@@ -7,8 +7,10 @@
 #define READING_PART 0.03 // of the budget
 
 enum {
-	CHEAP_READING_NS = 150000,
-	YOUTH_NS = 300000000, // Until then, each poll takes a reading if that is cheap.
+	// A reading that costs no more than this is also due when the recording's age has doubled,
+	// or when this many threads have ended unsampled.
+	CHEAP_READING_NS = 1000000,
+	MANY_ENDED_THREADS = 10,
 	// A reading is also due once sampling has cost this many times as much.
 	SAMPLING_RATIO = 8,
 };
@@ -24,8 +26,11 @@ void meter_start(struct meter *meter)
 bool meter_is_due(const struct meter *meter, const struct budget *budget)
 {
 	uint64_t now = clock_now();
+	bool has_news = now - meter->time >= meter->time - meter->start_time ||
+	                (budget->can_burst && !budget->is_bursting &&
+	                 meter->pending.ended_threads >= MANY_ENDED_THREADS);
 
-	return (meter->cost <= CHEAP_READING_NS && now - meter->start_time < YOUTH_NS) ||
+	return (has_news && meter->cost <= CHEAP_READING_NS) ||
 	       (double)(now - meter->time) >= budget_spacing(budget, meter->cost, READING_PART) ||
 	       meter->pending.toggling + meter->pending.tracing >= SAMPLING_RATIO * meter->cost;
 }

@@ -24,6 +24,7 @@ enum {
 	// Without a cgroup, only a thread that starts just as the recording does can be a stranger.
 	CGROUP_SURVEY_NS = 50000000,
 	PROCESS_SURVEY_NS = 2000000000,
+	EARLY_BURSTS = 24,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
 };
@@ -64,8 +65,11 @@ uint64_t session_pause(const struct session *session)
 	uint64_t pause =
 		(uint64_t)fmin(fmax(budget_pause(&session->budget), USUAL_PAUSE_NS),
 	                       fmin(is_quiet ? LONGEST_QUIET_PAUSE_NS : LONGEST_PAUSE_NS, roomy));
+	// A short recording needs many bursts too, unless its budget is strict.
+	bool is_strict = session->budget.limits.whole && !session->budget.limits.allowance;
+	uint64_t early = age / (session->budget.is_bursting && !is_strict ? EARLY_BURSTS : 2);
 
-	pause = min_u64(pause, max_u64(age / 2, SHORTEST_PAUSE_NS));
+	pause = min_u64(pause, max_u64(early, SHORTEST_PAUSE_NS));
 	return pause / 2 + mix_u64(now) % pause;
 }
 
