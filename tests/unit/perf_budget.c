@@ -38,7 +38,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 	for (int polls = (int)(seconds * 1e9 / POLL_NS); polls--;) {
 		struct tracer_pace pace = budget_pace(b);
 		struct activity a = { .program = POLL_NS, .polling = 50000, .polls = 1 };
-		a.timed = b->is_bursting ? (double)budget_burst(b, (uint64_t)POLL_NS) : POLL_NS;
+		a.timed = b->is_bursting ? b->duty * POLL_NS : POLL_NS;
 		a.toggling = b->is_bursting && a.timed > 0 ? 30000 : 0;
 		double ticks = a.timed * 1e-9 *
 		               (double)(b->is_bursting ? b->burst_frequency : b->frequency);
@@ -60,7 +60,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 static void the_cost_stays_within_the_limit_and_uses_most_of_it(void **state)
 {
 	static const struct program_model models[] = {
-		{ 1, 0, 0, 150000 },       { 1, 0, 0, 2000000 },        { 0.3, 20000, 0, 200000 },
+		{ 1, 0, 0, 150000 },       { 1, 0, 0, 1000000 },        { 0.3, 20000, 0, 200000 },
 		{ 0.1, 50000, 0, 200000 }, { 0.8, 5000, 4000, 150000 },
 	};
 

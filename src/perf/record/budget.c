@@ -25,7 +25,8 @@
 // this share of a processor busy.
 #define USUAL_LIMIT 0.05
 #define LOWEST_LOAD 0.2
-#define SMALLEST_TRACE_SHARE (1.0 / 256)
+// Neither traces nor bursts are thinned out further, or whole phases of a program would be missed.
+#define SMALLEST_SHARE (1.0 / 16)
 
 enum {
 	USUAL_HZ = 997, // a prime, so as not to fall into step with the program
@@ -128,7 +129,6 @@ static void add_spending(struct spending *sum, double kept, struct spending more
 static void add_activity(struct activity *sum, double kept, const struct activity *more)
 {
 	sum->program = kept * sum->program + more->program;
-	sum->timed = kept * sum->timed + more->timed;
 	sum->switches = kept * sum->switches + more->switches;
 	sum->ended_threads = kept * sum->ended_threads + more->ended_threads;
 	sum->polls = kept * sum->polls + more->polls;
@@ -182,14 +182,38 @@ static bool needs_bursts(const struct budget *b)
 	return b->can_burst && (has_short_threads(b, margin) || has_dear_switches(b, margin));
 }
 
-// Returns the processor time that a sample stands for, in periods of the steady timer.
+// At this duty, bursts give as many samples as the steady timer would.
+static double full_duty(const struct budget *b)
+{
+	return (double)b->frequency / (double)b->burst_frequency;
+}
+
+// Returns the processor time that a sample stands for, in periods of the steady timer. Traces take
+// up part of each burst, so the timer runs for less than the planned time.
 static double sample_weight(const struct budget *b)
 {
-	const struct activity *recent = &b->recent_activity;
-
-	if (!b->is_bursting || recent->timed <= 0)
+	if (!b->is_bursting)
 		return 1;
-	return recent->program / recent->timed * (double)b->frequency / (double)b->burst_frequency;
+	double shortfall = ratio(b->recent_bursts.planned, b->recent_bursts.timed);
+	return full_duty(b) / b->duty * (shortfall > 0 ? shortfall : 1);
+}
+
+// Debts are paid back within about a second, and savings are spent more slowly.
+static double spendable(const struct budget *b, double income, double savings)
+{
+	return income + fmin(savings, fmax(income / 4, b->limits.allowance));
+}
+
+static double choose_duty(const struct budget *b)
+{
+	double part = timer_part(b, LARGEST_TIMER_PART);
+	double at_full_duty = full_duty(b) * b->recent.program *
+	                      ratio(b->recent_bursts.cost, b->recent_bursts.planned);
+	double allowed = spendable(b, part * usable(b, &b->recent),
+	                           part * usable(b, &b->total) - b->total.timer);
+
+	return full_duty(b) *
+	       (at_full_duty > 0 ? fmax(SMALLEST_SHARE, fmin(allowed / at_full_duty, 1)) : 1);
 }
 
 void budget_account(struct budget *b, const struct activity *activity, uint64_t now)
@@ -203,13 +227,17 @@ void budget_account(struct budget *b, const struct activity *activity, uint64_t 
 	add_spending(&b->recent, kept, spent);
 	add_activity(&b->recent_activity, kept, activity);
 	add_activity(&b->latest, exp(-activity->program / SHORT_MEMORY_NS), activity);
+	if (b->is_bursting) {
+		b->recent_bursts.planned =
+			kept * b->recent_bursts.planned + b->duty * activity->program;
+		b->recent_bursts.timed = kept * b->recent_bursts.timed + activity->timed;
+		b->recent_bursts.cost = kept * b->recent_bursts.cost + spent.timer;
+	}
 	b->bursts += activity->bursts;
 	b->bursting_time += b->is_bursting ? spent.program : 0;
 	b->sampled_time += activity->samples * sample_weight(b) * SECOND_NS / (double)b->frequency;
-	if (needs_bursts(b) != b->is_bursting) {
-		b->is_bursting = !b->is_bursting;
-		b->recent_activity.program = b->recent_activity.timed = 0;
-	}
+	b->is_bursting = needs_bursts(b);
+	b->duty = choose_duty(b);
 }
 
 static double left_for_traces(const struct budget *b, const struct spending *spent)
@@ -219,7 +247,7 @@ static double left_for_traces(const struct budget *b, const struct spending *spe
 }
 
 // The share follows from the average cost of recent traces, and so does not favour code that is
-// cheap to follow. Debts are paid back within about a second, and savings are spent more slowly.
+// cheap to follow.
 struct tracer_pace budget_pace(const struct budget *b)
 {
 	const struct activity *recent = &b->recent_activity;
@@ -229,15 +257,12 @@ struct tracer_pace budget_pace(const struct budget *b)
 	double for_all_wakes = recent->wakes * ratio(b->recent.traces - waking, recent->attempts);
 	double income = left_for_traces(b, &b->recent) - waking;
 	double savings = left_for_traces(b, &b->total) - b->total.traces;
-	double share = for_all_wakes > 0
-	                       ? (income + fmin(savings, fmax(income / 4, b->limits.allowance))) /
-	                                 for_all_wakes
-	                       : 1;
+	double share = for_all_wakes > 0 ? spendable(b, income, savings) / for_all_wakes : 1;
 
 	if (b->limits.trace_rate && recent->wakes > 0)
 		share = fmin(share,
 		             b->limits.trace_rate * b->recent.program / SECOND_NS / recent->wakes);
-	return (struct tracer_pace){ fmax(SMALLEST_TRACE_SHARE, fmin(share, 1)), sample_weight(b) };
+	return (struct tracer_pace){ fmax(SMALLEST_SHARE, fmin(share, 1)), sample_weight(b) };
 }
 
 double budget_spacing(const struct budget *b, double cost, double part)
@@ -250,12 +275,4 @@ double budget_spacing(const struct budget *b, double cost, double part)
 double budget_pause(const struct budget *b)
 {
 	return budget_spacing(b, ratio(b->recent.polling, b->recent_activity.polls), POLLING_PART);
-}
-
-uint64_t budget_burst(const struct budget *b, uint64_t pause)
-{
-	if (!b->is_bursting ||
-	    (is_timer_too_dear(b, &b->total) && is_timer_too_dear(b, &b->recent)))
-		return 0;
-	return pause * b->frequency / (b->burst_frequency - b->frequency);
 }

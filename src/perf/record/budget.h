@@ -3,7 +3,7 @@
 // The steady timer gets a fifth of that share, through the frequency that is chosen at the
 // start. Traces get what the timer and the upkeep leave: the budget sets how many of the watchers'
 // wakes lead to a trace. While the timer would cost much more than planned, it runs in bursts,
-// which are skipped whenever the timer has spent its part.
+// whose share of the time is cut to what its part pays for.
 #pragma once
 
 #include "perf/record/unit_costs.h"
@@ -42,12 +42,16 @@ struct budget {
 	uint64_t frequency, burst_frequency;
 	uint32_t stride; // Every so many samples, one wakes a watcher.
 	bool can_burst, is_bursting;
+	double duty; // the share of the time that bursts should take up
 
 	struct spending total;
 	// In these sums, the past fades within about a second.
 	struct spending recent;
 	struct activity recent_activity;
 	double recent_wall;
+	struct {
+		double planned, timed, cost;
+	} recent_bursts;
 	// These decide about bursts. They fade sooner, but only while the program runs.
 	struct activity latest;
 
@@ -71,9 +75,6 @@ double budget_spacing(const struct budget *budget, double cost, double part);
 
 // How long a pause between polls keeps their cost small, in nanoseconds.
 double budget_pause(const struct budget *budget);
-
-// How long a burst should follow a pause of that length. It is 0 if none can be afforded.
-uint64_t budget_burst(const struct budget *budget, uint64_t pause);
 
 static inline double spending_sum(struct spending spent)
 {

@@ -25,6 +25,7 @@ enum {
 	CGROUP_SURVEY_NS = 50000000,
 	PROCESS_SURVEY_NS = 2000000000,
 	EARLY_BURSTS = 24,
+	SHORTEST_BURST_NS = 200000,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
 };
@@ -73,16 +74,19 @@ uint64_t session_pause(const struct session *session)
 	return pause / 2 + mix_u64(now) % pause;
 }
 
-static void run_burst(struct session *session, uint64_t length)
+// Time for bursts builds up between polls, and is spent once it is worth switching the timers.
+static void run_burst_if_due(struct session *session)
 {
-	uint64_t start = clock_own_thread();
-	struct timespec span = clock_span(min_u64(length, LONGEST_PAUSE_NS));
+	uint64_t now = clock_now(), start = clock_own_thread();
 
-	if (!length)
+	session->burst_due += session->budget.duty * (double)(now - session->poll_time);
+	if (session->burst_due < SHORTEST_BURST_NS)
 		return;
+	struct timespec span = clock_span(min_u64((uint64_t)session->burst_due, LONGEST_PAUSE_NS));
 	counters_switch(&session->counters, BURST_TIMER, true);
 	nanosleep(&span, NULL);
 	counters_switch(&session->counters, BURST_TIMER, false);
+	session->burst_due = 0;
 	session->meter.pending.toggling += (double)(clock_own_thread() - start);
 	session->meter.pending.bursts++;
 }
@@ -155,9 +159,8 @@ struct pgokit_error *session_poll(struct session *session, bool is_last)
 	struct tracer_tally tally = { 0 };
 	struct pgokit_error *err;
 
-	if (!is_last)
-		run_burst(session,
-		          budget_burst(&session->budget, clock_now() - session->poll_time));
+	if (!is_last && session->budget.is_bursting)
+		run_burst_if_due(session);
 	session->poll_time = clock_now();
 	if ((err = rings_drain(&session->rings, &session->records, &news)) ||
 	    (err = roster_update(&session->roster, &news, &session->records)))

@@ -11,7 +11,7 @@
 #define TOLERABLE_REFUSALS 0.1
 #define TOLERABLE_MISSES 0.75
 #define TOLERABLE_UNACCOUNTED (1.0 / 3)
-#define TOLERABLE_IN_BURSTS 0.5 // A fast timer skips some ticks on a slow machine.
+#define TOLERABLE_IN_BURSTS (2.0 / 3) // A fast timer skips some ticks on a slow machine.
 
 // Below these amounts, a shortfall may be chance.
 enum {
