@@ -26,7 +26,9 @@
 #define USUAL_LIMIT 0.05
 #define LOWEST_LOAD 0.2
 // Neither traces nor bursts are thinned out further, or whole phases of a program would be missed.
+// Bursts give so few samples that they keep more, unless the budget is strict.
 #define SMALLEST_SHARE (1.0 / 16)
+#define SMALLEST_BURST_SHARE (1.0 / 3)
 
 enum {
 	USUAL_HZ = 997, // a prime, so as not to fall into step with the program
@@ -204,6 +206,12 @@ static double spendable(const struct budget *b, double income, double savings)
 	return income + fmin(savings, fmax(income / 4, b->limits.allowance));
 }
 
+static double bounded_share(const struct budget *b, double share)
+{
+	return fmax(b->limits.allowance && b->is_bursting ? SMALLEST_BURST_SHARE : SMALLEST_SHARE,
+	            fmin(share, 1));
+}
+
 static double choose_duty(const struct budget *b)
 {
 	double part = timer_part(b, LARGEST_TIMER_PART);
@@ -212,8 +220,7 @@ static double choose_duty(const struct budget *b)
 	double allowed = spendable(b, part * usable(b, &b->recent),
 	                           part * usable(b, &b->total) - b->total.timer);
 
-	return full_duty(b) *
-	       (at_full_duty > 0 ? fmax(SMALLEST_SHARE, fmin(allowed / at_full_duty, 1)) : 1);
+	return full_duty(b) * (at_full_duty > 0 ? bounded_share(b, allowed / at_full_duty) : 1);
 }
 
 void budget_account(struct budget *b, const struct activity *activity, uint64_t now)
@@ -257,12 +264,14 @@ struct tracer_pace budget_pace(const struct budget *b)
 	double for_all_wakes = recent->wakes * ratio(b->recent.traces - waking, recent->attempts);
 	double income = left_for_traces(b, &b->recent) - waking;
 	double savings = left_for_traces(b, &b->total) - b->total.traces;
-	double share = for_all_wakes > 0 ? spendable(b, income, savings) / for_all_wakes : 1;
+	double share = for_all_wakes > 0
+	                       ? bounded_share(b, spendable(b, income, savings) / for_all_wakes)
+	                       : 1;
 
 	if (b->limits.trace_rate && recent->wakes > 0)
 		share = fmin(share,
 		             b->limits.trace_rate * b->recent.program / SECOND_NS / recent->wakes);
-	return (struct tracer_pace){ fmax(SMALLEST_SHARE, fmin(share, 1)), sample_weight(b) };
+	return (struct tracer_pace){ share, sample_weight(b) };
 }
 
 double budget_spacing(const struct budget *b, double cost, double part)
