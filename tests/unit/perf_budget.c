@@ -39,6 +39,7 @@ static void run(struct simulation *s, struct program_model model, double seconds
 		struct tracer_pace pace = budget_pace(b);
 		struct activity a = { .program = POLL_NS, .polling = 50000, .polls = 1 };
 		a.timed = b->is_bursting ? b->duty * POLL_NS : POLL_NS;
+		a.burst_length = a.counted_length = a.timed;
 		a.toggling = b->is_bursting && a.timed > 0 ? 30000 : 0;
 		double ticks = a.timed * 1e-9 *
 		               (double)(b->is_bursting ? b->burst_frequency : b->frequency);

@@ -237,7 +237,9 @@ void budget_account(struct budget *b, const struct activity *activity, uint64_t 
 	if (b->is_bursting) {
 		b->recent_bursts.planned =
 			kept * b->recent_bursts.planned + b->duty * activity->program;
-		b->recent_bursts.timed = kept * b->recent_bursts.timed + activity->timed;
+		b->recent_bursts.timed =
+			kept * b->recent_bursts.timed +
+			activity->timed * ratio(activity->counted_length, activity->burst_length);
 		b->recent_bursts.cost = kept * b->recent_bursts.cost + spent.timer;
 	}
 	b->bursts += activity->bursts;

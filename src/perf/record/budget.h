@@ -25,6 +25,8 @@ struct activity {
 	double switches; // of processors to those threads, apart from the first to each
 	double new_threads, ended_threads, inherited_counters;
 	double polls, bursts, samples, wakes, attempts;
+	// The wall-clock time of the bursts, and the part of it whose samples were kept.
+	double burst_length, counted_length;
 	double tracing, toggling, polling; // pgokit's own time
 };
 

@@ -145,7 +145,8 @@ static bool note_record(uint32_t type, const char *record, struct ring_news *new
 	return task.thread == task.process || table_include(&news->ended, task.thread);
 }
 
-struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct ring_news *news)
+struct pgokit_error *rings_drain(struct rings *rings, uint64_t deadline, struct buffer *out,
+                                 struct ring_news *news)
 {
 	struct perf_event_header header;
 
@@ -158,6 +159,10 @@ struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct
 	for (size_t at = 0; at < rings->raw.len; at += header.size) {
 		const char *record = rings->raw.data + at;
 		memcpy(&header, record, sizeof(header));
+		if (deadline && header.type == PERF_RECORD_SAMPLE &&
+		    load_u64(record + offsetof(struct sample_head, time), HOST_IS_BIG_ENDIAN) >
+		            deadline)
+			continue;
 		copy_record(rings, header, record, out);
 		if (!note_record(header.type, record, news))
 			return error_no_memory();

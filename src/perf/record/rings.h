@@ -37,8 +37,10 @@ struct pgokit_error *rings_open(struct rings *rings, const struct events *events
 // Appends the record that describes the one event that all drained records are given to.
 void rings_describe(const struct events *events, struct buffer *out);
 
-// Appends the contents of all the rings to `out`, and replaces `*news`.
-struct pgokit_error *rings_drain(struct rings *rings, struct buffer *out, struct ring_news *news);
+// Appends the contents of all the rings to `out`, and replaces `*news`. Samples from after
+// `deadline` are left out, unless that is 0.
+struct pgokit_error *rings_drain(struct rings *rings, uint64_t deadline, struct buffer *out,
+                                 struct ring_news *news);
 
 void ring_news_free(struct ring_news *news);
 void rings_free(struct rings *rings);

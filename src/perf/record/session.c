@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #include "perf/clock.h"
@@ -25,6 +26,7 @@ enum {
 	CGROUP_SURVEY_NS = 50000000,
 	PROCESS_SURVEY_NS = 2000000000,
 	EARLY_BURSTS = 24,
+	FORK_NS = 100000, // about how long the kernel takes to create a thread
 	SHORTEST_BURST_NS = 200000,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
@@ -75,20 +77,39 @@ uint64_t session_pause(const struct session *session)
 }
 
 // Time for bursts builds up between polls, and is spent once it is worth switching the timers.
-static void run_burst_if_due(struct session *session)
+//
+// On a busy machine we may wake far too late to end the burst. The samples from that extra time
+// would swamp the others, so this returns the time after which they do not count, or 0 if no burst
+// ran.
+static uint64_t run_burst_if_due(struct session *session)
 {
-	uint64_t now = clock_now(), start = clock_own_thread();
+	struct activity *pending = &session->meter.pending;
+	uint64_t start = clock_now(), own_start = clock_own_thread();
 
-	session->burst_due += session->budget.duty * (double)(now - session->poll_time);
+	session->burst_due += session->budget.duty * (double)(start - session->poll_time);
 	if (session->burst_due < SHORTEST_BURST_NS)
-		return;
-	struct timespec span = clock_span(min_u64((uint64_t)session->burst_due, LONGEST_PAUSE_NS));
+		return 0;
+	uint64_t length = min_u64((uint64_t)session->burst_due, LONGEST_PAUSE_NS);
+	struct timespec span = clock_span(length);
+	session->burst_due = 0;
+	session->tracer.deadline =
+		start + 2 * (length + session->switching_time) + SHORTEST_BURST_NS;
 	counters_switch(&session->counters, BURST_TIMER, true);
+	session->switching_time = clock_own_thread() - own_start;
 	nanosleep(&span, NULL);
 	counters_switch(&session->counters, BURST_TIMER, false);
-	session->burst_due = 0;
-	session->meter.pending.toggling += (double)(clock_own_thread() - start);
-	session->meter.pending.bursts++;
+	// A thread that was being created meanwhile can have inherited a timer that is still on.
+	if (start - session->fork_time < QUIET_NS) {
+		nanosleep(&(struct timespec){ .tv_nsec = FORK_NS }, NULL);
+		counters_switch(&session->counters, BURST_TIMER, false);
+	}
+
+	uint64_t end = clock_now(), deadline = atomic_exchange(&session->tracer.deadline, 0);
+	pending->toggling += (double)(clock_own_thread() - own_start);
+	pending->bursts++;
+	pending->burst_length += (double)(end - start);
+	pending->counted_length += (double)(min_u64(end, deadline) - start);
+	return deadline;
 }
 
 // The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
@@ -159,10 +180,9 @@ struct pgokit_error *session_poll(struct session *session, bool is_last)
 	struct tracer_tally tally = { 0 };
 	struct pgokit_error *err;
 
-	if (!is_last && session->budget.is_bursting)
-		run_burst_if_due(session);
+	uint64_t deadline = !is_last && session->budget.is_bursting ? run_burst_if_due(session) : 0;
 	session->poll_time = clock_now();
-	if ((err = rings_drain(&session->rings, &session->records, &news)) ||
+	if ((err = rings_drain(&session->rings, deadline, &session->records, &news)) ||
 	    (err = roster_update(&session->roster, &news, &session->records)))
 		return err;
 	note_news(session, &news);

@@ -31,7 +31,8 @@ struct session {
 	FILE *perf_data;
 
 	uint64_t start_time, poll_time, fork_time, next_survey;
-	double burst_due; // in nanoseconds
+	double burst_due;        // in nanoseconds
+	uint64_t switching_time; // that it last took to turn the burst timers on
 	uint64_t samples;
 	uint64_t earlier_children_time; // a shell that became pgokit may have had children
 	bool is_over;                   // Every recorded thread has ended.

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "perf/clock.h"
 #include "perf/trace/watcher.h"
 
 enum {
@@ -123,6 +124,9 @@ static bool serve_one_wake(struct tracer_post *post)
 		return errno == EINTR;
 	if (awaited[1].revents || awaited[0].revents != POLLIN)
 		return false;
+	uint64_t deadline = tracer->deadline;
+	if (deadline && clock_now() > deadline)
+		return true;
 	enum watch_outcome outcome = WATCH_MISSED;
 	if (is_due && pthread_rwlock_tryrdlock(&tracer->busy) == 0) {
 		outcome = watcher_trace(&post->watcher);

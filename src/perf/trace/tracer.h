@@ -30,6 +30,7 @@ struct tracer {
 	pid_t own_child; // the command, or 0
 
 	struct stop_counts *stops;
+	_Atomic uint64_t deadline; // If it is not 0, wakes after this time are ignored.
 
 	pthread_rwlock_t busy; // Each watcher holds it for reading while it traces.
 	pthread_mutex_t lock;  // guards the rest
