@@ -26,6 +26,9 @@ enum {
 	CGROUP_SURVEY_NS = 50000000,
 	PROCESS_SURVEY_NS = 2000000000,
 	EARLY_BURSTS = 24,
+	// A thread that is created while the steady timers are switched can miss it, so this many
+	// polls in a row switch them.
+	STEADY_SWITCHES = 4,
 	FORK_NS = 100000, // about how long the kernel takes to create a thread
 	SHORTEST_BURST_NS = 200000,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
@@ -153,7 +156,7 @@ static void keep_budget(struct session *session, struct tracer_tally tally)
 	budget_account(budget, &activity, clock_now());
 	if (budget->is_bursting != session->counters.is_bursting) {
 		session->counters.is_bursting = budget->is_bursting;
-		counters_switch(&session->counters, STEADY_TIMER, !budget->is_bursting);
+		session->steady_switches = STEADY_SWITCHES;
 	}
 	if (session->tracer.is_open)
 		tracer_set_pace(&session->tracer, budget_pace(budget));
@@ -200,6 +203,10 @@ struct pgokit_error *session_poll(struct session *session, bool is_last)
 		session->meter.pending.tracing += (double)(clock_own_thread() - start);
 	if (is_last || meter_is_due(&session->meter, &session->budget))
 		keep_budget(session, tally);
+	if (session->steady_switches) {
+		session->steady_switches--;
+		counters_switch(&session->counters, STEADY_TIMER, !session->counters.is_bursting);
+	}
 	if (session->options.command)
 		return NULL;
 	return look_after_targets(session, session->is_over || news.ended_count > news.ended.len,

@@ -31,8 +31,9 @@ struct session {
 	FILE *perf_data;
 
 	uint64_t start_time, poll_time, fork_time, next_survey;
-	double burst_due;        // in nanoseconds
-	uint64_t switching_time; // that it last took to turn the burst timers on
+	double burst_due;         // in nanoseconds
+	uint64_t switching_time;  // that it last took to turn the burst timers on
+	unsigned steady_switches; // that are still to be done
 	uint64_t samples;
 	uint64_t earlier_children_time; // a shell that became pgokit may have had children
 	bool is_over;                   // Every recorded thread has ended.
