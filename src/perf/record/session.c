@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 
 #include "perf/clock.h"
@@ -26,11 +25,6 @@ enum {
 	CGROUP_SURVEY_NS = 50000000,
 	PROCESS_SURVEY_NS = 2000000000,
 	EARLY_BURSTS = 24,
-	// A thread that is created while the steady timers are switched can miss it, so this many
-	// polls in a row switch them.
-	STEADY_SWITCHES = 4,
-	FORK_NS = 100000, // about how long the kernel takes to create a thread
-	SHORTEST_BURST_NS = 200000,
 	BRANCH_SAMPLE_SIZE = 1024, // roughly, with a branch stack from the hardware
 	RING_MARGIN = 4,           // A ring should hold the samples of this many pauses.
 };
@@ -79,42 +73,6 @@ uint64_t session_pause(const struct session *session)
 	return pause / 2 + mix_u64(now) % pause;
 }
 
-// Time for bursts builds up between polls, and is spent once it is worth switching the timers.
-//
-// On a busy machine we may wake far too late to end the burst. The samples from that extra time
-// would swamp the others, so this returns the time after which they do not count, or 0 if no burst
-// ran.
-static uint64_t run_burst_if_due(struct session *session)
-{
-	struct activity *pending = &session->meter.pending;
-	uint64_t start = clock_now(), own_start = clock_own_thread();
-
-	session->burst_due += session->budget.duty * (double)(start - session->poll_time);
-	if (session->burst_due < SHORTEST_BURST_NS)
-		return 0;
-	uint64_t length = min_u64((uint64_t)session->burst_due, LONGEST_PAUSE_NS);
-	struct timespec span = clock_span(length);
-	session->burst_due = 0;
-	session->tracer.deadline =
-		start + 2 * (length + session->switching_time) + SHORTEST_BURST_NS;
-	counters_switch(&session->counters, BURST_TIMER, true);
-	session->switching_time = clock_own_thread() - own_start;
-	nanosleep(&span, NULL);
-	counters_switch(&session->counters, BURST_TIMER, false);
-	// A thread that was being created meanwhile can have inherited a timer that is still on.
-	if (start - session->fork_time < QUIET_NS) {
-		nanosleep(&(struct timespec){ .tv_nsec = FORK_NS }, NULL);
-		counters_switch(&session->counters, BURST_TIMER, false);
-	}
-
-	uint64_t end = clock_now(), deadline = atomic_exchange(&session->tracer.deadline, 0);
-	pending->toggling += (double)(clock_own_thread() - own_start);
-	pending->bursts++;
-	pending->burst_length += (double)(end - start);
-	pending->counted_length += (double)(min_u64(end, deadline) - start);
-	return deadline;
-}
-
 // The kernel reports a loss in a ring buffer only when it next writes a record there, which may be
 // never. So the totals are read from the counters. Recent kernels add samples that they could not
 // take, which a fast timer in a virtual machine gives even when every ring has room.
@@ -154,10 +112,6 @@ static void keep_budget(struct session *session, struct tracer_tally tally)
 	struct budget *budget = &session->budget;
 
 	budget_account(budget, &activity, clock_now());
-	if (budget->is_bursting != session->counters.is_bursting) {
-		session->counters.is_bursting = budget->is_bursting;
-		session->steady_switches = STEADY_SWITCHES;
-	}
 	if (session->tracer.is_open)
 		tracer_set_pace(&session->tracer, budget_pace(budget));
 }
@@ -183,7 +137,11 @@ struct pgokit_error *session_poll(struct session *session, bool is_last)
 	struct tracer_tally tally = { 0 };
 	struct pgokit_error *err;
 
-	uint64_t deadline = !is_last && session->budget.is_bursting ? run_burst_if_due(session) : 0;
+	uint64_t now = clock_now(), deadline = 0;
+	if (!is_last && session->budget.is_bursting)
+		deadline = bursts_run(&session->bursts,
+		                      session->budget.duty * (double)(now - session->poll_time),
+		                      now - session->fork_time < QUIET_NS, &session->meter.pending);
 	session->poll_time = clock_now();
 	if ((err = rings_drain(&session->rings, deadline, &session->records, &news)) ||
 	    (err = roster_update(&session->roster, &news, &session->records)))
@@ -203,10 +161,7 @@ struct pgokit_error *session_poll(struct session *session, bool is_last)
 		session->meter.pending.tracing += (double)(clock_own_thread() - start);
 	if (is_last || meter_is_due(&session->meter, &session->budget))
 		keep_budget(session, tally);
-	if (session->steady_switches) {
-		session->steady_switches--;
-		counters_switch(&session->counters, STEADY_TIMER, !session->counters.is_bursting);
-	}
+	bursts_set_mode(&session->bursts, session->budget.is_bursting);
 	if (session->options.command)
 		return NULL;
 	return look_after_targets(session, session->is_over || news.ended_count > news.ended.len,
@@ -285,6 +240,7 @@ struct pgokit_error *session_open(struct session *session, const struct session_
 		.collector = collector,
 		.earlier_children_time = children_user_time(),
 		.counters = { &session->events, &session->rings },
+		.bursts = { &session->counters, &session->tracer },
 		.roster = { &session->options.targets, &session->counters, warnings },
 	};
 	// Each thread needs descriptors for each processor.

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "perf/data/collector.h"
+#include "perf/record/bursts.h"
 #include "perf/record/meter.h"
 
 struct session_options {
@@ -25,15 +26,13 @@ struct session {
 	struct counters counters;
 	struct roster roster;
 	struct tracer tracer;
+	struct bursts bursts;
 	struct meter meter;
 	struct budget budget;
 	struct buffer records; // that have not been passed to the collector yet
 	FILE *perf_data;
 
 	uint64_t start_time, poll_time, fork_time, next_survey;
-	double burst_due;         // in nanoseconds
-	uint64_t switching_time;  // that it last took to turn the burst timers on
-	unsigned steady_switches; // that are still to be done
 	uint64_t samples;
 	uint64_t earlier_children_time; // a shell that became pgokit may have had children
 	bool is_over;                   // Every recorded thread has ended.
