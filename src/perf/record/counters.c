@@ -25,7 +25,7 @@ int counters_follow(struct counters *counters, pid_t thread, bool is_running)
 {
 	int errnum = 0;
 
-	for (int kind = 0; kind < (counters->is_lean ? 1 : EVENT_KINDS) && !errnum; kind++) {
+	for (int kind = 0; kind < counters_kinds(counters) && !errnum; kind++) {
 		struct perf_event_attr event =
 			counters->is_lean ? events_timer_with_tracking(counters->events)
 					  : counters->events->of[kind];

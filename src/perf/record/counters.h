@@ -25,6 +25,12 @@ struct counters {
 	bool is_lean;
 };
 
+// Returns how many kinds of counter each thread has. They are the first ones of `enum event_kind`.
+static inline int counters_kinds(const struct counters *counters)
+{
+	return counters->is_lean ? 1 : EVENT_KINDS;
+}
+
 // With `is_running`, sampling starts now, and otherwise when the thread calls exec. Returns 0, or
 // an errno value.
 int counters_follow(struct counters *counters, pid_t thread, bool is_running);

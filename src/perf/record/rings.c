@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "perf/trace/ring_bytes.h"
 #include "perf/trace/sampled_state.h"
 
 enum {
@@ -102,13 +103,12 @@ void rings_describe(const struct events *events, struct buffer *out)
 static size_t take_contents(const struct ring *ring, struct buffer *out)
 {
 	struct perf_event_mmap_page *control = ring->control;
-	const char *data = (const char *)control + control->data_offset;
-	uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-	size_t at = control->data_tail % control->data_size, size = head - control->data_tail;
-	size_t before_wrap = min_u64(size, control->data_size - at);
+	uint64_t head = ring_head(control);
+	size_t size = head - control->data_tail;
+	char *copy = buffer_extend(out, size);
 
-	buffer_bytes(out, data + at, before_wrap);
-	buffer_bytes(out, data, size - before_wrap);
+	if (copy)
+		ring_copy(control, control->data_tail, size, copy);
 	__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 	return control->data_size - size;
 }

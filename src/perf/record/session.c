@@ -119,7 +119,7 @@ static void keep_budget(struct session *session, struct tracer_tally tally)
 static void note_news(struct session *session, const struct ring_news *news)
 {
 	struct activity *pending = &session->meter.pending;
-	size_t kinds = session->counters.is_lean ? 1 : EVENT_KINDS;
+	size_t kinds = (size_t)counters_kinds(&session->counters);
 
 	session->samples += news->samples;
 	if (news->started.len)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "perf/clock.h"
+#include "perf/trace/ring_bytes.h"
 #include "perf/trace/task_files.h"
 #include "perf/trace/thread_state.h"
 #include "perf/trace/thread_stop.h"
@@ -79,13 +80,9 @@ void watcher_get_ready(struct watcher *w)
 // Copies the newest record, and returns whether it is a sample that was taken while we slept.
 static bool read_sample(struct watcher *w)
 {
-	const char *data = (const char *)w->ring + w->ring->data_offset;
-	uint64_t head = __atomic_load_n(&w->ring->data_head, __ATOMIC_ACQUIRE);
-	size_t size = sizeof(w->sample), at = (head - size) % w->ring->data_size;
-	size_t before_wrap = min_u64(size, w->ring->data_size - at);
+	size_t size = sizeof(w->sample);
 
-	memcpy(&w->sample, data + at, before_wrap);
-	memcpy((char *)&w->sample + before_wrap, data, size - before_wrap);
+	ring_copy(w->ring, ring_head(w->ring) - size, size, &w->sample);
 	return w->sample.head.header.type == PERF_RECORD_SAMPLE &&
 	       w->sample.head.header.size == size && w->sample.head.time >= w->ready_time;
 }
