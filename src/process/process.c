@@ -57,7 +57,8 @@ static bool redirect(int stream, struct process_output to, const struct memory_f
 {
 	if (to.capture)
 		return dup2(captured->fd, stream) >= 0;
-	return !to.path || open_as(stream, to.path, O_WRONLY | O_CREAT | O_TRUNC);
+	return !to.path ||
+	       open_as(stream, to.path, O_WRONLY | O_CREAT | (to.append ? O_APPEND : O_TRUNC));
 }
 
 static bool shares_output(const struct process_options *options)
@@ -161,9 +162,10 @@ struct pgokit_error *process_prepare(struct child_process *process, const struct
 	return NULL;
 }
 
-static int shell_status(int result)
+int process_status(int wait_result)
 {
-	return WIFEXITED(result) ? WEXITSTATUS(result) : STATUS_SIGNAL + WTERMSIG(result);
+	return WIFEXITED(wait_result) ? WEXITSTATUS(wait_result)
+	                              : STATUS_SIGNAL + WTERMSIG(wait_result);
 }
 
 // waitpid(), while signals to stop go to `watched`.
@@ -182,7 +184,7 @@ static struct pgokit_error *wait_for(pid_t child, const char *name, const struct
 
 	if (wait_and_forward(child, child, &result) != child)
 		return error_system(errno, "cannot wait for %s", name);
-	*status = shell_status(result);
+	*status = process_status(result);
 	if (console && WIFSIGNALED(result) && !stop_signal_came() && WTERMSIG(result) != SIGPIPE)
 		console->show_error(error_new(ERROR_SYSTEM, "%s was ended by a signal: %s", name,
 		                              strsignal(WTERMSIG(result))));
@@ -250,6 +252,14 @@ static struct pgokit_error *collect(const struct memory_file *file, struct buffe
 	return size < 0 ? error_system(errno, "cannot read a program's output") : buffer_error(out);
 }
 
+struct pgokit_error *process_collect_output(const struct child_process *process)
+{
+	struct pgokit_error *err =
+		collect(&process->captured_output, process->options.output.capture);
+
+	return err ? err : collect(&process->captured_errors, process->options.errors.capture);
+}
+
 struct pgokit_error *process_run(const struct text_list *command,
                                  const struct process_options *options, int *status)
 {
@@ -258,10 +268,9 @@ struct pgokit_error *process_run(const struct text_list *command,
 
 	*status = STATUS_CANNOT_RUN;
 	if ((err = process_prepare(&process, command, options)) ||
-	    (err = process_release(&process, status)) || (err = reap(&process, status)) ||
-	    (err = collect(&process.captured_output, process.options.output.capture)))
+	    (err = process_release(&process, status)) || (err = reap(&process, status)))
 		return err;
-	return collect(&process.captured_errors, process.options.errors.capture);
+	return process_collect_output(&process);
 }
 
 struct pgokit_error *process_start_function(const char *name, int (*run)(void *context),
@@ -294,6 +303,6 @@ struct pgokit_error *process_wait_any(pid_t watched, pid_t *child, int *status)
 
 	if ((*child = wait_and_forward(-1, watched, &result)) < 0)
 		return error_system(errno, "cannot wait for a child process");
-	*status = shell_status(result);
+	*status = process_status(result);
 	return NULL;
 }

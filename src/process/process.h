@@ -19,7 +19,8 @@ enum {
 
 // Where standard output or standard error goes. With neither field set, it is inherited.
 struct process_output {
-	const char *path;       // This file is created or emptied.
+	const char *path;       // This file is created if it does not exist.
+	bool append;            // The file keeps its contents. Otherwise it is emptied.
 	struct buffer *capture; // The output is appended here once the process has ended.
 };
 
@@ -65,6 +66,12 @@ struct pgokit_error *process_release(struct child_process *process, int *status)
 
 // Does not wait, and leaves a stop under ptrace for the tracer to collect. Sets `*status` if true.
 bool process_has_ended(struct child_process *process, int *status);
+
+// Appends what the ended process wrote to the buffers that its options name.
+struct pgokit_error *process_collect_output(const struct child_process *process);
+
+// Turns what waitpid() reports into a status.
+int process_status(int wait_result);
 
 // A process that was never released ends without running the command.
 void process_free(struct child_process *process);

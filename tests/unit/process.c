@@ -77,6 +77,12 @@ static void both_streams_can_share_a_log(void **state)
 	                      &(struct process_options){ .input = log, .output.capture = &output },
 	                      &status));
 	assert_holds(&output, "1\n2\n3\n");
+	assert_ok(process_run(COMMAND("echo", "4"),
+	                      &(struct process_options){ .output = { log, .append = true } },
+	                      &status));
+	assert_ok(process_run(COMMAND("cat", log),
+	                      &(struct process_options){ .output.capture = &output }, &status));
+	assert_holds(&output, "1\n2\n3\n4\n");
 	temporary_folder_remove(folder);
 	assert_int_not_equal(access(folder, F_OK), 0);
 }

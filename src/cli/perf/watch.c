@@ -1,8 +1,8 @@
 #include "cli/perf/watch.h"
 
+#include "base/clock.h"
 #include "cli/common/messages.h"
 #include "cli/perf/relay.h"
-#include "perf/clock.h"
 #include "perf/record/summary.h"
 #include "perf/trace/emulator/lookahead.h"
 #include "process/process.h"

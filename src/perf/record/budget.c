@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 
 // The rest is a margin for the errors in the costs.
 #define AIM 0.8

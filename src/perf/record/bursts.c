@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 
 enum {
 	SHORTEST_BURST_NS = 200000,

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 #include "perf/trace/sampled_state.h"
 #include "perf/trace/task_files.h"
 

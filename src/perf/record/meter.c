@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 
 #define READING_PART 0.03 // of the budget
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 #include "perf/trace/sampled_state.h"
 #include "perf/trace/task_files.h"
 #include "perf/trace/thread_state.h"

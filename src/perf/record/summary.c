@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 #include "perf/trace/task_files.h"
 
 // Shares of the attempts to trace, and of the user time.

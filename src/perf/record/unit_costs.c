@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 
 enum {
 	TRIALS = 31,

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
-#include "perf/clock.h"
 
 // Fields of /proc/PID/stat, as proc(5) numbers them.
 enum {

@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 #include "perf/trace/watcher.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "perf/clock.h"
+#include "base/clock.h"
 #include "perf/trace/ring_bytes.h"
 #include "perf/trace/task_files.h"
 #include "perf/trace/thread_state.h"

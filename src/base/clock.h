@@ -31,3 +31,9 @@ static inline struct timespec clock_span(uint64_t nanoseconds)
 	return (struct timespec){ (time_t)(nanoseconds / SECOND_NS),
 		                  (long)(nanoseconds % SECOND_NS) };
 }
+
+// Seconds since some fixed moment.
+static inline double clock_seconds(void)
+{
+	return (double)clock_now() / SECOND_NS;
+}
