@@ -45,7 +45,8 @@ add_library(pgokit-warnings INTERFACE)
 target_compile_options(pgokit-warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow
                        -Wmissing-prototypes $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 
-pgokit_sources(core_sources base format memprof instr sample profile flow binary process)
+pgokit_sources(core_sources base format memprof instr sample profile flow binary process
+               timing)
 if(PGOKIT_ELF)
   list(FILTER core_sources EXCLUDE REGEX "/src/binary/absent/[^/]*$")
 else()

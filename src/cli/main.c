@@ -22,6 +22,7 @@ static const struct command {
 	{ "blocks", "Print the frequencies of machine blocks", run_blocks },
 	{ "explain", "Say how much of a profile applies, why not the rest, and repair it",
 	  run_explain },
+	{ "compare", "Time two commands against each other", run_compare },
 };
 
 static struct pgokit_error *print_help(void)

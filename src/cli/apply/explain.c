@@ -17,8 +17,7 @@
 #include "report/html.h"
 
 enum {
-	STATUS_GATE_FAILED = 2,
-	MAX_JOBS = 1024,
+	MAX_JOBS = 1024
 };
 
 static struct {

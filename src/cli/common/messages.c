@@ -1,9 +1,10 @@
 #include "cli/common/messages.h"
 
+#include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 
 static bool shows_progress;
 
-static void clear_progress(void)
+void clear_progress(void)
 {
 	if (shows_progress)
 		fputs("\r\033[K", stderr);
@@ -42,22 +43,30 @@ int print_error(struct pgokit_error *err)
 	return 1;
 }
 
-void print_progress(const char *verb, size_t done, size_t total)
+void print_progress_line(const char *format, ...)
 {
 	static int64_t due;
-	struct timespec time;
+	const int64_t now = (int64_t)(clock_now() / (SECOND_NS / 1000));
+	va_list args;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
 	if (!due)
 		due = isatty(STDERR_FILENO) ? now + FIRST_PROGRESS_MS : INT64_MAX;
-	if (done == total) {
+	if (now < due)
+		return;
+	clear_progress();
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	shows_progress = true;
+	due = now + NEXT_PROGRESS_MS;
+}
+
+void print_progress(const char *verb, size_t done, size_t total)
+{
+	if (done == total)
 		clear_progress();
-	} else if (now >= due) {
-		fprintf(stderr, "\r%s %zu of %zu files", verb, done, total);
-		shows_progress = true;
-		due = now + NEXT_PROGRESS_MS;
-	}
+	else
+		print_progress_line("%s %zu of %zu files", verb, done, total);
 }
 
 void print_text(struct str text)

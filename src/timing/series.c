@@ -1,0 +1,128 @@
+#include "timing/series.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "timing/ranks.h"
+
+enum {
+	// Each command goes first in half of a block's pairs. A block is also the shortest race:
+	// the range of six values misses their centre once in 32 times, and that of five too often.
+	BLOCK = 6,
+	// A few values often lie close together by luck.
+	FEWEST_PAIRS_TO_STOP_EARLY = 2 * BLOCK,
+	// Without a time limit from the caller, this ends the race of very short commands.
+	USUAL_MAX_PAIRS = 100 * BLOCK,
+};
+
+static const double usual_precision = 0.015;
+static const double usual_max_seconds = 30;
+
+// The race stops when the interval is narrow, and never because it shows a difference. Even so,
+// that favours series that are narrow by luck. An interval that would be one of 98% for a fixed
+// number of pairs leaves room for this, and for noise that lasts across pairs.
+static const double confidence = 0.95;
+static const double deviations = 2.326;
+
+// Two copies of one program can differ by this much for as long as their files stay in memory. More
+// runs do not average that out, so the interval is never narrower.
+static const double placement_error = 0.01;
+
+uint64_t series_random_below(struct series *series, uint64_t limit)
+{
+	series->seed += 0x9e3779b97f4a7c15;
+	return mix_u64(series->seed) % limit;
+}
+
+// A fixed pattern could fall in step with something else that the machine does.
+size_t series_choose_leader(struct series *series)
+{
+	const size_t done = series->pairs.len % BLOCK;
+
+	if (!done)
+		series->led_by_second = 0;
+	const size_t leader =
+		series_random_below(series, BLOCK - done) < BLOCK / 2 - series->led_by_second;
+	series->led_by_second += leader;
+	return leader;
+}
+
+bool series_add(struct series *series, const struct pair *pair)
+{
+	return VECTOR_RESERVE(&series->scratch, series->pairs.len + 1) &&
+	       VECTOR_PUSH(&series->pairs, *pair);
+}
+
+// Estimates the logarithm of the speed-up, for which being faster and slower are symmetric.
+static struct estimate estimate_speedup(struct series *series)
+{
+	double *next = series->scratch.items;
+
+	FOR_EACH(pair, &series->pairs)
+		*next++ = log(pair->seconds[0] / pair->seconds[1]);
+	struct estimate out = ranks_centre(series->scratch.items, series->pairs.len, deviations);
+	out.low = out.value - hypot(out.value - out.low, placement_error);
+	out.high = out.value + hypot(out.high - out.value, placement_error);
+	return out;
+}
+
+static bool is_narrow(const struct series *series, struct estimate estimate)
+{
+	return fmax(estimate.value - estimate.low, estimate.high - estimate.value) <=
+	       log1p(series->precision > 0 ? series->precision : usual_precision);
+}
+
+static bool is_out_of_time(const struct series *series, double seconds)
+{
+	if (series->max_seconds > 0)
+		return seconds >= series->max_seconds;
+	return seconds >= usual_max_seconds || series->pairs.len >= USUAL_MAX_PAIRS;
+}
+
+bool series_is_complete(struct series *series, double seconds)
+{
+	const size_t len = series->pairs.len;
+
+	if (len >= BLOCK && is_out_of_time(series, seconds))
+		return true;
+	if (len % BLOCK || len < FEWEST_PAIRS_TO_STOP_EARLY || len < series->next_look)
+		return false;
+	// Looks become rarer as they become dearer.
+	series->next_look = len + len / 16;
+	return is_narrow(series, estimate_speedup(series));
+}
+
+static double typical_time(struct series *series, size_t side, bool is_cpu)
+{
+	double *next = series->scratch.items;
+
+	FOR_EACH(pair, &series->pairs)
+		*next++ = is_cpu ? pair->cpu_seconds[side] : pair->seconds[side];
+	return ranks_median(series->scratch.items, series->pairs.len);
+}
+
+void series_judge(struct series *series, struct race_result *out)
+{
+	const struct estimate estimate = estimate_speedup(series);
+
+	out->speedup = exp(estimate.value);
+	out->low = exp(estimate.low);
+	out->high = exp(estimate.high);
+	out->confidence = confidence;
+	out->verdict = estimate.low > 0    ? VERDICT_FASTER
+	               : estimate.high < 0 ? VERDICT_SLOWER
+	                                   : VERDICT_NO_DIFFERENCE;
+	out->is_narrow = is_narrow(series, estimate);
+	out->pairs = series->pairs.len;
+	for (size_t side = 0; side < 2; side++) {
+		out->seconds[side] = typical_time(series, side, false);
+		out->cpu_seconds[side] = typical_time(series, side, true);
+	}
+}
+
+void series_free(struct series *series)
+{
+	free(series->pairs.items);
+	free(series->scratch.items);
+	*series = (struct series){ 0 };
+}
