@@ -22,10 +22,9 @@ static struct option options[] = {
 
 static const struct command_syntax syntax = {
 	.usage = "compare [OPTION...] 'COMMAND' 'COMMAND'",
-	.summary = "Runs two commands in turn, and says how many times as fast the second one is, "
-	           "with a\n"
-		   "confidence interval. Each is split into words as in a shell, but runs without "
-	           "one.",
+	.summary = "Runs two commands in turn, and says how many times as fast the second one\n"
+		   "is, with a confidence interval. Each is split into words as in a shell, but\n"
+		   "runs without one.",
 	.examples = "  pgokit compare 'old/app input' 'new/app input'\n"
 		    "  pgokit compare --fail-under-speedup=1.05 --json ./plain ./optimized",
 	.groups = (const struct option_group[]){ { "Options", options },

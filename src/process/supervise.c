@@ -13,7 +13,7 @@
 #include "process/signals.h"
 
 // All of these are in seconds.
-static const double tick_interval = 0.2;
+static const double usual_tick = 0.2;
 static const double idle_patience = 2;  // for leftovers that do nothing
 static const double busy_patience = 20; // for those that may still be writing a profile
 static const double leftover_grace = 5; // from SIGTERM to SIGKILL
@@ -58,7 +58,9 @@ static void watch_begin(struct watch *watch)
 	sigprocmask(SIG_BLOCK, &child_signal, &watch->old_mask);
 	signal(SIGCHLD, wake_up);
 	watch->start = clock_seconds();
-	watch->next_tick = watch->start + tick_interval;
+	if (watch->supervision.tick_seconds <= 0)
+		watch->supervision.tick_seconds = usual_tick;
+	watch->next_tick = watch->start + watch->supervision.tick_seconds;
 }
 
 static void watch_end(const struct watch *watch)
@@ -101,7 +103,7 @@ static void await_event(struct watch *watch)
 	const double now = clock_seconds();
 
 	if (now >= watch->next_tick) {
-		watch->next_tick = now + tick_interval;
+		watch->next_tick = now + watch->supervision.tick_seconds;
 		if (watch->supervision.tick && !watch->is_stopping)
 			watch->supervision.tick(watch->supervision.context, now - watch->start);
 	}

@@ -14,6 +14,7 @@ struct supervision {
 	// If this is set, it is called a few times a second while the command runs.
 	void (*tick)(void *context, double seconds);
 	void *context;
+	double tick_seconds; // the time between those calls, if it is not 0
 };
 
 struct run_outcome {

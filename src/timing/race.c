@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "process/supervise.h"
+#include "timing/placement.h"
 #include "timing/series.h"
 
 #define PADDING_PREFIX "PGOKIT_PADDING="
@@ -15,14 +16,15 @@ struct race {
 	const struct contender *contenders;
 	const struct race_options *options;
 	struct series series;
+	struct placement placement;
 	struct race_result *result;
 	double start;
 };
 
 // The sizes of the arguments and the environment decide where the stack starts, which can change a
 // program's speed. A variable of random length turns that bias into noise. `errors` may be NULL.
-static struct pgokit_error *run_once(struct race *race, size_t side, struct buffer *errors,
-                                     struct run_outcome *out)
+static struct pgokit_error *run_once(struct race *race, size_t side, struct supervision supervision,
+                                     struct buffer *errors, struct run_outcome *out)
 {
 	char padding[sizeof(PADDING_PREFIX) + MAX_PADDING] = PADDING_PREFIX;
 	const struct process_options options = {
@@ -36,9 +38,9 @@ static struct pgokit_error *run_once(struct race *race, size_t side, struct buff
 	if (race->options->progress)
 		race->options->progress(race->options->context, race->series.pairs.len,
 		                        clock_seconds() - race->start);
+	supervision.leftovers = LEFTOVERS_ENDED;
 	struct pgokit_error *err =
-		process_supervise(race->contenders[side].command, &options,
-	                          &(struct supervision){ .leftovers = LEFTOVERS_ENDED }, out);
+		process_supervise(race->contenders[side].command, &options, &supervision, out);
 	race->result->ended_leftovers[side] += out->ended_leftovers;
 	return error_prefix(err, "%s: ", race->contenders[side].name);
 }
@@ -73,7 +75,9 @@ static struct pgokit_error *warm_up(struct race *race, size_t side)
 	const struct contender *contender = &race->contenders[side];
 	AUTO(buffer_free) struct buffer errors = { 0 };
 	struct run_outcome outcome;
-	struct pgokit_error *err = run_once(race, side, &errors, &outcome);
+	struct pgokit_error *err =
+		run_once(race, side, placement_watch(&race->placement, side, contender->command),
+	                 &errors, &outcome);
 
 	race->result->statuses[side] = outcome.status;
 	if (err || contender->status == STATUS_OF_FIRST_RUN || outcome.status == contender->status)
@@ -90,10 +94,11 @@ static struct pgokit_error *run_pair(struct race *race)
 	struct pgokit_error *err;
 	struct pair pair;
 
+	placement_renew(&race->placement, clock_seconds() - race->start);
 	for (size_t turn = 0; turn < 2; turn++) {
 		const size_t side = leader ^ turn;
 		const int expected = race->result->statuses[side];
-		if ((err = run_once(race, side, NULL, &outcome)))
+		if ((err = run_once(race, side, (struct supervision){ 0 }, NULL, &outcome)))
 			return err;
 		if (outcome.status != expected)
 			return error_suffix(
@@ -127,6 +132,8 @@ struct pgokit_error *race_run(const struct contender contenders[2],
 		err = run_pair(&race);
 	if (!err)
 		series_judge(&race.series, out);
+	out->has_fixed_placement = race.placement.is_fixed;
+	placement_free(&race.placement);
 	series_free(&race.series);
 	return err;
 }

@@ -5,6 +5,10 @@
 #include "base/words.h"
 #include "format/json.h"
 
+// What is allowed for biases that more runs do not average out, as a fraction of the ratio. The
+// interval always extends this far to each side, so no finer precision can be reached.
+#define RACE_SYSTEMATIC_ERROR 0.005
+
 enum {
 	STATUS_OF_FIRST_RUN = -1
 };
@@ -41,6 +45,8 @@ struct race_result {
 	double cpu_seconds[2];
 	int statuses[2];
 	size_t ended_leftovers[2]; // processes that outlived a run of each, and had to be ended
+	bool has_fixed_placement;  // A program is in tmpfs, so its place in memory may bias the
+	                           // result.
 };
 
 // The commands run in our folder, with no input, and their output is discarded. They are run with

@@ -8,6 +8,8 @@ enum {
 	MOST_DECIMALS = 6,
 };
 
+static const double largest_placement_bias = 0.05;
+
 bool race_reaches(const struct race_result *result, double speedup)
 {
 	return (result->verdict == VERDICT_NO_DIFFERENCE ? 1 : result->speedup) >= speedup;
@@ -35,10 +37,15 @@ void race_describe(const struct race_result *result, struct buffer *out)
 		buffer_text(out, "none");
 	else
 		buffer_printf(out, "%.*fx", decimals, result->speedup);
-	buffer_printf(out, " (%.0f%% interval %.*fx to %.*fx, %zu pairs of runs%s)",
+	buffer_printf(out, " (%.0f%% interval %.*fx to %.*fx, %zu pairs of runs",
 	              100 * result->confidence, decimals, result->low, decimals, result->high,
-	              result->pairs,
-	              result->is_narrow ? "" : "; time ran out before it was narrow");
+	              result->pairs);
+	if (!result->is_narrow)
+		buffer_text(out, "; time ran out before it was narrow");
+	if (result->has_fixed_placement && result->verdict != VERDICT_NO_DIFFERENCE &&
+	    fabs(log(result->speedup)) < largest_placement_bias)
+		buffer_text(out, "; in tmpfs, even copies of one program can differ this much");
+	buffer_char(out, ')');
 }
 
 static void write_real(struct json_writer *json, const char *key, double value)

@@ -10,7 +10,7 @@ enum {
 	// the range of six values misses their centre once in 32 times, and that of five too often.
 	BLOCK = 6,
 	// A few values often lie close together by luck.
-	FEWEST_PAIRS_TO_STOP_EARLY = 2 * BLOCK,
+	FEWEST_TRUSTED_PAIRS = 2 * BLOCK,
 	// Without a time limit from the caller, this ends the race of very short commands.
 	USUAL_MAX_PAIRS = 100 * BLOCK,
 };
@@ -22,11 +22,9 @@ static const double usual_max_seconds = 30;
 // that favours series that are narrow by luck. An interval that would be one of 98% for a fixed
 // number of pairs leaves room for this, and for noise that lasts across pairs.
 static const double confidence = 0.95;
-static const double deviations = 2.326;
-
-// Two copies of one program can differ by this much for as long as their files stay in memory. More
-// runs do not average that out, so the interval is never narrower.
-static const double placement_error = 0.01;
+static const double deviations_for_all = 2.326;
+// Picking the narrowest of several intervals needs more room still, so this stands for 99%.
+static const double deviations_for_calm = 2.576;
 
 uint64_t series_random_below(struct series *series, uint64_t limit)
 {
@@ -53,22 +51,57 @@ bool series_add(struct series *series, const struct pair *pair)
 	       VECTOR_PUSH(&series->pairs, *pair);
 }
 
+static double share_of_processor(const struct pair *pair)
+{
+	return pair->cpu_seconds[0] / pair->seconds[0] * pair->cpu_seconds[1] / pair->seconds[1];
+}
+
+static int compare_calmest_first(const void *a, const void *b)
+{
+	return COMPARE(share_of_processor(b), share_of_processor(a));
+}
+
 // Estimates the logarithm of the speed-up, for which being faster and slower are symmetric.
+static struct estimate estimate_from_first(struct series *series, size_t count, double deviations)
+{
+	for (size_t i = 0; i < count; i++) {
+		const double *seconds = series->pairs.items[i].seconds;
+		series->scratch.items[i] = log(seconds[0] / seconds[1]);
+	}
+	return ranks_centre(series->scratch.items, count, deviations);
+}
+
+static double reach(struct estimate estimate)
+{
+	return fmax(estimate.value - estimate.low, estimate.high - estimate.value);
+}
+
+// When other work comes in bursts, the few pairs that escaped it can say more than all of them
+// together. They are chosen by how little they waited for a processor, which treats both commands
+// alike, and are believed only if they agree with the whole and are much more precise.
 static struct estimate estimate_speedup(struct series *series)
 {
-	double *next = series->scratch.items;
+	mem_sort(series->pairs.items, series->pairs.len, sizeof(struct pair),
+	         compare_calmest_first);
+	const struct estimate whole =
+		estimate_from_first(series, series->pairs.len, deviations_for_all);
+	struct estimate best = whole;
 
-	FOR_EACH(pair, &series->pairs)
-		*next++ = log(pair->seconds[0] / pair->seconds[1]);
-	struct estimate out = ranks_centre(series->scratch.items, series->pairs.len, deviations);
-	out.low = out.value - hypot(out.value - out.low, placement_error);
-	out.high = out.value + hypot(out.high - out.value, placement_error);
-	return out;
+	for (size_t count = series->pairs.len / 2; count >= FEWEST_TRUSTED_PAIRS; count /= 2) {
+		const struct estimate calm =
+			estimate_from_first(series, count, deviations_for_calm);
+		if (calm.value >= whole.low && calm.value <= whole.high &&
+		    reach(calm) < fmin(reach(best), reach(whole) / 2))
+			best = calm;
+	}
+	best.low = best.value - hypot(best.value - best.low, RACE_SYSTEMATIC_ERROR);
+	best.high = best.value + hypot(best.high - best.value, RACE_SYSTEMATIC_ERROR);
+	return best;
 }
 
 static bool is_narrow(const struct series *series, struct estimate estimate)
 {
-	return fmax(estimate.value - estimate.low, estimate.high - estimate.value) <=
+	return reach(estimate) <=
 	       log1p(series->precision > 0 ? series->precision : usual_precision);
 }
 
@@ -85,7 +118,7 @@ bool series_is_complete(struct series *series, double seconds)
 
 	if (len >= BLOCK && is_out_of_time(series, seconds))
 		return true;
-	if (len % BLOCK || len < FEWEST_PAIRS_TO_STOP_EARLY || len < series->next_look)
+	if (len % BLOCK || len < FEWEST_TRUSTED_PAIRS || len < series->next_look)
 		return false;
 	// Looks become rarer as they become dearer.
 	series->next_look = len + len / 16;

@@ -15,7 +15,7 @@ struct series {
 	double precision, max_seconds; // as in struct race_options
 	uint64_t seed;
 
-	VECTOR(struct pair) pairs;
+	VECTOR(struct pair) pairs; // in no particular order
 	VECTOR(double) scratch;
 	size_t led_by_second; // in the current block of pairs
 	size_t next_look;

@@ -153,7 +153,7 @@ class CommandLine(ToolTest):
         self.assertIn(b"cannot write an indexed profile to a terminal", done.stderr)
 
     def test_help_and_version(self):
-        for command in [[], ["merge"], ["show"], ["info"]]:
+        for command in [[], ["merge"], ["show"], ["info"], ["compare"]]:
             self.assertIn("Examples:\n", self.run_tool("pgokit", *command, "--help"))
             self.assertIn(
                 "LLVM version 23", self.run_tool("pgokit", *command, "--version")

@@ -34,6 +34,7 @@ class Static(InstalledTest):
         self.assertIn("yaml_parser_parse", symbols)
         self.assertNotRegex(symbols, "elf_begin|dwarf_begin|demangle_callback")
         self.check_main_job(prefix)
+        self.run_tool(program, "compare", "--max-time=0.01", "true", "true")
         self.check_missing_commands(prefix)
         with self.subTest("chroot"):
             self.check_in_empty_root(program)

@@ -28,6 +28,11 @@ struct pgokit_error *timing_options_get(struct race_options *out)
 		if (option->is_given && *option->real <= 0)
 			return error_new(ERROR_USAGE, "--%s expects a number above 0",
 			                 option->name);
+	if (given.percent > 0 && given.percent <= 100 * RACE_SYSTEMATIC_ERROR)
+		return error_new(ERROR_USAGE,
+		                 "--precision must be above %g, which is allowed for biases that "
+		                 "more runs do not remove",
+		                 100 * RACE_SYSTEMATIC_ERROR);
 	*out = (struct race_options){ .precision = given.percent / 100,
 		                      .max_seconds = given.max_seconds,
 		                      .progress = show_progress };
