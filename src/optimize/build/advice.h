@@ -1,0 +1,7 @@
+// Telling from a failed build's log what the user can do about it.
+#pragma once
+
+#include "optimize/job/job.h"
+
+// `release` is that of the compiler, or 0 for the baseline, which has no flags of ours to blame.
+const char *advise_on_build(struct job *job, const char *log, unsigned release);

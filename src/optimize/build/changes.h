@@ -1,0 +1,28 @@
+// What a change in the source tree means for a build that was made before it.
+#pragma once
+
+#include "optimize/build/project.h"
+#include "optimize/wrapper/notes.h"
+
+enum change {
+	CHANGE_NONE,
+	// Files are new, or are ones that builds seldom read, such as the training's input. Only
+	// bringing the baseline up to date shows whether they matter.
+	CHANGE_DOUBTFUL,
+	CHANGE_SOURCES,   // The build system can be trusted to redo what depends on them.
+	CHANGE_UNTRACKED, // It cannot, so the build must start afresh.
+};
+
+// `notes` are those of the earlier build.
+struct pgokit_error *changes_judge(struct job *job, const struct project *project,
+                                   const struct tree_listing *before, const struct notes *notes,
+                                   enum change *out);
+
+// Whether the build compiled files from outside its folder, which no listing shows.
+bool changes_may_be_outside(struct job *job, const struct notes *notes);
+
+// A hash of the files that compilers read.
+uint64_t changes_hash_code(const struct job *job);
+
+// The path of an existing file or folder that a word of a command names, perhaps after "=".
+const char *command_word_path(struct job *job, const char *word);
