@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 # The programs lie together off PATH, since pgokit finds its helpers beside its real file.
 set(programs "")
-foreach(program pgokit pgokit-apply pgokit-perf)
+foreach(program pgokit pgokit-apply pgokit-optimize pgokit-perf)
   if(TARGET ${program})
     list(APPEND programs ${program})
   endif()

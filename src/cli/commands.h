@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+struct pgokit_error *run_optimize(int argc, char **argv);
 struct pgokit_error *run_merge(int argc, char **argv);
 struct pgokit_error *run_show(int argc, char **argv);
 struct pgokit_error *run_overlap(int argc, char **argv);

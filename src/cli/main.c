@@ -10,6 +10,7 @@ static const struct command {
 	const char *name, *summary;
 	struct pgokit_error *(*run)(int argc, char **argv);
 } commands[] = {
+	{ "optimize", "Build, train and rebuild a project, and measure the gain", run_optimize },
 	{ "merge", "Add up profiles, and write one that a compiler reads", run_merge },
 	{ "show", "Print what a profile holds", run_show },
 	{ "overlap", "Measure how alike two profiles are", run_overlap },
@@ -32,8 +33,9 @@ static struct pgokit_error *print_help(void)
 	buffer_text(&out, "Usage: pgokit COMMAND [OPTION...]\n\n"
 	                  "Profile-guided optimisation with any LLVM release.\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_LEN(commands); i++)
-		buffer_printf(&out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+		buffer_printf(&out, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	buffer_text(&out, "\nExamples:\n"
+	                  "  pgokit optimize --bench='{}/app test-input' -- {}/app training-input\n"
 	                  "  pgokit merge -o app.profdata profiles/\n"
 	                  "  pgokit show --topn=10 app.profdata\n"
 	                  "  pgokit merge --help\n");

@@ -1,0 +1,122 @@
+#include "optimize/stages/check.h"
+
+#include "optimize/job/step.h"
+#include "optimize/stages/database.h"
+
+#define TITLE "Checking the build"
+
+// A fresh sample profile loses a few percent to unplaced samples.
+#define LEAST_USUAL_PERCENT 90
+
+// The stamp keeps what gcc's warnings said, since the build's log may later be replaced.
+static struct stamp count_gcc_warnings(struct job *job, const struct build *build)
+{
+	const char *path = job_path(job, build->place.folder, "warnings");
+	struct stamp counts = stamp_read(job->scratch, path);
+
+	if (counts.key)
+		return counts;
+	counts.key = 1;
+	for (struct str rest = str_from(step_read_log(job)), line; rest.len;) {
+		str_split(rest, '\n', &line, &rest);
+		bool is_missing = str_contains(line, "[-Wmissing-profile]");
+		if (is_missing && str_contains(line, ".gcda"))
+			counts.products++;
+		else if (is_missing || str_contains(line, "[-Wcoverage-mismatch]"))
+			counts.detail++;
+	}
+	error_free(stamp_write(job->scratch, path, counts));
+	return counts;
+}
+
+static void check_gcc_build(struct job *job, const struct build *build,
+                            struct stored_profile profile, struct explanation *out)
+{
+	const struct stamp counts = count_gcc_warnings(job, build);
+	size_t files_without = (size_t)counts.products, mismatches = (size_t)counts.detail;
+	size_t compiled = database_count_sources(job, build, NULL);
+	size_t counted = profile_count_files(profile.path, "gcda");
+
+	SCRATCH_ADD(
+		job->scratch, &job->unchecked,
+		"With gcc, pgokit does not check what share of the profile applies or whether the "
+		"training was long enough, and repairs no profile. It only reads gcc's warnings.");
+	if (files_without >= compiled) {
+		out->is_useless = true;
+		SCRATCH_ADD(job->scratch, &out->problems,
+		            "nothing-applies: gcc found counters for none of the files; fix: make "
+		            "a new "
+		            "profile by training this project");
+	} else if (compiled - files_without < counted) {
+		warning(&job->warnings, "gcc used at most %zu of the profile's %zu counter files",
+		        compiled - files_without, counted);
+	}
+	if (mismatches)
+		warning(&job->warnings,
+		        "gcc warns %zu times of functions that do not match the profile; train "
+		        "again "
+		        "to give them counts",
+		        mismatches);
+}
+
+static struct pgokit_error *explain(struct builder *builder, const struct recipe *recipe,
+                                    const struct build_plan *plan, const struct build *build,
+                                    const struct text_list *options, const char *answer)
+{
+	struct job *job = builder->job;
+	const char *database = job_path(job, build->place.folder, "compile_commands.json");
+	struct pgokit_error *err;
+	size_t missing;
+
+	if ((err = build_select(job, build)) ||
+	    (err = database_write(job, build, plan, database, &missing)))
+		return err;
+	if (missing)
+		SCRATCH_ADD(
+			job->scratch, &job->unchecked,
+			scratch_printf(job->scratch,
+		                       "The build deleted %zu of its sources after compiling them, "
+		                       "so their counts are reported as lost.",
+		                       missing));
+	if (path_exists(answer))
+		return step_reuse(job, "check", TITLE, STEP_OTHER);
+	if ((err = step_begin(job, "check", TITLE, STEP_OTHER)) ||
+	    (err = explaining_run(builder, recipe, plan, database, options, answer)))
+		return err;
+	step_end(job);
+	return NULL;
+}
+
+struct pgokit_error *check_build(struct builder *builder, const struct recipe *recipe,
+                                 const struct build_plan *plan, const struct build *build,
+                                 struct stored_profile profile, struct explanation *out,
+                                 const char **report)
+{
+	struct job *job = builder->job;
+	const char *answer = job_path(job, build->place.folder, "check.json");
+	const char *page = job_path(job, build->place.folder, "report.html");
+	struct text_list options = { 0 };
+	struct pgokit_error *err;
+
+	*out = (struct explanation){ 0 };
+	*report = NULL;
+	if (recipe->compiler->family == FAMILY_GCC) {
+		check_gcc_build(job, build, profile, out);
+		return NULL;
+	}
+	SCRATCH_ADD(job->scratch, &options, "-p", profile.path, "--check-build", "--html", page);
+	if (explaining_is_possible(builder, recipe) &&
+	    (err = explain(builder, recipe, plan, build, &options, answer)))
+		return err;
+	*out = explanation_read(job->scratch, answer);
+	*report = out->is_known && path_exists(page) ? page : NULL;
+	if (!out->is_known)
+		SCRATCH_ADD(job->scratch, &job->unchecked,
+		            "Whether the profile applies was not checked, as 'pgokit explain' "
+		            "could not "
+		            "examine this build.");
+	else if (out->percent < LEAST_USUAL_PERCENT && !out->is_useless)
+		warning(&job->warnings, "only %.1f%% of the profile applies; the report says why",
+		        out->percent);
+	return NULL;
+}

@@ -1,0 +1,12 @@
+// Checking that an optimised build has really used its profile.
+#pragma once
+
+#include "optimize/stages/explaining.h"
+#include "optimize/stages/profiles.h"
+
+// Call this right after the build, since gcc's warnings are read from its log. What cannot be
+// checked is added to the job's `unchecked`. `*report` is a page, or NULL if there is none.
+struct pgokit_error *check_build(struct builder *builder, const struct recipe *recipe,
+                                 const struct build_plan *plan, const struct build *build,
+                                 struct stored_profile profile, struct explanation *out,
+                                 const char **report);

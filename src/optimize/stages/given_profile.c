@@ -1,0 +1,164 @@
+#include "optimize/stages/given_profile.h"
+
+#include "optimize/build/changes.h"
+#include "optimize/job/step.h"
+#include "optimize/stages/database.h"
+#include "optimize/stages/explaining.h"
+#include "optimize/tree/files.h"
+#include "profile/file.h"
+
+#define REPAIR_TITLE "Fitting the profile to the code"
+
+struct pgokit_error *given_profile_check(const char *path)
+{
+	AUTO(profile_close) struct loaded_profile profile = { 0 };
+	struct pgokit_error *err;
+
+	if (path_is_folder(path))
+		return NULL;
+	if ((err = profile_open(path, &(struct read_options){ 0 }, &profile)))
+		return err;
+	if (!profile.file.input.is_regular)
+		return error_new(ERROR_USAGE, "%s: --profile needs a file, not a stream", path);
+	return profile.file.format == PROFILE_EMPTY
+	               ? error_new(ERROR_INVALID, "%s: the profile is empty", path)
+	               : NULL;
+}
+
+static struct pgokit_error *take_gcc_counters(struct job *job, const char *path,
+                                              struct stored_profile *out)
+{
+	const char *draft = profile_draft(job);
+	struct pgokit_error *err;
+
+	if (!path_is_folder(path) || !profile_count_files(path, "gcda"))
+		return error_new(ERROR_USAGE,
+		                 "%s: the project is built with gcc, which needs a folder of .gcda "
+		                 "files; for a profile of LLVM's, set CC and CXX to clang",
+		                 path);
+	if ((err = folder_remove(draft)) || (err = folder_copy(path, draft)) ||
+	    (err = profile_store(job, draft, out)))
+		return err;
+	return profile_remember(job, "given", 0, *out);
+}
+
+// This takes any format and release, and a folder of raw files too.
+static struct pgokit_error *convert(struct job *job, const char *path, unsigned release,
+                                    struct stored_profile *out)
+{
+	struct text_list command = { 0 };
+	struct pgokit_error *err;
+
+	SCRATCH_ADD(job->scratch, &command, job->pgokit, "merge", "-o", profile_draft(job));
+	profile_add_target(job, release, &command);
+	SCRATCH_ADD(job->scratch, &command, path[0] == '/' ? path : job_path(job, ".", path));
+	if ((err = folder_remove(profile_draft(job))) ||
+	    (err = step_begin(job, "merge", "Reading the profile", STEP_OTHER)) ||
+	    (err = step_require(
+		     job, &command, &(struct step_options){ 0 },
+		     "name a profile of this project, or leave out --profile and train")) ||
+	    (err = profile_store(job, profile_draft(job), out)))
+		return err;
+	step_end(job);
+	step_pass_warnings_on(job);
+	return profile_remember(job, "given", 0, *out);
+}
+
+static enum sample_anchors find_anchors(const struct sample_profile *samples)
+{
+	bool has_unique_names = samples->flags & SAMPLE_UNIQUE_SUFFIXES;
+
+	if (samples->flags & SAMPLE_PROBES)
+		return ANCHORS_RECORDED;
+	FOR_EACH(function, &samples->functions)
+		has_unique_names |= strstr((*function)->name->text, ".__uniq.") != NULL;
+	return has_unique_names ? ANCHORS_LINES_AND_UNIQUE_NAMES : ANCHORS_LINES;
+}
+
+static struct pgokit_error *make_recipe(struct builder *builder, const struct compiler *compiler,
+                                        const char *path, struct recipe *out)
+{
+	AUTO(profile_close) struct loaded_profile profile = { 0 };
+	struct pgokit_error *err = profile_open(path, &(struct read_options){ 0 }, &profile);
+
+	if (err)
+		return err;
+	if (profile.file.format != PROFILE_SAMPLE)
+		return recipe_make(builder, compiler, METHOD_COUNTERS, ANCHORS_RECORDED, out);
+	if ((err = profile_read(&profile, NULL)))
+		return err;
+	return recipe_make(builder, compiler, METHOD_SAMPLES, find_anchors(&profile.file.samples),
+	                   out);
+}
+
+static struct pgokit_error *run_repair(struct builder *builder, const struct recipe *recipe,
+                                       const struct build_plan *plan, const char *answer,
+                                       struct stored_profile *profile)
+{
+	struct job *job = builder->job;
+	const char *database = job_path(job, builder->baseline.place.folder, "foreseen.json");
+	struct text_list options = { 0 };
+	struct pgokit_error *err;
+
+	SCRATCH_ADD(job->scratch, &options, "-p", profile->path, "--repair", profile_draft(job));
+	if ((err = step_begin(job, "repair", REPAIR_TITLE, STEP_OTHER)) ||
+	    (err = build_select(job, &builder->baseline)) ||
+	    (err = database_write_foreseen(builder, plan, database)) ||
+	    (err = explaining_run(builder, recipe, plan, database, &options, answer)))
+		return err;
+	step_end(job);
+	return explanation_read(job->scratch, answer).has_repairs
+	               ? profile_store(job, profile_draft(job), profile)
+	               : folder_remove(profile_draft(job));
+}
+
+static struct pgokit_error *repair(struct builder *builder, const struct recipe *recipe,
+                                   struct fitted_profile *out)
+{
+	struct job *job = builder->job;
+	const struct build_plan plan = plan_for_use(recipe, out->stored.path);
+	const char *answer = job_path(job, job->work, "repair.json");
+	uint64_t key = hash_add_number(builder->project.recipe, builder->baseline.stamp.products);
+	struct stored_profile earlier;
+	struct pgokit_error *err;
+
+	key = hash_add_list(hash_add_list(key, &plan.flags.compile), &plan.environment);
+	key = hash_add_number(key, changes_hash_code(job));
+	if (profile_recall(job, "repair", key, &earlier) && path_exists(answer)) {
+		out->stored = earlier;
+		err = step_reuse(job, "repair", REPAIR_TITLE, STEP_OTHER);
+	} else if (!(err = profile_remember(job, "repair", 0, out->stored)) &&
+	           !(err = run_repair(builder, recipe, &plan, answer, &out->stored))) {
+		err = profile_remember(job, "repair", key, out->stored);
+	}
+	const struct explanation result = explanation_read(job->scratch, answer);
+	out->is_repaired = result.has_repairs;
+	out->percent = result.repaired_percent;
+	if (out->is_repaired)
+		JOB_NOTE(job,
+		         "The profile was stale, and was repaired: %.1f%% of it applied as given.",
+		         result.percent);
+	return err;
+}
+
+struct pgokit_error *given_profile_fit(struct builder *builder, const struct compiler *compiler,
+                                       const char *path, struct recipe *recipe,
+                                       struct fitted_profile *out)
+{
+	struct job *job = builder->job;
+	struct pgokit_error *err;
+
+	*out = (struct fitted_profile){ 0 };
+	if (compiler->family == FAMILY_GCC) {
+		if ((err = take_gcc_counters(job, path, &out->stored)))
+			return err;
+		return recipe_make(builder, compiler, METHOD_COUNTERS, ANCHORS_RECORDED, recipe);
+	}
+	if (path_is_folder(path) && profile_count_files(path, "gcda"))
+		return error_new(ERROR_USAGE, "%s holds gcc's counters, which %s cannot use", path,
+		                 compiler->title);
+	if ((err = convert(job, path, compiler->release, &out->stored)) ||
+	    (err = make_recipe(builder, compiler, out->stored.path, recipe)))
+		return err;
+	return explaining_is_possible(builder, recipe) ? repair(builder, recipe, out) : NULL;
+}
