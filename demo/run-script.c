@@ -1,4 +1,4 @@
-// Runs one JavaScript file in Duktape and prints the value of its last expression.
+// Runs JavaScript files in Duktape, and prints the value of the last expression of each.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,16 +41,20 @@ static int run_file(duk_context *js, const char *path)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2) {
-		fprintf(stderr, "usage: %s SCRIPT.js\n", argv[0]);
+	int status = EXIT_SUCCESS;
+
+	if (argc < 2) {
+		fprintf(stderr, "usage: %s SCRIPT.js...\n", argv[0]);
 		return EXIT_FAILURE;
 	}
-	duk_context *js = duk_create_heap_default();
-	if (!js) {
-		fprintf(stderr, "%s: out of memory\n", argv[0]);
-		return EXIT_FAILURE;
+	for (int i = 1; i < argc && status == EXIT_SUCCESS; i++) {
+		duk_context *js = duk_create_heap_default();
+		if (!js) {
+			fprintf(stderr, "%s: out of memory\n", argv[0]);
+			return EXIT_FAILURE;
+		}
+		status = run_file(js, argv[i]);
+		duk_destroy_heap(js);
 	}
-	int status = run_file(js, argv[1]);
-	duk_destroy_heap(js);
 	return status;
 }

@@ -16,7 +16,7 @@ BUILD_PACKAGES=(
 
 DEMO_PACKAGES=(
 	"${BUILD_PACKAGES[@]}"
-	"clang-$LLVM_RELEASE:clang" "libclang-rt-$LLVM_RELEASE-dev" duktape-dev
+	"clang-$LLVM_RELEASE:clang" "libclang-rt-$LLVM_RELEASE-dev" duktape-dev make:make
 )
 
 # clang-tidy parses the demo and the unit tests, so it needs their headers.
@@ -28,7 +28,7 @@ LINT_PACKAGES=(
 
 TEST_PACKAGES=(
 	"${LINT_PACKAGES[@]}"
-	python3-psutil g++ make:make libdebuginfod1 linux-perf:perf
+	python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-dev:llvm-config" "llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
 	# For the installed tree and its packages.

@@ -85,7 +85,7 @@ static const struct command_syntax syntax = {
 		"times\n"
 		"it against an ordinary one. In commands, {} stands for the folder of a build's\n"
 		"programs. They run from your folder, without a shell. The sources stay as they "
-	        "are.",
+		"are.",
 	.examples = "  pgokit optimize --bench='{}/app test-input' -- {}/app training-input\n"
 		    "  CC=clang pgokit optimize --lto --bench='{}/app big.txt' -- ./train.sh {}\n"
 		    "  pgokit optimize --profile=app.profdata --bench='{}/app in' "

@@ -137,9 +137,9 @@ struct pgokit_error *benchmark_verify(struct benchmark *benchmark, const struct 
 		                       name, step_describe_status(job, trial.status),
 		                       benchmark->first.status),
 			"do not ship this build. Other inlining can bring out undefined behaviour, "
-		        "which "
+			"which "
 			"-fsanitize=address,undefined may find; or the benchmark may depend on "
-		        "what an "
+			"what an "
 			"earlier run left behind");
 	step_end(job);
 	*prints_alike = true;

@@ -93,7 +93,8 @@ static struct pgokit_error *find_command(struct call *call, const char *name, si
 	if (*shim.compiler) {
 		SCRATCH_ADD(&call->scratch, &call->given, shim.compiler);
 	} else if (len && arguments[0][0] != '-') {
-		SCRATCH_ADD(&call->scratch, &call->given, resolve_operand(call, *arguments++));
+		SCRATCH_ADD(&call->scratch, &call->given, resolve_operand(call, *arguments));
+		arguments++;
 		len--;
 	} else if (*call->launcher) {
 		// This is a question for the launcher itself, such as `ccache --version`.
