@@ -8,7 +8,8 @@ enum {
 	MOST_DECIMALS = 6,
 };
 
-static const double largest_placement_bias = 0.05;
+// Fixed pages have made copies of one program differ by 6%.
+static const double largest_placement_bias = 0.1;
 
 bool race_reaches(const struct race_result *result, double speedup)
 {
