@@ -80,16 +80,13 @@ static struct option bench_options[] = {
 static const struct command_syntax syntax = {
 	.usage = "optimize [OPTION...] -- TRAINING_COMMAND...\n"
 		 "       pgokit optimize [OPTION...] --profile=FILE",
-	.summary =
-		"Builds a project, trains it, rebuilds it with the profile, checks that build, and "
-		"times\n"
-		"it against an ordinary one. In commands, {} stands for the folder of a build's\n"
-		"programs. They run from your folder, without a shell. The sources stay as they "
-		"are.",
+	.summary = "Builds a project, trains it, rebuilds it with the profile, checks that\n"
+		   "build, and times it against an ordinary one. In commands, {} stands for\n"
+		   "the folder of a build's programs. They run from your folder, without a\n"
+		   "shell. The sources stay as they are.",
 	.examples = "  pgokit optimize --bench='{}/app test-input' -- {}/app training-input\n"
 		    "  CC=clang pgokit optimize --lto --bench='{}/app big.txt' -- ./train.sh {}\n"
-		    "  pgokit optimize --profile=app.profdata --bench='{}/app in' "
-		    "--fail-under-speedup=1.1",
+		    "  pgokit optimize --profile=app.profdata --bench='{}/app test-input'",
 	.groups =
 		(const struct option_group[]){
 			{ "Project", project_options },

@@ -90,6 +90,9 @@ static void cmake_commands(struct job *job, const struct project *project, const
 	out->build.folder = job->home;
 	SCRATCH_ADD(job->scratch, &out->build.words, "cmake", "--build", objects, "--config",
 	            "Release", jobs_option(job));
+	// A bare word is a target, as it is for make and Meson.
+	if (project->build_arguments.len && project->build_arguments.items[0][0] != '-')
+		SCRATCH_ADD(job->scratch, &out->build.words, "--target");
 }
 
 static void meson_commands(struct job *job, const struct project *project,
