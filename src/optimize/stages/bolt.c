@@ -50,8 +50,9 @@ static struct pgokit_error *rewrite(struct job *job, const struct bolt *bolt, co
 	struct pgokit_error *err;
 	struct stat status;
 
+	// The check of the build ID fails for a program that ran but has no samples.
 	SCRATCH_ADD(job->scratch, &aggregate, bolt->aggregator, program, "-p", recording, "-o",
-	            counts);
+	            counts, "-ignore-build-id");
 	SCRATCH_ADD(job->scratch, &lay_out, bolt->rewriter, program, "-o",
 	            rewritten_path(job, program), "-data", counts, "-reorder-blocks=ext-tsp",
 	            "-reorder-functions=cdsort", "-split-functions", "-split-all-cold",

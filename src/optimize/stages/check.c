@@ -81,10 +81,20 @@ static struct pgokit_error *explain(struct builder *builder, const struct recipe
 	if (path_exists(answer))
 		return step_reuse(job, "check", TITLE, STEP_OTHER);
 	if ((err = step_begin(job, "check", TITLE, STEP_OTHER)) ||
-	    (err = explaining_run(builder, recipe, plan, database, options, answer)))
+	    (err = explaining_run(builder, recipe, plan, build, database, options, answer)))
 		return err;
 	step_end(job);
 	return NULL;
+}
+
+// `explain` takes Cargo's flags from us, and cannot speak of a build that compiled nothing.
+static bool has_used_flags(const struct build *build, const struct build_plan *plan)
+{
+	FOR_EACH(note, &build->notes)
+		if ((note->kind == NOTE_COMPILE || note->kind == NOTE_CRATE) &&
+		    list_has(&plan->served, note->words.items[0]))
+			return true;
+	return false;
 }
 
 struct pgokit_error *check_build(struct builder *builder, const struct recipe *recipe,
@@ -100,6 +110,13 @@ struct pgokit_error *check_build(struct builder *builder, const struct recipe *r
 
 	*out = (struct explanation){ 0 };
 	*report = NULL;
+	if ((out->is_useless = !has_used_flags(build, plan))) {
+		SCRATCH_ADD(
+			job->scratch, &out->problems,
+			"profile-not-used: this build compiled nothing with the baseline's "
+			"compiler; fix: keep the build from sharing objects outside its folder");
+		return NULL;
+	}
 	if (recipe->compiler->family == FAMILY_GCC) {
 		check_gcc_build(job, build, profile, out);
 		return NULL;

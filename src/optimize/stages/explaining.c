@@ -55,11 +55,14 @@ static void warn_of_failure(struct job *job)
 }
 
 struct pgokit_error *explaining_run(struct builder *builder, const struct recipe *recipe,
-                                    const struct build_plan *plan, const char *database,
-                                    const struct text_list *options, const char *answer)
+                                    const struct build_plan *plan, const struct build *build,
+                                    const char *database, const struct text_list *options,
+                                    const char *answer)
 {
 	struct job *job = builder->job;
-	struct step_options how = { .output = scratch_printf(job->scratch, "%s.part", answer) };
+	// The report shows paths relative to the working folder, and so as they are in the project.
+	struct step_options how = { .folder = build->place.sources,
+		                    .output = scratch_printf(job->scratch, "%s.part", answer) };
 	struct text_list command = { 0 };
 	struct pgokit_error *err;
 	int status;

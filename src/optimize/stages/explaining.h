@@ -10,5 +10,6 @@ bool explaining_is_possible(const struct builder *builder, const struct recipe *
 // Runs in the current step, and leaves the JSON in `answer`. `database` is only used for clang. If
 // `explain` cannot do its work, there is no such file, and a warning says why.
 struct pgokit_error *explaining_run(struct builder *builder, const struct recipe *recipe,
-                                    const struct build_plan *plan, const char *database,
-                                    const struct text_list *options, const char *answer);
+                                    const struct build_plan *plan, const struct build *build,
+                                    const char *database, const struct text_list *options,
+                                    const char *answer);

@@ -104,7 +104,8 @@ static struct pgokit_error *run_repair(struct builder *builder, const struct rec
 	if ((err = step_begin(job, "repair", REPAIR_TITLE, STEP_OTHER)) ||
 	    (err = build_select(job, &builder->baseline)) ||
 	    (err = database_write_foreseen(builder, plan, database)) ||
-	    (err = explaining_run(builder, recipe, plan, database, &options, answer)))
+	    (err = explaining_run(builder, recipe, plan, &builder->baseline, database, &options,
+	                          answer)))
 		return err;
 	step_end(job);
 	return explanation_read(job->scratch, answer).has_repairs
