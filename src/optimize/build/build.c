@@ -12,15 +12,17 @@
 #include "optimize/tree/copy.h"
 #include "optimize/tree/files.h"
 #include "optimize/tree/neighbours.h"
+#include "optimize/wrapper/invocation.h"
 #include "process/signals.h"
 
 #define ALIAS "current"
 #define SHARED_MIRROR "source"
+#define OWN_MIRROR "tree"
 
-// This is the detail in the stamp of a baseline that wrote among the sources, or found our copy
-// there.
+// The detail in the baseline's stamp says why the later builds cannot read the user's own files.
 enum {
-	NEEDS_COPY = 1
+	WRITES_AMONG_SOURCES = 1,
+	FINDS_COPIES = 2,
 };
 
 const char *build_alias(struct job *job)
@@ -52,28 +54,43 @@ const char *build_mirrored_folder(struct job *job)
 	                   : "/";
 }
 
+// Cargo tells packages apart by their paths, so its builds share one copy. Any other build may put
+// its programs and libraries among the sources.
+static bool shares_copy(const struct builder *builder)
+{
+	return builder->project.system == SYSTEM_CARGO;
+}
+
 // CMake gives the compiler absolute paths, which become a part of static functions' names. So the
 // profile suits the user's own build only if ours compiles the user's own files.
+static bool reads_originals(const struct builder *builder)
+{
+	return system_traits[builder->project.system].builds_apart && !builder->needs_copy;
+}
+
 const char *build_shared_sources(const struct builder *builder)
 {
-	if (!system_traits[builder->project.system].builds_apart)
-		return NULL;
-	return builder->needs_copy ? builder->baseline.place.sources : builder->job->source;
+	if (reads_originals(builder))
+		return builder->job->source;
+	return shares_copy(builder) ? builder->baseline.place.sources : NULL;
 }
 
 static void locate(struct builder *builder, const char *folder, struct build *out)
 {
 	struct job *job = builder->job;
-	bool is_shared = system_traits[builder->project.system].builds_apart;
 
 	*out = (struct build){ .place = { folder, job->source } };
-	if (!is_shared)
-		out->mirror = job_path(job, folder, "tree");
-	else if (builder->needs_copy || out == &builder->baseline)
-		out->mirror = job_path(job, job->work, SHARED_MIRROR);
-	if (out->mirror)
+	if (out == &builder->baseline || !reads_originals(builder)) {
+		out->mirror = shares_copy(builder) ? job_path(job, job->work, SHARED_MIRROR)
+		                                   : job_path(job, folder, OWN_MIRROR);
 		out->place.sources = place_in_mirror(job, out->mirror);
+	}
 	out->objects = system_objects_folder(job, &builder->project, out->place);
+}
+
+static bool has_own_copy(const struct build *build)
+{
+	return build->mirror && path_below(build->place.folder, build->mirror);
 }
 
 static const char *path_in(struct job *job, const struct build *build, const char *name)
@@ -91,7 +108,7 @@ struct text_list build_prefix_maps(struct job *job, const struct build *build)
 	if (!build->mirror || strchr(build->mirror, '=') || strchr(job->source, '='))
 		return flags;
 	SCRATCH_ADD(job->scratch, &mirrors, build->mirror);
-	if (path_below(build->place.folder, build->mirror))
+	if (has_own_copy(build))
 		SCRATCH_ADD(job->scratch, &mirrors,
 		            job_path(job, build_alias(job), path_name(build->mirror)));
 	FOR_EACH(mirror, &mirrors)
@@ -120,6 +137,8 @@ static struct wrapper_settings make_settings(struct builder *builder, const stru
 		.served = plan->served,
 		.flags = plan->flags,
 		.prefix_maps = build_prefix_maps(job, build),
+		.notes_inputs = build == &builder->baseline &&
+		                !system_traits[builder->project.system].tracks_headers,
 		.source = job->source,
 		.mirror = build->mirror ? build->mirror : build->place.folder,
 		.work = job->work,
@@ -236,17 +255,77 @@ static struct pgokit_error *examine(struct builder *builder, struct build *build
 		error_free(err);
 		return NULL;
 	}
-	return changes_judge(job, &builder->project, listing, &build->notes, out);
+	return changes_judge(job, &builder->project, listing, out);
+}
+
+// A CMake project may send its programs to a folder such as "bin" among the sources. Links make
+// them a part of the build folder.
+static struct pgokit_error *link_stray_programs(struct job *job, const struct build *build)
+{
+	FOR_EACH(note, &build->notes) {
+		struct invocation invocation;
+		struct pgokit_error *err =
+			invocation_parse(job->scratch, &note->words, note->folder, &invocation);
+		if (err)
+			return err;
+		const char *output = invocation.links ? invocation.output : NULL;
+		if (output && output[0] != '/')
+			output = job_path(job, note->folder, output);
+		output = output ? scratch_real_path(job->scratch, output) : NULL;
+		const char *below = output ? path_below(build->place.sources, output) : NULL;
+		// The link is for the first folder of that path that the build folder lacks.
+		for (size_t len = 0; below && below[len];) {
+			len += 1 + strcspn(below + len + 1, "/");
+			const char *part = scratch_text(job->scratch, (struct str){ below, len });
+			const char *link = job_path(job, build->objects, part);
+			if (!path_exists(link) &&
+			    (err = link_replace(job_path(job, build->place.sources, part), link)))
+				return err;
+		}
+	}
+	return NULL;
 }
 
 static struct pgokit_error *finish(struct builder *builder, struct build *build)
 {
 	struct job *job = builder->job;
-	struct pgokit_error *err = link_neighbours(job, build);
+	struct pgokit_error *err;
 
 	build->programs = system_programs_folder(job, &builder->project, build->place);
 	scratch_add_new(job->scratch, &builder->used_folders, build->place.folder);
-	return err ? err : notes_read(job->scratch, build->place.folder, &build->notes);
+	if ((err = link_neighbours(job, build)) ||
+	    (err = notes_read(job->scratch, build->place.folder, &build->notes)))
+		return err;
+	return builder->project.system == SYSTEM_CMAKE && builder->needs_copy
+	               ? link_stray_programs(job, build)
+	               : NULL;
+}
+
+static struct timespec time_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now;
+}
+
+// A file that has changed since the build started may have been read before that.
+static struct pgokit_error *save_outside_state(struct job *job, struct build *build,
+                                               struct timespec started)
+{
+	struct pgokit_error *err = notes_read(job->scratch, build->place.folder, &build->notes);
+
+	return err ? err
+	           : stamp_write(
+			     job->scratch, path_in(job, build, "outside"),
+			     (struct stamp){ .key = changes_hash_outside(&build->notes, started) });
+}
+
+static bool has_outside_changed(struct job *job, const struct build *build)
+{
+	uint64_t key = stamp_read(job->scratch, path_in(job, build, "outside")).key;
+
+	return !key || key != changes_hash_outside(&build->notes, time_now());
 }
 
 static struct pgokit_error *save_state(struct job *job, const struct build *build)
@@ -285,6 +364,7 @@ static struct pgokit_error *run_baseline(struct builder *builder, const struct b
 	bool is_watched = system_traits[builder->project.system].builds_apart;
 	bool is_configured = false;
 	uint64_t before = 0, after = 0;
+	const struct timespec started = time_now();
 	struct pgokit_error *err = is_watched ? tree_stamp(build->place.sources, &before) : NULL;
 
 	if (err)
@@ -297,15 +377,25 @@ static struct pgokit_error *run_baseline(struct builder *builder, const struct b
 		return failure ? failure : error_if_stopped();
 	build->stamp.products = 0;
 	if (is_watched && !(err = tree_stamp(build->place.sources, &after)) && before != after)
-		build->stamp.detail = NEEDS_COPY;
+		build->stamp.detail |= WRITES_AMONG_SOURCES;
 	if (!err && !failure)
-		err = programs_hash(job, build->objects, &build->stamp.products);
+		err = programs_hash(job, build->place.folder, &build->stamp.products);
+	if (!err)
+		err = save_outside_state(job, build, started);
 	if (!err)
 		err = save_state(job, build);
 	if (!failure)
 		return err;
 	error_free(err);
 	return failure;
+}
+
+static void warn_of_patterns(struct job *job)
+{
+	warning(&job->warnings,
+	        "the project's file patterns find the copies in %s, and will in your own build "
+	        "too; give --out a folder outside the project",
+	        job_shown(job, job->work));
 }
 
 struct pgokit_error *build_baseline(struct builder *builder)
@@ -328,14 +418,15 @@ struct pgokit_error *build_baseline(struct builder *builder)
 	if ((err = examine(builder, build, project->recipe, &listing, &change)))
 		return err;
 	if (change != CHANGE_UNTRACKED &&
-	    tree_prebuilt_has_changed(&listing, &job->sources, build->place.sources))
+	    (tree_prebuilt_has_changed(&listing, &job->sources, build->place.sources) ||
+	     tree_adds_product(&listing, &job->sources, build->place.sources) ||
+	     has_outside_changed(job, build)))
 		change = CHANGE_UNTRACKED;
 	uint64_t earlier_products = build->stamp.products;
 	// A build system that tracks headers also notices changes outside the tree, and is quick to
 	// find none. Some makefiles and scripts compile everything each time.
 	if (change == CHANGE_NONE && earlier_products &&
-	    !system_traits[project->system].tracks_headers &&
-	    !changes_may_be_outside(job, &build->notes)) {
+	    !system_traits[project->system].tracks_headers && !changes_need_cargo(&build->notes)) {
 		build->is_reused = true;
 		err = step_reuse(job, plan.name, plan.title, STEP_BUILD);
 	} else {
@@ -351,7 +442,9 @@ struct pgokit_error *build_baseline(struct builder *builder)
 		step_current(job)->is_reused = build->is_reused;
 		step_end(job);
 	}
-	builder->needs_copy = build->stamp.detail == NEEDS_COPY;
+	builder->needs_copy = build->stamp.detail != 0;
+	if (build->stamp.detail & FINDS_COPIES)
+		warn_of_patterns(job);
 	return err ? err : finish(builder, build);
 }
 
@@ -390,6 +483,16 @@ static struct text_list list_folders(struct job *job, const struct build_plan *p
 	return folders;
 }
 
+// The training may read its input from the copy.
+static struct pgokit_error *refresh_copy(struct job *job, const struct build *build,
+                                         const struct tree_listing *before)
+{
+	struct pgokit_error *err =
+		tree_copy_around_products(before, &job->sources, build->place.sources);
+
+	return err ? err : save_state(job, build);
+}
+
 static struct pgokit_error *find_current(struct builder *builder, const struct text_list *folders,
                                          uint64_t key, struct build *out)
 {
@@ -402,7 +505,9 @@ static struct pgokit_error *find_current(struct builder *builder, const struct t
 			return err;
 		// The key has the baseline's programs, so doubtful changes have proved harmless.
 		if ((out->is_reused = change <= CHANGE_DOUBTFUL))
-			break;
+			return change == CHANGE_DOUBTFUL && has_own_copy(out)
+			               ? refresh_copy(builder->job, out, &listing)
+			               : NULL;
 	}
 	return NULL;
 }
@@ -418,8 +523,7 @@ static struct pgokit_error *build_afresh(struct builder *builder, const struct b
 	locate(builder, folder, out);
 	if ((err = remove_build(job, folder)))
 		return err;
-	if (out->mirror && path_below(folder, out->mirror) &&
-	    (err = tree_copy(&nothing, &job->sources, out->place.sources)))
+	if (has_own_copy(out) && (err = tree_copy(&nothing, &job->sources, out->place.sources)))
 		return err;
 	if ((err = link_neighbours(job, out)))
 		return err;
@@ -430,7 +534,7 @@ static struct pgokit_error *build_afresh(struct builder *builder, const struct b
 static bool has_compiled_copy(struct job *job, const struct build *build)
 {
 	return !build->mirror && !stop_signal_came() && path_below(job->source, job->work) &&
-	       strstr(step_read_log(job), "/" WORK_FOLDER "/" SHARED_MIRROR "/");
+	       strstr(step_read_log(job), "/" WORK_FOLDER "/baseline/" OWN_MIRROR "/");
 }
 
 struct pgokit_error *build_make(struct builder *builder, const struct build_plan *plan,
@@ -456,7 +560,8 @@ struct pgokit_error *build_make(struct builder *builder, const struct build_plan
 	if (has_compiled_copy(job, out)) {
 		error_free(err);
 		builder->needs_copy = true;
-		builder->baseline.stamp.detail = NEEDS_COPY;
+		builder->baseline.stamp.detail |= FINDS_COPIES;
+		warn_of_patterns(job);
 		if (!(err = save_state(job, &builder->baseline)))
 			err = build_afresh(builder, plan, folder, out);
 	}

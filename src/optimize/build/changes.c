@@ -1,9 +1,7 @@
 #include "optimize/build/changes.h"
 
 #include "base/io/path.h"
-#include "base/table.h"
 #include "optimize/tree/files.h"
-#include "optimize/wrapper/invocation.h"
 
 #define CODE_EXTENSIONS                                                                            \
 	"C CPP H S asm c c++ cc cp cpp cppm cxx def h h++ hh hp hpp hxx i ii inc inl ipp ixx m "   \
@@ -53,72 +51,74 @@ static bool is_inert(const char *path, const struct text_list *named)
 	return text_is_among(path_extension(path), INERT_EXTENSIONS);
 }
 
-static bool index_compiled_names(const struct notes *notes, struct table *out)
-{
-	FOR_EACH(note, notes)
-		FOR_EACH(word, &note->words)
-			if (note->kind == NOTE_COMPILE && **word != '-' &&
-			    !text_is_among(path_extension(*word), "h hh hpp hxx") &&
-			    is_code(*word) &&
-			    !table_include(out, hash_add_text(0, path_name(*word))))
-				return false;
-	return true;
-}
-
 static enum change worse(enum change a, enum change b)
 {
 	return a > b ? a : b;
 }
 
-// Many makefiles do not say which headers an object depends on, so only a file that was itself
-// compiled is left to make.
+// Many makefiles do not say all that an object depends on. CMake and Meson do, but they keep the
+// values that their options had at first, even if the project's defaults have changed since.
+static bool is_tracked(const struct project *project, const char *path)
+{
+	return project->system == SYSTEM_CARGO ||
+	       (system_traits[project->system].tracks_headers && !is_build_file(path));
+}
+
 struct pgokit_error *changes_judge(struct job *job, const struct project *project,
-                                   const struct tree_listing *before, const struct notes *notes,
-                                   enum change *out)
+                                   const struct tree_listing *before, enum change *out)
 {
 	AUTO(tree_changes_free) struct tree_changes changes = { 0 };
-	AUTO(table_free) struct table compiled = { 0 };
 	const struct text_list named = list_named_paths(job);
-	bool tracks_headers = system_traits[project->system].tracks_headers;
 	struct pgokit_error *err = tree_compare(before, &job->sources, &changes);
 
-	if (err || !index_compiled_names(notes, &compiled))
-		return err ? err : error_no_memory();
-	*out = changes.added.len ? CHANGE_DOUBTFUL : CHANGE_NONE;
-	FOR_EACH(path, &changes.changed) {
-		bool is_tracked =
-			tracks_headers || table_has(&compiled, hash_add_text(0, path_name(*path)));
-		*out = worse(*out, is_inert(*path, &named) ? CHANGE_DOUBTFUL
-		                   : is_tracked            ? CHANGE_SOURCES
-		                                           : CHANGE_UNTRACKED);
+	if (err)
+		return err;
+	*out = CHANGE_NONE;
+	// A new header can hide another one, and a makefile can include a file only if it exists.
+	FOR_EACH(path, &changes.added) {
+		bool may_steer = is_code(*path) || is_build_file(*path);
+		*out = worse(*out, may_steer && !is_tracked(project, *path) ? CHANGE_UNTRACKED
+		                                                            : CHANGE_DOUBTFUL);
 	}
+	FOR_EACH(path, &changes.changed)
+		*out = worse(*out, is_inert(*path, &named)      ? CHANGE_DOUBTFUL
+		                   : is_tracked(project, *path) ? CHANGE_SOURCES
+		                                                : CHANGE_UNTRACKED);
 	// What was made from a removed file would stay in the build, as would its note.
 	FOR_EACH(path, &changes.removed)
 		*out = worse(*out, is_inert(*path, &named) ? CHANGE_DOUBTFUL : CHANGE_UNTRACKED);
 	return NULL;
 }
 
-bool changes_may_be_outside(struct job *job, const struct notes *notes)
+static bool is_before(struct timespec a, struct timespec b)
 {
-	FOR_EACH(note, notes) {
-		struct invocation invocation;
-		struct pgokit_error *err =
-			invocation_parse(job->scratch, &note->words, note->folder, &invocation);
-		if (err || note->kind == NOTE_CRATE) {
-			error_free(err);
-			return true;
-		}
-		for (size_t i = 0; i < note->words.len; i++) {
-			const char *word = note->words.items[i];
-			if (invocation.roles[i] != ROLE_SOURCE)
+	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+uint64_t changes_hash_outside(const struct notes *notes, struct timespec limit)
+{
+	uint64_t hash = 0;
+
+	FOR_EACH(note, notes)
+		FOR_EACH(path, &note->inputs) {
+			struct stat status;
+			if (stat(*path, &status) != 0)
 				continue;
-			const char *path = scratch_real_path(
-				job->scratch,
-				word[0] == '/' ? word : job_path(job, note->folder, word));
-			if (path && !path_below(job->work, path))
-				return true;
+			if (!is_before(status.st_ctim, limit))
+				return 0;
+			hash = hash_add_number(hash_add_text(hash, *path),
+			                       (uint64_t)status.st_size);
+			hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
+			hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
 		}
-	}
+	return hash | 1;
+}
+
+bool changes_need_cargo(const struct notes *notes)
+{
+	FOR_EACH(note, notes)
+		if (note->kind == NOTE_CRATE)
+			return true;
 	return false;
 }
 

@@ -13,13 +13,15 @@ enum change {
 	CHANGE_UNTRACKED, // It cannot, so the build must start afresh.
 };
 
-// `notes` are those of the earlier build.
 struct pgokit_error *changes_judge(struct job *job, const struct project *project,
-                                   const struct tree_listing *before, const struct notes *notes,
-                                   enum change *out);
+                                   const struct tree_listing *before, enum change *out);
 
-// Whether the build compiled files from outside its folder, which no listing shows.
-bool changes_may_be_outside(struct job *job, const struct notes *notes);
+// A hash of the sizes and times of the files that the build read outside its folder, which no
+// listing shows. It is 0 if one of them has changed at or after `limit`.
+uint64_t changes_hash_outside(const struct notes *notes, struct timespec limit);
+
+// Whether the build ran Cargo, which alone knows what its crates read.
+bool changes_need_cargo(const struct notes *notes);
 
 // A hash of the files that compilers read.
 uint64_t changes_hash_code(const struct job *job);

@@ -5,6 +5,7 @@
 
 #include "base/io/input.h"
 #include "base/io/path.h"
+#include "optimize/build/changes.h"
 #include "optimize/build/shims.h"
 #include "optimize/job/step.h"
 #include "optimize/tree/files.h"
@@ -164,27 +165,59 @@ static bool has_word(struct str text, const char *word)
 	return false;
 }
 
-// Moves the variables that the file mentions from `others` to `read`.
-static void find_variables(struct job *job, const char *path, struct text_list *others,
+// Moves the variables that the text mentions from `others` to `read`.
+static void find_variables(struct job *job, struct str text, struct text_list *others,
                            struct text_list *read)
+{
+	for (size_t i = others->len; i--;) {
+		if (!has_word(text, others->items[i]))
+			continue;
+		SCRATCH_ADD(job->scratch, read, others->items[i]);
+		others->items[i] = others->items[--others->len];
+	}
+}
+
+static void find_variables_in_file(struct job *job, const char *path, struct text_list *others,
+                                   struct text_list *read)
 {
 	AUTO(input_free) struct input file = { 0 };
 	struct str text;
 	struct pgokit_error *err = input_read_file(&file, path, &text);
 
 	// A link may lead nowhere, which only matters if the build follows it.
-	for (size_t i = err ? 0 : others->len; i--;) {
-		if (!has_word(text, others->items[i]))
-			continue;
-		SCRATCH_ADD(job->scratch, read, others->items[i]);
-		others->items[i] = others->items[--others->len];
-	}
+	if (!err)
+		find_variables(job, text, others, read);
 	error_free(err);
+}
+
+// The files outside the tree that the user's arguments name, such as a script or a toolchain file.
+static struct text_list list_named_files(struct job *job)
+{
+	const struct optimize_request *request = job->request;
+	struct text_list words = { 0 }, paths = { 0 };
+
+	scratch_extend(job->scratch, &words, &request->build_command);
+	scratch_extend(job->scratch, &words, &request->configure_arguments);
+	scratch_extend(job->scratch, &words, &request->build_arguments);
+	FOR_EACH(word, &words) {
+		const char *path = command_word_path(job, *word);
+		struct stat status;
+		if (path && !path_below(job->source, path) && stat(path, &status) == 0 &&
+		    S_ISREG(status.st_mode))
+			SCRATCH_ADD(job->scratch, &paths, path);
+	}
+	return paths;
+}
+
+static bool is_script(const struct tree_entry *entry)
+{
+	return (entry->kind == TREE_PLAIN && (entry->mode & S_IXUSR)) ||
+	       text_is_among(path_extension(entry->path), "py sh");
 }
 
 // A makefile can read any variable, but hashing them all would rebuild everything in each new
 // shell.
-static uint64_t hash_environment(struct job *job)
+static uint64_t hash_environment(struct job *job, const struct text_list *named_files)
 {
 	struct text_list read = { 0 }, others = { 0 };
 	uint64_t hash = 0;
@@ -195,13 +228,15 @@ static uint64_t hash_environment(struct job *job)
 		if (!text_is_among(name, PASSING_VARIABLES))
 			SCRATCH_ADD(job->scratch, is_build_variable(name) ? &read : &others, name);
 	}
-	FOR_EACH(entry, &job->sources.entries) {
-		bool is_script = job->request->build_command.len &&
-		                 text_is_among(path_extension(entry->path), "py sh");
-		if (S_ISREG(entry->mode) && (is_build_file(entry->path) || is_script))
-			find_variables(job, job_path(job, job->source, entry->path), &others,
-			               &read);
-	}
+	FOR_EACH(entry, &job->sources.entries)
+		if (S_ISREG(entry->mode) && (is_build_file(entry->path) ||
+		                             (job->request->build_command.len && is_script(entry))))
+			find_variables_in_file(job, job_path(job, job->source, entry->path),
+			                       &others, &read);
+	FOR_EACH(path, named_files)
+		find_variables_in_file(job, *path, &others, &read);
+	FOR_EACH(word, &job->request->build_command)
+		find_variables(job, str_from(*word), &others, &read);
 	// A sum does not depend on the order of the environment.
 	FOR_EACH(name, &read)
 		hash += hash_add_text(hash_add_text(0, *name), getenv(*name));
@@ -210,8 +245,14 @@ static uint64_t hash_environment(struct job *job)
 
 static uint64_t hash_recipe(struct job *job, const struct project *project)
 {
-	uint64_t hash = hash_add_number(hash_environment(job), project->system);
+	const struct text_list named_files = list_named_files(job);
+	uint64_t hash = hash_add_number(hash_environment(job, &named_files), project->system);
 
+	FOR_EACH(path, &named_files) {
+		uint64_t contents = 0;
+		error_free(file_hash(*path, &contents));
+		hash = hash_add_number(hash, contents);
+	}
 	// Build systems store these paths.
 	hash = hash_add_text(hash_add_text(hash, job->source), job->work);
 	hash = hash_add_text(hash_add_text(hash, job->self), project->below);

@@ -83,6 +83,8 @@ static enum likeness compare_steady_lines(struct str first, struct str second, s
 {
 	while (first.len && second.len) {
 		struct str first_line, second_line, other_line;
+		if (!other.len)
+			return UNLIKE;
 		str_split(first, '\n', &first_line, &first);
 		str_split(second, '\n', &second_line, &second);
 		str_split(other, '\n', &other_line, &other);

@@ -95,10 +95,10 @@ struct pgokit_error *database_write_foreseen(struct builder *builder, const stru
 	if (!notes.items)
 		return error_no_memory();
 	FOR_EACH(note, &notes) {
-		if ((err = respell(job, note, baseline->place.folder, build_alias(job))))
-			return err;
 		if (shared && !builder->needs_copy &&
 		    (err = respell(job, note, baseline->mirror, build_mirrored_folder(job))))
+			return err;
+		if ((err = respell(job, note, baseline->place.folder, build_alias(job))))
 			return err;
 		scratch_extend(job->scratch, &note->words, &plan->flags.compile);
 		scratch_extend(job->scratch, &note->words, &plan->flags.diagnostics);

@@ -36,7 +36,8 @@ static uint64_t hash_folder(const char *path)
 	return sum;
 }
 
-uint64_t training_identify(struct job *job)
+// `programs` is what PROGRAMS_MARK stands for.
+static uint64_t identify(struct job *job, const char *programs)
 {
 	uint64_t hash = hash_add_list(hash_add_text(0, job->home), &job->request->training);
 	struct text_list words = { 0 };
@@ -48,7 +49,8 @@ uint64_t training_identify(struct job *job)
 			scratch_split(job->scratch, &words, *word);
 	}
 	FOR_EACH(word, &words) {
-		const char *path = command_word_path(job, *word);
+		const char *path = command_word_path(
+			job, scratch_replace(job->scratch, *word, PROGRAMS_MARK, programs));
 		struct stat status;
 		uint64_t contents = 0;
 		if (!path || stat(path, &status) != 0)
@@ -60,6 +62,11 @@ uint64_t training_identify(struct job *job)
 		hash = hash_add_number(hash, contents);
 	}
 	return hash;
+}
+
+uint64_t training_identify(struct job *job)
+{
+	return identify(job, PROGRAMS_MARK);
 }
 
 static const char *step_name(struct job *job, const char *round, const char *name)
@@ -105,14 +112,14 @@ static struct pgokit_error *find_programs_run(struct job *job, const struct buil
 {
 	AUTO(input_free) struct input file = { 0 };
 	struct text_list programs = { 0 };
-	size_t len = strlen(build->objects);
+	const char *folder = build->place.folder;
 	struct pgokit_error *err;
 	struct str rest, path;
 
-	if ((err = programs_find(job, build->objects, &programs)) ||
+	if ((err = programs_find(job, folder, &programs)) ||
 	    (err = input_read_file(&file, recording, &rest)))
 		return err;
-	for (const char *found; (found = memmem(rest.data, rest.len, build->objects, len));) {
+	for (const char *found; (found = memmem(rest.data, rest.len, folder, strlen(folder)));) {
 		str_split(str_skip(rest, (size_t)(found - rest.data)), '\0', &path, &rest);
 		FOR_EACH(program, &programs)
 			if (str_equal(path, str_from(*program)))
@@ -221,7 +228,7 @@ struct pgokit_error *training_run(const struct recipe *recipe, const struct buil
 {
 	struct job *job = recipe->job;
 	const char *name = step_name(job, round, "training");
-	uint64_t key = hash_add_number(build->stamp.products, training_identify(job));
+	uint64_t key = hash_add_number(build->stamp.products, identify(job, build->programs));
 	struct pgokit_error *err;
 
 	if ((*is_reused = !job->request->retrains && profile_recall(job, name, key, out)))
@@ -230,6 +237,6 @@ struct pgokit_error *training_run(const struct recipe *recipe, const struct buil
 	                                            : count(recipe, build, round, earlier, out)))
 		return err;
 	// The command may name its own outputs, which the next run will find as they are now.
-	key = hash_add_number(build->stamp.products, training_identify(job));
+	key = hash_add_number(build->stamp.products, identify(job, build->programs));
 	return profile_remember(job, name, key, *out);
 }

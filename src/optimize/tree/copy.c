@@ -19,7 +19,7 @@ enum {
 struct copy {
 	const struct tree_listing *before, *now;
 	const char *folder; // without links
-	bool is_update;
+	bool is_update, spares_products;
 	// All updated files share one time, so that a generated one is not older than its source.
 	struct timespec update_time;
 };
@@ -32,6 +32,28 @@ static bool is_compiled(const struct tree_entry *entry)
 static bool is_copied_folder(const struct tree_entry *entry)
 {
 	return S_ISDIR(entry->mode) && entry->kind != TREE_REPOSITORY;
+}
+
+// `old` is what was copied to that path, or NULL.
+static bool is_product(const char *folder, const char *name, const struct tree_entry *old)
+{
+	AUTO_FREE char *path = path_join(str_from(folder), name);
+	struct stat status;
+	uint64_t hash;
+
+	if (!path || lstat(path, &status) != 0 || S_ISDIR(status.st_mode))
+		return false;
+	if (!old || !S_ISREG(status.st_mode))
+		return !old || !S_ISLNK(old->mode);
+	struct pgokit_error *err = file_hash(path, &hash);
+	bool has_changed = err || hash != old->hash;
+	error_free(err);
+	return has_changed;
+}
+
+static bool is_spared(const struct copy *copy, const char *name, const struct tree_entry *old)
+{
+	return copy->spares_products && is_product(copy->folder, name, old);
 }
 
 // A build may have replaced a folder with a link, which could lead to the user's own files.
@@ -57,7 +79,7 @@ static struct pgokit_error *remove_old_entries(const struct copy *copy)
 	// Backwards, a folder comes after its contents.
 	for (size_t i = copy->before->entries.len; i--;) {
 		const struct tree_entry *entry = &copy->before->entries.items[i];
-		if (tree_find(copy->now, entry->path))
+		if (tree_find(copy->now, entry->path) || is_spared(copy, entry->path, entry))
 			continue;
 		struct pgokit_error *err = error_if_stopped();
 		if (err || (err = remove_entry(copy, entry)))
@@ -130,6 +152,8 @@ static struct pgokit_error *write_new_entries(const struct copy *copy)
 		if (old && !tree_entry_has_changed(old, entry) && !S_ISDIR(entry->mode) &&
 		    entry->kind != TREE_REPOSITORY)
 			continue;
+		if (is_spared(copy, entry->path, old))
+			continue;
 		struct pgokit_error *err = error_if_stopped();
 		if (err || (err = write_entry(copy, entry)))
 			return err;
@@ -137,8 +161,9 @@ static struct pgokit_error *write_new_entries(const struct copy *copy)
 	return NULL;
 }
 
-struct pgokit_error *tree_copy(const struct tree_listing *before, const struct tree_listing *now,
-                               const char *folder)
+static struct pgokit_error *copy_tree(const struct tree_listing *before,
+                                      const struct tree_listing *now, const char *folder,
+                                      bool spares_products)
 {
 	struct pgokit_error *err = tree_clear_place(now->root, folder);
 	if (err || (err = folder_create_all(folder)))
@@ -153,10 +178,32 @@ struct pgokit_error *tree_copy(const struct tree_listing *before, const struct t
 	struct copy copy = { .before = before,
 		             .now = now,
 		             .folder = real_folder,
-		             .is_update = before->entries.len != 0 };
+		             .is_update = before->entries.len != 0,
+		             .spares_products = spares_products };
 	clock_gettime(CLOCK_REALTIME, &copy.update_time);
 	err = remove_old_entries(&copy);
 	return err ? err : write_new_entries(&copy);
+}
+
+struct pgokit_error *tree_copy(const struct tree_listing *before, const struct tree_listing *now,
+                               const char *folder)
+{
+	return copy_tree(before, now, folder, false);
+}
+
+struct pgokit_error *tree_copy_around_products(const struct tree_listing *before,
+                                               const struct tree_listing *now, const char *folder)
+{
+	return copy_tree(before, now, folder, true);
+}
+
+bool tree_adds_product(const struct tree_listing *before, const struct tree_listing *now,
+                       const char *folder)
+{
+	FOR_EACH(entry, &now->entries)
+		if (!tree_find(before, entry->path) && is_product(folder, entry->path, NULL))
+			return true;
+	return false;
 }
 
 static bool is_as_copied(const char *folder, const struct tree_entry *entry)

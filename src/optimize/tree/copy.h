@@ -13,6 +13,15 @@
 struct pgokit_error *tree_copy(const struct tree_listing *before, const struct tree_listing *now,
                                const char *folder);
 
+// The same for a copy whose build will not run again. Files that the build has made or changed
+// stay.
+struct pgokit_error *tree_copy_around_products(const struct tree_listing *before,
+                                               const struct tree_listing *now, const char *folder);
+
+// Whether a file that is new in the tree would replace one that the build in `folder` has made.
+bool tree_adds_product(const struct tree_listing *before, const struct tree_listing *now,
+                       const char *folder);
+
 // Appends the paths (relative, kept in the arena) of the copied object files and archives that a
 // build has not made anew.
 struct pgokit_error *tree_find_prebuilt(const struct tree_listing *listing, const char *folder,

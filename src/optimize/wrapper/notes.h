@@ -17,8 +17,9 @@ enum note_kind {
 struct note {
 	enum note_kind kind;
 	const char *folder;
-	struct text_list words; // without launchers and response files
-	bool was_given_level;   // The build chose no optimisation level, so the wrapper did.
+	struct text_list words;  // without launchers and response files
+	struct text_list inputs; // see inputs_find(); empty unless the settings ask for them
+	bool was_given_level;    // The build chose no optimisation level, so the wrapper did.
 };
 
 struct notes {

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "optimize/store/word_file.h"
 
-#define FORMAT "pgokit wrapper settings 1"
+#define FORMAT "pgokit wrapper settings 2"
 #define ALL_LISTS(settings, singles)                                                               \
 	{ singles,                                                                                 \
 	  &(settings)->shims,                                                                      \
@@ -20,7 +20,7 @@
 
 enum {
 	SHIM_WORDS = 3,
-	SINGLE_WORDS = 5,
+	SINGLE_WORDS = 6,
 };
 
 size_t shims_count(const struct text_list *shims)
@@ -77,7 +77,8 @@ struct pgokit_error *wrapper_settings_write(struct scratch *scratch, const char 
 	struct text_list *const lists[] = ALL_LISTS(settings, &singles);
 
 	SCRATCH_ADD(scratch, &singles, settings->is_active ? "active" : "", settings->source,
-	            settings->mirror, settings->work, settings->alias);
+	            settings->mirror, settings->work, settings->alias,
+	            settings->notes_inputs ? "inputs" : "");
 	return scratch->failed ? error_no_memory()
 	                       : word_file_write(path, FORMAT, lists, ARRAY_LEN(lists));
 }
@@ -98,5 +99,6 @@ struct pgokit_error *wrapper_settings_read(struct scratch *scratch, const char *
 	out->mirror = singles.items[2];
 	out->work = singles.items[3];
 	out->alias = singles.items[4];
+	out->notes_inputs = *singles.items[5];
 	return NULL;
 }

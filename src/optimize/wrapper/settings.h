@@ -34,6 +34,7 @@ struct wrapper_settings {
 	struct text_list restored;
 	// While this is false, the wrapper only runs the compiler.
 	bool is_active;
+	bool notes_inputs;
 	const char *source, *mirror, *work;
 	const char *alias; // the spelling of the build's folder that the compiler gets, or ""
 };

@@ -1,12 +1,15 @@
 #include "optimize/wrapper/wrapper.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
 
 #include "base/io/path.h"
 #include "base/io/response_file.h"
 #include "optimize/store/text.h"
 #include "optimize/tree/files.h"
 #include "optimize/tree/neighbours.h"
+#include "optimize/wrapper/inputs.h"
 #include "optimize/wrapper/invocation.h"
 #include "optimize/wrapper/notes.h"
 #include "optimize/wrapper/settings.h"
@@ -256,6 +259,30 @@ static uint64_t identify(const struct call *call, const struct invocation *invoc
 	return hash;
 }
 
+static struct pgokit_error *run_and_note_inputs(struct call *call, const struct text_list *words,
+                                                uint64_t identity, struct note *note)
+{
+	struct scratch *scratch = &call->scratch;
+	const char *spare_file = scratch_printf(scratch, "%s/" NOTES_FOLDER "/%016" PRIx64 ".d",
+	                                        call->build_folder, identity);
+	struct text_list options = { 0 };
+	struct invocation invocation;
+	struct pgokit_error *err = invocation_parse(scratch, &note->words, call->here, &invocation);
+
+	if (err)
+		return err;
+	const char *header_list = inputs_prepare(scratch, &invocation, spare_file, &options);
+	const struct text_list command =
+		surround(scratch, words, &(struct text_list){ 0 }, &options);
+	if (!(err = run(call, &command)) && !*call->status) {
+		inputs_find(scratch, &invocation, header_list, call->settings.work, &note->inputs);
+		note->folder = call->here;
+		err = note_write(scratch, call->build_folder, identity, note);
+	}
+	unlink(spare_file);
+	return err;
+}
+
 static struct pgokit_error *wrap_compiler(struct call *call)
 {
 	struct scratch *scratch = &call->scratch;
@@ -283,7 +310,11 @@ static struct pgokit_error *wrap_compiler(struct call *call)
 	note.words = surround(scratch, &words, &before, &after);
 	// A link command may be in a response file because it is too long for anything else.
 	words = is_respelled ? note.words : surround(scratch, &call->given, &before, &after);
-	return run_and_note(call, &words, identify(call, &invocation), &note);
+	if (scratch->failed)
+		return error_no_memory();
+	uint64_t identity = identify(call, &invocation);
+	return call->settings.notes_inputs ? run_and_note_inputs(call, &words, identity, &note)
+	                                   : run_and_note(call, &words, identity, &note);
 }
 
 struct pgokit_error *wrapper_run(const char *link, int argc, char **argv,

@@ -1,0 +1,130 @@
+#include "optimize/wrapper/inputs.h"
+
+#include "base/io/input.h"
+#include "base/memory.h"
+#include "optimize/store/text.h"
+#include "optimize/tree/files.h"
+#include "process/process.h"
+
+static bool is_dependency_option(const char *word)
+{
+	return text_after(word, "-M") || text_after(word, "-Wp,-M");
+}
+
+// The value of an option that is joined to it or follows it, or NULL for any other word.
+static const char *value_at(const struct text_list *words, size_t index, const char *option)
+{
+	const char *rest = text_after(words->items[index], option);
+
+	return rest && !*rest && index + 1 < words->len ? words->items[index + 1] : rest;
+}
+
+const char *inputs_prepare(struct scratch *scratch, const struct invocation *invocation,
+                           const char *spare_file, struct text_list *options)
+{
+	const struct text_list *words = invocation->words;
+	const char *own_file = NULL;
+	bool has_own_options = false;
+
+	// Each source would replace the list of the one before it.
+	if (invocation->source_count != 1 || invocation->links)
+		return NULL;
+	for (size_t i = 1; i < words->len; i++) {
+		if (invocation->roles[i] == ROLE_SOURCE &&
+		    text_is_among(path_extension(words->items[i]), "i ii"))
+			return NULL;
+		has_own_options |= is_dependency_option(words->items[i]);
+		if (value_at(words, i, "-MF"))
+			own_file = value_at(words, i, "-MF");
+	}
+	if (has_own_options)
+		return own_file;
+	SCRATCH_ADD(scratch, options, "-MD", "-MF", spare_file);
+	return spare_file;
+}
+
+static const char *ask_preprocessor(struct scratch *scratch, const struct invocation *invocation)
+{
+	const struct text_list *words = invocation->words;
+	struct text_list command = { 0 };
+	struct buffer rules = { 0 };
+	const struct process_options options = { .output.capture = &rules,
+		                                 .errors.path = "/dev/null" };
+	int status;
+
+	SCRATCH_ADD(scratch, &command, words->items[0], "-M", "-w");
+	for (size_t i = 1; i < words->len; i++) {
+		const char *word = words->items[i];
+		if (text_is_among(word, "-o -MF -MJ -MQ -MT"))
+			i++;
+		else if (invocation->roles[i] != ROLE_OUTPUT && !is_dependency_option(word))
+			SCRATCH_ADD(scratch, &command, word);
+	}
+	if (!scratch->failed)
+		error_free(process_run(&command, &options, &status));
+	return scratch_take(scratch, &rules);
+}
+
+static const char *read_rules(struct scratch *scratch, const char *path)
+{
+	AUTO(input_free) struct input file = { 0 };
+	struct str text;
+	struct pgokit_error *err = input_read_file(&file, path, &text);
+	const char *rules = err ? NULL : scratch_text(scratch, text);
+
+	error_free(err);
+	return rules;
+}
+
+// The targets are among the words too, but they end in a colon and so name no file.
+static void split_rules(struct scratch *scratch, const char *rules, struct text_list *out)
+{
+	for (const char *at = rules; *at; at += *at != '\0') {
+		struct buffer word = { 0 };
+		for (; *at && *at != ' ' && *at != '\n'; at++) {
+			at += (at[0] == '\\' && (at[1] == ' ' || at[1] == '#')) ||
+			      (at[0] == '$' && at[1] == '$');
+			buffer_char(&word, *at);
+		}
+		if (word.data)
+			SCRATCH_ADD(scratch, out, scratch_take(scratch, &word));
+	}
+}
+
+static void add_libraries(struct scratch *scratch, const struct text_list *words,
+                          struct text_list *out)
+{
+	for (size_t i = 1; i < words->len; i++) {
+		const char *folder = value_at(words, i, "-L");
+		for (size_t j = 1; folder && j < words->len; j++) {
+			const char *name = value_at(words, j, "-l");
+			if (name)
+				SCRATCH_ADD(scratch, out,
+				            scratch_printf(scratch, "%s/lib%s.a", folder, name),
+				            scratch_printf(scratch, "%s/lib%s.so", folder, name));
+		}
+	}
+}
+
+void inputs_find(struct scratch *scratch, const struct invocation *invocation,
+                 const char *header_list, const char *work, struct text_list *out)
+{
+	const struct text_list *words = invocation->words;
+	const char *rules = header_list ? read_rules(scratch, header_list) : NULL;
+	struct text_list paths = { 0 };
+
+	if (invocation->compiles)
+		split_rules(scratch, rules ? rules : ask_preprocessor(scratch, invocation), &paths);
+	if (invocation->links)
+		add_libraries(scratch, words, &paths);
+	for (size_t i = 1; i < words->len; i++)
+		if (invocation->roles[i] == ROLE_SOURCE || invocation->roles[i] == ROLE_INPUT)
+			SCRATCH_ADD(scratch, &paths, words->items[i]);
+	FOR_EACH(path, &paths) {
+		// Most are system headers, whose links need not be followed.
+		bool is_outside = **path == '/' && !path_below(work, *path);
+		const char *real = is_outside ? *path : scratch_real_path(scratch, *path);
+		if (real && !path_below(work, real))
+			SCRATCH_ADD(scratch, out, real);
+	}
+}
