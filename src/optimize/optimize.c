@@ -36,11 +36,11 @@ static struct pgokit_error *note_prebuilt_objects(struct run *run)
 	                              &job->scratch->arena, &paths)) ||
 	    !paths.len)
 		return err;
-	JOB_NOTE(job,
-	         "The build did not remake %zu of the objects in the source tree, such as %s, so "
-	         "they "
-	         "get no profile. If an earlier build left them, clean the tree.",
-	         paths.len, paths.items[0]);
+	JOB_NOTE(
+		job,
+		"The build did not remake %zu of the objects and programs in the source tree, such "
+		"as %s, so they get no profile. If an earlier build left them, clean the tree.",
+		paths.len, paths.items[0]);
 	return NULL;
 }
 

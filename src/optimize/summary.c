@@ -1,6 +1,8 @@
 #include "optimize/summary.h"
 
 #include "optimize/stages/database.h"
+#include "optimize/tree/files.h"
+#include "optimize/wrapper/invocation.h"
 #include "optimize/wrapper/wrapper.h"
 
 enum {
@@ -31,6 +33,43 @@ static struct release_flags find_release_flags(struct builder *builder, const st
 	return flags;
 }
 
+// gcc takes no prefix off the name of a counter file if the object has an absolute path.
+static void note_absolute_objects(struct job *job, const struct build *build)
+{
+	size_t count = 0;
+
+	FOR_EACH(note, &build->notes) {
+		struct invocation invocation;
+		struct pgokit_error *err =
+			invocation_parse(job->scratch, &note->words, note->folder, &invocation);
+		if (!err && invocation.output && invocation.output[0] == '/')
+			count += invocation.source_count;
+		error_free(err);
+	}
+	if (count)
+		JOB_NOTE(job,
+		         "The build gives gcc full paths for the output of %zu of the sources, so "
+		         "your own build will not find their counters.",
+		         count);
+}
+
+// Cargo derives symbols from the full path of a package outside the workspace, and from those of
+// the packages that a crate uses.
+static void note_moved_packages(struct job *job, const struct build *build)
+{
+	FOR_EACH(note, &build->notes)
+		FOR_EACH(word, &note->words)
+			if (note->kind == NOTE_CRATE && text_ends_with(*word, ".rs") &&
+			    path_below(job->work, *word)) {
+				JOB_NOTE(job, "The build writes among its sources, as it does "
+				              "without an up-to-date Cargo.lock, so it ran in a "
+				              "copy. Its packages outside the workspace have other "
+				              "symbols there, and your own build gets no counts "
+				              "until 'pgokit explain --repair' renames them.");
+				return;
+			}
+}
+
 // Static functions are found by the path of their source, as the compiler is given it.
 static void note_limits_of_flags(struct builder *builder, const struct recipe *recipe,
                                  const struct result *result)
@@ -50,6 +89,9 @@ static void note_limits_of_flags(struct builder *builder, const struct recipe *r
 		         "Your own build has other paths for %zu of the sources, so their static "
 		         "functions get no counts there%s.",
 		         moved, is_gcc ? "" : " until 'pgokit explain --repair' renames them");
+	if (is_gcc)
+		note_absolute_objects(job, &result->build);
+	note_moved_packages(job, &result->build);
 	if (system == SYSTEM_MESON)
 		JOB_NOTE(job, "The flags suit a build folder directly inside the source folder.");
 	if (is_gcc && (system == SYSTEM_CMAKE || system == SYSTEM_MESON))

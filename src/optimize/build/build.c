@@ -246,7 +246,8 @@ static struct pgokit_error *examine(struct builder *builder, struct build *build
 	*out = CHANGE_UNTRACKED;
 	build->stamp = stamp_read(job->scratch, path_in(job, build, "stamp"));
 	if (build->stamp.key != key || !path_is_folder(build->objects) ||
-	    !path_is_folder(build->place.sources))
+	    !path_is_folder(build->place.sources) ||
+	    !programs_are_as_recorded(job, build->place.folder))
 		return NULL;
 	if ((err = tree_listing_load(path_in(job, build, "listing"), listing, &is_listed)) ||
 	    !is_listed)
@@ -332,7 +333,9 @@ static struct pgokit_error *save_state(struct job *job, const struct build *buil
 {
 	struct pgokit_error *err = tree_listing_save(&job->sources, path_in(job, build, "listing"));
 
-	return err ? err : stamp_write(job->scratch, path_in(job, build, "stamp"), build->stamp);
+	if (err || (err = programs_record(job, build->place.folder)))
+		return err;
+	return stamp_write(job->scratch, path_in(job, build, "stamp"), build->stamp);
 }
 
 static struct pgokit_error *update_baseline_copy(struct builder *builder,
@@ -459,7 +462,7 @@ static uint64_t hash_plan(const struct builder *builder, const struct build_plan
 
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		hash = hash_add_list(hash, lists[i]);
-	return hash_add_number(hash, plan->other_inputs);
+	return hash_add_number(hash_add_number(hash, builder->needs_copy), plan->other_inputs);
 }
 
 static bool holds_result(struct job *job, const char *folder)
@@ -564,6 +567,7 @@ struct pgokit_error *build_make(struct builder *builder, const struct build_plan
 		warn_of_patterns(job);
 		if (!(err = save_state(job, &builder->baseline)))
 			err = build_afresh(builder, plan, folder, out);
+		key = hash_plan(builder, plan);
 	}
 	out->stamp =
 		(struct stamp){ key, hash_add_number(key, (uint64_t)(seconds_now() * 1e9)), 0 };

@@ -9,7 +9,7 @@
 	"rs s tcc"
 #define INERT_EXTENSIONS "log md prof profdata profraw rst"
 
-static bool is_code(const char *path)
+bool is_code(const char *path)
 {
 	return text_is_among(path_extension(path), CODE_EXTENSIONS);
 }

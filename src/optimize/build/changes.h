@@ -23,6 +23,9 @@ uint64_t changes_hash_outside(const struct notes *notes, struct timespec limit);
 // Whether the build ran Cargo, which alone knows what its crates read.
 bool changes_need_cargo(const struct notes *notes);
 
+// Whether compilers read files of this name.
+bool is_code(const char *path);
+
 // A hash of the files that compilers read.
 uint64_t changes_hash_code(const struct job *job);
 

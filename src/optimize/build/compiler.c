@@ -132,6 +132,14 @@ static void take_rustflags(struct job *job, const struct notes *notes, struct co
 	}
 }
 
+static bool has_earlier_products(const struct builder *builder)
+{
+	FOR_EACH(entry, &builder->job->sources.entries)
+		if (entry->kind == TREE_OBJECT || entry->kind == TREE_COMPILED)
+			return true;
+	return false;
+}
+
 static struct pgokit_error *report_no_compiler(struct builder *builder)
 {
 	const char *fix = "name the compiler in CC or CXX, or let the build find it on PATH; a "
@@ -139,6 +147,11 @@ static struct pgokit_error *report_no_compiler(struct builder *builder)
 
 	if (builder->project.system == SYSTEM_CARGO)
 		fix = "choose a Cargo profile whose opt-level is not 0";
+	else if (has_earlier_products(builder))
+		fix = scratch_printf(
+			builder->job->scratch,
+			"clean the source tree if an earlier build left its programs there; or %s",
+			fix);
 	return step_failure(builder->job, "it was not seen to compile anything with optimisation",
 	                    fix);
 }

@@ -7,7 +7,10 @@
 #include <fts.h>
 #include <unistd.h>
 
+#include "optimize/store/word_file.h"
 #include "optimize/tree/files.h"
+
+#define RECORD_FORMAT "pgokit programs 1"
 
 // A program's type and a library's name are cheap signs, which spare opening every object file.
 static bool is_wanted(const FTSENT *entry, bool wants_archives)
@@ -64,4 +67,40 @@ struct pgokit_error *programs_hash(struct job *job, const char *folder, uint64_t
 			hash = hash_add_number(hash_add_text(hash, paths.items[i]), contents);
 	*out = hash | 1;
 	return err;
+}
+
+static const char *describe_state(struct job *job, const char *path)
+{
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	return scratch_printf(job->scratch, "%jd %jd.%ld", (intmax_t)status.st_size,
+	                      (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+struct pgokit_error *programs_record(struct job *job, const char *folder)
+{
+	struct text_list paths = { 0 }, states = { 0 };
+	const char *record = job_path(job, folder, "programs");
+	struct pgokit_error *err = find(job, folder, true, &paths);
+
+	FOR_EACH(path, &paths)
+		SCRATCH_ADD(job->scratch, &states, describe_state(job, *path));
+	if (err || (err = scratch_error(job->scratch)))
+		return err;
+	return word_file_write(record, RECORD_FORMAT, (struct text_list *[]){ &paths, &states }, 2);
+}
+
+bool programs_are_as_recorded(struct job *job, const char *folder)
+{
+	struct text_list paths = { 0 }, states = { 0 };
+
+	if (!word_file_read(job->scratch, job_path(job, folder, "programs"), RECORD_FORMAT,
+	                    (struct text_list *[]){ &paths, &states }, 2) ||
+	    paths.len != states.len)
+		return false;
+	for (size_t i = 0; i < paths.len; i++)
+		if (strcmp(states.items[i], describe_state(job, paths.items[i])) != 0)
+			return false;
+	return true;
 }

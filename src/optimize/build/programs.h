@@ -8,3 +8,7 @@ struct pgokit_error *programs_find(struct job *job, const char *folder, struct t
 
 // A hash of their contents and of the static libraries'. It is never 0.
 struct pgokit_error *programs_hash(struct job *job, const char *folder, uint64_t *out);
+
+// The user may move, strip or remake a build's programs, and it then no longer holds.
+struct pgokit_error *programs_record(struct job *job, const char *folder);
+bool programs_are_as_recorded(struct job *job, const char *folder);

@@ -263,11 +263,29 @@ static uint64_t hash_recipe(struct job *job, const struct project *project)
 	return hash_add_number(hash, shims_identify(&project->shims));
 }
 
+static void warn_of_sources_in_out(struct job *job)
+{
+	DIR *folder = path_below(job->source, job->out) ? opendir(job->out) : NULL;
+	const char *name;
+
+	if (!folder)
+		return;
+	while ((name = folder_next_name(folder)) && !is_code(name) && !is_build_file(name))
+		continue;
+	if (name)
+		warning(&job->warnings,
+		        "%s is left out of the builds, because it lies in the output folder; if "
+		        "they need it, choose another with --out",
+		        job_shown(job, job_path(job, job->out, name)));
+	closedir(folder);
+}
+
 struct pgokit_error *project_prepare(struct job *job, struct project *project)
 {
 	const struct optimize_request *request = job->request;
 	struct pgokit_error *err;
 
+	warn_of_sources_in_out(job);
 	project->cargo_profile = request->cargo_profile ? request->cargo_profile : "release";
 	scratch_extend(job->scratch, &project->configure_arguments, &request->configure_arguments);
 	if (project->system == SYSTEM_AUTOTOOLS && !request->configure_arguments.len)

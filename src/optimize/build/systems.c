@@ -162,7 +162,8 @@ static const char *word_in_copy(struct job *job, const char *word, const char *f
 	const char *path = is_absolute ? word : job_path(job, job->home, word);
 	const char *below = path_below(job->source, path);
 
-	if (!*word || !path_exists(path) || path_below(job->out, path))
+	if (!*word || (!path_exists(path) && !(is_absolute && below)) ||
+	    path_below(job->out, path) || path_below(job->work, path))
 		return word;
 	if (!is_absolute && (path_is_folder(path) || path_exists(job_path(job, folder, word))))
 		return word;

@@ -165,6 +165,7 @@ static struct pgokit_error *lock(struct job *job)
 
 static struct pgokit_error *open_out_folder(struct job *job)
 {
+	bool is_new = !path_exists(job->request->out);
 	struct pgokit_error *err = folder_create_all(job->request->out);
 
 	if (err)
@@ -173,7 +174,9 @@ static struct pgokit_error *open_out_folder(struct job *job)
 		return error_system(errno, "%s", job->request->out);
 	// The folder may be a link to a faster disk.
 	job->work = job_path(job, job->out, WORK_FOLDER);
-	if ((err = check_out_folder(job)) || (err = folder_create_all(job->work)))
+	if ((err = check_out_folder(job)) && is_new)
+		rmdir(job->out);
+	if (err || (err = folder_create_all(job->work)))
 		return err;
 	if (!(job->work = scratch_real_path(job->scratch, job->work)))
 		return error_system(errno, "%s/" WORK_FOLDER, job->request->out);

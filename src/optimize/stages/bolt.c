@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/io/path.h"
+#include "optimize/build/programs.h"
 #include "optimize/job/step.h"
 #include "optimize/stages/training.h"
 #include "optimize/tree/files.h"
@@ -90,7 +91,7 @@ struct pgokit_error *bolt_rewrite(struct job *job, const struct bolt *bolt,
 		if (rename(rewritten_path(job, *program), *program) != 0)
 			return error_system(errno, "%s", *program);
 	step_end(job);
-	if ((err = folder_remove(recording)))
+	if ((err = folder_remove(recording)) || (err = programs_record(job, build->place.folder)))
 		return err;
 	return stamp_write(job->scratch, mark, (struct stamp){ .key = 1 });
 }

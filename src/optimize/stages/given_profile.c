@@ -56,7 +56,9 @@ static struct pgokit_error *convert(struct job *job, const char *path, unsigned 
 	    (err = step_begin(job, "merge", "Reading the profile", STEP_OTHER)) ||
 	    (err = step_require(
 		     job, &command, &(struct step_options){ 0 },
-		     "name a profile of this project, or leave out --profile and train")) ||
+		     job->request->profile
+			     ? "name a profile of this project, or leave out --profile and train"
+			     : "remove that file, or replace it with --retrain")) ||
 	    (err = profile_store(job, profile_draft(job), out)))
 		return err;
 	step_end(job);

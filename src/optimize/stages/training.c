@@ -1,10 +1,13 @@
 #include "optimize/stages/training.h"
 
+#include <fts.h>
+
 #include "base/io/input.h"
 #include "optimize/build/changes.h"
 #include "optimize/build/programs.h"
 #include "optimize/job/step.h"
 #include "optimize/tree/files.h"
+#include "optimize/tree/recognise.h"
 
 // Nobody waits on this program, so it can be sampled harder than a service would be.
 #define RECORDING_BUDGET "--overhead=25"
@@ -17,22 +20,33 @@ const char *training_raw_folder(struct job *job)
 	return job_path(job, job->work, "raw");
 }
 
-// A named folder may be as large as "/", so only what is directly in it counts.
-static uint64_t hash_folder(const char *path)
-{
-	DIR *folder = opendir(path);
-	uint64_t sum = 0;
+enum {
+	// A named folder may be as large as "/".
+	MOST_HASHED_ENTRIES = 100000
+};
 
-	for (const char *name; folder && (name = folder_next_name(folder));) {
+static uint64_t hash_folder(const struct job *job, const char *path)
+{
+	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
+	                     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	uint64_t sum = 0;
+	FTSENT *entry;
+
+	if (!walk)
+		return 0;
+	for (size_t i = 0; i < MOST_HASHED_ENTRIES && (entry = fts_read(walk)); i++) {
 		struct stat status;
-		if (fstatat(dirfd(folder), name, &status, 0) != 0 || !S_ISREG(status.st_mode))
+		if (entry->fts_info == FTS_D &&
+		    (strcmp(entry->fts_path, job->out) == 0 || tree_is_repository(entry->fts_path)))
+			fts_set(walk, entry, FTS_SKIP);
+		if (stat(entry->fts_path, &status) != 0 || !S_ISREG(status.st_mode))
 			continue;
-		uint64_t hash = hash_add_number(hash_add_text(0, name), (uint64_t)status.st_size);
+		uint64_t hash = hash_add_number(hash_add_text(0, entry->fts_path),
+		                                (uint64_t)status.st_size);
 		hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
 		sum += hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
 	}
-	if (folder)
-		closedir(folder);
+	fts_close(walk);
 	return sum;
 }
 
@@ -56,7 +70,7 @@ static uint64_t identify(struct job *job, const char *programs)
 		if (!path || stat(path, &status) != 0)
 			continue;
 		if (S_ISDIR(status.st_mode))
-			contents = hash_folder(path);
+			contents = hash_folder(job, path);
 		else if (S_ISREG(status.st_mode))
 			error_free(file_hash(path, &contents));
 		hash = hash_add_number(hash, contents);

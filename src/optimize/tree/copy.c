@@ -219,7 +219,8 @@ struct pgokit_error *tree_find_prebuilt(const struct tree_listing *listing, cons
                                         struct arena *arena, struct text_list *out)
 {
 	FOR_EACH(entry, &listing->entries) {
-		if (entry->kind != TREE_OBJECT || !is_as_copied(folder, entry))
+		bool is_program = entry->kind == TREE_COMPILED && (entry->mode & S_IXUSR);
+		if ((entry->kind != TREE_OBJECT && !is_program) || !is_as_copied(folder, entry))
 			continue;
 		const char *path = arena_text(arena, str_from(entry->path));
 		if (!path || !TEXT_LIST_APPEND(out, path))

@@ -22,8 +22,8 @@ struct pgokit_error *tree_copy_around_products(const struct tree_listing *before
 bool tree_adds_product(const struct tree_listing *before, const struct tree_listing *now,
                        const char *folder);
 
-// Appends the paths (relative, kept in the arena) of the copied object files and archives that a
-// build has not made anew.
+// Appends the paths (relative, kept in the arena) of the copied object files, archives and programs
+// that a build has not made anew.
 struct pgokit_error *tree_find_prebuilt(const struct tree_listing *listing, const char *folder,
                                         struct arena *arena, struct text_list *out);
 

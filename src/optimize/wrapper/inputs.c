@@ -57,7 +57,8 @@ static const char *ask_preprocessor(struct scratch *scratch, const struct invoca
 		const char *word = words->items[i];
 		if (text_is_among(word, "-o -MF -MJ -MQ -MT"))
 			i++;
-		else if (invocation->roles[i] != ROLE_OUTPUT && !is_dependency_option(word))
+		else if (invocation->roles[i] != ROLE_OUTPUT && !is_dependency_option(word) &&
+		         strcmp(word, "-c") != 0)
 			SCRATCH_ADD(scratch, &command, word);
 	}
 	if (!scratch->failed)
