@@ -141,6 +141,8 @@ if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
         env["PGOKIT_MAY_SAMPLE"] = "1"
 if (BUILD / "bin" / "pgokit-apply").is_file():
     config.available_features.add("apply")
+if (BUILD / "bin" / "pgokit-optimize").is_file():
+    config.available_features.add("optimize")
 if Path("/usr/share/duktape/duktape.c").is_file():
     config.available_features.add("duktape")
 config.available_features.update(filter(shutil.which, ["abidiff", "chromium", "perf"]))

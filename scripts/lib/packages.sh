@@ -31,6 +31,8 @@ TEST_PACKAGES=(
 	python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-dev:llvm-config" "llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
+	# The build systems and the cache that `optimize` works with.
+	meson:meson autoconf:autoreconf automake:automake libtool:libtoolize ccache:ccache
 	# For the installed tree and its packages.
 	git:git dpkg-dev file pkgconf:pkg-config libbz2-dev groff-base:groff zsh:zsh
 	abigail-tools:abidiff python3-distributed
