@@ -139,6 +139,14 @@ class Samples(Project):
         found = self.findings(whole, self.commands(*PROBES))
         self.assertEqual(causes(found)["work"], "wrong-kind")
 
+    def test_a_file_of_only_data_needs_no_probes(self):
+        self.save("const int table[] = { 1, 2, 3 };\n", "table.c")
+        profile = self.sample(*PROBES)
+        use = f"-fprofile-sample-use={profile}"
+        files = ["main.c", "work.c", "table.c"]
+        found = self.findings(profile, self.commands(*PROBES, use, files=files))
+        self.assertEqual((found["problems"], found["percent"]), ([], 100))
+
     @needs("clang-19")
     def test_probes_of_another_release(self):
         old = {"compiler": "clang-19"}

@@ -236,9 +236,10 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 	            (err = is_too_stale(ir, survey->samples, &is_rejected))))
 		return err;
 	origin.unit.has_probes = ir_has_probes(ir);
+	// A file with only data has nowhere to put a probe.
 	if (use->wanted == WANTS_COUNTERS)
 		origin.unit.refusal = REFUSAL_WANTS_COUNTERS;
-	else if (counts_probes && !origin.unit.has_probes)
+	else if (counts_probes && !origin.unit.has_probes && ir_next_definition(ir, NULL))
 		origin.unit.refusal = REFUSAL_NO_PROBES;
 	else if (is_rejected)
 		origin.unit.refusal = REFUSAL_TOO_STALE;
