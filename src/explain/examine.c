@@ -15,6 +15,8 @@ struct pgokit_error *examination_start(struct examination *examination)
 
 	if (err || !examination->cargo_project)
 		return err;
+	if (examination->is_cargo_built)
+		return cargo_build_read(examination->cargo_project, &examination->cargo);
 	return cargo_build_make(examination->cargo_project, examination->cargo_arguments,
 	                        &examination->workspace, &examination->cargo);
 }

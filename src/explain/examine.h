@@ -7,6 +7,7 @@
 struct examination {
 	const char *database;      // a compile_commands.json or its folder; may be NULL
 	const char *cargo_project; // may be NULL
+	bool is_cargo_built;       // `cargo_project` is the folder of a finished build's notes
 	const struct text_list *cargo_arguments;
 	const struct text_list *files; // of IR, or binaries
 	bool prepares_ir;

@@ -123,6 +123,7 @@ static struct pgokit_error *build_and_check(struct run *run)
 
 	plan.name = "optimized";
 	plan.title = "Building with the profile";
+	check_prepare(&run->recipe, &plan);
 	if ((err = build_make(&run->builder, &plan, &result->build)) ||
 	    (err = check_build(&run->builder, &run->recipe, &plan, &result->build, result->profile,
 	                       &result->explanation, &result->page)))

@@ -1,7 +1,8 @@
 // What a run has arrived at.
 #pragma once
 
-#include "optimize/stages/explaining.h"
+#include "optimize/build/flags.h"
+#include "optimize/stages/explanation.h"
 #include "optimize/stages/profiles.h"
 
 // A further round of --best.

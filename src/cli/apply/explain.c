@@ -26,7 +26,7 @@ static struct {
 	double least_percent;
 	uint64_t jobs, top;
 	int level;
-	bool as_json, checks_build;
+	bool as_json, checks_build, is_cargo_built;
 } given = { .top = 10 };
 
 static struct option code_options[] = {
@@ -36,6 +36,8 @@ static struct option code_options[] = {
 	  .help = "A Cargo.toml, or its directory; builds it apart" },
 	{ "cargo-arg", .argument = "WORD", .list = &given.cargo_arguments,
 	  .help = "A word for 'cargo build'; may be repeated" },
+	// This is between `optimize` and us, which saves it a further build.
+	{ "internal-cargo-notes", .flag = &given.is_cargo_built },
 	{ "prepare", .choice = &given.level, .choices = prepare_levels,
 	  .help = "First run clang's early passes on the IR files" },
 	{ "jobs", "j", "N", .number = &given.jobs, .max = MAX_JOBS,
@@ -329,6 +331,7 @@ static struct pgokit_error *explain(const struct text_list *files, struct run *r
 	run->examination = (struct examination){
 		.database = given.commands,
 		.cargo_project = given.cargo,
+		.is_cargo_built = given.is_cargo_built,
 		.cargo_arguments = &given.cargo_arguments,
 		.files = files,
 		.prepares_ir = option_is_given(code_options, "prepare"),

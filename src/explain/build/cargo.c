@@ -165,6 +165,13 @@ struct pgokit_error *cargo_build_make(const char *project, const struct text_lis
 	                       : error_new(ERROR_USAGE, "%s: Cargo compiled nothing", manifest);
 }
 
+struct pgokit_error *cargo_build_read(const char *notes_folder, struct cargo_build *out)
+{
+	struct pgokit_error *err = crates_read(notes_folder, &out->crates);
+
+	return err || !out->crates.len ? err : find_llvm(out->crates.items[0].rustc, ".", out);
+}
+
 void cargo_build_free(struct cargo_build *build)
 {
 	crates_free(&build->crates);

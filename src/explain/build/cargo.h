@@ -17,4 +17,7 @@ struct cargo_build {
 struct pgokit_error *cargo_build_make(const char *project, const struct text_list *arguments,
                                       const struct workspace *workspace, struct cargo_build *out);
 
+// Takes a build that has already been made with RUSTC_KEEP_IR, from the folder of its notes.
+struct pgokit_error *cargo_build_read(const char *notes_folder, struct cargo_build *out);
+
 void cargo_build_free(struct cargo_build *build);

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/table.h"
 #include "explain/build/rustc_wrapper.h"
+#include "toolchain/rustc_note.h"
 
 #define MODULE_SUFFIX ".no-opt.bc"
 

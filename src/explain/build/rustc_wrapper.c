@@ -1,13 +1,9 @@
 #include "explain/build/rustc_wrapper.h"
 
-#include <errno.h>
-#include <time.h>
-#include <unistd.h>
-
-#include "base/io/output.h"
 #include "base/io/path.h"
 #include "base/memory.h"
 #include "process/process.h"
+#include "toolchain/rustc_note.h"
 
 // The profile may be missing, and build scripts must not add to the user's raw files.
 static const char *const profile_options[] = { "profile-use", "profile-sample-use",
@@ -39,26 +35,6 @@ const char *rustc_option_at(const struct text_list *words, size_t *at, const cha
 	return NULL;
 }
 
-// The notes' names sort by time, which puts each crate after those that it depends on.
-static struct pgokit_error *write_note(const char *link, const struct text_list *command)
-{
-	AUTO(buffer_free) struct buffer path = { 0 };
-	AUTO(buffer_free) struct buffer note = { 0 };
-	AUTO_FREE char *here = realpath(".", NULL);
-	struct timespec now;
-
-	if (!here)
-		return error_system(errno, "cannot tell the current directory");
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	buffer_str(&path, path_folder(link));
-	buffer_printf(&path, "%012lld%09ld-%d" RUSTC_NOTE_SUFFIX "%c", (long long)now.tv_sec,
-	              now.tv_nsec, (int)getpid(), '\0');
-	buffer_bytes(&note, here, strlen(here) + 1);
-	FOR_EACH(word, command)
-		buffer_bytes(&note, *word, strlen(*word) + 1);
-	return path.failed ? error_no_memory() : output_write(path.data, &note);
-}
-
 static bool skip_profile_option(const struct text_list *words, size_t *at)
 {
 	for (size_t i = 0; i < ARRAY_LEN(profile_options); i++)
@@ -86,11 +62,11 @@ struct pgokit_error *rustc_wrapper_run(int argc, char **argv)
 	}
 	if (!is_crate)
 		return process_become(&command);
-	if ((err = write_note(argv[0], &given)))
+	if ((err = rustc_note_write(path_folder(argv[0]), &given)))
 		return err;
 	// The programs are not run, so optimising them would only take time. Their symbols are
 	// needed.
-	if (!TEXT_LIST_APPEND(&command, "-Csave-temps", "-Cno-prepopulate-passes",
+	if (!TEXT_LIST_APPEND(&command, RUSTC_KEEP_IR, "-Cno-prepopulate-passes",
 	                      "-Cllvm-args=-fast-isel", "-Cstrip=none"))
 		return error_no_memory();
 	return process_become(&command);

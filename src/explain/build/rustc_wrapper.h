@@ -8,10 +8,6 @@
 // program. The notes go into the link's folder.
 #define RUSTC_WRAPPER_NAME "pgokit-rustc"
 
-// A note's name ends in this. It holds the working folder and then the words of the command, each
-// followed by a NUL.
-#define RUSTC_NOTE_SUFFIX ".command"
-
 // Becomes rustc, and so returns only on failure.
 struct pgokit_error *rustc_wrapper_run(int argc, char **argv);
 

@@ -1,7 +1,11 @@
 #include "optimize/stages/check.h"
 
+#include <fts.h>
+#include <unistd.h>
+
 #include "optimize/job/step.h"
 #include "optimize/stages/database.h"
+#include "toolchain/rustc_note.h"
 
 #define TITLE "Checking the build"
 
@@ -59,35 +63,70 @@ static void check_gcc_build(struct job *job, const struct build *build,
 		        mismatches);
 }
 
-static struct pgokit_error *explain(struct builder *builder, const struct recipe *recipe,
-                                    const struct build_plan *plan, const struct build *build,
-                                    const struct text_list *options, const char *answer)
+void check_prepare(const struct recipe *recipe, struct build_plan *plan)
 {
-	struct job *job = builder->job;
+	if (recipe->compiler->family == FAMILY_RUSTC)
+		SCRATCH_ADD(recipe->job->scratch, &plan->flags.diagnostics, RUSTC_KEEP_IR);
+}
+
+// What rustc has kept is many times the size of the program.
+static void remove_kept_ir(const struct build *build)
+{
+	FTS *files = fts_open((char *[]){ (char *)build->objects, NULL },
+	                      FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+
+	for (const FTSENT *entry; files && (entry = fts_read(files));)
+		if (strstr(entry->fts_name, ".rcgu.") &&
+		    text_is_among(path_extension(entry->fts_name), "bc o"))
+			unlink(entry->fts_path);
+	if (files)
+		fts_close(files);
+}
+
+// Appends the options that show `explain` what the build has really run.
+static struct pgokit_error *describe_build(struct job *job, const struct recipe *recipe,
+                                           const struct build_plan *plan, const struct build *build,
+                                           struct text_list *options)
+{
 	const char *database = job_path(job, build->place.folder, "compile_commands.json");
-	struct pgokit_error *err;
 	size_t missing;
 
-	if ((err = build_select(job, build)) ||
-	    (err = database_write(job, build, plan, database, &missing)))
-		return err;
-	if (missing)
-		SCRATCH_ADD(
-			job->scratch, &job->unchecked,
-			scratch_printf(job->scratch,
-		                       "The build deleted %zu of its sources after compiling them, "
-		                       "so their counts are reported as lost.",
-		                       missing));
+	if (recipe->compiler->family == FAMILY_RUSTC) {
+		SCRATCH_ADD(job->scratch, options, "--internal-cargo-notes", "--cargo",
+		            job_path(job, build->place.folder, NOTES_FOLDER));
+		return NULL;
+	}
+	SCRATCH_ADD(job->scratch, options, "--compile-commands", database);
+	struct pgokit_error *err = database_write(job, build, plan, database, &missing);
+	if (!err && missing)
+		SCRATCH_ADD(job->scratch, &job->unchecked,
+		            scratch_printf(job->scratch,
+		                           "The build deleted %zu of its sources after "
+		                           "compiling them, so their counts are reported as lost.",
+		                           missing));
+	return err;
+}
+
+static struct pgokit_error *explain(struct job *job, const struct build *build,
+                                    const struct text_list *options, const char *answer)
+{
+	// The report shows paths relative to the working folder, and so as they are in the project.
+	const struct step_options how = { .folder = build->place.sources };
+	struct pgokit_error *err;
+
 	if (path_exists(answer))
 		return step_reuse(job, "check", TITLE, STEP_OTHER);
-	if ((err = step_begin(job, "check", TITLE, STEP_OTHER)) ||
-	    (err = explaining_run(builder, recipe, plan, build, database, options, answer)))
+	if ((err = build_select(job, build)) ||
+	    (err = step_begin(job, "check", TITLE, STEP_OTHER)) ||
+	    (err = explaining_run(job, options, how, answer)))
 		return err;
+	if (path_exists(answer))
+		remove_kept_ir(build);
 	step_end(job);
 	return NULL;
 }
 
-// `explain` takes Cargo's flags from us, and cannot speak of a build that compiled nothing.
+// `explain` would only say that it has nothing to examine.
 static bool has_used_flags(const struct build *build, const struct build_plan *plan)
 {
 	FOR_EACH(note, &build->notes)
@@ -122,15 +161,14 @@ struct pgokit_error *check_build(struct builder *builder, const struct recipe *r
 		return NULL;
 	}
 	SCRATCH_ADD(job->scratch, &options, "-p", profile.path, "--check-build", "--html", page);
-	if (explaining_is_possible(builder, recipe) &&
-	    (err = explain(builder, recipe, plan, build, &options, answer)))
+	if ((err = describe_build(job, recipe, plan, build, &options)) ||
+	    (err = explain(job, build, &options, answer)))
 		return err;
 	*out = explanation_read(job->scratch, answer);
 	*report = out->is_known && path_exists(page) ? page : NULL;
 	if (!out->is_known)
 		SCRATCH_ADD(job->scratch, &job->unchecked,
-		            "Whether the profile applies was not checked, as 'pgokit explain' "
-		            "could not "
+		            "Whether the profile applies, since 'pgokit explain' could not "
 		            "examine this build.");
 	else if (out->percent < LEAST_USUAL_PERCENT && !out->is_useless)
 		warning(&job->warnings, "only %.1f%% of the profile applies; the report says why",

@@ -93,6 +93,31 @@ static struct pgokit_error *make_recipe(struct builder *builder, const struct co
 	                   out);
 }
 
+// `explain` runs Cargo with a wrapper of its own, so the flags go where Cargo passes them on.
+static void add_cargo_build(struct builder *builder, const struct recipe *recipe,
+                            const struct build_plan *plan, struct text_list *command,
+                            struct text_list *environment)
+{
+	struct job *job = builder->job;
+	const struct text_list arguments = system_cargo_arguments(job, &builder->project);
+	struct text_list flags = { 0 };
+	struct buffer encoded = { 0 };
+
+	SCRATCH_ADD(job->scratch, command, "--cargo",
+	            job_path(job, build_shared_sources(builder), builder->project.below));
+	FOR_EACH(word, &arguments)
+		SCRATCH_ADD(job->scratch, command,
+		            scratch_printf(job->scratch, "--cargo-arg=%s", *word));
+	scratch_extend(job->scratch, &flags, &recipe->compiler->rustflags);
+	scratch_extend(job->scratch, &flags, &plan->flags.compile);
+	FOR_EACH(flag, &flags)
+		buffer_printf(&encoded, "%s%s",
+		              flag == flags.items ? "CARGO_ENCODED_RUSTFLAGS=" : "\x1f", *flag);
+	SCRATCH_ADD(job->scratch, environment, scratch_take(job->scratch, &encoded));
+	scratch_extend(job->scratch, environment, &plan->environment);
+	scratch_extend(job->scratch, environment, &plan->flags.environment);
+}
+
 static struct pgokit_error *run_repair(struct builder *builder, const struct recipe *recipe,
                                        const struct build_plan *plan, const char *answer,
                                        struct stored_profile *profile)
@@ -100,14 +125,18 @@ static struct pgokit_error *run_repair(struct builder *builder, const struct rec
 	struct job *job = builder->job;
 	const char *database = job_path(job, builder->baseline.place.folder, "foreseen.json");
 	struct text_list options = { 0 };
+	struct step_options how = { 0 };
 	struct pgokit_error *err;
 
 	SCRATCH_ADD(job->scratch, &options, "-p", profile->path, "--repair", profile_draft(job));
+	if (recipe->compiler->family == FAMILY_RUSTC)
+		add_cargo_build(builder, recipe, plan, &options, &how.environment);
+	else
+		SCRATCH_ADD(job->scratch, &options, "--compile-commands", database);
 	if ((err = step_begin(job, "repair", REPAIR_TITLE, STEP_OTHER)) ||
 	    (err = build_select(job, &builder->baseline)) ||
 	    (err = database_write_foreseen(builder, plan, database)) ||
-	    (err = explaining_run(builder, recipe, plan, &builder->baseline, database, &options,
-	                          answer)))
+	    (err = explaining_run(job, &options, how, answer)))
 		return err;
 	step_end(job);
 	return explanation_read(job->scratch, answer).has_repairs
@@ -163,5 +192,9 @@ struct pgokit_error *given_profile_fit(struct builder *builder, const struct com
 	if ((err = convert(job, path, compiler->release, &out->stored)) ||
 	    (err = make_recipe(builder, compiler, out->stored.path, recipe)))
 		return err;
-	return explaining_is_possible(builder, recipe) ? repair(builder, recipe, out) : NULL;
+	if (compiler->family != FAMILY_RUSTC || builder->project.system == SYSTEM_CARGO)
+		return repair(builder, recipe, out);
+	JOB_NOTE(job,
+	         "The profile was not repaired, since for Rust that needs a build by Cargo alone.");
+	return NULL;
 }

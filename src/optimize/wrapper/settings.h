@@ -12,7 +12,8 @@
 struct build_flags {
 	struct text_list compile, link;
 	struct text_list environment; // NAME=VALUE, for rustc
-	// These only change warnings, so a user's own build does not need them.
+	// These change warnings or serve the check, but leave the program as it is, so a user's own
+	// build does not need them.
 	struct text_list diagnostics;
 };
 

@@ -15,6 +15,7 @@
 #include "optimize/wrapper/settings.h"
 #include "process/find.h"
 #include "process/process.h"
+#include "toolchain/rustc_note.h"
 
 struct call {
 	struct scratch scratch;
@@ -175,7 +176,16 @@ static struct pgokit_error *wrap_rustc(struct call *call)
 	scratch_extend(&call->scratch, &note.words, &call->expanded);
 	if (is_served(call)) {
 		scratch_extend(&call->scratch, &words, &flags->compile);
+		scratch_extend(&call->scratch, &words, &flags->diagnostics);
 		scratch_extend(&call->scratch, &call->environment, &flags->environment);
+	}
+	if (is_served(call) && list_has(&flags->diagnostics, RUSTC_KEEP_IR)) {
+		const char *folder =
+			scratch_printf(&call->scratch, "%s/" NOTES_FOLDER "/", call->build_folder);
+		struct pgokit_error *err = rustc_note_write(str_from(folder), &words);
+		if (err)
+			return err;
+		call->launcher = ""; // A cache would keep no IR.
 	}
 	return run_and_note(call, &words, hash_add_list(0, &call->expanded), &note);
 }
