@@ -154,6 +154,17 @@ static const char *take_choice(struct job *job, struct text_list *arguments,
 	return value;
 }
 
+// LLVM's own packages have "clang-22", but only a plain "clang++", which is the same program.
+static const char *find_plain_twin(struct job *job, const char *path, const char *name)
+{
+	const char *twin =
+		scratch_printf(job->scratch, "%.*s%s", STR_ARGS(path_folder(path)), name);
+	const char *real = scratch_real_path(job->scratch, path);
+	const char *real_twin = scratch_real_path(job->scratch, twin);
+
+	return real && real_twin && strcmp(real, real_twin) == 0 ? twin : NULL;
+}
+
 // With only CC=clang, a project's C++ would go to g++, and get no profile.
 static void choose_twin(struct job *job, const struct choice *chosen, size_t language,
                         struct choice *out)
@@ -165,7 +176,8 @@ static void choose_twin(struct job *job, const struct choice *chosen, size_t lan
 		                                   twins[i][!language], twins[i][language]);
 		const char *twin =
 			scratch_printf(job->scratch, "%.*s%s", STR_ARGS(path_folder(path)), name);
-		if (strcmp(twin, path) == 0 || !is_program(twin))
+		if (strcmp(twin, path) == 0 ||
+		    (!is_program(twin) && !(twin = find_plain_twin(job, path, twins[i][language]))))
 			continue;
 		out->shim = (struct shim){ name, chosen->shim.launcher, twin };
 		SCRATCH_ADD(job->scratch, &out->words, name);
