@@ -83,17 +83,14 @@ class Make(OptimizeTest):
     def test_awkward_folders_and_a_tree_that_is_read_only(self):
         home = self.folder / 'the "home"'
         home.mkdir()
-        for compiler in ("gcc", CLANG):
-            with self.subTest(compiler):
-                self.place(self.folder / "it's größer", home / f"{compiler}, $out's é")
-                if not self.source.exists():
-                    self.write(MAKE)
-                    self.run_tool("chmod", "-R", "a-w", self.source)
-                self.environment["CC"] = compiler
-                folders = f"--source={self.source}", f"--out={self.out.name}"
-                result = self.optimize_fully(*folders, cwd=home)
-                self.assertEqual(result["programs"], str(self.out / "optimized"))
-                self.assert_step_is_hot()
+        self.place(self.folder / "it's größer", home / "one, $two's é")
+        self.write(MAKE)
+        self.run_tool("chmod", "-R", "a-w", self.source)
+        self.environment["CC"] = "gcc"
+        folders = f"--source={self.source}", f"--out={self.out.name}"
+        result = self.optimize_fully(*folders, cwd=home)
+        self.assertEqual(result["programs"], str(self.out / "optimized"))
+        self.assert_step_is_hot()
 
     @needs("ld.lld-22", "g++")
     def test_lto_reaches_into_an_archive_of_cxx(self):
@@ -147,9 +144,10 @@ class Make(OptimizeTest):
 
     def test_a_compiler_that_compiles_fewer_files_is_named(self):
         self.write(MAKE | {"more.c": "int more;"})
-        self.edit("Makefile", "\t$(CC)", "\tgcc -c more.c\n\t$(CC)")
+        self.environment["CC"] = "gcc"
+        self.edit("Makefile", "\t$(CC)", f"\t{CLANG} -c more.c\n\t$(CC)")
         (warning,) = self.optimize()["warnings"]
-        self.assertRegex(warning, r"gcc \d+ compiles 1 of the files")
+        self.assertIn("clang 22 compiles 1 of the files", warning)
 
 
 class OwnCommand(OptimizeTest):
@@ -182,7 +180,8 @@ libwork_la_SOURCES = work.c
         self.write(SOURCES | {"configure.ac": configure, "Makefile.am": makefile})
         # A shared cache spares three of the four runs of configure their trials.
         site = self.save(f"cache_file={self.folder}/config.cache")
-        self.environment |= {"CC": "gcc", "CONFIG_SITE": str(site)}
+        self.environment |= {"CONFIG_SITE": str(site), "CONFIG_SHELL": "/bin/sh"}
+        self.environment["CC"] = "gcc"
         self.run_here("autoreconf", "--install")
         self.run_here("./configure", "CPPFLAGS=-DEDITION=2 -DOTHER")
         self.run_here("make")

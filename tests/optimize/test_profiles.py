@@ -7,9 +7,11 @@ import shutil
 import unittest
 
 from projects import (
+    CLANG,
     CMAKE,
     MAKE,
     QUICK_TIMING,
+    SOURCES,
     OptimizeTest,
     needs,
     needs_sampling,
@@ -27,9 +29,11 @@ class GivenProfile(OptimizeTest):
 
     @needs("cmake")
     def test_a_committed_profile_in_another_checkout(self):
-        self.write(CMAKE)
-        self.optimize_fully()
-        committed = (self.out / "default.profdata").read_bytes()
+        self.write(SOURCES)
+        sources = [self.source / "main.c", self.source / "work.c"]
+        self.run_here(CLANG, "-O3", "-fprofile-generate=raw", *sources, "-o", "app")
+        self.run_here("./app")
+        committed = self.merge(self.source / "raw").read_bytes()
 
         self.place(self.folder / "elsewhere")
         self.write(CMAKE)
