@@ -25,10 +25,19 @@ class Packages(InstalledTest):
         self.assertEqual(installed, {path.name for path in BUILD.glob("bin/pgokit*")})
         if "pgokit-apply" in installed:
             self.check_weights(pgokit, "cc", "-p", profile, "clang-22")
+        if "pgokit-optimize" in installed:
+            self.check_optimize(pgokit)
         if "pgokit-perf" in installed:
             self.assertIn("-g", self.run_tool(pgokit, "record", "--print-cflags"))
         script = prefix / "share/pgokit/hot-cold-data.ld"
         self.run_tool("clang-22", "app.c", "-T", script, "-o", "app")
+
+    def check_optimize(self, pgokit):
+        """The build runs the installed helper in place of its compiler."""
+        source = self.save("int main(void) { return 0; }", "project/app.c").parent
+        build = "--build=gcc app.c -o app"
+        text = self.run_tool(pgokit, "optimize", build, "--", "{}/app", cwd=source)
+        self.assertIn("-fprofile-use=", text)
 
     def check_stands_alone(self, prefix):
         for path in prefix.rglob("*"):

@@ -42,6 +42,7 @@ class Static(InstalledTest):
     def check_missing_commands(self, prefix):
         needs = dict.fromkeys(["apply", "cc", "explain"], "LLVM's library")
         needs |= dict.fromkeys(["record", "convert", "blocks"], "elfutils, Zydis")
+        needs["optimize"] = "Jansson and LLVM"
         for command, library in needs.items():
             self.run_tool(prefix / "bin/pgokit", command, status=1)
             self.assertRegex(self.stderr, f"{command}' needs {library}.* full package")
