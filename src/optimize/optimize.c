@@ -1,5 +1,6 @@
 #include "optimize/optimize.h"
 
+#include "optimize/build/baseline.h"
 #include "optimize/publish.h"
 #include "optimize/rounds.h"
 #include "optimize/stages/check.h"
@@ -49,7 +50,7 @@ static struct pgokit_error *make_baseline(struct run *run)
 {
 	struct pgokit_error *err;
 
-	if ((err = build_baseline(&run->builder)) ||
+	if ((err = baseline_make(&run->builder)) ||
 	    (err = compiler_identify(&run->builder, &run->compiler)) ||
 	    (err = note_prebuilt_objects(run)))
 		return err;

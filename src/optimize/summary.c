@@ -228,7 +228,7 @@ static void write_json_stages(const struct job *job, struct json_writer *json)
 		json_end(json, '}');
 	}
 	json_end(json, ']');
-	buffer_printf(json_value(json, "total_seconds"), "%.3f", seconds_now() - job->started);
+	buffer_printf(json_value(json, "total_seconds"), "%.3f", clock_seconds() - job->started);
 }
 
 static void write_json(const struct builder *builder, const struct recipe *recipe,

@@ -50,6 +50,13 @@ libwork.a: work.o
 
 @needs("make")
 class Make(OptimizeTest):
+    def test_a_generated_source_that_make_deletes_is_checked(self):
+        makefile = MAKE["Makefile"] + "%.c: %.template\n\tcp $< $@\n"
+        sources = {"main.c": MAIN, "work.template": WORK, "work.h": HEADER}
+        self.write(sources | {"Makefile": makefile})
+        self.assertEqual(self.optimize_fully()["unchecked"], [])
+        self.assertIn("rm work.c", (self.out / "logs/optimized.log").read_text())
+
     def test_recursion_full_paths_and_a_library(self):
         for compiler in ("gcc", CLANG):
             with self.subTest(compiler):

@@ -29,14 +29,6 @@ bool path_is_folder(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 const char *job_path(struct job *job, const char *folder, const char *name)
 {
 	const char *path = job->scratch->failed
@@ -207,7 +199,7 @@ struct pgokit_error *job_start(struct job *job, const struct optimize_request *r
 	*job = (struct job){
 		.request = request,
 		.scratch = &job->memory,
-		.started = seconds_now(),
+		.started = clock_seconds(),
 		.warnings = { keep_warning, job },
 	};
 	return (err = find_programs(job)) ? err : find_source(job);

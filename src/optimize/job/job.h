@@ -1,6 +1,7 @@
 // The state of one run of `optimize`, and the folder in which it works.
 #pragma once
 
+#include "base/clock.h"
 #include "optimize/job/request.h"
 #include "optimize/store/scratch.h"
 #include "optimize/store/text.h"
@@ -59,5 +60,3 @@ struct text_list job_command(struct job *job, const struct text_list *command,
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
-
-double seconds_now(void);

@@ -27,7 +27,7 @@ static struct pgokit_error *add_step(struct job *job, struct step step)
 	step.log = scratch_printf(job->scratch, "%s/" LOGS_FOLDER "/%s.log", job->out, step.name);
 	if (job->scratch->failed || !VECTOR_PUSH(&job->steps, step))
 		return error_no_memory();
-	job->step_started = seconds_now();
+	job->step_started = clock_seconds();
 	job->last_command = NULL;
 	return error_if_stopped();
 }
@@ -98,7 +98,7 @@ static void tick(void *context, double seconds)
 		if (!done)
 			*ticker->detail = '\0';
 	}
-	job->request->display->progress(step_current(job), seconds_now() - job->step_started,
+	job->request->display->progress(step_current(job), clock_seconds() - job->step_started,
 	                                ticker->detail);
 }
 
@@ -251,7 +251,8 @@ void step_pass_warnings_on(struct job *job)
 {
 	for (struct str rest = str_from(step_read_log(job)), line; rest.len;) {
 		str_split(rest, '\n', &line, &rest);
-		if (str_starts_with(line, "warning: "))
+		// A later run repairs the names that this one warns of.
+		if (str_starts_with(line, "warning: ") && !str_contains(line, "-fmacro-prefix-map"))
 			warning(&job->warnings, "%s: %.*s", step_current(job)->name,
 			        STR_ARGS(str_skip(line, strlen("warning: "))));
 	}

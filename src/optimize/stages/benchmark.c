@@ -224,7 +224,7 @@ struct pgokit_error *benchmark_race(struct benchmark *benchmark, const struct bu
 		error_free(err);
 		return failure;
 	}
-	step_current(job)->seconds = seconds_now() - job->step_started;
+	step_current(job)->seconds = clock_seconds() - job->step_started;
 	step_end(job);
 	return write_log(job, commands, out);
 }

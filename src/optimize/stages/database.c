@@ -4,6 +4,7 @@
 #include "format/json.h"
 #include "optimize/tree/files.h"
 #include "optimize/wrapper/invocation.h"
+#include "optimize/wrapper/kept_sources.h"
 
 // A command may compile several files and link them, but an entry is for one file.
 static void write_entry(const struct invocation *invocation, const char *folder, size_t source,
@@ -27,9 +28,9 @@ static void write_entry(const struct invocation *invocation, const char *folder,
 	json_end(json, '}');
 }
 
-static struct pgokit_error *write_notes(struct job *job, const struct notes *notes,
-                                        const struct build_plan *plan, const char *path,
-                                        size_t *missing)
+static struct pgokit_error *write_notes(struct job *job, const char *build_folder,
+                                        const struct notes *notes, const struct build_plan *plan,
+                                        const char *path, size_t *missing)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
 	struct json_writer json = { .out = &out, .multiline_levels = 1 };
@@ -47,7 +48,7 @@ static struct pgokit_error *write_notes(struct job *job, const struct notes *not
 			if (invocation.roles[i] != ROLE_SOURCE)
 				continue;
 			if (path_is_folder(note->folder) &&
-			    path_exists(word[0] == '/' ? word : job_path(job, note->folder, word)))
+			    source_restore(job->scratch, word, build_folder, note->folder))
 				write_entry(&invocation, note->folder, i, &json);
 			else
 				++*missing;
@@ -63,7 +64,7 @@ struct pgokit_error *database_write(struct job *job, const struct build *build,
                                     size_t *missing)
 {
 	*missing = 0;
-	return write_notes(job, &build->notes, plan, path, missing);
+	return write_notes(job, build->place.folder, &build->notes, plan, path, missing);
 }
 
 static struct pgokit_error *respell(struct job *job, struct note *note, const char *from,
@@ -103,7 +104,7 @@ struct pgokit_error *database_write_foreseen(struct builder *builder, const stru
 		scratch_extend(job->scratch, &note->words, &plan->flags.compile);
 		scratch_extend(job->scratch, &note->words, &plan->flags.diagnostics);
 	}
-	return write_notes(job, &notes, plan, path, &missing);
+	return write_notes(job, baseline->place.folder, &notes, plan, path, &missing);
 }
 
 size_t database_count_sources(struct job *job, const struct build *build, const char *folder)

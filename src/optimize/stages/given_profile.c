@@ -1,7 +1,7 @@
 #include "optimize/stages/given_profile.h"
 
-#include "optimize/build/changes.h"
 #include "optimize/job/step.h"
+#include "optimize/project/changes.h"
 #include "optimize/stages/database.h"
 #include "optimize/stages/explaining.h"
 #include "optimize/tree/files.h"

@@ -3,9 +3,9 @@
 #include <fts.h>
 
 #include "base/io/input.h"
-#include "optimize/build/changes.h"
 #include "optimize/build/programs.h"
 #include "optimize/job/step.h"
+#include "optimize/project/changes.h"
 #include "optimize/tree/files.h"
 #include "optimize/tree/recognise.h"
 

@@ -1,10 +1,19 @@
 #include "optimize/wrapper/inputs.h"
 
+#include <inttypes.h>
+
 #include "base/io/input.h"
+#include "base/io/path.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "optimize/store/text.h"
+#include "optimize/store/word_file.h"
 #include "optimize/tree/files.h"
+#include "optimize/wrapper/settings.h"
 #include "process/process.h"
+
+#define FORMAT "pgokit inputs 1"
+#define SUFFIX ".inputs"
 
 static bool is_dependency_option(const char *word)
 {
@@ -107,12 +116,15 @@ static void add_libraries(struct scratch *scratch, const struct text_list *words
 	}
 }
 
-void inputs_find(struct scratch *scratch, const struct invocation *invocation,
-                 const char *header_list, const char *work, struct text_list *out)
+struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocation *invocation,
+                                 const char *header_list, const char *work,
+                                 const char *build_folder, uint64_t identity)
 {
 	const struct text_list *words = invocation->words;
 	const char *rules = header_list ? read_rules(scratch, header_list) : NULL;
-	struct text_list paths = { 0 };
+	const char *file = scratch_printf(scratch, "%s/" NOTES_FOLDER "/%016" PRIx64 SUFFIX,
+	                                  build_folder, identity);
+	struct text_list paths = { 0 }, outside = { 0 };
 
 	if (invocation->compiles)
 		split_rules(scratch, rules ? rules : ask_preprocessor(scratch, invocation), &paths);
@@ -126,6 +138,58 @@ void inputs_find(struct scratch *scratch, const struct invocation *invocation,
 		bool is_outside = **path == '/' && !path_below(work, *path);
 		const char *real = is_outside ? *path : scratch_real_path(scratch, *path);
 		if (real && !path_below(work, real))
-			SCRATCH_ADD(scratch, out, real);
+			SCRATCH_ADD(scratch, &outside, real);
 	}
+	return scratch->failed
+	               ? error_no_memory()
+	               : word_file_write(file, FORMAT, (struct text_list *[]){ &outside }, 1);
+}
+
+static bool is_before(struct timespec a, struct timespec b)
+{
+	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+// Most commands name the same hundreds of headers, so one list is in memory at a time.
+static bool add_saved_inputs(const char *folder, const char *name, struct timespec limit,
+                             struct table *seen, uint64_t *sum)
+{
+	AUTO(scratch_free) struct scratch scratch = { 0 };
+	struct text_list paths = { 0 };
+
+	if (!word_file_read(&scratch, scratch_printf(&scratch, "%s/%s", folder, name), FORMAT,
+	                    (struct text_list *[]){ &paths }, 1))
+		return false;
+	FOR_EACH(path, &paths) {
+		uint64_t hash = hash_add_text(0, *path);
+		struct stat status;
+		if (table_has(seen, hash))
+			continue;
+		if (!table_include(seen, hash))
+			return false;
+		if (stat(*path, &status) != 0)
+			continue;
+		if (!is_before(status.st_ctim, limit))
+			return false;
+		hash = hash_add_number(hash, (uint64_t)status.st_size);
+		hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
+		*sum += hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
+	}
+	return true;
+}
+
+uint64_t inputs_hash(const char *build_folder, struct timespec limit)
+{
+	AUTO(table_free) struct table seen = { 0 };
+	AUTO_FREE char *path = path_join(str_from(build_folder), NOTES_FOLDER);
+	DIR *folder = path ? opendir(path) : NULL;
+	bool is_known = folder != NULL;
+	uint64_t sum = 0;
+
+	for (const char *name; is_known && (name = folder_next_name(folder));)
+		if (text_ends_with(name, SUFFIX))
+			is_known = add_saved_inputs(path, name, limit, &seen, &sum);
+	if (folder)
+		closedir(folder);
+	return is_known ? sum | 1 : 0;
 }

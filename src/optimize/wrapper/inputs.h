@@ -2,6 +2,8 @@
 // listing of the source tree shows those, and a makefile may not know of them either.
 #pragma once
 
+#include <time.h>
+
 #include "optimize/wrapper/invocation.h"
 
 // Returns the file in which the command will list its headers, or NULL if it will not. A command
@@ -9,7 +11,12 @@
 const char *inputs_prepare(struct scratch *scratch, const struct invocation *invocation,
                            const char *spare_file, struct text_list *options);
 
-// Appends the absolute paths of the sources, headers and libraries that do not lie in `work`. Call
-// it after the command, in the same folder. Without `header_list`, the preprocessor runs again.
-void inputs_find(struct scratch *scratch, const struct invocation *invocation,
-                 const char *header_list, const char *work, struct text_list *out);
+// Saves the absolute paths of the sources, headers and libraries that do not lie in `work`. Call it
+// after the command, in the same folder. Without `header_list`, the preprocessor runs again.
+struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocation *invocation,
+                                 const char *header_list, const char *work,
+                                 const char *build_folder, uint64_t identity);
+
+// A hash of the sizes and times of all the files that a build has saved. It is 0 if that cannot be
+// told, or if one of them has changed at or after `limit`.
+uint64_t inputs_hash(const char *build_folder, struct timespec limit);

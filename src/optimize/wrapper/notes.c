@@ -9,7 +9,7 @@
 #include "optimize/store/word_file.h"
 #include "optimize/wrapper/settings.h"
 
-#define FORMAT "pgokit command 2"
+#define FORMAT "pgokit command 1"
 
 static const char *const extensions[NOTE_KIND_COUNT] = {
 	[NOTE_COMPILE] = "compile",
@@ -36,11 +36,10 @@ struct pgokit_error *note_write(struct scratch *scratch, const char *build_folde
 	struct text_list singles = { 0 };
 
 	SCRATCH_ADD(scratch, &singles, note->folder, note->was_given_level ? "level" : "");
-	return scratch->failed ? error_no_memory()
-	                       : word_file_write(path, FORMAT,
-	                                         (struct text_list *[]){ &singles, &note->words,
-	                                                                 &note->inputs },
-	                                         3);
+	return scratch->failed
+	               ? error_no_memory()
+	               : word_file_write(path, FORMAT,
+	                                 (struct text_list *[]){ &singles, &note->words }, 2);
 }
 
 static struct pgokit_error *read_note(struct scratch *scratch, const char *path, struct note *out)
@@ -48,8 +47,8 @@ static struct pgokit_error *read_note(struct scratch *scratch, const char *path,
 	struct text_list singles = { 0 };
 
 	*out = (struct note){ .kind = kind_of(path) };
-	if (!word_file_read(scratch, path, FORMAT,
-	                    (struct text_list *[]){ &singles, &out->words, &out->inputs }, 3) ||
+	if (!word_file_read(scratch, path, FORMAT, (struct text_list *[]){ &singles, &out->words },
+	                    2) ||
 	    singles.len != 2 || !out->words.len)
 		return error_new(ERROR_INVALID, "cannot read %s; remove the folder '%.*s..'", path,
 		                 STR_ARGS(path_folder(path)));

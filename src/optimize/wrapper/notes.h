@@ -9,17 +9,15 @@ enum note_kind {
 	NOTE_COMPILE, // It may link as well.
 	NOTE_LINK,
 	NOTE_CRATE,
-	NOTE_RUSTFLAGS, // The words are rustc, and then the user's flags from wherever Cargo got
-	                // them.
+	NOTE_RUSTFLAGS, // The words are rustc and the user's flags, wherever Cargo got them.
 	NOTE_KIND_COUNT,
 };
 
 struct note {
 	enum note_kind kind;
 	const char *folder;
-	struct text_list words;  // without launchers and response files
-	struct text_list inputs; // see inputs_find(); empty unless the settings ask for them
-	bool was_given_level;    // The build chose no optimisation level, so the wrapper did.
+	struct text_list words; // without launchers and response files
+	bool was_given_level;   // The build chose no optimisation level, so the wrapper did.
 };
 
 struct notes {

@@ -11,6 +11,7 @@
 #include "optimize/tree/neighbours.h"
 #include "optimize/wrapper/inputs.h"
 #include "optimize/wrapper/invocation.h"
+#include "optimize/wrapper/kept_sources.h"
 #include "optimize/wrapper/notes.h"
 #include "optimize/wrapper/settings.h"
 #include "process/find.h"
@@ -284,11 +285,9 @@ static struct pgokit_error *run_and_note_inputs(struct call *call, const struct 
 	const char *header_list = inputs_prepare(scratch, &invocation, spare_file, &options);
 	const struct text_list command =
 		surround(scratch, words, &(struct text_list){ 0 }, &options);
-	if (!(err = run(call, &command)) && !*call->status) {
-		inputs_find(scratch, &invocation, header_list, call->settings.work, &note->inputs);
-		note->folder = call->here;
-		err = note_write(scratch, call->build_folder, identity, note);
-	}
+	if (!(err = run_and_note(call, &command, identity, note)) && !*call->status)
+		err = inputs_save(scratch, &invocation, header_list, call->settings.work,
+		                  call->build_folder, identity);
 	unlink(spare_file);
 	return err;
 }
@@ -323,6 +322,7 @@ static struct pgokit_error *wrap_compiler(struct call *call)
 	if (scratch->failed)
 		return error_no_memory();
 	uint64_t identity = identify(call, &invocation);
+	sources_keep(scratch, &invocation, call->build_folder, call->here);
 	return call->settings.notes_inputs ? run_and_note_inputs(call, &words, identity, &note)
 	                                   : run_and_note(call, &words, identity, &note);
 }

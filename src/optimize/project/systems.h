@@ -1,7 +1,7 @@
 // The commands of each build system, and where it puts its programs.
 #pragma once
 
-#include "optimize/build/project.h"
+#include "optimize/project/project.h"
 
 struct build_place {
 	const char *folder;  // the build's own

@@ -1,13 +1,13 @@
-#include "optimize/build/project.h"
+#include "optimize/project/project.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/io/input.h"
 #include "base/io/path.h"
-#include "optimize/build/changes.h"
-#include "optimize/build/shims.h"
 #include "optimize/job/step.h"
+#include "optimize/project/changes.h"
+#include "optimize/project/shims.h"
 #include "optimize/tree/files.h"
 
 #define WORD_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"

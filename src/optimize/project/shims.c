@@ -1,4 +1,4 @@
-#include "optimize/build/shims.h"
+#include "optimize/project/shims.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 // wrapper for each compiler's name, and the variables that choose a compiler name such a link.
 #pragma once
 
-#include "optimize/build/project.h"
+#include "optimize/project/project.h"
 #include "optimize/wrapper/settings.h"
 
 // Fills the project's shims and compiler variables, and points its arguments at the links.

@@ -1,12 +1,11 @@
-#include "optimize/build/changes.h"
+#include "optimize/project/changes.h"
 
 #include "base/io/path.h"
 #include "optimize/tree/files.h"
 
 #define CODE_EXTENSIONS                                                                            \
-	"C CPP H S asm c c++ cc cp cpp cppm cxx def h h++ hh hp hpp hxx i ii inc inl ipp ixx m "   \
-	"mm "                                                                                      \
-	"rs s tcc"
+	"C CPP H S asm c c++ cc cp cpp cppm cxx def h h++ hh hp hpp hxx i "                        \
+	"ii inc inl ipp ixx m mm rs s tcc"
 #define INERT_EXTENSIONS "log md prof profdata profraw rst"
 
 bool is_code(const char *path)
@@ -88,30 +87,6 @@ struct pgokit_error *changes_judge(struct job *job, const struct project *projec
 	FOR_EACH(path, &changes.removed)
 		*out = worse(*out, is_inert(*path, &named) ? CHANGE_DOUBTFUL : CHANGE_UNTRACKED);
 	return NULL;
-}
-
-static bool is_before(struct timespec a, struct timespec b)
-{
-	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
-}
-
-uint64_t changes_hash_outside(const struct notes *notes, struct timespec limit)
-{
-	uint64_t hash = 0;
-
-	FOR_EACH(note, notes)
-		FOR_EACH(path, &note->inputs) {
-			struct stat status;
-			if (stat(*path, &status) != 0)
-				continue;
-			if (!is_before(status.st_ctim, limit))
-				return 0;
-			hash = hash_add_number(hash_add_text(hash, *path),
-			                       (uint64_t)status.st_size);
-			hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
-			hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
-		}
-	return hash | 1;
 }
 
 bool changes_need_cargo(const struct notes *notes)

@@ -1,4 +1,4 @@
-#include "optimize/build/advice.h"
+#include "optimize/project/advice.h"
 
 #include "optimize/wrapper/wrapper.h"
 

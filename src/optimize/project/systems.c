@@ -1,4 +1,4 @@
-#include "optimize/build/systems.h"
+#include "optimize/project/systems.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // What a change in the source tree means for a build that was made before it.
 #pragma once
 
-#include "optimize/build/project.h"
+#include "optimize/project/project.h"
 #include "optimize/wrapper/notes.h"
 
 enum change {
@@ -15,10 +15,6 @@ enum change {
 
 struct pgokit_error *changes_judge(struct job *job, const struct project *project,
                                    const struct tree_listing *before, enum change *out);
-
-// A hash of the sizes and times of the files that the build read outside its folder, which no
-// listing shows. It is 0 if one of them has changed at or after `limit`.
-uint64_t changes_hash_outside(const struct notes *notes, struct timespec limit);
 
 // Whether the build ran Cargo, which alone knows what its crates read.
 bool changes_need_cargo(const struct notes *notes);
