@@ -54,6 +54,8 @@ static struct pgokit_error *make_baseline(struct run *run)
 	    (err = compiler_identify(&run->builder, &run->compiler)) ||
 	    (err = note_prebuilt_objects(run)))
 		return err;
+	if (!run->job.request->profile && (err = training_check(&run->job, &run->builder.baseline)))
+		return err;
 	run->benchmark = (struct benchmark){ .job = &run->job, .baseline = &run->builder.baseline };
 	return run->job.request->bench.len ? benchmark_start(&run->benchmark) : NULL;
 }
@@ -153,8 +155,7 @@ static struct pgokit_error *measure(struct run *run)
 	result->is_timed = true;
 	if (result->race.verdict == VERDICT_SLOWER)
 		warning(&run->job.warnings, "the optimized program is slower than the baseline; "
-		                            "train it on work that is "
-		                            "more like the benchmark");
+		                            "train it on work that is more like the benchmark");
 	return NULL;
 }
 
@@ -180,7 +181,7 @@ struct pgokit_error *optimize(const struct optimize_request *request, struct opt
 
 	if ((err = job_start(&run.job, request)) ||
 	    (err = project_recognise(&run.job, &run.builder.project)) ||
-	    (request->profile && (err = given_profile_check(request->profile))) ||
+	    (request->profile && (err = given_profile_check(&run.builder, request->profile))) ||
 	    (err = job_open(&run.job)) || (err = project_prepare(&run.job, &run.builder.project)) ||
 	    (err = make_baseline(&run)) ||
 	    (err = request->profile ? take_profile(&run, request->profile) : train(&run)) ||

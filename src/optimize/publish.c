@@ -1,13 +1,12 @@
 #include "optimize/publish.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/io/output.h"
 #include "base/io/path.h"
-#include "optimize/tree/files.h"
-
-#define PAGE "report.html"
+#include "optimize/build/result_folder.h"
 
 static const char *usual_profile_path(struct job *job, const struct compiler *compiler)
 {
@@ -46,9 +45,9 @@ static bool is_given_profile(struct job *job, const struct result *result, const
 
 void publish_choose_paths(struct job *job, const struct compiler *compiler, struct result *result)
 {
-	result->programs_path = job_path(job, job->out, RESULT_LINK);
-	result->page_path = result->page ? job_path(job, job->out, PAGE) : NULL;
-	result->json_path = job_path(job, job->out, "report.json");
+	result->programs_path = job_path(job, job->out, RESULT_FOLDER);
+	result->page_path = result->page ? job_path(job, job->out, PAGE_FILE) : NULL;
+	result->json_path = job_path(job, job->out, JSON_FILE);
 	result->profile_path = usual_profile_path(job, compiler);
 	// The user's profile may be committed, and may hold counts that ours has dropped.
 	if (result->differs_from_given && is_given_profile(job, result, result->profile_path))
@@ -73,16 +72,6 @@ static struct pgokit_error *prepare_copy(struct job *job, const char *from, cons
 	return path_is_folder(from) ? folder_copy(from, waiting) : file_copy(from, waiting);
 }
 
-// The link is relative, so that it survives a move of the output folder.
-static struct pgokit_error *prepare_link(struct job *job, const struct build *build,
-                                         const char *path, struct text_list *paths)
-{
-	const char *target = job_path(job, WORK_FOLDER, path_below(job->work, build->programs));
-
-	SCRATCH_ADD(job->scratch, paths, path);
-	return link_replace(target, waiting_path(job, path));
-}
-
 static bool has_profile(const char *path, uint64_t wanted)
 {
 	uint64_t hash;
@@ -93,6 +82,23 @@ static bool has_profile(const char *path, uint64_t wanted)
 	return is_same;
 }
 
+// Such a profile may have taken hours of training.
+static struct pgokit_error *keep_foreign_profile(struct job *job, const char *path)
+{
+	const char *old = scratch_printf(job->scratch, "%s.old", path);
+	struct pgokit_error *err;
+
+	if (!path_exists(path) ||
+	    has_profile(path, stamp_read(job->scratch, stamp_path(job, path)).key))
+		return NULL;
+	if ((err = folder_remove(old)) ||
+	    (err = path_is_folder(path) ? folder_copy(path, old) : file_copy(path, old)))
+		return err;
+	warning(&job->warnings, "%s was not made by the last run; it is kept as %s",
+	        job_shown(job, path), path_name(old));
+	return NULL;
+}
+
 static struct pgokit_error *prepare(struct builder *builder, const struct result *result,
                                     const struct buffer *json, bool writes_profile,
                                     struct text_list *paths)
@@ -100,37 +106,38 @@ static struct pgokit_error *prepare(struct builder *builder, const struct result
 	struct job *job = builder->job;
 	struct pgokit_error *err;
 
-	// A profile that is already there keeps its time, so that the user's build stays up to
-	// date.
+	// An equal profile keeps its time, so that the user's build stays up to date.
 	if (writes_profile && !has_profile(result->profile_path, result->profile.hash) &&
-	    (err = prepare_copy(job, result->profile.path, result->profile_path, paths)))
+	    ((err = keep_foreign_profile(job, result->profile_path)) ||
+	     (err = prepare_copy(job, result->profile.path, result->profile_path, paths))))
 		return err;
 	if (result->page && (err = prepare_copy(job, result->page, result->page_path, paths)))
 		return err;
-	SCRATCH_ADD(job->scratch, paths, result->json_path);
+	const char *baseline = job_path(job, job->out, BASELINE_LINK);
+	const char *programs = waiting_path(job, result->programs_path);
+	SCRATCH_ADD(job->scratch, paths, result->json_path, baseline, result->programs_path);
 	if ((err = output_write(waiting_path(job, result->json_path), json)) ||
-	    (err = prepare_link(job, &builder->baseline, job_path(job, job->out, BASELINE_LINK),
-	                        paths)) ||
-	    (err = prepare_link(job, &result->build, result->programs_path, paths)))
+	    (err = result_link_make(job, &builder->baseline, waiting_path(job, baseline))) ||
+	    (err = folder_remove(programs)) ||
+	    (err = result_folder_make(job, &result->build, programs)))
 		return err;
 	return (err = scratch_error(job->scratch)) ? err : error_if_stopped();
 }
 
-// A folder cannot be renamed over one that has files, so that one is moved aside first.
+// Leaves whatever was there under the waiting name. A rename cannot replace a folder, and not every
+// file system can exchange two names.
 static struct pgokit_error *put_in_place(struct job *job, const char *path)
 {
 	const char *waiting = waiting_path(job, path);
-	const char *aside = scratch_printf(job->scratch, "%s-old", waiting);
-	bool is_folder = !is_link(path) && path_is_folder(path) && path_is_folder(waiting);
+	const char *aside = scratch_printf(job->scratch, "%s-aside", waiting);
 
-	if (is_folder) {
-		error_free(folder_remove(aside));
-		if (rename(path, aside) != 0)
-			return error_system(errno, "cannot replace %s", path);
-	}
-	if (rename(waiting, path) != 0)
-		return error_system(errno, "cannot replace %s", path);
-	return is_folder ? folder_remove(aside) : NULL;
+	if (renameat2(AT_FDCWD, waiting, AT_FDCWD, path, RENAME_EXCHANGE) == 0 ||
+	    rename(waiting, path) == 0)
+		return NULL;
+	error_free(folder_remove(aside));
+	if (rename(path, aside) == 0 && rename(waiting, path) == 0 && rename(aside, waiting) == 0)
+		return NULL;
+	return error_system(errno, "cannot replace %s", path);
 }
 
 struct pgokit_error *publish(struct builder *builder, const struct result *result,
@@ -141,14 +148,12 @@ struct pgokit_error *publish(struct builder *builder, const struct result *resul
 	struct text_list paths = { 0 };
 	struct pgokit_error *err = prepare(builder, result, json, writes_profile, &paths);
 
-	FOR_EACH(path, &paths) {
-		if (!err)
-			err = put_in_place(job, *path);
-		if (err)
-			error_free(folder_remove(waiting_path(job, *path)));
-	}
+	for (size_t i = 0; !err && i < paths.len; i++)
+		err = put_in_place(job, paths.items[i]);
+	FOR_EACH(path, &paths)
+		error_free(folder_remove(waiting_path(job, *path)));
 	if (!err && !result->page)
-		err = folder_remove(job_path(job, job->out, PAGE));
+		err = folder_remove(job_path(job, job->out, PAGE_FILE));
 	if (!err && writes_profile)
 		err = stamp_write(job->scratch, stamp_path(job, result->profile_path),
 		                  (struct stamp){ .key = result->profile.hash });

@@ -92,8 +92,12 @@ static void note_limits_of_flags(struct builder *builder, const struct recipe *r
 	if (is_gcc)
 		note_absolute_objects(job, &result->build);
 	note_moved_packages(job, &result->build);
+	if (result->is_timed && recipe->has_lto && !recipe->compiler->has_lto)
+		JOB_NOTE(job, "The speed-up includes that of LTO, which the baseline lacks.");
 	if (system == SYSTEM_MESON)
-		JOB_NOTE(job, "The flags suit a build folder directly inside the source folder.");
+		JOB_NOTE(job,
+		         "Keep your own build folder directly inside the source folder, or static "
+		         "functions get no counts there.");
 	if (is_gcc && (system == SYSTEM_CMAKE || system == SYSTEM_MESON))
 		JOB_NOTE(job,
 		         "In your own build, -fprofile-prefix-path must name the build folder.");

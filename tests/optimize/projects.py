@@ -206,5 +206,5 @@ class OptimizeTest(ToolTest):
             listed = self.run_tool("ldd", (self.out / build / program).resolve())
             found = re.search(r"libwork\S* => (.*) \(0x", listed)
             self.assertTrue(found, listed)
-            library = Path(found[1]).resolve().relative_to(self.out / "work")
-            self.assertTrue(library.parts[0].startswith(build), library)
+            library = Path(found[1]).resolve().relative_to(self.out)
+            self.assertRegex(str(library), f"^(work/)?{build}")

@@ -43,6 +43,21 @@ class CMake(OptimizeTest):
 
         self.assertEqual(redone(self.optimize_fully()), [])
 
+    def test_programs_that_the_build_puts_outside_its_folder(self):
+        lists = CMAKE_START + "add_executable(app main.c work.c)\n"
+        copying = """add_custom_command(TARGET app POST_BUILD COMMAND ${CMAKE_COMMAND}
+            -E copy_if_different $<TARGET_FILE:app> ${CMAKE_SOURCE_DIR}/%s)"""
+        self.environment["CC"] = "gcc"
+        self.write(SOURCES | {"CMakeLists.txt": lists + copying % "copy"})
+        self.run_here("cmake", "-B", "../own", "-DCMAKE_BUILD_TYPE=Release")
+        self.run_here("cmake", "--build", "../own")
+        self.optimize_fully()
+
+        self.write({"CMakeLists.txt": lists + copying % "../beside"})
+        (self.source / "copy").unlink()
+        self.optimize_fully()
+        self.assertFalse((self.folder / "beside").exists())
+
     @needs("ninja")
     def test_a_toolchain_file_and_sources_that_are_outside_or_generated(self):
         start = CMAKE_START.replace("FORCED ON", "FORCED OFF")

@@ -72,12 +72,38 @@ class Failures(OptimizeTest):
         before = self.results()
         for training, parts in (
             (["sh", "-c", "echo last words; exit 4"], ["status 4", "  last words\n"]),
-            (["{}/absent"], ["status 127", "cannot run", "{} stands for pgo/work/"]),
+            (["{}/absent"], ["status 127", "cannot run", "has made {}/app."]),
+            (["{}/app 2"], ["as separate words"]),
             (["sh", "-c", "kill -SEGV $$"], ["Segmentation fault"]),
             (["true"], ["it wrote no profile", "command: true", "calls exit()"]),
         ):
             self.optimize_fails("the training stage failed", *parts, train=training)
         self.assertEqual(self.results(), before)
+
+    def test_commands_as_people_mistype_them(self):
+        self.write({"crlf.sh": "#!/bin/sh\r\nmake\r\n", "build.sh": script("make")})
+        for command, advice in (
+            ("./crlf.sh", "end in CRLF"),
+            ("build.sh", "write ./build.sh"),
+            ("$CC main.c work.c -o app", "sh -c"),
+            ("gcc *.c -o app", "sh -c"),
+        ):
+            self.optimize_fails(advice, arguments=[f"--build={command}"])
+        late_gate = ["{}/app", "--fail-under-speedup=9"]
+        self.optimize_fails("comes after the training command", train=late_gate)
+
+    def test_files_of_the_users_in_the_output_folder(self):
+        self.write({"pgo/report.html": "mine", "pgo/gcc-profile/notes": "mine"})
+        self.optimize_fails("pgo/report.html is in the way")
+        (self.out / "report.html").unlink()
+        self.optimize()
+        self.assertEqual((self.out / "gcc-profile.old/notes").read_text(), "mine")
+
+    def test_gcc_cannot_be_silenced_about_a_foreign_profile(self):
+        self.write({"../foreign/other.gcda": "counts"})
+        self.environment["CFLAGS"] = "-w -fdiagnostics-color=always"
+        arguments = ["--profile=../foreign"]
+        self.optimize_fails("nothing-applies", arguments=arguments, status=2, train=())
 
     def test_too_little_training(self):
         self.write({"input": "1"})
@@ -90,7 +116,9 @@ class Failures(OptimizeTest):
             self.write({"../bench": script(f'case "$1" in {text} esac')})
             return ["--bench=../bench {}", QUICK_TIMING]
 
-        self.optimize_fails("correct --bench", arguments=["--bench={}/absent"])
+        self.optimize_fails("has made {}/app", arguments=["--bench={}/absent"])
+        gated = [*bench("*) exit 1;;"), "--fail-under-speedup=1"]
+        self.optimize_fails("make the benchmark exit with 0", arguments=gated)
         self.optimize_fails(
             "the optimized program exited with status 5, but the baseline",
             arguments=bench("*/optimized*) exit 5;;"),

@@ -5,6 +5,7 @@
 
 import os
 import shlex
+import shutil
 import unittest
 
 from projects import (
@@ -50,6 +51,39 @@ libwork.a: work.o
 
 @needs("make")
 class Make(OptimizeTest):
+    def test_the_result_outlasts_the_work_folder(self):
+        self.write(MAKE | {"../input": "200000"})
+        self.environment |= {"CC": "", "HOME": str(self.folder)}
+        self.place(self.source, self.folder / "out")
+        with open(self.folder / "input") as redirected:
+            self.optimize_fully(
+                "--out=~/out", train=["{}/app", "/dev/stdin"], stdin=redirected
+            )
+        shutil.rmtree(self.out / "work")
+        self.assertEqual(self.run_here(self.out / "optimized/app"), "edition 1\n")
+
+    @needs("git")
+    def test_a_build_that_updates_submodules_leaves_the_repository_alone(self):
+        def git(*words, cwd=self.source):
+            settings = "user.name=t", "user.email=t@t", "protocol.file.allow=always"
+            options = [word for setting in settings for word in ("-c", setting)]
+            return self.run_tool("git", *options, *words, cwd=cwd)
+
+        version = "\tgit submodule update --init\n\tgit describe --dirty >version\n"
+        self.write(MAKE | {"Makefile": MAKE["Makefile"] + version, "../part/file": ""})
+        for folder in self.folder / "part", self.source:
+            git("init", cwd=folder)
+            git("add", ".", cwd=folder)
+            git("commit", "-m", "First", cwd=folder)
+        git("submodule", "add", self.folder / "part")
+        git("commit", "-m", "Second")
+        git("tag", "-m", "", "v2")
+        self.environment["CC"] = "gcc"
+        self.optimize_fully()
+        self.assertEqual((self.out / "optimized/version").read_text(), "v2\n")
+        untracked = git("status", "--porcelain", "--untracked-files=all")
+        self.assertRegex(untracked, r"\A(\?\? pgo/gcc-profile/.*\n)+\Z")
+
     def test_a_generated_source_that_make_deletes_is_checked(self):
         makefile = MAKE["Makefile"] + "%.c: %.template\n\tcp $< $@\n"
         sources = {"main.c": MAIN, "work.template": WORK, "work.h": HEADER}

@@ -105,7 +105,8 @@ class Methods(OptimizeTest):
         result = self.optimize("--best", "--bench=./bench {}", QUICK_TIMING)
         kept = {round["name"]: round["kept"] for round in result["rounds"]}
         self.assertEqual(kept, {"context-sensitive": True, "bolt": False})
-        self.assertIn("/cs-optimized", str((self.out / "optimized").resolve()))
+        (winner,) = self.out.glob("work/cs-optimized-*/tree/**/app")
+        self.assertTrue(winner.samefile(self.out / "optimized/app"))
         shown = self.show("--showcs", "--all-functions", result["profile"])
         self.assertIn("step", shown)
         self.assert_edition(1)

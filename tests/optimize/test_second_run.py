@@ -58,6 +58,20 @@ class SecondRun(OptimizeTest):
         self.assertIn("has changed since", self.again(["optimized"])["notes"][0])
         self.again([])
 
+    def test_a_training_input_that_the_build_reads_too(self):
+        self.edit("work.c", "return EDITION;", 'return\n#include "data/n.table"\n;')
+        self.write({"data/n.table": "1"})
+        self.training.append("data")
+        self.again(EVERYTHING)
+        self.write({"data/n.table": "2"})
+        self.again(EVERYTHING)
+        self.assert_edition(2)
+
+    def test_a_compiler_that_is_chosen_by_an_argument(self):
+        for compiler in ("gcc", "clang-22"):
+            result = self.optimize(f"--build-arg=CC={compiler}")
+            self.assertEqual(result["compiler"][:3], compiler[:3])
+
     def test_an_input_that_the_training_takes_from_the_copy(self):
         self.again(EVERYTHING)
         self.write({"new.md": "300000"})

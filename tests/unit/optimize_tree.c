@@ -373,20 +373,26 @@ static void make_sees_a_link_that_leads_to_another_old_file(void **state)
 	assert_int_equal(status_of("src/b.h").st_mtime, PAST);
 }
 
-static void repositories_are_linked(void **state)
+static void repositories_are_borrowed(void **state)
 {
+	AUTO(buffer_free) struct buffer expected = { 0 };
+
 	(void)state;
 	put("src/.git/HEAD", "1");
+	put("src/.git/modules/sub/HEAD", "3");
 	put("src/sub/.git", "gitdir: ../.git/modules/sub\n");
+	put("src/other/.hg/store", "");
 	update();
 	put("src/.git/HEAD", "2");
 	update();
 	assert_changes("", "", "");
-	assert_true(is_link("copy/.git"));
-
-	AUTO(buffer_free) struct buffer expected = { 0 };
-	buffer_printf(&expected, "gitdir: %s/src/sub/../.git/modules/sub\n", scratch);
-	assert_holds("copy/sub/.git", arena_text(&arena, buffer_contents(&expected)));
+	assert_false(is_link("copy/.git"));
+	assert_holds("copy/.git/HEAD", "2");
+	assert_holds("copy/sub/.git/HEAD", "3");
+	buffer_printf(&expected, "%s/src/.git/modules/sub/objects\n", scratch);
+	assert_holds("copy/sub/.git/objects/info/alternates",
+	             arena_text(&arena, buffer_contents(&expected)));
+	assert_true(is_link("copy/other/.hg"));
 }
 
 static void compiled_files_look_old(void **state)
@@ -527,7 +533,7 @@ int main(void)
 		TEST(nothing_is_written_or_removed_through_a_builds_link),
 		TEST(links_lead_into_the_copy_or_where_they_did),
 		TEST(make_sees_a_link_that_leads_to_another_old_file),
-		TEST(repositories_are_linked),
+		TEST(repositories_are_borrowed),
 		TEST(compiled_files_look_old),
 		TEST(neighbours_come_and_go),
 		TEST(a_copy_is_not_written_through_another_trees_links),

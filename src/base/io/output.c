@@ -26,7 +26,7 @@ enum {
 static const struct str unfinished_mark = { "\0", 1 };
 
 // The functions that return an int give 0 or an errno value.
-static int write_all(int fd, struct str bytes)
+int output_write_all(int fd, struct str bytes)
 {
 	while (bytes.len) {
 		ssize_t written = write(fd, bytes.data, bytes.len);
@@ -195,7 +195,7 @@ static int replace(const char *path, enum output_sharing sharing, const struct s
 	if (old)
 		failure = copy_access(target, old, fd);
 	if (!failure && contents.unnamed < 0)
-		failure = write_all(fd, contents.bytes);
+		failure = output_write_all(fd, contents.bytes);
 	// Without this, a power cut could leave an empty file in the place of the old one.
 	if (!failure && old && fsync(fd) != 0)
 		failure = errno;
@@ -222,7 +222,7 @@ static int reserve_room(int fd, size_t size)
 
 static int write_durably(int fd, size_t offset, struct str bytes)
 {
-	int failure = lseek(fd, (off_t)offset, SEEK_SET) < 0 ? errno : write_all(fd, bytes);
+	int failure = lseek(fd, (off_t)offset, SEEK_SET) < 0 ? errno : output_write_all(fd, bytes);
 
 	return !failure && fsync(fd) != 0 ? errno : failure;
 }
@@ -381,11 +381,11 @@ struct pgokit_error *output_write(const char *path, const struct buffer *content
 	if (contents->failed)
 		return error_no_memory();
 	if (is_standard_output(path))
-		return output_error(write_all(STDOUT_FILENO, bytes), path);
+		return output_error(output_write_all(STDOUT_FILENO, bytes), path);
 	if ((err = output_open_direct(path, &fd)))
 		return err;
 	return fd < 0 ? output_write_regular(path, OUTPUT_UNLOCKED, bytes)
-	              : output_error(close_after(fd, write_all(fd, bytes)), path);
+	              : output_error(close_after(fd, output_write_all(fd, bytes)), path);
 }
 
 bool output_is_temporary(const char *path)

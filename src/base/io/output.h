@@ -48,6 +48,9 @@ struct pgokit_error *output_check_spares(const char *output, const char *input);
 
 bool output_is_temporary(const char *path);
 
+// Writes all the bytes to a descriptor. Returns 0, or the errno value, which errno has too.
+int output_write_all(int fd, struct str bytes);
+
 // The rest serves output_stream.c.
 
 // Opens standard output, a device or a pipe. For a regular or missing file, `*fd` is -1.

@@ -49,6 +49,22 @@ const char *path_join_in(struct arena *arena, struct str folder, const char *nam
 	return join_into(arena_array(arena, joined_size(folder, name), 1), folder, name);
 }
 
+const char *path_below(const char *folder, const char *path)
+{
+	size_t len = strcmp(folder, "/") ? strlen(folder) : 0;
+
+	if (strncmp(folder, path, len) || (path[len] && path[len] != '/'))
+		return NULL;
+	return path + len + (path[len] == '/');
+}
+
+const char *path_extension(const char *path)
+{
+	const char *dot = strrchr(path_name(path), '.');
+
+	return dot ? dot + 1 : "";
+}
+
 const char *path_of_temporary_files(void)
 {
 	const char *folder = getenv("TMPDIR");

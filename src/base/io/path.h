@@ -26,5 +26,12 @@ static inline const char *path_resolve_in(struct arena *arena, struct str folder
 	return path[0] == '/' ? path : path_join_in(arena, folder, path);
 }
 
+// The part of `path` below `folder`: "" for the folder itself, and NULL if the path lies elsewhere.
+// Both are compared as text.
+const char *path_below(const char *folder, const char *path);
+
+// What follows the last dot of the path's name, or "".
+const char *path_extension(const char *path);
+
 // The folder that TMPDIR names, or else /tmp.
 const char *path_of_temporary_files(void);

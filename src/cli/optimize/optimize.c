@@ -6,6 +6,7 @@
 #include "cli/common/timing_options.h"
 #include "cli/optimize/commands.h"
 #include "cli/optimize/progress.h"
+#include "optimize/store/text.h"
 #include "process/command.h"
 #include "process/signals.h"
 #include "process/supervise.h"
@@ -118,6 +119,51 @@ static struct pgokit_error *check_request(void)
 	return NULL;
 }
 
+// All words after the training's program are its own, so a gate among them would never fail.
+static struct pgokit_error *check_misplaced_options(void)
+{
+	static const char *const ours[] = {
+		"--best",           "--build-arg=", "--build-system=",  "--cargo-profile=",
+		"--configure-arg=", "--lto",        "--method=samples", "--retrain"
+	};
+
+	FOR_EACH(word, &request.training) {
+		if (text_after(*word, "--fail-under-speedup") ||
+		    (text_after(*word, "--bench=") && strstr(*word, PROGRAMS_MARK)))
+			return error_new(ERROR_USAGE,
+			                 "%s comes after the training command; put it before",
+			                 *word);
+		for (size_t i = 0; i < ARRAY_LEN(ours); i++)
+			if (text_ends_with(ours[i], "=") ? text_after(*word, ours[i]) != NULL
+			                                 : strcmp(*word, ours[i]) == 0)
+				warning(&printed_warnings,
+				        "%s goes to the training command; pgokit's options come "
+				        "before that",
+				        *word);
+	}
+	return NULL;
+}
+
+// A shell leaves "~" alone after "--out=", and a folder of that name invites a fatal `rm -r ~`.
+static bool expand_home(const char **path, struct arena *arena)
+{
+	const char *home = getenv("HOME");
+
+	if (!*path || !home || !(text_after(*path, "~/") || strcmp(*path, "~") == 0))
+		return true;
+	return (*path = path_join_in(arena, str_from(home), *path + strspn(*path + 1, "/") + 1));
+}
+
+static void warn_of_joined_words(void)
+{
+	FOR_EACH(word, &request.configure_arguments)
+		if ((strstr(*word, " -D") || strstr(*word, " --")) && !strcasestr(*word, "flags") &&
+		    !strcasestr(*word, "args"))
+			warning(&printed_warnings,
+			        "'%s' is passed as one word; give each its own --configure-arg",
+			        *word);
+}
+
 static void warn_of_unused(void)
 {
 	if (!given.bench)
@@ -143,14 +189,21 @@ static struct pgokit_error *complete_request(struct command_line *line)
 	request.system = (enum build_system)given.system;
 	request.method = (enum method)given.method;
 	request.jobs = given.jobs ? (unsigned)given.jobs : pool_processor_count();
+	request.has_gate = timing_options_have_gate();
 	request.warnings = &printed_warnings;
 	request.display = &printed_steps;
-	if ((err = timing_options_get(&request.race)) || (err = check_request()))
+	if ((err = timing_options_get(&request.race)) || (err = check_request()) ||
+	    (err = check_misplaced_options()))
 		return err;
+	if (!expand_home(&request.source, &line->arena) ||
+	    !expand_home(&request.out, &line->arena) ||
+	    !expand_home(&request.profile, &line->arena))
+		return error_no_memory();
 	if (given.bench && (err = command_split(given.bench, &line->arena, &request.bench)))
 		return error_prefix(err, "--bench: ");
 	if (given.build && (err = command_split(given.build, &line->arena, &request.build_command)))
 		return error_prefix(err, "--build: ");
+	warn_of_joined_words();
 	warn_of_unused();
 	return NULL;
 }

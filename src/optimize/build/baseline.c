@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/table.h"
 #include "optimize/build/programs.h"
 #include "optimize/build/running.h"
 #include "optimize/build/state.h"
@@ -62,6 +63,27 @@ static struct pgokit_error *update_baseline_copy(struct builder *builder,
 	return build_link_neighbours(job, build);
 }
 
+// A build may copy a program into the sources only if it differs. The user's own build has then
+// left the baseline nothing to write, but the later builds would replace that file.
+static bool has_program_among_sources(struct job *job, const struct build *build)
+{
+	AUTO(table_free) struct table compiled = { 0 };
+	struct text_list programs = { 0 };
+
+	FOR_EACH(entry, &job->sources.entries)
+		if (entry->kind == TREE_COMPILED && !table_include(&compiled, entry->hash))
+			return true;
+	if (compiled.len)
+		error_free(programs_find(job, build->objects, &programs));
+	FOR_EACH(program, &programs) {
+		uint64_t hash = 0;
+		error_free(file_hash(*program, &hash));
+		if (table_has(&compiled, hash))
+			return true;
+	}
+	return false;
+}
+
 static struct pgokit_error *run_baseline(struct builder *builder, const struct build_plan *plan,
                                          bool configures)
 {
@@ -71,7 +93,7 @@ static struct pgokit_error *run_baseline(struct builder *builder, const struct b
 	bool is_configured = false;
 	uint64_t before = 0, after = 0;
 	const struct timespec started = time_now();
-	struct pgokit_error *err = is_watched ? tree_stamp(build->place.sources, &before) : NULL;
+	struct pgokit_error *err = is_watched ? tree_stamp(build->mirror, &before) : NULL;
 
 	if (err)
 		return err;
@@ -82,7 +104,8 @@ static struct pgokit_error *run_baseline(struct builder *builder, const struct b
 	if (stop_signal_came() || !is_configured)
 		return failure ? failure : error_if_stopped();
 	build->stamp.products = 0;
-	if (is_watched && !(err = tree_stamp(build->place.sources, &after)) && before != after)
+	if (is_watched && !(err = tree_stamp(build->mirror, &after)) &&
+	    (before != after || has_program_among_sources(job, build)))
 		build->stamp.detail |= WRITES_AMONG_SOURCES;
 	if (!err && !failure)
 		err = programs_hash(job, build->place.folder, &build->stamp.products);
@@ -119,12 +142,17 @@ struct pgokit_error *baseline_make(struct builder *builder)
 	};
 	struct pgokit_error *err;
 	enum change change;
+	bool is_reached = false;
 
 	build_locate(builder, job_path(job, job->work, plan.name), build);
 	if ((err = build_examine(builder, build, project->recipe, &listing, &change)))
 		return err;
+	if (change == CHANGE_DOUBTFUL && !system_traits[project->system].tracks_headers &&
+	    (err = changes_reach_baseline(job, &listing, build->place.folder, &is_reached)))
+		return err;
 	if (change != CHANGE_UNTRACKED &&
-	    (tree_prebuilt_has_changed(&listing, &job->sources, build->place.sources) ||
+	    (is_reached ||
+	     tree_prebuilt_has_changed(&listing, &job->sources, build->place.sources) ||
 	     tree_adds_product(&listing, &job->sources, build->place.sources) ||
 	     has_outside_changed(job, build)))
 		change = CHANGE_UNTRACKED;

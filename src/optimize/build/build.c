@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "optimize/build/baseline.h"
+#include "optimize/build/result_folder.h"
 #include "optimize/build/running.h"
 #include "optimize/build/state.h"
 #include "optimize/job/step.h"
@@ -22,13 +23,6 @@ static uint64_t hash_plan(const struct builder *builder, const struct build_plan
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		hash = hash_add_list(hash, lists[i]);
 	return hash_add_number(hash_add_number(hash, builder->needs_copy), plan->other_inputs);
-}
-
-static bool holds_result(struct job *job, const char *folder)
-{
-	const char *result = scratch_real_path(job->scratch, job_path(job, job->out, RESULT_LINK));
-
-	return result && path_below(folder, result);
 }
 
 // A build that may be the result takes turns between two folders.
@@ -100,6 +94,27 @@ static bool has_compiled_copy(struct job *job, const struct build *build)
 	       strstr(step_read_log(job), "/" WORK_FOLDER "/baseline/" OWN_MIRROR "/");
 }
 
+// A build that reads the user's own files also sees what is edited meanwhile.
+static struct pgokit_error *warn_of_changed_originals(struct job *job)
+{
+	AUTO(tree_listing_free) struct tree_listing now = { 0 };
+	AUTO(tree_changes_free) struct tree_changes changes = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = tree_list(job->source, job->out, &job->sources, NULL, &now)) ||
+	    (err = tree_compare(&job->sources, &now, &changes)))
+		return err;
+	FOR_EACH(path, &changes.changed)
+		if (is_code(*path) || tree_find(&now, *path)->kind != TREE_PLAIN) {
+			warning(&job->warnings,
+			        "%s has changed since the run began, so the builds may not match; "
+			        "run again",
+			        *path);
+			break;
+		}
+	return NULL;
+}
+
 struct pgokit_error *build_make(struct builder *builder, const struct build_plan *plan,
                                 struct build *out)
 {
@@ -116,7 +131,7 @@ struct pgokit_error *build_make(struct builder *builder, const struct build_plan
 		               ? err
 		               : build_finish(builder, out);
 	const char *folder =
-		folders.items[plan->may_be_result && holds_result(job, folders.items[0])];
+		folders.items[plan->may_be_result && result_folder_shows(job, folders.items[0])];
 	if ((err = step_begin(job, plan->name, plan->title, STEP_BUILD)))
 		return err;
 	err = build_afresh(builder, plan, folder, out);
@@ -130,7 +145,7 @@ struct pgokit_error *build_make(struct builder *builder, const struct build_plan
 	if (err || (err = build_finish(builder, out)) || (err = build_save_state(job, out)))
 		return err;
 	step_end(job);
-	return NULL;
+	return out->mirror ? NULL : warn_of_changed_originals(job);
 }
 
 struct pgokit_error *build_remove_unused(struct builder *builder)

@@ -5,6 +5,7 @@
 #include "base/io/output.h"
 #include "optimize/job/step.h"
 #include "optimize/tree/files.h"
+#include "optimize/wrapper/wrapper.h"
 
 #define ADD_PRINTF(scratch, list, ...)                                                             \
 	SCRATCH_ADD(scratch, list, scratch_printf(scratch, __VA_ARGS__))
@@ -245,8 +246,9 @@ struct build_plan plan_for_use(const struct recipe *recipe, const char *profile)
 		SCRATCH_ADD(scratch, &plan.flags.compile, "-fprofile-correction",
 		            "-Wno-missing-profile");
 		// The check counts these warnings.
-		SCRATCH_ADD(scratch, &plan.flags.diagnostics, "-Wmissing-profile",
-		            "-Wno-error=missing-profile", "-Wno-error=coverage-mismatch");
+		SCRATCH_ADD(scratch, &plan.flags.diagnostics, MISSING_PROFILE_WARNING,
+		            "-Wno-error=missing-profile", "-Wno-error=coverage-mismatch",
+		            "-fdiagnostics-color=never", "-fdiagnostics-show-option");
 	} else if (compiler->family == FAMILY_CLANG && compiler->has_fatal_warnings) {
 		// Clang warns of each main() but the one that was trained.
 		SCRATCH_ADD(scratch, &plan.flags.compile, "-Wno-error=backend-plugin");

@@ -15,19 +15,12 @@
 #define CACHE_TAG "CACHEDIR.TAG"
 #define CACHE_TAG_TEXT                                                                             \
 	"Signature: 8a477f597d28d172789f06886806bc55\n"                                            \
-	"# pgokit optimize keeps its builds here. ../" RESULT_LINK " is a link to one of them.\n"
+	"# pgokit optimize keeps its builds here. Programs may load their libraries from here.\n"
 
-bool path_exists(const char *path)
-{
-	return access(path, F_OK) == 0;
-}
-
-bool path_is_folder(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
+// This leaves the profile, which is worth committing.
+#define IGNORED_BY_GIT                                                                             \
+	"/.gitignore\n/" RESULT_FOLDER "\n/" BASELINE_LINK "\n/" LOGS_FOLDER "\n/" WORK_FOLDER     \
+	"\n/" PAGE_FILE "\n/" JSON_FILE "\n/fitted.profdata\n/*.old\n"
 
 const char *job_path(struct job *job, const char *folder, const char *name)
 {
@@ -99,11 +92,27 @@ static bool has_entries(const char *path)
 }
 
 // We replace and delete things in the output folder, so they must be ours.
+static const char *find_foreign_file(struct job *job)
+{
+	static const char *const results[] = { RESULT_FOLDER, PAGE_FILE, JSON_FILE };
+	const char *result = job_path(job, job->out, RESULT_FOLDER);
+	const char *baseline = job_path(job, job->out, BASELINE_LINK);
+	bool has_result = is_link(result) || path_exists(job_path(job, result, RESULT_MARK));
+	bool has_work = path_exists(job_path(job, job->work, CACHE_TAG));
+
+	if (!has_work && has_entries(job->work))
+		return job->work;
+	if (path_exists(baseline) && !is_link(baseline))
+		return baseline;
+	// The user may have removed either the result or the work folder.
+	for (size_t i = 0; !has_result && i < (has_work ? 1 : ARRAY_LEN(results)); i++)
+		if (path_exists(job_path(job, job->out, results[i])))
+			return job_path(job, job->out, results[i]);
+	return NULL;
+}
+
 static struct pgokit_error *check_out_folder(struct job *job)
 {
-	static const char *const links[] = { RESULT_LINK, BASELINE_LINK };
-	const char *foreign = NULL;
-
 	if (strcmp(job->out, job->source) == 0 || path_below(job->work, job->source))
 		return error_new(ERROR_USAGE,
 		                 "%s holds the sources; give --out a folder of its own",
@@ -115,19 +124,13 @@ static struct pgokit_error *check_out_folder(struct job *job)
 			"%s: compilers cannot work in a folder whose path has ':' or '%%'; "
 			"choose another with --out",
 			job->out);
-	if (has_entries(job->work) && !path_exists(job_path(job, job->work, CACHE_TAG)))
-		foreign = job->work;
-	for (size_t i = 0; i < ARRAY_LEN(links); i++) {
-		const char *path = job_path(job, job->out, links[i]);
-		if (path_exists(path) && !is_link(path))
-			foreign = path;
-	}
-	return foreign ? error_new(
-				 ERROR_USAGE,
-				 "%s is in the way, and pgokit did not make it; move it, or choose "
-				 "another folder with --out",
-				 job_shown(job, foreign))
-	               : NULL;
+	const char *foreign = find_foreign_file(job);
+	if (!foreign)
+		return NULL;
+	return error_new(ERROR_USAGE,
+	                 "%s is in the way, and pgokit did not make it; move it, or choose "
+	                 "another folder with --out",
+	                 job_shown(job, foreign));
 }
 
 static struct pgokit_error *write_once(const char *path, const char *text)
@@ -174,6 +177,8 @@ static struct pgokit_error *open_out_folder(struct job *job)
 		return error_system(errno, "%s/" WORK_FOLDER, job->request->out);
 	if ((err = write_once(job_path(job, job->work, CACHE_TAG), CACHE_TAG_TEXT)) ||
 	    (err = lock(job)) || (err = write_once(job_path(job, job->work, ".gitignore"), "*\n")))
+		return err;
+	if ((err = write_once(job_path(job, job->out, ".gitignore"), IGNORED_BY_GIT)))
 		return err;
 	return folder_create_all(job_path(job, job->out, LOGS_FOLDER));
 }

@@ -5,11 +5,15 @@
 #include "optimize/job/request.h"
 #include "optimize/store/scratch.h"
 #include "optimize/store/text.h"
+#include "optimize/tree/files.h"
 #include "optimize/tree/listing.h"
 
 // These lie in the output folder.
-#define RESULT_LINK "optimized"
+#define RESULT_FOLDER "optimized"
+#define RESULT_MARK ".pgokit-build" // in that folder
 #define BASELINE_LINK "baseline"
+#define PAGE_FILE "report.html"
+#define JSON_FILE "report.json"
 #define WORK_FOLDER "work"
 #define LOGS_FOLDER "logs"
 
@@ -57,6 +61,3 @@ const char *job_shown(const struct job *job, const char *path);
 // The command, with each PROGRAMS_MARK replaced.
 struct text_list job_command(struct job *job, const struct text_list *command,
                              const char *programs);
-
-bool path_exists(const char *path);
-bool path_is_folder(const char *path);

@@ -57,6 +57,7 @@ struct optimize_request {
 	struct text_list training, bench;
 	enum method method;
 	bool adds_lto, tries_rounds, retrains;
+	bool has_gate; // The caller will pass or fail the run by its timing.
 	unsigned jobs;
 	struct race_options race;
 	const struct warnings *warnings;

@@ -102,11 +102,6 @@ static void tick(void *context, double seconds)
 	                                ticker->detail);
 }
 
-static struct process_output stream_to(const char *path, const char *log)
-{
-	return (struct process_output){ .path = path ? path : log, .append = !path };
-}
-
 static const char *describe_command(struct job *job, const struct text_list *command,
                                     const char *folder)
 {
@@ -127,9 +122,10 @@ struct pgokit_error *step_run(struct job *job, const struct text_list *command,
 	const struct process_options process = {
 		.folder = options->folder,
 		.environment = options->environment.items,
-		.input = "/dev/null",
-		.output = stream_to(options->output, step->log),
-		.errors = stream_to(options->errors, step->log),
+		.input = options->input ? options->input : "/dev/null",
+		.output = { .path = options->output ? options->output : step->log,
+		            .append = !options->output },
+		.errors = { .path = step->log, .append = true },
 	};
 	struct run_outcome outcome = { 0 };
 	struct pgokit_error *err;

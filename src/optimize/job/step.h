@@ -19,7 +19,8 @@ struct step *step_current(struct job *job);
 struct step_options {
 	const char *folder;
 	struct text_list environment;
-	const char *output, *errors; // files that take a stream in place of the log
+	const char *input;  // a file; by default there is no input
+	const char *output; // a file that takes standard output in place of the log
 	enum leftovers leftovers;
 	// The progress of a build is the number of its notes.
 	const char *build_folder;

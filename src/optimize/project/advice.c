@@ -1,6 +1,10 @@
 #include "optimize/project/advice.h"
 
+#include <unistd.h>
+
 #include "optimize/wrapper/wrapper.h"
+
+#define NEEDS_SHELL "no shell expands $, ~ or * in this command; put it in sh -c \"...\""
 
 static bool has_line_with(const char *log, const char *part, const char *other_part)
 {
@@ -38,14 +42,57 @@ static const char *advise_on_flags(struct job *job, const char *log, unsigned re
 	       "command minds them";
 }
 
+static bool has_script_with_crlf(const char *path)
+{
+	struct file_head head;
+	struct str line, rest;
+	uint64_t hash;
+
+	error_free(file_hash_with_head(path, &hash, &head));
+	str_split((struct str){ head.bytes, head.len }, '\n', &line, &rest);
+	return str_starts_with(line, "#!") && str_contains(line, "\r");
+}
+
+const char *advise_on_program_name(struct job *job, const char *word, const char *folder)
+{
+	const char *path = word[0] == '/' ? word : job_path(job, folder, word);
+
+	if (has_script_with_crlf(path))
+		return "the script's lines end in CRLF; save it with LF alone";
+	if (path_exists(path) && !strchr(word, '/'))
+		return scratch_printf(job->scratch,
+		                      "write ./%s, since a bare name is looked for on PATH", word);
+	if (path_exists(path) && access(path, X_OK) != 0)
+		return "make the file executable, or put its interpreter before it";
+	if (strpbrk(word, "$~"))
+		return NEEDS_SHELL;
+	return NULL;
+}
+
+static const char *advise_on_own_command(struct job *job, bool is_missing)
+{
+	const struct text_list *command = &job->request->build_command;
+	const char *advice =
+		is_missing ? advise_on_program_name(job, command->items[0], job->source) : NULL;
+
+	FOR_EACH(word, command)
+		if (!advice && strpbrk(*word, "$*") && !list_has(command, "-c"))
+			advice = NEEDS_SHELL;
+	return advice;
+}
+
 const char *advise_on_build(struct job *job, const char *log, unsigned release)
 {
+	bool is_missing = strstr(log, "\ncannot run ");
+	const char *advice = job->request->build_command.len && !release
+	                             ? advise_on_own_command(job, is_missing)
+	                             : NULL;
+
 	if (strstr(log, WRITES_ORIGINALS))
-		return "give --source the folder that holds all that the build writes in, and name "
-		       "the "
-		       "project in it with --build, such as --build='make -C app'";
-	if (has_line_with(log, "cannot run ", ": No such file"))
-		return "install that program, or put it on PATH";
+		return "give --source the folder that holds all that the build writes in, and "
+		       "name the project in it with --build, such as --build='make -C app'";
+	if (advice || is_missing)
+		return advice ? advice : "install that program, or put it on PATH";
 	if (release)
 		return advise_on_flags(job, log, release);
 	return "this is the project's ordinary release build, so see that it builds by hand; pass "

@@ -2,11 +2,12 @@
 
 #include "base/io/path.h"
 #include "optimize/tree/files.h"
+#include "optimize/wrapper/inputs.h"
 
 #define CODE_EXTENSIONS                                                                            \
 	"C CPP H S asm c c++ cc cp cpp cppm cxx def h h++ hh hp hpp hxx i "                        \
 	"ii inc inl ipp ixx m mm rs s tcc"
-#define INERT_EXTENSIONS "log md prof profdata profraw rst"
+#define INERT_EXTENSIONS "log md out prof profdata profraw rst"
 
 bool is_code(const char *path)
 {
@@ -47,7 +48,8 @@ static bool is_inert(const char *path, const struct text_list *named)
 	FOR_EACH(name, named)
 		if (path_below(*name, path))
 			return true;
-	return text_is_among(path_extension(path), INERT_EXTENSIONS);
+	return text_is_among(path_extension(path), INERT_EXTENSIONS) ||
+	       text_after(path_name(path), "log.");
 }
 
 static enum change worse(enum change a, enum change b)
@@ -87,6 +89,22 @@ struct pgokit_error *changes_judge(struct job *job, const struct project *projec
 	FOR_EACH(path, &changes.removed)
 		*out = worse(*out, is_inert(*path, &named) ? CHANGE_DOUBTFUL : CHANGE_UNTRACKED);
 	return NULL;
+}
+
+struct pgokit_error *changes_reach_baseline(struct job *job, const struct tree_listing *before,
+                                            const char *baseline_folder, bool *out)
+{
+	AUTO(tree_changes_free) struct tree_changes changes = { 0 };
+	struct pgokit_error *err = tree_compare(before, &job->sources, &changes);
+	struct text_list names = { 0 };
+
+	FOR_EACH(path, &changes.changed)
+		SCRATCH_ADD(job->scratch, &names, path_name(*path));
+	FOR_EACH(path, &changes.removed)
+		SCRATCH_ADD(job->scratch, &names, path_name(*path));
+	*out = names.len &&
+	       (inputs_include_any(baseline_folder, &names) || project_mentions_any(job, &names));
+	return err ? err : scratch_error(job->scratch);
 }
 
 bool changes_need_cargo(const struct notes *notes)

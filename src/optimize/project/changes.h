@@ -16,6 +16,11 @@ enum change {
 struct pgokit_error *changes_judge(struct job *job, const struct project *project,
                                    const struct tree_listing *before, enum change *out);
 
+// Whether a file has changed that the baseline reads, though perhaps without a rule to say so. The
+// training's input may be a table that a source includes as well.
+struct pgokit_error *changes_reach_baseline(struct job *job, const struct tree_listing *before,
+                                            const char *baseline_folder, bool *out);
+
 // Whether the build ran Cargo, which alone knows what its crates read.
 bool changes_need_cargo(const struct notes *notes);
 

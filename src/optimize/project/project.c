@@ -79,6 +79,11 @@ struct pgokit_error *project_recognise(struct job *job, struct project *out)
 
 	*out = (struct project){ .system = request->build_command.len ? SYSTEM_COMMAND : 0,
 		                 .below = "" };
+	if (!out->system && path_exists(job_path(job, job->source, "CMakeCache.txt")) &&
+	    !path_exists(job_path(job, job->source, "CMakeLists.txt")))
+		return error_new(ERROR_USAGE,
+		                 "%s is a build folder of CMake's; name the project with --source",
+		                 job->source);
 	for (size_t i = 0; !out->system && i < ARRAY_LEN(signs); i++)
 		if ((!wanted || wanted == signs[i].system) &&
 		    path_exists(job_path(job, job->source, signs[i].file)))
@@ -123,6 +128,17 @@ static void recall_configure_arguments(struct job *job, struct project *project)
 	}
 }
 
+// A build folder does not tell the user's choices from the defaults.
+static void note_own_build_folder(struct job *job, const struct project *project)
+{
+	const char *sign =
+		project->system == SYSTEM_CMAKE ? "build/CMakeCache.txt" : "build/meson-private";
+
+	if (path_exists(job_path(job, job->source, sign)))
+		JOB_NOTE(job, "The options of your folder 'build' were not used; give them with "
+		              "--configure-arg.");
+}
+
 // Cargo takes only one of --release and --profile, and the output folder depends on it.
 static void take_cargo_profile(struct job *job, struct project *project)
 {
@@ -165,9 +181,9 @@ static bool has_word(struct str text, const char *word)
 	return false;
 }
 
-// Moves the variables that the text mentions from `others` to `read`.
-static void find_variables(struct job *job, struct str text, struct text_list *others,
-                           struct text_list *read)
+// Moves the words that the text mentions from `others` to `read`.
+static void find_words(struct job *job, struct str text, struct text_list *others,
+                       struct text_list *read)
 {
 	for (size_t i = others->len; i--;) {
 		if (!has_word(text, others->items[i]))
@@ -177,8 +193,8 @@ static void find_variables(struct job *job, struct str text, struct text_list *o
 	}
 }
 
-static void find_variables_in_file(struct job *job, const char *path, struct text_list *others,
-                                   struct text_list *read)
+static void find_words_in_file(struct job *job, const char *path, struct text_list *others,
+                               struct text_list *read)
 {
 	AUTO(input_free) struct input file = { 0 };
 	struct str text;
@@ -186,7 +202,7 @@ static void find_variables_in_file(struct job *job, const char *path, struct tex
 
 	// A link may lead nowhere, which only matters if the build follows it.
 	if (!err)
-		find_variables(job, text, others, read);
+		find_words(job, text, others, read);
 	error_free(err);
 }
 
@@ -215,6 +231,25 @@ static bool is_script(const struct tree_entry *entry)
 	       text_is_among(path_extension(entry->path), "py sh");
 }
 
+static void find_in_build_files(struct job *job, struct text_list *others, struct text_list *found)
+{
+	FOR_EACH(entry, &job->sources.entries)
+		if (S_ISREG(entry->mode) && (is_build_file(entry->path) ||
+		                             (job->request->build_command.len && is_script(entry))))
+			find_words_in_file(job, job_path(job, job->source, entry->path), others,
+			                   found);
+	FOR_EACH(word, &job->request->build_command)
+		find_words(job, str_from(*word), others, found);
+}
+
+bool project_mentions_any(struct job *job, struct text_list *words)
+{
+	struct text_list found = { 0 };
+
+	find_in_build_files(job, words, &found);
+	return found.len;
+}
+
 // A makefile can read any variable, but hashing them all would rebuild everything in each new
 // shell.
 static uint64_t hash_environment(struct job *job, const struct text_list *named_files)
@@ -228,15 +263,9 @@ static uint64_t hash_environment(struct job *job, const struct text_list *named_
 		if (!text_is_among(name, PASSING_VARIABLES))
 			SCRATCH_ADD(job->scratch, is_build_variable(name) ? &read : &others, name);
 	}
-	FOR_EACH(entry, &job->sources.entries)
-		if (S_ISREG(entry->mode) && (is_build_file(entry->path) ||
-		                             (job->request->build_command.len && is_script(entry))))
-			find_variables_in_file(job, job_path(job, job->source, entry->path),
-			                       &others, &read);
+	find_in_build_files(job, &others, &read);
 	FOR_EACH(path, named_files)
-		find_variables_in_file(job, *path, &others, &read);
-	FOR_EACH(word, &job->request->build_command)
-		find_variables(job, str_from(*word), &others, &read);
+		find_words_in_file(job, *path, &others, &read);
 	// A sum does not depend on the order of the environment.
 	FOR_EACH(name, &read)
 		hash += hash_add_text(hash_add_text(0, *name), getenv(*name));
@@ -260,6 +289,7 @@ static uint64_t hash_recipe(struct job *job, const struct project *project)
 	hash = hash_add_list(hash, &job->request->build_command);
 	hash = hash_add_list(hash, &project->configure_arguments);
 	hash = hash_add_list(hash, &project->build_arguments);
+	hash = hash_add_list(hash, &project->compiler_variables);
 	return hash_add_number(hash, shims_identify(&project->shims));
 }
 
@@ -290,6 +320,9 @@ struct pgokit_error *project_prepare(struct job *job, struct project *project)
 	scratch_extend(job->scratch, &project->configure_arguments, &request->configure_arguments);
 	if (project->system == SYSTEM_AUTOTOOLS && !request->configure_arguments.len)
 		recall_configure_arguments(job, project);
+	if ((project->system == SYSTEM_CMAKE || project->system == SYSTEM_MESON) &&
+	    !request->configure_arguments.len)
+		note_own_build_folder(job, project);
 	if (project->system == SYSTEM_CARGO)
 		take_cargo_profile(job, project);
 	else

@@ -32,5 +32,8 @@ struct pgokit_error *project_recognise(struct job *job, struct project *out);
 // Takes in the user's arguments, compilers and environment.
 struct pgokit_error *project_prepare(struct job *job, struct project *project);
 
+// Whether a build file or script of the project has one of these words. The list is reordered.
+bool project_mentions_any(struct job *job, struct text_list *words);
+
 // Whether a file of this name may steer a build.
 bool is_build_file(const char *path);

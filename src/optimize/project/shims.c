@@ -285,6 +285,9 @@ void shims_environment(struct job *job, const struct project *project, const cha
 		return;
 	SCRATCH_ADD(scratch, changes,
 	            scratch_printf(scratch, "PATH=%s:%s", links, path ? path : "/usr/bin:/bin"));
+	// make would take an empty name for the compiler.
+	for (size_t i = 0; i < ARRAY_LEN(languages); i++)
+		SCRATCH_ADD(scratch, changes, languages[i].variable);
 	scratch_extend(scratch, changes, &project->compiler_variables);
 	add_cmake_launchers(job, links, changes);
 	for (size_t i = 0; i < ARRAY_LEN(cache_switches); i++) {

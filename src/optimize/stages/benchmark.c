@@ -5,6 +5,7 @@
 #include "base/io/input.h"
 #include "base/io/output.h"
 #include "optimize/job/step.h"
+#include "optimize/stages/user_command.h"
 #include "process/signals.h"
 
 static const char *const stream_names[] = { "output", "error output" };
@@ -38,23 +39,20 @@ struct pgokit_error *benchmark_start(struct benchmark *benchmark)
 
 	if (err)
 		return err;
-	// Programs such as grep and diff have lower statuses that are no failures.
-	if (status >= STATUS_CANNOT_RUN)
-		return step_failure(
-			job,
-			scratch_printf(job->scratch, "its command %s",
-		                       step_describe_status(job, status)),
-			scratch_printf(
-				job->scratch,
-				"correct --bench; it runs from your folder, without a shell, "
-				"and " PROGRAMS_MARK " stands for %s",
-				job_shown(job, benchmark->baseline->programs)));
+	// Programs such as grep and diff have lower statuses that are no failures. But a gate
+	// must not pass on the timing of an error message.
+	if (status >= STATUS_CANNOT_RUN || (status && job->request->has_gate))
+		return step_failure(job,
+		                    scratch_printf(job->scratch, "its command %s",
+		                                   step_describe_status(job, status)),
+		                    user_command_advise(job, &job->request->bench,
+		                                        benchmark->baseline,
+		                                        "make the benchmark exit with 0"));
 	step_end(job);
 	if (status)
 		warning(&job->warnings,
 		        "the benchmark exits with status %d on the baseline; if that is a failure, "
-		        "the "
-		        "timing means nothing; see %s",
+		        "the timing means nothing; see %s",
 		        status, job_shown(job, step_current(job)->log));
 	return NULL;
 }
@@ -139,10 +137,8 @@ struct pgokit_error *benchmark_verify(struct benchmark *benchmark, const struct 
 		                       name, step_describe_status(job, trial.status),
 		                       benchmark->first.status),
 			"do not ship this build. Other inlining can bring out undefined behaviour, "
-			"which "
-			"-fsanitize=address,undefined may find; or the benchmark may depend on "
-			"what an "
-			"earlier run left behind");
+			"which -fsanitize=address,undefined may find; or the benchmark may depend "
+			"on what an earlier run left behind");
 	step_end(job);
 	*prints_alike = true;
 	for (size_t stream = 0; stream < ARRAY_LEN(stream_names); stream++) {
@@ -160,8 +156,7 @@ struct pgokit_error *benchmark_verify(struct benchmark *benchmark, const struct 
 		if (likeness == ALIKE_WHERE_STEADY)
 			warning(&job->warnings,
 			        "the benchmark's %s differs even between two runs of the baseline, "
-			        "so "
-			        "only the lines that stay the same were compared",
+			        "so only the lines that stay the same were compared",
 			        stream_names[stream]);
 	}
 	return NULL;

@@ -49,8 +49,7 @@ static void check_gcc_build(struct job *job, const struct build *build,
 		out->is_useless = true;
 		SCRATCH_ADD(job->scratch, &out->problems,
 		            "nothing-applies: gcc found counters for none of the files; fix: make "
-		            "a new "
-		            "profile by training this project");
+		            "a new profile by training this project");
 	} else if (compiled - files_without < counted) {
 		warning(&job->warnings, "gcc used at most %zu of the profile's %zu counter files",
 		        compiled - files_without, counted);
@@ -58,8 +57,7 @@ static void check_gcc_build(struct job *job, const struct build *build,
 	if (mismatches)
 		warning(&job->warnings,
 		        "gcc warns %zu times of functions that do not match the profile; train "
-		        "again "
-		        "to give them counts",
+		        "again to give them counts",
 		        mismatches);
 }
 
@@ -171,7 +169,8 @@ struct pgokit_error *check_build(struct builder *builder, const struct recipe *r
 		            "Whether the profile applies, since 'pgokit explain' could not "
 		            "examine this build.");
 	else if (out->percent < LEAST_USUAL_PERCENT && !out->is_useless)
-		warning(&job->warnings, "only %.1f%% of the profile applies; the report says why",
+		warning(&job->warnings,
+		        "only %.1f%% of the profile applies; see the report, or train again",
 		        out->percent);
 	return NULL;
 }

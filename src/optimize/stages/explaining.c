@@ -33,6 +33,11 @@ struct pgokit_error *explaining_run(struct job *job, const struct text_list *arg
 	scratch_extend(job->scratch, &command, arguments);
 	if ((err = folder_remove(answer)) || (err = step_run(job, &command, &how, &status)))
 		return err;
+	if (status > STATUS_SIGNAL)
+		return step_failure(job,
+		                    scratch_printf(job->scratch, "its command %s",
+		                                   step_describe_status(job, status)),
+		                    "if memory ran out, use a lower -j");
 	if (status && status != STATUS_OF_PROBLEMS) {
 		warn_of_failure(job);
 		return NULL;

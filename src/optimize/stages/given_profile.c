@@ -9,13 +9,21 @@
 
 #define REPAIR_TITLE "Fitting the profile to the code"
 
-struct pgokit_error *given_profile_check(const char *path)
+struct pgokit_error *given_profile_check(const struct builder *builder, const char *path)
 {
 	AUTO(profile_close) struct loaded_profile profile = { 0 };
 	struct pgokit_error *err;
 
+	if (path_exists(job_path(builder->job, path, WORK_FOLDER "/CACHEDIR.TAG")))
+		return error_new(ERROR_USAGE, "%s is an output folder; name the profile in it",
+		                 path);
 	if (path_is_folder(path))
 		return NULL;
+	if (!path_exists(path) && builder->project.system == SYSTEM_CARGO && !strpbrk(path, "./"))
+		return error_new(
+			ERROR_USAGE,
+			"there is no file %s; a profile of Cargo's is chosen with --cargo-profile",
+			path);
 	if ((err = profile_open(path, &(struct read_options){ 0 }, &profile)))
 		return err;
 	if (!profile.file.input.is_regular)

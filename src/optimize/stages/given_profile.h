@@ -5,7 +5,7 @@
 #include "optimize/stages/profiles.h"
 
 // Fails early if the path is no profile, so that the user does not wait for a build to learn it.
-struct pgokit_error *given_profile_check(const char *path);
+struct pgokit_error *given_profile_check(const struct builder *builder, const char *path);
 
 struct fitted_profile {
 	struct stored_profile stored;

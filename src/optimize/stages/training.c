@@ -1,19 +1,21 @@
 #include "optimize/stages/training.h"
 
 #include <fts.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/io/input.h"
 #include "optimize/build/programs.h"
 #include "optimize/job/step.h"
 #include "optimize/project/changes.h"
-#include "optimize/tree/files.h"
+#include "optimize/stages/user_command.h"
 #include "optimize/tree/recognise.h"
 
 // Nobody waits on this program, so it can be sampled harder than a service would be.
 #define RECORDING_BUDGET "--overhead=25"
 
-#define PROGRAMS_HINT                                                                              \
-	"the command runs from your folder, without a shell, and " PROGRAMS_MARK " stands for %s"
+// A file that the user has redirected is opened anew, and so read from its start each time.
+#define OWN_INPUT "/proc/self/fd/0"
 
 const char *training_raw_folder(struct job *job)
 {
@@ -50,12 +52,21 @@ static uint64_t hash_folder(const struct job *job, const char *path)
 	return sum;
 }
 
+static bool has_input_file(void)
+{
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 // `programs` is what PROGRAMS_MARK stands for.
 static uint64_t identify(struct job *job, const char *programs)
 {
 	uint64_t hash = hash_add_list(hash_add_text(0, job->home), &job->request->training);
 	struct text_list words = { 0 };
 
+	if (has_input_file())
+		SCRATCH_ADD(job->scratch, &words, OWN_INPUT);
 	// A word may be a script for `sh -c`, which names files in turn.
 	FOR_EACH(word, &job->request->training) {
 		SCRATCH_ADD(job->scratch, &words, *word);
@@ -96,6 +107,7 @@ static struct pgokit_error *run_training(struct job *job, const struct build *bu
 	const struct text_list training =
 		job_command(job, &job->request->training, build->programs);
 	const struct step_options options = { .environment = environment,
+		                              .input = has_input_file() ? OWN_INPUT : NULL,
 		                              .leftovers = LEFTOVERS_ENDED };
 	struct pgokit_error *err;
 
@@ -105,19 +117,34 @@ static struct pgokit_error *run_training(struct job *job, const struct build *bu
 	    (err = step_begin(job, step_name(job, round, "training"), "Training", STEP_TRAINING)))
 		return err;
 	return step_require(job, &command, &options,
-	                    scratch_printf(job->scratch,
-	                                   "make the training exit with 0; " PROGRAMS_HINT,
-	                                   job_shown(job, build->programs)));
+	                    user_command_advise(job, &job->request->training, build,
+	                                        "make the training exit with 0"));
+}
+
+struct pgokit_error *training_check(struct job *job, const struct build *baseline)
+{
+	const struct text_list nothing = { 0 };
+	int waiting = 0;
+
+	if (!has_input_file() && !isatty(STDIN_FILENO) &&
+	    ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
+		warning(&job->warnings, "the training does not get input from a pipe; redirect a "
+		                        "file instead");
+	// The attempt fails at once, and leaves the usual log and message.
+	return user_command_lacks_program(job, &job->request->training, baseline)
+	               ? run_training(job, baseline, "", nothing, nothing)
+	               : NULL;
 }
 
 static struct pgokit_error *report_no_profile(struct job *job, const struct build *build,
                                               const char *further_fix)
 {
+	const char *fix =
+		user_command_advise(job, &job->request->training, build,
+	                            "run a program of this build, as in " PROGRAMS_MARK "/app");
+
 	return step_failure(job, "it wrote no profile",
-	                    scratch_printf(job->scratch,
-	                                   "run a program of this build, as in " PROGRAMS_MARK
-	                                   "/app; " PROGRAMS_HINT "%s",
-	                                   job_shown(job, build->programs), further_fix));
+	                    scratch_printf(job->scratch, "%s%s", fix, further_fix));
 }
 
 // The recording names each file that was mapped, and ends the name with a NUL.

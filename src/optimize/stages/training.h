@@ -10,6 +10,9 @@ const char *training_raw_folder(struct job *job);
 // A hash of the training command and of the files that it names.
 uint64_t training_identify(struct job *job);
 
+// Finds out what it can about the training command before the builds that it needs are made.
+struct pgokit_error *training_check(struct job *job, const struct build *baseline);
+
 // `round` starts the names of the steps; it is "" for the first. If `earlier` is set, the result
 // has its counts too. `*is_reused` tells whether an earlier run's profile still holds.
 struct pgokit_error *training_run(const struct recipe *recipe, const struct build *build,

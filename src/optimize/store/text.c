@@ -1,6 +1,5 @@
 #include "optimize/store/text.h"
 
-#include "base/io/path.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -41,13 +40,6 @@ void text_replace(struct str text, const char *old, const char *replacement, str
 		text = str_skip(text, before + old_len);
 	}
 	buffer_str(out, text);
-}
-
-const char *path_extension(const char *path)
-{
-	const char *dot = strrchr(path_name(path), '.');
-
-	return dot ? dot + 1 : "";
 }
 
 bool list_has(const struct text_list *list, const char *word)

@@ -1,7 +1,8 @@
-// Questions about words and paths, as text.
+// Questions about words and lists of them.
 #pragma once
 
 #include "base/buffer.h"
+#include "base/io/path.h"
 #include "base/words.h"
 
 // What follows `prefix` in `text`, or NULL if it does not start so.
@@ -14,9 +15,6 @@ bool text_is_among(const char *text, const char *choices);
 
 // Appends `text` with every `old` replaced.
 void text_replace(struct str text, const char *old, const char *replacement, struct buffer *out);
-
-// What follows the last dot of the path's name, or "".
-const char *path_extension(const char *path);
 
 bool list_has(const struct text_list *list, const char *word);
 

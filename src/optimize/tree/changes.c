@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "optimize/tree/files.h"
 #include "optimize/tree/listing.h"
+#include "optimize/tree/recognise.h"
 
 bool tree_entry_has_changed(const struct tree_entry *before, const struct tree_entry *now)
 {
@@ -88,6 +89,9 @@ struct pgokit_error *tree_stamp(const char *folder, uint64_t *out)
 
 	*out = 0;
 	for (const char *name; names && (name = folder_next_name(names));) {
+		// Asking git for a version can refresh its index.
+		if (tree_is_repository(name))
+			continue;
 		AUTO_FREE char *path = path_join(str_from(folder), name);
 		uint64_t stamp = 0;
 		struct pgokit_error *err = path ? error_if_stopped() : error_no_memory();

@@ -8,8 +8,8 @@
 
 #include "base/io/path.h"
 #include "optimize/tree/files.h"
-#include "optimize/tree/links.h"
 #include "optimize/tree/neighbours.h"
+#include "optimize/tree/repository.h"
 
 enum {
 	// 2 January 1980. Some file systems and archive formats cannot store an earlier year.
@@ -126,7 +126,7 @@ static struct pgokit_error *write_entry(const struct copy *copy, const struct tr
 	if (!original || !path)
 		return error_no_memory();
 	if (entry->kind == TREE_REPOSITORY)
-		return tree_link_repository(original, path);
+		return tree_copy_repository(original, path);
 	if (S_ISDIR(entry->mode))
 		return folder_create_in_place(path, entry->mode);
 

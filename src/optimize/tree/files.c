@@ -25,15 +25,6 @@ struct pgokit_error *error_if_stopped(void)
 	return stop_signal_came() ? error_new(ERROR_SYSTEM, "stopped by a signal") : NULL;
 }
 
-const char *path_below(const char *folder, const char *path)
-{
-	size_t len = strcmp(folder, "/") ? strlen(folder) : 0;
-
-	if (strncmp(folder, path, len) || (path[len] && path[len] != '/'))
-		return NULL;
-	return path + len + (path[len] == '/');
-}
-
 static void close_descriptor(const int *fd)
 {
 	if (*fd >= 0)
@@ -55,18 +46,6 @@ static ssize_t read_chunk(int fd, char chunk[CHUNK_SIZE])
 			return -1;
 	}
 	return (ssize_t)len;
-}
-
-static bool write_all(int fd, struct str bytes)
-{
-	while (bytes.len) {
-		ssize_t count = write(fd, bytes.data, bytes.len);
-		if (count >= 0)
-			bytes = str_skip(bytes, (size_t)count);
-		else if (errno != EINTR)
-			return false;
-	}
-	return true;
 }
 
 static struct pgokit_error *open_regular(const char *path, int *fd)
@@ -129,7 +108,7 @@ static bool copy_contents(int from, int to)
 		ssize_t len = read_chunk(from, chunk);
 		if (len <= 0)
 			return len == 0;
-		if (!write_all(to, (struct str){ chunk, (size_t)len }))
+		if (output_write_all(to, (struct str){ chunk, (size_t)len }) != 0)
 			return false;
 	}
 	errno = EINTR;
@@ -173,6 +152,18 @@ struct pgokit_error *file_copy(const char *from, const char *to)
 	if (stat(from, &status))
 		return error_system(errno, "cannot read %s", from);
 	return file_copy_as(from, to, status.st_mode, status.st_mtim);
+}
+
+bool path_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool is_link(const char *path)

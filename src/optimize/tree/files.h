@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/str.h"
+#include "base/io/path.h"
 
 // Like `mkdir -p`.
 struct pgokit_error *folder_create_all(const char *path);
@@ -49,11 +49,9 @@ struct pgokit_error *link_replace(const char *target, const char *path);
 // Returns the target of a link, which the caller frees, or NULL with errno set.
 char *link_read(const char *path);
 
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
 bool is_link(const char *path);
-
-// The part of `path` below `folder`: "" for the folder itself, and NULL if the path lies elsewhere.
-// Both are compared as text.
-const char *path_below(const char *folder, const char *path);
 
 // Fails once a stop signal has come. Long loops call it.
 struct pgokit_error *error_if_stopped(void);

@@ -1,15 +1,9 @@
 #include "optimize/tree/links.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "base/io/input.h"
-#include "base/io/output.h"
+#include "base/buffer.h"
 #include "base/io/path.h"
 #include "base/memory.h"
 #include "optimize/tree/files.h"
-
-#define GIT_POINTER "gitdir: "
 
 static size_t depth_of(const char *path)
 {
@@ -74,42 +68,4 @@ const char *tree_link_target(struct arena *arena, const char *root, const char *
 		buffer_text(&relative, "../");
 	buffer_text(&relative, *inside ? inside : ".");
 	return relative.failed ? NULL : arena_text(arena, buffer_contents(&relative));
-}
-
-// In a submodule or a worktree, .git is a file that names the repository. Git takes a relative name
-// as relative to where it found the file, even if that is a link, so it has to be made absolute.
-static bool read_relative_pointer(const char *path, struct input *file, struct str *name)
-{
-	struct stat status;
-	struct str text;
-
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return false;
-	struct pgokit_error *err = input_read_file(file, path, &text);
-	if (err) {
-		error_free(err);
-		return false;
-	}
-	if (!str_starts_with(text, GIT_POINTER))
-		return false;
-	*name = str_skip(text, strlen(GIT_POINTER));
-	return !str_starts_with(*name, "/");
-}
-
-struct pgokit_error *tree_link_repository(const char *original, const char *path)
-{
-	AUTO(input_free) struct input file = { 0 };
-	AUTO(buffer_free) struct buffer pointer = { 0 };
-	struct str name;
-
-	// A folder of that name is the build's own, and stays.
-	if (unlink(path) && errno != ENOENT)
-		return errno == EISDIR ? NULL : error_system(errno, "cannot replace %s", path);
-	if (!read_relative_pointer(original, &file, &name))
-		return link_replace(original, path);
-	buffer_text(&pointer, GIT_POINTER);
-	buffer_str(&pointer, path_folder(original));
-	buffer_str(&pointer, name);
-	struct pgokit_error *err = buffer_error(&pointer);
-	return err ? err : output_write(path, &pointer);
 }

@@ -1,14 +1,10 @@
-// Making links and repositories work from a copy of the tree.
+// Making links work from a copy of the tree.
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
 
 // The target for a copy of the link at `path`, which is relative to `root`. A link into the tree
 // leads into the copy, so that a build cannot write to the original through it. A link out of the
 // tree leads where it did. NULL if memory runs out.
 const char *tree_link_target(struct arena *arena, const char *root, const char *path,
                              const char *target);
-
-// Makes `path` stand for the repository `original`, so that a build can ask for its version.
-struct pgokit_error *tree_link_repository(const char *original, const char *path);

@@ -8,8 +8,8 @@
 #include "base/io/folder.h"
 #include "base/io/path.h"
 #include "optimize/tree/files.h"
-#include "optimize/tree/links.h"
 #include "optimize/tree/recognise.h"
+#include "optimize/tree/repository.h"
 
 enum {
 	MIRRORED_LEVELS = 3
@@ -85,7 +85,7 @@ static struct pgokit_error *link_neighbour(const struct level *level, const char
 	if (str_equal(str_from(name), level->child) || (excluded && path_below(original, excluded)))
 		return NULL;
 	if (tree_is_repository(name))
-		return tree_link_repository(original, link);
+		return tree_copy_repository(original, link);
 	if (symlink(original, link) && errno != EEXIST)
 		return error_system(errno, "cannot make the link %s", link);
 	return NULL;
@@ -131,7 +131,9 @@ static void unlink_level(const struct level *level)
 
 	for (const char *name; folder && (name = folder_next_name(folder));) {
 		AUTO_FREE char *path = path_join(str_from(level->mirrored), name);
-		if (path && (tree_is_repository(name) || is_link_to_neighbour(path)))
+		if (path && tree_is_repository(name))
+			error_free(tree_remove_repository(path));
+		else if (path && is_link_to_neighbour(path))
 			unlink(path);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/io/folder.h"
 #include "base/io/input.h"
 #include "base/io/path.h"
 #include "base/memory.h"
@@ -124,7 +125,7 @@ struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocatio
 	const char *rules = header_list ? read_rules(scratch, header_list) : NULL;
 	const char *file = scratch_printf(scratch, "%s/" NOTES_FOLDER "/%016" PRIx64 SUFFIX,
 	                                  build_folder, identity);
-	struct text_list paths = { 0 }, outside = { 0 };
+	struct text_list paths = { 0 }, outside = { 0 }, own_names = { 0 };
 
 	if (invocation->compiles)
 		split_rules(scratch, rules ? rules : ask_preprocessor(scratch, invocation), &paths);
@@ -139,10 +140,34 @@ struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocatio
 		const char *real = is_outside ? *path : scratch_real_path(scratch, *path);
 		if (real && !path_below(work, real))
 			SCRATCH_ADD(scratch, &outside, real);
+		else if (real)
+			SCRATCH_ADD(scratch, &own_names, path_name(real));
 	}
-	return scratch->failed
-	               ? error_no_memory()
-	               : word_file_write(file, FORMAT, (struct text_list *[]){ &outside }, 1);
+	return scratch->failed ? error_no_memory()
+	                       : word_file_write(file, FORMAT,
+	                                         (struct text_list *[]){ &outside, &own_names }, 2);
+}
+
+typedef bool input_visitor(const struct text_list *outside, const struct text_list *own_names,
+                           void *context);
+
+// Most commands name the same hundreds of headers, so one list is in memory at a time. The result
+// is false if a list cannot be read, or as soon as the visitor's is.
+static bool visit_saved(const char *build_folder, input_visitor *visit, void *context)
+{
+	AUTO_FREE char *path = path_join(str_from(build_folder), NOTES_FOLDER);
+	AUTO(folder_close) DIR *folder = path ? opendir(path) : NULL;
+
+	for (const char *name; folder && (name = folder_next_name(folder));) {
+		AUTO(scratch_free) struct scratch scratch = { 0 };
+		struct text_list outside = { 0 }, own_names = { 0 };
+		if (text_ends_with(name, SUFFIX) &&
+		    (!word_file_read(&scratch, scratch_printf(&scratch, "%s/%s", path, name),
+		                     FORMAT, (struct text_list *[]){ &outside, &own_names }, 2) ||
+		     !visit(&outside, &own_names, context)))
+			return false;
+	}
+	return folder;
 }
 
 static bool is_before(struct timespec a, struct timespec b)
@@ -150,46 +175,61 @@ static bool is_before(struct timespec a, struct timespec b)
 	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
-// Most commands name the same hundreds of headers, so one list is in memory at a time.
-static bool add_saved_inputs(const char *folder, const char *name, struct timespec limit,
-                             struct table *seen, uint64_t *sum)
-{
-	AUTO(scratch_free) struct scratch scratch = { 0 };
-	struct text_list paths = { 0 };
+struct hashing {
+	struct timespec limit;
+	struct table seen;
+	uint64_t sum;
+};
 
-	if (!word_file_read(&scratch, scratch_printf(&scratch, "%s/%s", folder, name), FORMAT,
-	                    (struct text_list *[]){ &paths }, 1))
-		return false;
-	FOR_EACH(path, &paths) {
+static bool hash_outside(const struct text_list *outside, const struct text_list *own_names,
+                         void *context)
+{
+	struct hashing *hashing = context;
+
+	(void)own_names;
+	FOR_EACH(path, outside) {
 		uint64_t hash = hash_add_text(0, *path);
 		struct stat status;
-		if (table_has(seen, hash))
+		if (table_has(&hashing->seen, hash))
 			continue;
-		if (!table_include(seen, hash))
+		if (!table_include(&hashing->seen, hash))
 			return false;
 		if (stat(*path, &status) != 0)
 			continue;
-		if (!is_before(status.st_ctim, limit))
+		if (!is_before(status.st_ctim, hashing->limit))
 			return false;
 		hash = hash_add_number(hash, (uint64_t)status.st_size);
 		hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
-		*sum += hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
+		hashing->sum += hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
 	}
 	return true;
 }
 
 uint64_t inputs_hash(const char *build_folder, struct timespec limit)
 {
-	AUTO(table_free) struct table seen = { 0 };
-	AUTO_FREE char *path = path_join(str_from(build_folder), NOTES_FOLDER);
-	DIR *folder = path ? opendir(path) : NULL;
-	bool is_known = folder != NULL;
-	uint64_t sum = 0;
+	struct hashing hashing = { .limit = limit };
+	bool is_known = visit_saved(build_folder, hash_outside, &hashing);
 
-	for (const char *name; is_known && (name = folder_next_name(folder));)
-		if (text_ends_with(name, SUFFIX))
-			is_known = add_saved_inputs(path, name, limit, &seen, &sum);
-	if (folder)
-		closedir(folder);
-	return is_known ? sum | 1 : 0;
+	table_free(&hashing.seen);
+	return is_known ? hashing.sum | 1 : 0;
+}
+
+static bool lacks_names(const struct text_list *outside, const struct text_list *own_names,
+                        void *names)
+{
+	(void)outside;
+	FOR_EACH(name, own_names)
+		if (table_has(names, hash_add_text(0, *name)))
+			return false;
+	return true;
+}
+
+bool inputs_include_any(const char *build_folder, const struct text_list *names)
+{
+	AUTO(table_free) struct table wanted = { 0 };
+
+	FOR_EACH(name, names)
+		if (!table_include(&wanted, hash_add_text(0, *name)))
+			return true;
+	return !visit_saved(build_folder, lacks_names, &wanted);
 }

@@ -11,8 +11,9 @@
 const char *inputs_prepare(struct scratch *scratch, const struct invocation *invocation,
                            const char *spare_file, struct text_list *options);
 
-// Saves the absolute paths of the sources, headers and libraries that do not lie in `work`. Call it
-// after the command, in the same folder. Without `header_list`, the preprocessor runs again.
+// Saves the absolute paths of the sources, headers and libraries that do not lie in `work`, and the
+// names of those that do. Call it after the command, in the same folder. Without `header_list`, the
+// preprocessor runs again.
 struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocation *invocation,
                                  const char *header_list, const char *work,
                                  const char *build_folder, uint64_t identity);
@@ -20,3 +21,6 @@ struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocatio
 // A hash of the sizes and times of all the files that a build has saved. It is 0 if that cannot be
 // told, or if one of them has changed at or after `limit`.
 uint64_t inputs_hash(const char *build_folder, struct timespec limit);
+
+// Whether the build may have read a file of its own folder that has one of these names.
+bool inputs_include_any(const char *build_folder, const struct text_list *names);

@@ -317,6 +317,11 @@ static struct pgokit_error *wrap_compiler(struct call *call)
 	if (scratch->failed)
 		return error_no_memory();
 	note.words = surround(scratch, &words, &before, &after);
+	// Nothing after -w can turn the warnings on again that the check reads.
+	FOR_EACH(word, &note.words)
+		if (strcmp(*word, "-w") == 0 && is_served(call) &&
+		    list_has(&call->settings.flags.diagnostics, MISSING_PROFILE_WARNING))
+			*word = MISSING_PROFILE_WARNING;
 	// A link command may be in a response file because it is too long for anything else.
 	words = is_respelled ? note.words : surround(scratch, &call->given, &before, &after);
 	if (scratch->failed)

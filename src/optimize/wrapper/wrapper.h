@@ -11,6 +11,8 @@
 // The level for a command that has none.
 #define RELEASE_LEVEL "-O2"
 
+#define MISSING_PROFILE_WARNING "-Wmissing-profile"
+
 // Starts the error for a build that would write among the user's files.
 #define WRITES_ORIGINALS "pgokit builds in a copy, but this command would write in"
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/io/output.h"
 #include "base/io/path.h"
 
 enum {
@@ -230,17 +231,6 @@ static struct pgokit_error *peek_metadata(struct reader *r, struct file_section 
 	return (err = move_to(r, section.offset)) ? err : peek(r, section.size, name, out);
 }
 
-static bool write_all(int fd, struct str bytes)
-{
-	while (bytes.len) {
-		ssize_t done = write(fd, bytes.data, bytes.len);
-		if (done < 0 && errno != EINTR)
-			return false;
-		bytes = str_skip(bytes, done > 0 ? (size_t)done : 0);
-	}
-	return true;
-}
-
 // Copies a pipe, of which nothing has been consumed, to a file without a name, and goes on there.
 static struct pgokit_error *make_seekable(struct reader *r)
 {
@@ -252,7 +242,7 @@ static struct pgokit_error *make_seekable(struct reader *r)
 	int copy = mkostemp(name, O_CLOEXEC);
 	bool is_good = copy >= 0 && unlink(name) == 0;
 	while (is_good && !err && r->window.len &&
-	       (is_good = write_all(copy, buffer_contents(&r->window)))) {
+	       (is_good = output_write_all(copy, buffer_contents(&r->window)) == 0)) {
 		r->window.len = 0;
 		err = fill(r, 1);
 	}
