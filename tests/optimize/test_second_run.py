@@ -92,6 +92,8 @@ class SecondRun(OptimizeTest):
     def test_a_program_that_was_moved_away(self):
         self.again(EVERYTHING)
         (self.out / "optimized/app").unlink()
+        self.again([])
+        (self.out / "optimized/app").write_text("")
         self.again(["optimized"])
         (self.out / "baseline/app").write_text("")
         self.again(["baseline"])
