@@ -80,39 +80,61 @@ struct supervision placement_watch(struct placement *placement, size_t side,
 		                     .tick_seconds = first_look };
 }
 
-static void read_afresh(struct placement *placement, int fd)
+// Returns -1 unless only one of the commands uses the file.
+static int open_if_unshared(const struct code_file *file)
 {
-	char piece[1 << 16];
+	struct stat status;
+
+	if (file->is_used[0] == file->is_used[1] || stat(file->path, &status) != 0 ||
+	    !S_ISREG(status.st_mode))
+		return -1;
+	return open(file->path, O_RDONLY | O_CLOEXEC);
+}
+
+static void drop_pages(struct placement *placement, int fd)
+{
 	struct statfs system;
 
-	if (fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC) {
-		placement->is_fixed = true;
-		return;
-	}
+	placement->is_fixed |= fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
 	fdatasync(fd); // The kernel keeps pages that the linker wrote until they are on the disk.
 	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	// Otherwise the next run would be timed waiting for the disk.
+}
+
+// Otherwise the next run would be timed waiting for the disk.
+static void read_pages(struct placement *placement, int fd)
+{
+	char piece[1 << 16];
+
+	(void)placement;
 	while (read(fd, piece, sizeof(piece)) > 0 && !stop_signal_came())
 		continue;
 }
 
-void placement_renew(struct placement *placement, double seconds)
+static void visit_files(struct placement *placement, bool is_backwards,
+                        void (*visit)(struct placement *placement, int fd))
 {
-	const double start = clock_seconds();
-	struct stat status;
+	const size_t len = placement->files.len;
 
-	if (placement->seconds_spent > greatest_share_of_time * seconds)
-		return;
-	FOR_EACH(file, &placement->files) {
-		if (file->is_used[0] == file->is_used[1] || stat(file->path, &status) != 0 ||
-		    !S_ISREG(status.st_mode))
-			continue;
-		const int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	for (size_t i = 0; i < len; i++) {
+		const int fd =
+			open_if_unshared(&placement->files.items[is_backwards ? len - 1 - i : i]);
 		if (fd >= 0) {
-			read_afresh(placement, fd);
+			visit(placement, fd);
 			close(fd);
 		}
 	}
+}
+
+// The kernel hands out the pages that were freed last, so a file that is read again at once gets
+// its own pages back. All are therefore dropped first, and read in either order.
+void placement_renew(struct placement *placement, double seconds, bool is_backwards)
+{
+	const double start = clock_seconds();
+
+	if (placement->seconds_spent > greatest_share_of_time * seconds)
+		return;
+	visit_files(placement, false, drop_pages);
+	visit_files(placement, is_backwards, read_pages);
 	placement->seconds_spent += clock_seconds() - start;
 }
 

@@ -31,7 +31,7 @@ struct supervision placement_watch(struct placement *placement, size_t side,
                                    const struct text_list *command);
 
 // Reads afresh the files that only one of the commands uses. It does nothing if that has already
-// taken too much of the `seconds` that the race has lasted.
-void placement_renew(struct placement *placement, double seconds);
+// taken too much of the `seconds` that the race has lasted. The caller chooses the order at random.
+void placement_renew(struct placement *placement, double seconds, bool is_backwards);
 
 void placement_free(struct placement *placement);

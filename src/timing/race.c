@@ -94,7 +94,8 @@ static struct pgokit_error *run_pair(struct race *race)
 	struct pgokit_error *err;
 	struct pair pair;
 
-	placement_renew(&race->placement, clock_seconds() - race->start);
+	placement_renew(&race->placement, clock_seconds() - race->start,
+	                series_random_below(&race->series, 2));
 	for (size_t turn = 0; turn < 2; turn++) {
 		const size_t side = leader ^ turn;
 		const int expected = race->result->statuses[side];
