@@ -13,10 +13,13 @@ enum {
 	FEWEST_TRUSTED_PAIRS = 2 * BLOCK,
 	// Without a time limit from the caller, this ends the race of very short commands.
 	USUAL_MAX_PAIRS = 100 * BLOCK,
+	// A race that is doubtful at those limits may go on until this many times as much.
+	EXTENSION = 3,
 };
 
 static const double usual_precision = 0.015;
 static const double usual_max_seconds = 30;
+static const double least_hint = 0.01;
 
 // The race stops when the interval is narrow, and never because it shows a difference. Even so,
 // that favours series that are narrow by luck. An interval that would be one of 98% for a fixed
@@ -105,11 +108,30 @@ static bool is_narrow(const struct series *series, struct estimate estimate)
 	       log1p(series->precision > 0 ? series->precision : usual_precision);
 }
 
-static bool is_out_of_time(const struct series *series, double seconds)
+// Whether the series hints at a difference that it is still too coarse to show.
+static bool is_doubtful(struct series *series)
 {
+	const struct estimate estimate = estimate_speedup(series);
+
+	return estimate.low <= 0 && estimate.high >= 0 && !is_narrow(series, estimate) &&
+	       fabs(estimate.value) >= least_hint;
+}
+
+// A doubtful race is extended only once. That is one more chance of a false verdict, for which the
+// width of the interval has room.
+static bool is_out_of_time(struct series *series, double seconds)
+{
+	const size_t factor = series->is_extended ? EXTENSION : 1;
+
 	if (series->max_seconds > 0)
 		return seconds >= series->max_seconds;
-	return seconds >= usual_max_seconds || series->pairs.len >= USUAL_MAX_PAIRS;
+	if (seconds < (double)factor * usual_max_seconds &&
+	    series->pairs.len < factor * USUAL_MAX_PAIRS)
+		return false;
+	if (series->is_extended || !is_doubtful(series))
+		return true;
+	series->is_extended = true;
+	return is_out_of_time(series, seconds);
 }
 
 bool series_is_complete(struct series *series, double seconds)

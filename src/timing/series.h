@@ -19,6 +19,7 @@ struct series {
 	VECTOR(double) scratch;
 	size_t led_by_second; // in the current block of pairs
 	size_t next_look;
+	bool is_extended;
 };
 
 uint64_t series_random_below(struct series *series, uint64_t limit);

@@ -131,9 +131,24 @@ static void a_race_ends_by_precision_or_by_time(void **state)
 	assert_int_equal(simulate(&calm, 600, 1, (struct series){ 0 }).pairs, 6);
 	result = simulate(&wild, 0.001, 1, (struct series){ 0 });
 	assert_false(result.is_narrow);
-	assert_int_equal(result.pairs, 600);
+	assert_true(result.pairs == 600 || result.pairs == 1800);
 	assert_true(simulate(&wild, 0.001, 1, (struct series){ .max_seconds = 3 }).pairs > 1000);
 	assert_true(simulate(&wild, 0.001, 1, (struct series){ .precision = 0.2 }).is_narrow);
+}
+
+static void only_a_doubtful_race_gets_more_time(void **state)
+{
+	const struct machine coarse = { .jitter = 0.13 };
+	size_t extended = 0;
+
+	(void)state;
+	// At the usual time, the interval reaches about as far as this difference.
+	assert_in_range(run_trials(&coarse, 0.06, 1.03).faster, TRIALS * 85 / 100, TRIALS);
+	assert_in_range(run_trials(&coarse, 0.06, 1).missed, 0, TRIALS / 20);
+	for (uint64_t seed = 1; seed <= 20; seed++)
+		extended +=
+			simulate(&coarse, 0.06, 1.2, (struct series){ .seed = seed }).pairs > 250;
+	assert_int_equal(extended, 0);
 }
 
 static void a_tiny_lasting_bias_is_no_difference(void **state)
@@ -236,6 +251,7 @@ int main(void)
 		cmocka_unit_test(the_interval_holds_the_truth_however_the_race_ends),
 		cmocka_unit_test(a_difference_of_three_percent_is_found),
 		cmocka_unit_test(a_race_ends_by_precision_or_by_time),
+		cmocka_unit_test(only_a_doubtful_race_gets_more_time),
 		cmocka_unit_test(a_tiny_lasting_bias_is_no_difference),
 		cmocka_unit_test(each_command_leads_half_of_every_block_in_any_order),
 		cmocka_unit_test(the_estimate_agrees_with_a_list_of_all_means),

@@ -10,7 +10,7 @@ struct option timing_options[] = {
 	{ "precision", .argument = "PERCENT", .real = &given.percent,
 	  .help = "Stop once the speed-up is known this closely (1.5)" },
 	{ "max-time", .argument = "SECONDS", .real = &given.max_seconds,
-	  .help = "Or after this long, but at least 6 pairs of runs (30)" },
+	  .help = "Or after this long, but at least 6 pairs of runs (30 to 90)" },
 	{ "fail-under-speedup", .argument = "X", .real = &given.least_speedup,
 	  .help = "Exit with 2 if the speed-up is below X, such as 1.05" },
 	{ 0 },
