@@ -37,9 +37,12 @@ class Loops(unittest.TestCase):
         return {name: ratio / middle for name, ratio in ratios.items()}
 
     # How long an instruction takes differs between processors, so the margin is wide.
+    # The loop between system calls is too short for a trace, so its count rests on the
+    # timer alone. On an AMD EPYC it comes out ten times too high.
     def check(self, errors):
         for name, error in errors.items():
-            self.assertTrue(1 / 8 < error < 8, (name, errors))
+            most = 24 if name == "step_kernel" else 8
+            self.assertTrue(1 / 8 < error < most, (name, errors))
 
     def test_with_all_registers(self):
         self.check(self.errors())
