@@ -20,6 +20,13 @@ bool str_starts_with(struct str s, const char *prefix)
 	return s.len >= len && str_equal((struct str){ s.data, len }, str_from(prefix));
 }
 
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), suffix_len = strlen(suffix);
+
+	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
+}
+
 bool str_contains(struct str s, const char *part)
 {
 	return !*part || (s.len && memmem(s.data, s.len, part, strlen(part)));

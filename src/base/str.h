@@ -34,6 +34,7 @@ static inline bool str_equal(struct str a, struct str b)
 int str_compare(struct str a, struct str b);
 
 bool str_starts_with(struct str s, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
 bool str_contains(struct str s, const char *part);
 
 // These remove spaces, tabs and carriage returns from both ends, or from the end only.

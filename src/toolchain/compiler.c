@@ -3,11 +3,13 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/io/path.h"
 #include "base/memory.h"
 #include "format/release.h"
 #include "process/find.h"
 
 #define VERSION_MARK "clang version "
+#define LLVM_MARK "LLVM version: "
 
 unsigned compiler_release_in(struct str line)
 {
@@ -20,6 +22,25 @@ unsigned compiler_release_in(struct str line)
 	str_split(str_skip(line, (size_t)(mark - line.data) + strlen(VERSION_MARK)), '.', &major,
 	          &rest);
 	return str_to_u64(major, 10, &release) ? (unsigned)release : 0;
+}
+
+unsigned compiler_llvm_of_rustc(const char *answer)
+{
+	const char *mark = strstr(answer, LLVM_MARK);
+
+	return mark ? (unsigned)strtoul(mark + strlen(LLVM_MARK), NULL, 10) : 0;
+}
+
+const char *const compiler_caches[] = {
+	"ccache", "sccache", "buildcache", "distcc", "icecc", NULL
+};
+
+bool compiler_is_cache(const char *path)
+{
+	for (const char *const *name = compiler_caches; *name; name++)
+		if (strcmp(path_name(path), *name) == 0)
+			return true;
+	return false;
 }
 
 char *compiler_find_tool(const char *name, int oldest_release)

@@ -6,6 +6,13 @@
 // The major release in a line such as "Debian clang version 22.1.8 (1)", or 0 if it is not clang's.
 unsigned compiler_release_in(struct str line);
 
+// The major release of LLVM in what `rustc -vV` prints, or 0 if it names none.
+unsigned compiler_llvm_of_rustc(const char *answer);
+
+// The names of the programs that run a compiler for a build, such as ccache. NULL ends the list.
+extern const char *const compiler_caches[];
+bool compiler_is_cache(const char *path);
+
 // The newest of "NAME-N" on PATH, for N from `oldest_release` on, or else plain "NAME". Free the
 // result. It is NULL if there is none.
 char *compiler_find_tool(const char *name, int oldest_release);

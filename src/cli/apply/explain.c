@@ -376,8 +376,5 @@ struct pgokit_error *explain_command(int argc, char **argv)
 	bool has_failed_gate = false;
 	struct pgokit_error *err = parse_and_explain(argc, argv, &has_failed_gate);
 
-	if (!has_failed_gate)
-		return err;
-	print_error(err);
-	exit(STATUS_GATE_FAILED);
+	return exit_if_gate_failed(err, has_failed_gate);
 }

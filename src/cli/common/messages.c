@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -41,6 +42,14 @@ int print_error(struct pgokit_error *err)
 	}
 	error_free(err);
 	return 1;
+}
+
+struct pgokit_error *exit_if_gate_failed(struct pgokit_error *err, bool has_failed_gate)
+{
+	if (!has_failed_gate)
+		return err;
+	print_error(err);
+	exit(STATUS_GATE_FAILED);
 }
 
 void print_progress_line(const char *format, ...)

@@ -9,8 +9,6 @@
 #include "explain/build/rustc_wrapper.h"
 #include "process/find.h"
 
-#define LLVM_MARK "LLVM version: "
-
 enum {
 	SHOWN_MESSAGES = 3000 // in bytes, from the end of what a failed build printed
 };
@@ -138,10 +136,8 @@ static struct pgokit_error *find_llvm(const char *rustc, const char *folder,
 	if ((err = ask_rustc(rustc, folder, "-vV", &version)) ||
 	    (err = ask_rustc(rustc, folder, "--print=sysroot", &sysroot)))
 		return err;
-	const char *mark = strstr(version.data, LLVM_MARK);
-	if (!mark)
+	if (!(out->release = compiler_llvm_of_rustc(version.data)))
 		return error_new(ERROR_UNSUPPORTED, "%s does not use LLVM", rustc);
-	out->release = (unsigned)strtoul(mark + strlen(LLVM_MARK), NULL, 10);
 	sysroot.data[strcspn(sysroot.data, "\n")] = '\0';
 	return find_library(sysroot.data, out) ? NULL : error_no_memory();
 }

@@ -13,13 +13,6 @@
 
 #define MODULE_SUFFIX ".no-opt.bc"
 
-static bool ends_with(const char *text, const char *suffix)
-{
-	size_t len = strlen(text), suffix_len = strlen(suffix);
-
-	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
-}
-
 // Appends the paths of the folder's files that have the suffix, sorted by name.
 static struct pgokit_error *list_files(const char *folder, const char *suffix, struct arena *arena,
                                        struct text_list *out)
@@ -31,7 +24,7 @@ static struct pgokit_error *list_files(const char *folder, const char *suffix, s
 	if (count < 0)
 		return error_system(errno, "%s", folder);
 	for (int i = 0; i < count; i++) {
-		if (ends_with(entries[i]->d_name, suffix)) {
+		if (text_ends_with(entries[i]->d_name, suffix)) {
 			const char *path =
 				path_join_in(arena, str_from(folder), entries[i]->d_name);
 			failed |= !path || !VECTOR_PUSH(out, path);
@@ -166,11 +159,11 @@ static bool describe_crate(const struct text_list *words, struct arena *arena, s
 			crate->folder = value;
 		} else if (strcmp(word, "--crate-type") == 0) {
 			crate->is_build_tool |= strcmp(value, "proc-macro") == 0;
-			if (strcmp(value, "bin") == 0 || ends_with(value, "dylib"))
+			if (strcmp(value, "bin") == 0 || text_ends_with(value, "dylib"))
 				linked_type = value;
 		} else if (strcmp(word, "--extern") == 0 && !add_dependency(value, arena, crate)) {
 			return false;
-		} else if (!crate->source && ends_with(word, ".rs")) {
+		} else if (!crate->source && text_ends_with(word, ".rs")) {
 			crate->source = word;
 		}
 	}

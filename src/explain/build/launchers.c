@@ -4,17 +4,7 @@
 #include "base/io/response_file.h"
 #include "base/memory.h"
 #include "explain/build/cmake_launcher.h"
-
-// These give the object file that the compiler would, so they need not run, or even be installed.
-static const char *const caches[] = { "ccache", "sccache", "buildcache", "distcc", "icecc" };
-
-static bool is_cache(const char *program)
-{
-	for (size_t i = 0; i < ARRAY_LEN(caches); i++)
-		if (strcmp(path_name(program), caches[i]) == 0)
-			return true;
-	return false;
-}
+#include "toolchain/compiler.h"
 
 // ccache takes settings such as "base_dir=/src" before the compiler.
 static bool is_setting(const char *word)
@@ -53,7 +43,9 @@ static bool strip_launchers(const struct text_list *words, struct launched_comma
 	for (size_t next = 0; next < words->len;) {
 		const char *word = words->items[next++];
 		is_before_options &= word[0] != '-';
-		if (is_before_options && is_cache(word)) {
+		// Caches give the object file that the compiler would, so they need not run, or
+		// even be installed.
+		if (is_before_options && compiler_is_cache(word)) {
 			while (next < words->len && is_setting(words->items[next]))
 				next++;
 		} else if (is_before_options && strcmp(path_name(word), "pgokit") == 0 &&

@@ -5,8 +5,6 @@
 #include "optimize/wrapper/invocation.h"
 #include "toolchain/compiler.h"
 
-#define LLVM_MARK "LLVM version: "
-
 enum {
 	OLDEST_GCC = 11, // the first with -fprofile-prefix-path
 };
@@ -25,12 +23,12 @@ typedef VECTOR(struct sighting) sighting_list;
 static void recognise_rustc(struct job *job, const char *folder, struct sighting *out)
 {
 	const char *answer = JOB_ASK(job, folder, out->path, "-vV");
-	const char *llvm = answer ? strstr(answer, LLVM_MARK) : NULL;
+	unsigned release = answer ? compiler_llvm_of_rustc(answer) : 0;
 
-	if (!llvm || !text_after(answer, "rustc "))
+	if (!release || !text_after(answer, "rustc "))
 		return;
 	out->family = FAMILY_RUSTC;
-	out->release = (unsigned)strtoul(llvm + strlen(LLVM_MARK), NULL, 10);
+	out->release = release;
 	out->title = scratch_printf(
 		job->scratch, "%.*s",
 		(int)(strlen("rustc ") + strcspn(answer + strlen("rustc "), " \n")), answer);

@@ -77,7 +77,7 @@ static bool needs_surroundings(struct job *job, const struct build *build)
 		const char *output = invocation.links ? invocation.output : NULL;
 		if (!output)
 			continue;
-		output = output[0] == '/' ? output : job_path(job, note->folder, output);
+		output = scratch_resolve(job->scratch, note->folder, output);
 		FOR_EACH(word, &note->words)
 			if (climbs_out(job, build, output, *word))
 				return true;

@@ -66,10 +66,8 @@ static struct pgokit_error *run_command(struct builder *builder, const struct bu
 	struct pgokit_error *err = step_run(job, &command.words, &options, &status);
 	if (err || !status)
 		return err;
-	return step_failure(
-		job,
-		scratch_printf(job->scratch, "its command %s", step_describe_status(job, status)),
-		advise_on_build(job, step_read_log(job), plan->release));
+	return step_status_failure(job, status,
+	                           advise_on_build(job, step_read_log(job), plan->release));
 }
 
 // Configure scripts get the plain compiler, so that every build comes to the same conclusions.

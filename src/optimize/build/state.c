@@ -53,9 +53,9 @@ static struct pgokit_error *link_stray_programs(struct job *job, const struct bu
 		if (err)
 			return err;
 		const char *output = invocation.links ? invocation.output : NULL;
-		if (output && output[0] != '/')
-			output = job_path(job, note->folder, output);
-		output = output ? scratch_real_path(job->scratch, output) : NULL;
+		if (output)
+			output = scratch_real_path(
+				job->scratch, scratch_resolve(job->scratch, note->folder, output));
 		const char *below = output ? path_below(build->place.sources, output) : NULL;
 		// The link is for the first folder of that path that the build folder lacks.
 		for (size_t len = 0; below && below[len];) {

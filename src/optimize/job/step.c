@@ -157,6 +157,13 @@ const char *step_describe_status(struct job *job, int status)
 	return scratch_printf(job->scratch, "exited with status %d", status);
 }
 
+struct pgokit_error *step_status_failure(struct job *job, int status, const char *fix)
+{
+	const char *ending = step_describe_status(job, status);
+
+	return step_failure(job, scratch_printf(job->scratch, "its command %s", ending), fix);
+}
+
 struct pgokit_error *step_require(struct job *job, const struct text_list *command,
                                   const struct step_options *options, const char *fix)
 {
@@ -165,10 +172,7 @@ struct pgokit_error *step_require(struct job *job, const struct text_list *comma
 
 	if (err || !status)
 		return err;
-	return step_failure(
-		job,
-		scratch_printf(job->scratch, "its command %s", step_describe_status(job, status)),
-		fix);
+	return step_status_failure(job, status, fix);
 }
 
 const char *step_read_log(struct job *job)

@@ -39,6 +39,9 @@ struct pgokit_error *step_require(struct job *job, const struct text_list *comma
 struct pgokit_error *step_failure(struct job *job, const char *what, const char *fix)
 	__attribute__((returns_nonnull));
 
+// The same for a command that has ended with this status.
+struct pgokit_error *step_status_failure(struct job *job, int status, const char *fix);
+
 // "exited with status 2", or "was ended by a signal: ...".
 const char *step_describe_status(struct job *job, int status);
 

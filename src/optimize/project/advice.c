@@ -55,7 +55,7 @@ static bool has_script_with_crlf(const char *path)
 
 const char *advise_on_program_name(struct job *job, const char *word, const char *folder)
 {
-	const char *path = word[0] == '/' ? word : job_path(job, folder, word);
+	const char *path = scratch_resolve(job->scratch, folder, word);
 
 	if (has_script_with_crlf(path))
 		return "the script's lines end in CRLF; save it with LF alone";

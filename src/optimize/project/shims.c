@@ -6,10 +6,9 @@
 #include "optimize/tree/files.h"
 #include "optimize/wrapper/wrapper.h"
 #include "process/find.h"
+#include "toolchain/compiler.h"
 
 #define COMPILER_NAMES "c++ c89 c99 cc clang clang++ g++ gcc"
-
-static const char *const launchers[] = { "ccache", "sccache", "buildcache", "distcc", "icecc" };
 
 // A cache that runs the wrapper, instead of being run by it, sees the same command in every build,
 // and would answer with the baseline's objects. These turn it off.
@@ -77,20 +76,12 @@ static void add_programs_on_path(struct job *job, struct text_list *shims)
 		str_split(rest, ':', &folder, &rest);
 		add_compilers_in(job, scratch_text(job->scratch, folder), shims);
 	}
-	for (size_t i = 0; i < ARRAY_LEN(launchers); i++) {
-		const char *launcher = locate(job, launchers[i]);
+	for (const char *const *name = compiler_caches; *name; name++) {
+		const char *launcher = locate(job, *name);
 		if (launcher)
-			shims_add(job->scratch, shims, (struct shim){ launchers[i], launcher, "" });
+			shims_add(job->scratch, shims, (struct shim){ *name, launcher, "" });
 	}
 	shims_add(job->scratch, shims, (struct shim){ LAUNCHER_LINK, "", "" });
-}
-
-static bool is_launcher(const char *path)
-{
-	for (size_t i = 0; i < ARRAY_LEN(launchers); i++)
-		if (strcmp(path_name(path), launchers[i]) == 0)
-			return true;
-	return false;
 }
 
 // A compiler as the user chose it: "clang", "ccache clang -m64", or a path with spaces.
@@ -108,7 +99,7 @@ static struct pgokit_error *parse_choice(struct job *job, const char *variable, 
 		SCRATCH_ADD(job->scratch, &words, value);
 	else
 		scratch_split(job->scratch, &words, value);
-	size_t at = words.len > 1 && is_launcher(words.items[0]);
+	size_t at = words.len > 1 && compiler_is_cache(words.items[0]);
 	for (size_t i = 0; i <= at; i++) {
 		const char *name = words.len ? words.items[i] : value, *path = locate(job, name);
 		if (!path)

@@ -42,12 +42,10 @@ struct pgokit_error *benchmark_start(struct benchmark *benchmark)
 	// Programs such as grep and diff have lower statuses that are no failures. But a gate
 	// must not pass on the timing of an error message.
 	if (status >= STATUS_CANNOT_RUN || (status && job->request->has_gate))
-		return step_failure(job,
-		                    scratch_printf(job->scratch, "its command %s",
-		                                   step_describe_status(job, status)),
-		                    user_command_advise(job, &job->request->bench,
-		                                        benchmark->baseline,
-		                                        "make the benchmark exit with 0"));
+		return step_status_failure(job, status,
+		                           user_command_advise(job, &job->request->bench,
+		                                               benchmark->baseline,
+		                                               "make the benchmark exit with 0"));
 	step_end(job);
 	if (status)
 		warning(&job->warnings,

@@ -34,10 +34,7 @@ struct pgokit_error *explaining_run(struct job *job, const struct text_list *arg
 	if ((err = folder_remove(answer)) || (err = step_run(job, &command, &how, &status)))
 		return err;
 	if (status > STATUS_SIGNAL)
-		return step_failure(job,
-		                    scratch_printf(job->scratch, "its command %s",
-		                                   step_describe_status(job, status)),
-		                    "if memory ran out, use a lower -j");
+		return step_status_failure(job, status, "if memory ran out, use a lower -j");
 	if (status && status != STATUS_OF_PROBLEMS) {
 		warn_of_failure(job);
 		return NULL;

@@ -59,7 +59,7 @@ static struct pgokit_error *convert(struct job *job, const char *path, unsigned 
 
 	SCRATCH_ADD(job->scratch, &command, job->pgokit, "merge", "-o", profile_draft(job));
 	profile_add_target(job, release, &command);
-	SCRATCH_ADD(job->scratch, &command, path[0] == '/' ? path : job_path(job, ".", path));
+	SCRATCH_ADD(job->scratch, &command, scratch_resolve(job->scratch, ".", path));
 	if ((err = folder_remove(profile_draft(job))) ||
 	    (err = step_begin(job, "merge", "Reading the profile", STEP_OTHER)) ||
 	    (err = step_require(

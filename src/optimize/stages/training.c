@@ -110,15 +110,17 @@ static struct pgokit_error *run_training(struct job *job, const struct build *bu
 		                              .input = has_input_file() ? OWN_INPUT : NULL,
 		                              .leftovers = LEFTOVERS_ENDED };
 	struct pgokit_error *err;
+	int status;
 
 	scratch_extend(job->scratch, &command, &training);
 	// libtool links a program again when it first runs.
 	if ((err = build_select(job, build)) ||
-	    (err = step_begin(job, step_name(job, round, "training"), "Training", STEP_TRAINING)))
+	    (err = step_begin(job, step_name(job, round, "training"), "Training", STEP_TRAINING)) ||
+	    (err = step_run(job, &command, &options, &status)) || !status)
 		return err;
-	return step_require(job, &command, &options,
-	                    user_command_advise(job, &job->request->training, build,
-	                                        "make the training exit with 0"));
+	return step_status_failure(job, status,
+	                           user_command_advise(job, &job->request->training, build,
+	                                               "make the training exit with 0"));
 }
 
 struct pgokit_error *training_check(struct job *job, const struct build *baseline)

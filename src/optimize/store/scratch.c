@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/io/input.h"
 #include "base/memory.h"
 #include "optimize/store/text.h"
 
@@ -47,6 +48,26 @@ const char *scratch_replace(struct scratch *scratch, const char *text, const cha
 
 	text_replace(str_from(text), old, replacement, &result);
 	return scratch_take(scratch, &result);
+}
+
+const char *scratch_read_file(struct scratch *scratch, const char *path)
+{
+	AUTO(input_free) struct input file = { 0 };
+	struct str text;
+	struct pgokit_error *err = input_read_file(&file, path, &text);
+	const char *result = err ? NULL : scratch_text(scratch, text);
+
+	error_free(err);
+	return result;
+}
+
+const char *scratch_resolve(struct scratch *scratch, const char *folder, const char *path)
+{
+	const char *resolved =
+		scratch->failed ? NULL : path_resolve_in(&scratch->arena, str_from(folder), path);
+
+	scratch->failed = !resolved;
+	return resolved ? resolved : "";
 }
 
 const char *scratch_real_path(struct scratch *scratch, const char *path)

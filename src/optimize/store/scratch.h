@@ -23,6 +23,12 @@ const char *scratch_take(struct scratch *scratch, struct buffer *text);
 const char *scratch_replace(struct scratch *scratch, const char *text, const char *old,
                             const char *replacement);
 
+// The file's contents, or NULL if it cannot be read.
+const char *scratch_read_file(struct scratch *scratch, const char *path);
+
+// A relative path joined to `folder`, and an absolute one as it is.
+const char *scratch_resolve(struct scratch *scratch, const char *folder, const char *path);
+
 // The path without links, or NULL with errno set.
 const char *scratch_real_path(struct scratch *scratch, const char *path);
 

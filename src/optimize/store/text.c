@@ -12,13 +12,6 @@ const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
 }
 
-bool text_ends_with(const char *text, const char *suffix)
-{
-	size_t len = strlen(text), suffix_len = strlen(suffix);
-
-	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
-}
-
 bool text_is_among(const char *text, const char *choices)
 {
 	for (struct str rest = str_from(choices), choice; rest.len;) {

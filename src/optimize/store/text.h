@@ -8,8 +8,6 @@
 // What follows `prefix` in `text`, or NULL if it does not start so.
 const char *text_after(const char *text, const char *prefix);
 
-bool text_ends_with(const char *text, const char *suffix);
-
 // `choices` are separated by spaces.
 bool text_is_among(const char *text, const char *choices);
 

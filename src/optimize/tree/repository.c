@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/io/folder.h"
-#include "base/io/input.h"
 #include "base/io/output.h"
 #include "base/io/path.h"
 #include "base/memory.h"
@@ -21,18 +20,6 @@
 #define LEFT_OUT                                                                                   \
 	"commondir config.worktree gitdir hooks lfs logs modules objects rr-cache svn worktrees"
 
-// NULL if the file cannot be read.
-static const char *read_text(struct scratch *scratch, const char *path)
-{
-	AUTO(input_free) struct input file = { 0 };
-	struct str text;
-	struct pgokit_error *err = input_read_file(&file, path, &text);
-	const char *result = err ? NULL : scratch_text(scratch, text);
-
-	error_free(err);
-	return result;
-}
-
 static struct pgokit_error *write_text(struct scratch *scratch, const char *folder,
                                        const char *name, const char *text)
 {
@@ -45,7 +32,7 @@ static struct pgokit_error *write_text(struct scratch *scratch, const char *fold
 // The folder that a file of git's names on its first line, relative to the file; NULL if none.
 static const char *follow(struct scratch *scratch, const char *path, const char *prefix)
 {
-	const char *text = read_text(scratch, path);
+	const char *text = scratch_read_file(scratch, path);
 	const char *name = text ? text_after(text, prefix) : NULL;
 
 	if (!name)
@@ -94,7 +81,8 @@ static struct pgokit_error *copy_git(struct scratch *scratch, const char *own, c
 	// A linked worktree has only its own state, and shares the rest.
 	const char *common = follow(scratch, scratch_printf(scratch, "%s/commondir", own), "");
 	const char *shared = common ? common : own;
-	const char *config = read_text(scratch, scratch_printf(scratch, "%s/config", shared));
+	const char *config =
+		scratch_read_file(scratch, scratch_printf(scratch, "%s/config", shared));
 	struct pgokit_error *err;
 
 	if ((err = folder_create_all(path)) || (err = write_text(scratch, path, COPY_MARK, "")) ||

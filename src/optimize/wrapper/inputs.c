@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/io/folder.h"
-#include "base/io/input.h"
 #include "base/io/path.h"
 #include "base/memory.h"
 #include "base/table.h"
@@ -76,17 +75,6 @@ static const char *ask_preprocessor(struct scratch *scratch, const struct invoca
 	return scratch_take(scratch, &rules);
 }
 
-static const char *read_rules(struct scratch *scratch, const char *path)
-{
-	AUTO(input_free) struct input file = { 0 };
-	struct str text;
-	struct pgokit_error *err = input_read_file(&file, path, &text);
-	const char *rules = err ? NULL : scratch_text(scratch, text);
-
-	error_free(err);
-	return rules;
-}
-
 // The targets are among the words too, but they end in a colon and so name no file.
 static void split_rules(struct scratch *scratch, const char *rules, struct text_list *out)
 {
@@ -122,7 +110,7 @@ struct pgokit_error *inputs_save(struct scratch *scratch, const struct invocatio
                                  const char *build_folder, uint64_t identity)
 {
 	const struct text_list *words = invocation->words;
-	const char *rules = header_list ? read_rules(scratch, header_list) : NULL;
+	const char *rules = header_list ? scratch_read_file(scratch, header_list) : NULL;
 	const char *file = scratch_printf(scratch, "%s/" NOTES_FOLDER "/%016" PRIx64 SUFFIX,
 	                                  build_folder, identity);
 	struct text_list paths = { 0 }, outside = { 0 }, own_names = { 0 };

@@ -13,8 +13,7 @@
 static const char *locate(struct scratch *scratch, const char *source, const char *build_folder,
                           const char *folder)
 {
-	const char *path =
-		source[0] == '/' ? source : scratch_printf(scratch, "%s/%s", folder, source);
+	const char *path = scratch_resolve(scratch, folder, source);
 	const char *parent = scratch_real_path(scratch, scratch_text(scratch, path_folder(path)));
 
 	return parent && path_below(build_folder, parent)
@@ -49,8 +48,7 @@ void sources_keep(struct scratch *scratch, const struct invocation *invocation,
 bool source_restore(struct scratch *scratch, const char *source, const char *build_folder,
                     const char *folder)
 {
-	const char *given =
-		source[0] == '/' ? source : scratch_printf(scratch, "%s/%s", folder, source);
+	const char *given = scratch_resolve(scratch, folder, source);
 
 	if (access(given, F_OK) == 0)
 		return true;
