@@ -3,7 +3,7 @@
 #include "explain/findings/symbols.h"
 #include "explain/judge.h"
 #include "explain/pairing/pairing.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 
 // From this release on, clang clears the top four bits of front-end hashes, unless the profile's
 // format version is older than that change.

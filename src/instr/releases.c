@@ -1,7 +1,7 @@
 #include "instr/releases.h"
 
 #include "format/release.h"
-#include "instr/indexed.h"
+#include "instr/versions.h"
 
 static const struct releases indexed_writers[INDEXED_NEWEST + 1] = {
 	[1] = { 35, 35 },    [2] = { 36, 37 },    [3] = { 38, 38 },    [4] = { 39, 50 },

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/merge/target.h"
 #include "sample/binary_format.h"
 

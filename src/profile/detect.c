@@ -4,7 +4,7 @@
 
 #include "base/io/lines.h"
 #include "base/io/output.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/raw/header.h"
 #include "memprof/raw/raw.h"
 #include "memprof/yaml.h"

@@ -1,6 +1,6 @@
 #include "profile/file.h"
 
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/merge/provenance.h"
 #include "instr/text.h"
 #include "memprof/merge.h"

@@ -1,5 +1,5 @@
 // Writing merged counters and MemProf data.
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/merge/rewrite.h"
 #include "instr/merge/target.h"
 #include "instr/text.h"

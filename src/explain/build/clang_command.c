@@ -7,7 +7,7 @@
 
 #include "base/io/output.h"
 #include "base/io/path.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 
 enum {
 	// From these releases on, clang by default matches pseudo-probe samples to a function that

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 
 enum trait_index {
 	LEVEL,

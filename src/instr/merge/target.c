@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "format/release.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 
 struct fitting {
 	uint32_t version;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/merge/target.h"
 
 enum {

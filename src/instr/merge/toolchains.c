@@ -1,7 +1,7 @@
 #include "instr/merge/toolchains.h"
 
 #include "base/numbers.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 
 enum {
 	// This many short digests without a long one prove clang 22. An older clang produces that

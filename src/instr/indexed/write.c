@@ -1,6 +1,6 @@
 #include "format/disk_table.h"
 #include "format/names/name_blob.h"
-#include "instr/indexed.h"
+#include "instr/indexed/indexed.h"
 #include "instr/sections.h"
 #include "instr/summarize.h"
 

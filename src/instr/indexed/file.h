@@ -1,0 +1,20 @@
+// Where the parts of an indexed file are, and reading those that follow the records.
+#pragma once
+
+#include "instr/indexed/indexed.h"
+
+struct indexed_file {
+	struct input *input;
+	struct instr_origin origin; // what the header alone tells
+	uint64_t offsets[INDEXED_SECTION_COUNT];
+	uint64_t summary_offset, context_summary_offset; // 0 if the file has no such summary
+	uint64_t items_start, items_end, item_count;
+	uint64_t buckets_start, bucket_count; // the whole array lies within the file
+};
+
+// Reads the header and the sizes of the hash table. `*out` borrows `input`, and owns nothing.
+struct pgokit_error *indexed_file_open(struct input *input, struct indexed_file *out);
+
+// Adds the binary IDs, vtable names and temporal traces to `out`.
+struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,
+                                                struct instr_profile *out);
