@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 // AddressSanitizer sees only whole blocks, unless it is told which bytes are in use.
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -33,7 +35,8 @@ void *arena_array(struct arena *arena, size_t len, size_t item_size)
 	if (!block || block->size - arena->used < size) {
 		// Pages that are never touched cost nothing, so doubling wastes no real memory.
 		size_t block_size = size + (block ? block->size * 2 : FIRST_BLOCK_SIZE);
-		if (!(block = malloc(sizeof(*block) + block_size)))
+		if (!(block = mem_prefer_huge_pages(malloc(sizeof(*block) + block_size),
+		                                    block_size)))
 			return NULL;
 		block->older = arena->blocks;
 		block->size = block_size;

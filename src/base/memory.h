@@ -44,6 +44,10 @@
 
 void mem_free_variable(void *address_of_pointer);
 
+// Asks for huge pages if the block, which is from malloc() or NULL, is large, and returns it. Small
+// pages make touching fresh memory several times dearer. The functions below do this themselves.
+void *mem_prefer_huge_pages(void *block, size_t size);
+
 // Allocates a zeroed array. The result is NULL only when memory runs out, even if `len` is 0.
 void *mem_array(size_t len, size_t item_size);
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 static void place(struct table *table, struct table_slot slot)
 {
 	size_t mask = table->capacity - 1;
@@ -24,7 +26,7 @@ bool table_reserve(struct table *table, size_t total)
 		return false;
 	while (total > grown.capacity / 4 * 3)
 		grown.capacity *= 2;
-	if (!(grown.slots = calloc(grown.capacity, sizeof(*grown.slots))))
+	if (!(grown.slots = mem_array(grown.capacity, sizeof(*grown.slots))))
 		return false;
 	for (size_t i = 0; i < table->capacity; i++)
 		if (table->slots[i].value)
