@@ -1,20 +1,5 @@
 #include "format/names/names.h"
 
-#include <md5.h>
-
-#include "base/numbers.h"
-
-uint64_t name_hash(struct str text)
-{
-	uint8_t digest[MD5_DIGEST_LENGTH];
-	MD5_CTX context;
-
-	MD5Init(&context);
-	MD5Update(&context, (const uint8_t *)text.data, text.len);
-	MD5Final(digest, &context);
-	return load_u64(digest, false);
-}
-
 static int compare_name_items(const void *a, const void *b)
 {
 	return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/str.h"
 #include "base/table.h"
+#include "format/names/name_hash.h"
 
 // Two names from one pool are equal exactly when their addresses are.
 struct name {
@@ -28,9 +29,6 @@ struct name_pool {
 };
 
 #define NAME_POOL_INIT { .lock = PTHREAD_MUTEX_INITIALIZER }
-
-// The first 8 bytes of the MD5, little-endian. LLVM calls it a GUID or a name reference.
-uint64_t name_hash(struct str text);
 
 static inline struct str name_str(const struct name *name)
 {
