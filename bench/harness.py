@@ -42,12 +42,13 @@ class Cost:
     cpu: float
     wall: float
     memory: int
+    from_disk: int
 
     @staticmethod
     def measure(measurer: Path, *command: str | Path) -> Cost:
         """Run a command under `measurer`, the program made from measure.c."""
-        cpu, wall, memory = run(measurer, *command).split()
-        return Cost(float(cpu), float(wall), int(memory))
+        cpu, wall, memory, from_disk = run(measurer, *command).split()
+        return Cost(float(cpu), float(wall), int(memory), int(from_disk))
 
     @staticmethod
     def typical(runs: Sequence[Cost]) -> Cost:
@@ -55,6 +56,7 @@ class Cost:
             cpu=statistics.median(cost.cpu for cost in runs),
             wall=statistics.median(cost.wall for cost in runs),
             memory=max(cost.memory for cost in runs),
+            from_disk=min(cost.from_disk for cost in runs),
         )
 
 

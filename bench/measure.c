@@ -1,4 +1,4 @@
-// Runs a command and prints "CPU_SECONDS WALL_SECONDS PEAK_RSS_BYTES".
+// Runs a command and prints "CPU_SECONDS WALL_SECONDS PEAK_RSS_BYTES BYTES_READ_FROM_DISK".
 //
 // A child's ru_maxrss starts at the size of the process that forked it, so
 // measuring from Python would report at least the interpreter's own memory.
@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#define BLOCK_SIZE 512
 
 #ifdef __APPLE__
 #define MAXRSS_UNIT 1
@@ -53,7 +55,7 @@ int main(int argc, char **argv)
 	}
 	double wall = now() - start;
 
-	printf("%.6f %.6f %lld\n", seconds(usage.ru_utime) + seconds(usage.ru_stime), wall,
-	       (long long)usage.ru_maxrss * MAXRSS_UNIT);
+	printf("%.6f %.6f %lld %lld\n", seconds(usage.ru_utime) + seconds(usage.ru_stime), wall,
+	       (long long)usage.ru_maxrss * MAXRSS_UNIT, (long long)usage.ru_inblock * BLOCK_SIZE);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
