@@ -7,13 +7,14 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "base/pool.h"
 #include "instr/inspect/partition.h"
 
 enum {
 	FUNCTIONS_PER_PAGE = 32, // Profiles do not hold the sizes of functions.
 };
 
-// While the traces are read, an item's `rank` is its earliest place in any of them.
+// An item's `rank` is its earliest place in any trace.
 struct graph {
 	VECTOR(struct partition_item) functions;
 	struct table index; // from name hash to position in `functions`
@@ -105,7 +106,8 @@ static bool order_functions(struct graph *graph, const struct instr_trace *trace
 	mem_sort(graph->functions.items, graph->functions.len, sizeof(*graph->functions.items),
 	         compare_earliest);
 	if (!drop_large_groups(graph) ||
-	    !partition_order(graph->functions.items, graph->functions.len, graph->group_count))
+	    !partition_order(graph->functions.items, graph->functions.len, graph->group_count,
+	                     pool_processor_count()))
 		return false;
 	table_clear(&graph->index);
 	for (size_t i = 0; i < graph->functions.len; i++)
