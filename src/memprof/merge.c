@@ -54,6 +54,7 @@ static bool merge_accesses(struct memprof_profile *into, const struct memprof_pr
 struct pgokit_error *memprof_merge(struct memprof_profile *into, const struct memprof_profile *from,
                                    uint64_t weight)
 {
+	into->is_merged = true;
 	into->schema |= from->schema;
 	into->overflowed |= from->overflowed;
 	if (!merge_heap(into, from, weight) || !merge_accesses(into, from, weight))
@@ -266,7 +267,7 @@ static bool combine_accesses(struct memprof_profile *profile)
 	return true;
 }
 
-struct pgokit_error *memprof_finish(struct memprof_profile *profile)
+struct pgokit_error *memprof_number_stacks(struct memprof_profile *profile)
 {
 	AUTO_FREE uint32_t *stacks = memprof_stacks_sort(&profile->stacks);
 
@@ -276,6 +277,16 @@ struct pgokit_error *memprof_finish(struct memprof_profile *profile)
 		allocation->stack = stacks[allocation->stack];
 	FOR_EACH(call, &profile->calls)
 		call->stack = stacks[call->stack];
+	return NULL;
+}
+
+struct pgokit_error *memprof_finish(struct memprof_profile *profile)
+{
+	struct pgokit_error *err;
+
+	// Stack numbers break ties between positions, and a single input has no such ties.
+	if (profile->is_merged && (err = memprof_number_stacks(profile)))
+		return err;
 	SORT(&profile->allocations, compare_allocations);
 	if (!combine_calls(profile) || !combine_accesses(profile))
 		return error_no_memory();

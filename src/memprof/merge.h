@@ -15,5 +15,9 @@ struct pgokit_error *memprof_merge(struct memprof_profile *into, const struct me
 // not.
 struct pgokit_error *memprof_finish(struct memprof_profile *profile);
 
+// Numbers the stacks by depth and then by content, whatever order they were read in.
+// memprof_finish() does this only for the result of a merge, as it takes longer than reading.
+struct pgokit_error *memprof_number_stacks(struct memprof_profile *profile);
+
 // Marks each allocation of a finished profile as cold or not cold at random, for testing compilers.
 void memprof_randomize_hotness(struct memprof_profile *profile, uint32_t seed);

@@ -72,6 +72,7 @@ struct memprof_access {
 struct memprof_profile {
 	uint32_t schema; // the fields that the inputs state, which the output must keep
 	bool overflowed; // a count was capped
+	bool is_merged;  // it may hold several inputs, whose positions can be equal
 	struct memprof_stacks stacks;
 	VECTOR(struct memprof_function) functions;
 	VECTOR(struct memprof_allocation) allocations;

@@ -1,7 +1,5 @@
 #include "memprof/stacks.h"
 
-#include "base/numbers.h"
-
 int memprof_frame_compare(const struct memprof_frame *a, const struct memprof_frame *b)
 {
 	if (a->function != b->function)
@@ -16,8 +14,7 @@ int memprof_frame_compare(const struct memprof_frame *a, const struct memprof_fr
 uint32_t memprof_stacks_push(struct memprof_stacks *stacks, uint32_t callers,
                              const struct memprof_frame *frame)
 {
-	uint64_t place = (uint64_t)frame->line_offset << 32 | frame->column;
-	uint64_t key = mix_u64(mix_u64(mix_u64(frame->function) + place) + callers);
+	uint64_t key = mix_u64(memprof_frame_hash(frame) + callers);
 	struct table_search search = table_search(key);
 	size_t index;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/table.h"
 
 struct memprof_frame {
@@ -29,6 +30,13 @@ static inline const struct memprof_stack *memprof_stack(const struct memprof_sta
                                                         uint32_t number)
 {
 	return &stacks->nodes.items[number - 1];
+}
+
+static inline uint64_t memprof_frame_hash(const struct memprof_frame *frame)
+{
+	uint64_t place = (uint64_t)frame->line_offset << 32 | frame->column;
+
+	return mix_u64(mix_u64(frame->function) + place);
 }
 
 int memprof_frame_compare(const struct memprof_frame *a, const struct memprof_frame *b);

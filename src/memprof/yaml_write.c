@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "format/yaml_writer.h"
+#include "memprof/stack_printer.h"
 #include "memprof/yaml.h"
 
 void memprof_yaml_write_summary(const struct memprof_profile *profile,
@@ -38,21 +39,19 @@ static void write_flow_key(struct buffer *out, struct yaml_flow *flow, const cha
 	buffer_text(out, ": ");
 }
 
-static void write_stack(const struct memprof_profile *profile, uint32_t stack, struct buffer *out)
+static void write_frame(const void *context, const struct memprof_frame *frame, struct buffer *out)
 {
-	for (; stack; stack = memprof_stack(&profile->stacks, stack)->callers) {
-		const struct memprof_frame *frame = &memprof_stack(&profile->stacks, stack)->frame;
-		buffer_text(out, "          - ");
-		struct yaml_flow flow = yaml_flow_open(out, '{');
-		write_flow_key(out, &flow, "Function");
-		write_guid(out, frame->function);
-		write_flow_key(out, &flow, "LineOffset");
-		buffer_decimal(out, frame->line_offset);
-		write_flow_key(out, &flow, "Column");
-		buffer_decimal(out, frame->column);
-		write_flow_key(out, &flow, "IsInlineFrame");
-		buffer_text(out, frame->is_inline ? "true }\n" : "false }\n");
-	}
+	(void)context;
+	buffer_text(out, "          - ");
+	struct yaml_flow flow = yaml_flow_open(out, '{');
+	write_flow_key(out, &flow, "Function");
+	write_guid(out, frame->function);
+	write_flow_key(out, &flow, "LineOffset");
+	buffer_decimal(out, frame->line_offset);
+	write_flow_key(out, &flow, "Column");
+	buffer_decimal(out, frame->column);
+	write_flow_key(out, &flow, "IsInlineFrame");
+	buffer_text(out, frame->is_inline ? "true }\n" : "false }\n");
 }
 
 static void write_list(struct buffer *out, struct memprof_guids numbers,
@@ -67,7 +66,7 @@ static void write_list(struct buffer *out, struct memprof_guids numbers,
 	buffer_text(out, " ]\n");
 }
 
-static void write_function(const struct memprof_profile *profile,
+static void write_function(const struct memprof_profile *profile, struct stack_printer *stacks,
                            const struct memprof_function *function, struct buffer *out)
 {
 	yaml_write_key(out, "  - ", "GUID");
@@ -75,23 +74,25 @@ static void write_function(const struct memprof_profile *profile,
 	buffer_text(out, function->allocations.len ? "\n    AllocSites:\n" : "\n");
 	FOR_EACH(allocation, &function->allocations) {
 		buffer_text(out, "      - Callstack:\n");
-		write_stack(profile, allocation->stack, out);
+		stack_printer_write(stacks, allocation->stack, "", out);
 		buffer_text(out, "        MemInfoBlock:");
 		buffer_text(out, profile->schema ? "\n" : "    {}\n");
 		for (unsigned field = 0; field < MEMPROF_FIELD_COUNT; field++)
 			if (profile->schema >> field & 1)
 				yaml_write_number(out, "          ", memprof_field_names[field],
 				                  allocation->info.values[field]);
+		buffer_checkpoint(out);
 	}
 	if (function->calls.len)
 		buffer_text(out, "    CallSites:\n");
 	FOR_EACH(call, &function->calls) {
 		buffer_text(out, "      - Frames:\n");
-		write_stack(profile, call->stack, out);
+		stack_printer_write(stacks, call->stack, "", out);
 		if (call->callees.len) {
 			yaml_write_key(out, "        ", "CalleeGuids");
 			write_list(out, call->callees, write_guid);
 		}
+		buffer_checkpoint(out);
 	}
 }
 
@@ -122,16 +123,20 @@ static void write_access(const struct memprof_access *access, const struct warni
 		write_name(location->file, warnings, out);
 		yaml_write_number(out, "          ", "Line", location->line);
 	}
+	buffer_checkpoint(out);
 }
 
 void memprof_yaml_write(const struct memprof_profile *profile, const struct warnings *warnings,
                         struct buffer *out)
 {
+	AUTO(stack_printer_free) struct stack_printer stacks = { .stacks = &profile->stacks,
+		                                                 .write_frame = write_frame };
+
 	buffer_text(out, memprof_is_empty(profile) ? "---\n{}\n" : "---\n");
 	if (profile->functions.len)
 		buffer_text(out, "HeapProfileRecords:\n");
 	FOR_EACH(function, &profile->functions)
-		write_function(profile, function, out);
+		write_function(profile, &stacks, function, out);
 
 	if (memprof_has_data_accesses(profile))
 		buffer_text(out, "DataAccessProfiles:\n");

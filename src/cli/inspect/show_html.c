@@ -4,6 +4,7 @@
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
 #include "cli/inspect/inspected_input.h"
+#include "memprof/merge.h"
 #include "report/html.h"
 
 struct pgokit_error *show_html(const char *path, const struct read_options *options,
@@ -19,7 +20,8 @@ struct pgokit_error *show_html(const char *path, const struct read_options *opti
 	if ((err = inspected_input_open(path, output, options, &loaded)))
 		return err;
 	loaded.file.shows_corrupt_counts = true;
-	if ((err = profile_read(&loaded, &printed_warnings)))
+	if ((err = profile_read(&loaded, &printed_warnings)) ||
+	    (err = memprof_number_stacks(&loaded.file.memprof)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
 	                         file->format == PROFILE_MEMPROF_RAW);

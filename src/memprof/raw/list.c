@@ -3,13 +3,14 @@
 
 #include "format/yaml_writer.h"
 #include "memprof/raw/raw.h"
+#include "memprof/stack_printer.h"
 #include "memprof/yaml.h"
 
 struct listing {
 	const struct memprof_raw *raw;
 	const struct memprof_raw_origins *origins;
 	const struct memprof_profile *profile;
-	const struct name_pool *names;
+	struct stack_printer *stacks;
 	struct buffer *out;
 };
 
@@ -25,23 +26,17 @@ static void list_segment(const struct memprof_segment *segment, struct buffer *o
 	              segment->start, segment->end, segment->module_base);
 }
 
-// `lead` comes before each frame.
-static void list_stack(const struct listing *listing, uint32_t stack, const char *lead)
+static void list_frame(const void *names, const struct memprof_frame *frame, struct buffer *out)
 {
-	const struct memprof_stacks *stacks = &listing->profile->stacks;
-	struct buffer *out = listing->out;
+	const struct name *name = name_pool_find_hash(names, frame->function);
 
-	for (; stack; stack = memprof_stack(stacks, stack)->callers) {
-		const struct memprof_frame *frame = &memprof_stack(stacks, stack)->frame;
-		const struct name *name = name_pool_find_hash(listing->names, frame->function);
-		buffer_printf(out, "%s      -\n        Function: %" PRIu64 "\n        SymbolName: ",
-		              lead, frame->function);
-		yaml_write_text(out, name ? name_str(name) : str_from(""));
-		buffer_printf(out,
-		              "\n        LineOffset: %" PRIu32 "\n        Column: %" PRIu32
-		              "\n        Inline: %d\n",
-		              frame->line_offset, frame->column, frame->is_inline);
-	}
+	buffer_printf(out, "      -\n        Function: %" PRIu64 "\n        SymbolName: ",
+	              frame->function);
+	yaml_write_text(out, name ? name_str(name) : str_from(""));
+	buffer_printf(out,
+	              "\n        LineOffset: %" PRIu32 "\n        Column: %" PRIu32
+	              "\n        Inline: %d\n",
+	              frame->line_offset, frame->column, frame->is_inline);
 }
 
 static void list_allocation(const struct listing *listing,
@@ -53,11 +48,15 @@ static void list_allocation(const struct listing *listing,
 	struct buffer *out = listing->out;
 
 	buffer_text(out, "    -\n      Callstack:\n");
-	list_stack(listing, allocation->stack, "");
+	stack_printer_write(listing->stacks, allocation->stack, "", out);
 	buffer_text(out, "      MemInfoBlock:\n");
-	for (unsigned field = 0; field < MEMPROF_FIELD_COUNT; field++)
-		buffer_printf(out, "        %s: %" PRIu64 "\n", memprof_field_names[field],
-		              values[field]);
+	for (unsigned field = 0; field < MEMPROF_FIELD_COUNT; field++) {
+		buffer_text(out, "        ");
+		buffer_text(out, memprof_field_names[field]);
+		buffer_text(out, ": ");
+		buffer_decimal(out, values[field]);
+		buffer_char(out, '\n');
+	}
 	if (!values[MEMPROF_HISTOGRAM_SIZE])
 		return;
 	buffer_text(out, "        AccessHistogramValues:");
@@ -97,7 +96,10 @@ struct pgokit_error *memprof_raw_list(const struct memprof_raw *raw,
                                       const struct memprof_profile *profile,
                                       const struct name_pool *names, struct buffer *out)
 {
-	struct listing listing = { raw, origins, profile, names, out };
+	AUTO(stack_printer_free) struct stack_printer stacks = { .stacks = &profile->stacks,
+		                                                 .write_frame = list_frame,
+		                                                 .context = names };
+	struct listing listing = { raw, origins, profile, &stacks, out };
 	struct memprof_summary summary;
 	struct pgokit_error *err = memprof_summarize(profile, &summary);
 
@@ -110,12 +112,15 @@ struct pgokit_error *memprof_raw_list(const struct memprof_raw *raw,
 		buffer_printf(out, "  -\n    FunctionGUID: %" PRIu64 "\n", function->guid);
 		if (function->allocations.len)
 			buffer_text(out, "    AllocSites:\n");
-		FOR_EACH(allocation, &function->allocations)
+		FOR_EACH(allocation, &function->allocations) {
 			list_allocation(&listing, allocation);
+			buffer_checkpoint(out);
+		}
 		if (function->calls.len)
 			buffer_text(out, "    CallSites:\n");
 		FOR_EACH(call, &function->calls)
-			list_stack(&listing, call->stack, "    -\n");
+			stack_printer_write(&stacks, call->stack, "    -\n", out);
+		buffer_checkpoint(out);
 	}
 	return NULL;
 }
