@@ -1,8 +1,10 @@
 # RUN: %python %s
 """`order`: functions arranged by temporal traces."""
 
+import os
 import random
 import unittest
+from functools import partial
 
 from counter_text import record, traced
 from tool_test import ToolTest, needs_peer
@@ -40,6 +42,16 @@ class Order(ToolTest):
                 self.run_tool("pgokit", "merge", "-o", indexed, path)
                 self.agrees("order", path)
                 self.agrees("order", f"--num-test-traces={traces // 2}", indexed)
+
+    @needs_peer
+    def test_enough_functions_for_threads(self):
+        path = self.save(generate(random.Random(0), 9000, 5))
+        order = self.agrees("order", path)
+        self.assertGreater(len(symbols(order)), 4096)
+        processor = min(os.sched_getaffinity(0))
+        alone = partial(os.sched_setaffinity, 0, [processor])
+        on_one_thread = self.run_tool("pgokit", "order", path, preexec_fn=alone)
+        self.assertEqual(on_one_thread, order)
 
     def test_functions_that_run_together_share_pages(self):
         first, second = ([f"{letter}{n}" for n in range(32)] for letter in "ab")

@@ -192,6 +192,22 @@ class Indexed(unittest.TestCase):
                 refused += result.returncode
         self.assertGreater(refused, 50)
 
+    def test_parts_before_the_section(self):
+        data, start = self.files()[-1]
+        for word in range(1, 5):
+            changed = bytearray(data)
+            struct.pack_into("<Q", changed, start + 8 * word, start - 8)
+            path = write("early", bytes(changed))
+            message = run("pgokit", "show", "--memory", path, status=1)[1]
+            self.assertRegex(message, "early: MemProf .* before the section")
+
+    def test_show_memory_passes_over_the_counters(self):
+        counters = write("counters", ":ir\nsome_function\n7\n1\n30\n")
+        both = merged("pgokit", "both.profdata", INPUTS / "small.yaml", counters)
+        path = write("renamed", both.read_bytes().replace(b"some_", b"same_"))
+        self.assertIn("does not match", run("pgokit", "show", path, status=1)[1])
+        self.assertEqual(shown("pgokit", path), shown("pgokit", both))
+
     def test_a_later_version_is_named(self):
         data, start = self.files()[-1]
         path = write("later", data[:start] + b"\5" + data[start + 1 :])

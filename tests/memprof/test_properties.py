@@ -48,6 +48,15 @@ class Properties(unittest.TestCase):
                 self.assertEqual(shown("pgokit", theirs), expected)
                 self.assertEqual(shown(PEER, ours), expected)
 
+    def test_a_listing_that_is_written_in_pieces(self):
+        source = save("in.yaml", random_profile(random.Random(0), size=2000))
+        profile = merged(PEER, "large.profdata", source, "--memprof-version=4")
+        expected = shown(PEER, profile)
+        self.assertGreater(len(expected), 1 << 20)
+        self.assertEqual(shown("pgokit", profile), expected)
+        shown("pgokit", profile, "-o", "large.yaml")
+        self.assertEqual(Path("large.yaml").read_text("utf-8"), expected)
+
     def test_show_reads_back_and_indexed_inputs_keep_everything(self):
         for seed in range(30):
             source = save("in.yaml", random_profile(random.Random(seed)))

@@ -7,6 +7,7 @@
 #include "cli/inspect/inspected_input.h"
 #include "cli/inspect/show_html.h"
 #include "memprof/yaml.h"
+#include "profile/sections.h"
 #include "sample/inspect/show.h"
 #include "sample/summary.h"
 
@@ -309,7 +310,10 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	if ((err = inspected_input_open(path, given.output, options, &loaded)))
 		return err;
 	file->shows_corrupt_counts = true;
-	if (file->format != PROFILE_MEMPROF_RAW && (err = profile_read(&loaded, &printed_warnings)))
+	if (file->format != PROFILE_MEMPROF_RAW &&
+	    (err = options->kind == PROFILE_KIND_MEMPROF
+	                   ? profile_read_memprof(&loaded, &printed_warnings)
+	                   : profile_read(&loaded, &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
 	                         file->format == PROFILE_MEMPROF_RAW);

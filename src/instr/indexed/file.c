@@ -167,15 +167,17 @@ struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out)
 {
+	struct cursor in = cursor_new(str_from(""), file->path, "MemProf header");
 	struct pgokit_error *err;
-	struct str bytes;
+	uint8_t word[8];
 
 	if (!(origin->flags & INSTR_MEMPROF) || origin->version < INDEXED_MEMPROF)
 		return NULL;
-	if ((err = input_contents(file, &bytes)))
+	if ((err = input_read(file, sizeof(word) * (HEADER_WORDS + INDEXED_SECTION_MEMPROF),
+	                      sizeof(word), word)))
 		return err;
-	struct cursor in = cursor_new(bytes, file->path, "MemProf");
-	uint64_t offset =
-		load_u64(bytes.data + 8 * (size_t)(HEADER_WORDS + INDEXED_SECTION_MEMPROF), false);
-	return offset ? memprof_indexed_read(&in, offset, header, out) : NULL;
+	uint64_t offset = load_u64(word, false);
+	if (!offset || (err = input_window(file, offset, UINT64_MAX, file->size, &in)))
+		return err;
+	return memprof_indexed_read(&in, header, out);
 }

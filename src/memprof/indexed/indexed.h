@@ -16,8 +16,9 @@ struct memprof_indexed_header {
 	struct memprof_summary summary; // from version 4
 };
 
-// `file` spans the whole file. The data is added to `out`, which must be discarded after a failure.
-struct pgokit_error *memprof_indexed_read(const struct cursor *file, uint64_t offset,
+// `file` spans from the section to the end of the file. The data is added to `out`, which must be
+// discarded after a failure.
+struct pgokit_error *memprof_indexed_read(const struct cursor *file,
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out);
 

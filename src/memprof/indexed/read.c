@@ -327,16 +327,27 @@ static struct pgokit_error *read_version(struct cursor *in, uint32_t *out)
 	return NULL;
 }
 
+// Reads the offset of one of the section's parts.
+static struct pgokit_error *read_offset(struct cursor *in, uint64_t *out)
+{
+	struct pgokit_error *err = cursor_u64(in, out);
+
+	if (!err && *out < in->start_offset)
+		return cursor_error(in, "offset %" PRIu64 " lies before the section", *out);
+	return err;
+}
+
 static struct pgokit_error *read_hashed(struct reader *reader, struct cursor *in,
                                         struct offsets *at)
 {
 	struct pgokit_error *err;
 
-	if ((err = cursor_u64(in, &at->record_buckets)) ||
-	    (err = cursor_u64(in, &at->frame_items)) || (err = cursor_u64(in, &at->frame_buckets)))
+	if ((err = read_offset(in, &at->record_buckets)) ||
+	    (err = read_offset(in, &at->frame_items)) ||
+	    (err = read_offset(in, &at->frame_buckets)))
 		return err;
-	if (reader->version == 2 && ((err = cursor_u64(in, &at->stack_items)) ||
-	                             (err = cursor_u64(in, &at->stack_buckets))))
+	if (reader->version == 2 && ((err = read_offset(in, &at->stack_items)) ||
+	                             (err = read_offset(in, &at->stack_buckets))))
 		return err;
 	if ((err = read_schema(reader, in)))
 		return err;
@@ -352,8 +363,9 @@ static struct pgokit_error *read_arrays(struct reader *reader, struct cursor *in
 {
 	struct pgokit_error *err;
 
-	if ((err = cursor_u64(in, &at->stack_items)) || (err = cursor_u64(in, &at->record_items)) ||
-	    (err = cursor_u64(in, &at->record_buckets)))
+	if ((err = read_offset(in, &at->stack_items)) ||
+	    (err = read_offset(in, &at->record_items)) ||
+	    (err = read_offset(in, &at->record_buckets)))
 		return err;
 	if (reader->version >= 4 &&
 	    ((err = cursor_u64(in, &at->accesses)) || (err = read_summary(in, summary))))
@@ -370,7 +382,7 @@ static struct pgokit_error *read_arrays(struct reader *reader, struct cursor *in
 	return reader->slot_stacks ? NULL : error_no_memory();
 }
 
-struct pgokit_error *memprof_indexed_read(const struct cursor *file, uint64_t offset,
+struct pgokit_error *memprof_indexed_read(const struct cursor *file,
                                           struct memprof_indexed_header *header,
                                           struct memprof_profile *out)
 {
@@ -379,8 +391,7 @@ struct pgokit_error *memprof_indexed_read(const struct cursor *file, uint64_t of
 	struct offsets at = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = cursor_seek(&in, offset, "MemProf header")) ||
-	    (err = read_version(&in, &reader.version)))
+	if ((err = read_version(&in, &reader.version)))
 		return err;
 	*header = (struct memprof_indexed_header){ .version = reader.version };
 	err = reader.version < 3 ? read_hashed(&reader, &in, &at)
@@ -390,6 +401,8 @@ struct pgokit_error *memprof_indexed_read(const struct cursor *file, uint64_t of
 		return err;
 	if (!at.accesses)
 		return NULL;
+	if (at.accesses < file->start_offset)
+		return cursor_error(file, "the data accesses lie before the section");
 	err = cursor_seek(&in, at.accesses, "data accesses");
 	return err ? err : memprof_accesses_read(&in, out);
 }
