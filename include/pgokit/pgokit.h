@@ -85,6 +85,24 @@ PGOKIT_API struct pgokit_error *pgokit_profile_open_buffer(const char *name, con
                                                            const struct pgokit_read_opts *opts,
                                                            struct pgokit_profile **out);
 
+/* A function's name as the profile spells it. The GUID counts only if the name is NULL. */
+struct pgokit_function_key {
+	const char *name;
+	uint64_t guid;
+};
+
+/* Like pgokit_profile_open_file(), but the profile has the records of only `count` functions. One
+ * that the file lacks is no error. From an indexed or extbinary file, only those records are read,
+ * so damage to the others goes unseen. The file is closed before the call returns.
+ *
+ * The flags and the summary are those of the whole file; the summary is the stored one where only
+ * part of the file is read. The release is judged by the records that were read. A builder does not
+ * take such a profile as `like`. */
+PGOKIT_API struct pgokit_error *
+pgokit_profile_open_functions(const char *path, const struct pgokit_function_key *keys,
+                              size_t count, const struct pgokit_read_opts *opts,
+                              struct pgokit_profile **out);
+
 PGOKIT_API void pgokit_profile_free(struct pgokit_profile *profile);
 
 /* Later releases may add flags. */

@@ -1,26 +1,31 @@
 #include "apply/apply.h"
 
 #include "apply/counters/annotate.h"
+#include "apply/counters/excerpt.h"
 #include "apply/counters/warnings.h"
 #include "apply/samples/annotate.h"
 #include "apply/samples/warnings.h"
 #include "apply/static_data.h"
 #include "base/io/output.h"
+#include "instr/summarize.h"
 #include "ir/passes.h"
 #include "ir/pipeline/promote.h"
 #include "ir/source_marks.h"
 
-static struct pgokit_error *check_counters(const struct instr_profile *profile, const char *title,
+static struct pgokit_error *check_counters(const struct profile_set *profiles,
                                            const struct warnings *warnings)
 {
+	const struct instr_profile *profile = profiles->counters;
+	const char *title = profiles->title;
 	struct pgokit_error *err = counter_check_profile(profile);
-	size_t late = 0;
+	uint64_t late = profiles->lookup ? profiles->lookup->context_summary.functions : 0;
 
 	if (err)
 		return error_prefix(err, "%s: ", title);
 	FOR_EACH(record, &profile->records)
 		late += instr_record_is_context_sensitive(profile, record);
-	if (late == profile->records.len)
+	// A file that allows look-ups has other counts.
+	if (!profiles->lookup && late == profile->records.len)
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"%s: all the counts are context-sensitive, and those belong to the code "
@@ -38,8 +43,7 @@ struct pgokit_error *apply_check_profiles(const struct profile_set *profiles,
 	bool has_heap = profiles->memprof && profiles->memprof->functions.len;
 	struct pgokit_error *err;
 
-	if (profiles->counters &&
-	    (err = check_counters(profiles->counters, profiles->title, warnings)))
+	if (profiles->counters && (err = check_counters(profiles, warnings)))
 		return err;
 	if (!profiles->counters && !profiles->samples && !profiles->accesses)
 		return error_new(
@@ -76,7 +80,7 @@ static struct pgokit_error *apply_samples(const struct apply_request *request, s
 	};
 	struct pgokit_error *err;
 
-	if ((err = sample_match(ir, profiles->samples, &matching, &matches)) ||
+	if ((err = sample_match(ir, profiles->samples, profiles->lookup, &matching, &matches)) ||
 	    (err = check_sample_matches(ir, &matches, request->source || profiles->accesses)) ||
 	    (err = sample_annotate(ir, &matches, &annotating)) || (err = buffer_error(&log)))
 		return err;
@@ -87,18 +91,25 @@ static struct pgokit_error *apply_samples(const struct apply_request *request, s
 }
 
 static struct pgokit_error *apply_counters(const struct apply_request *request,
-                                           struct ir_module *ir,
-                                           const struct instr_profile *profile)
+                                           struct ir_module *ir, const struct profile_set *profiles)
 {
+	AUTO(merged_profile_free) struct merged_profile excerpt = { 0 };
+	AUTO(summary_free) struct summary computed = { 0 };
+	const struct profile_lookup *lookup = profiles->lookup;
+	const struct instr_profile *profile = lookup ? &excerpt.instr : profiles->counters;
 	AUTO(counter_matches_free) struct counter_matches matches = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = counter_match(ir, profile, &matches)))
+	if ((lookup && (err = counter_read_excerpt(ir, lookup, &excerpt))) ||
+	    (err = counter_match(ir, profile, &matches)))
 		return err;
 	warn_of_matches(ir, &matches);
 	if (!request->source)
 		warn_of_poor_fit(ir, &matches, request->prepare);
-	return counter_annotate(ir, profile, &matches, request->settings->value_limits);
+	if (!lookup && (err = instr_summarize(profile, false, ir->warnings, &computed)))
+		return err;
+	return counter_annotate(ir, lookup ? profile_lookup_summary(lookup) : &computed, &matches,
+	                        request->settings->value_limits);
 }
 
 static struct pgokit_error *apply_accesses(const struct apply_request *request,
@@ -145,7 +156,7 @@ static struct pgokit_error *apply_to_code(const struct apply_request *request, s
 	if (!err && profiles->samples)
 		err = apply_samples(request, ir, profiles, &shown);
 	else if (!err && profiles->counters)
-		err = apply_counters(request, ir, profiles->counters);
+		err = apply_counters(request, ir, profiles);
 	clang_remarks_listen(&shown, ir);
 	if (!err && request->promote)
 		err = promote(request, ir, profiles);

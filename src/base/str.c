@@ -67,11 +67,9 @@ bool str_split(struct str s, char separator, struct str *before, struct str *aft
 
 bool str_split_last(struct str s, char separator, struct str *before, struct str *after)
 {
-	size_t end = s.len;
+	const char *found = s.len ? memrchr(s.data, separator, s.len) : NULL;
 
-	while (end && s.data[end - 1] != separator)
-		end--;
-	return split_at(s, end ? end - 1 : s.len, before, after);
+	return split_at(s, found ? (size_t)(found - s.data) : s.len, before, after);
 }
 
 static unsigned take_base_prefix(struct str *s)

@@ -95,12 +95,13 @@ struct pgokit_error *examination_find_profiles(struct examination *examination,
 }
 
 struct pgokit_error *examination_survey(const struct examination *examination,
-                                        const struct instr_profile *counters,
-                                        const struct sample_profile *samples, struct code *out)
+                                        const struct profile_set *profiles, struct code *out)
 {
+	const struct sample_profile *samples = profiles->samples;
 	const struct survey start = {
-		.counters = counters,
+		.counters = profiles->counters,
 		.samples = samples,
+		.lookup = profiles->lookup,
 		.keeps_unique_suffixes = samples && sample_has_unique_suffixes(samples),
 		.wants_marks = examination->wants_marks,
 	};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/survey/parallel.h"
+#include "profile/profile_set.h"
 
 // Set the fields up to `workspace`, and zero the rest.
 struct examination {
@@ -32,7 +33,6 @@ struct pgokit_error *examination_find_profiles(struct examination *examination,
 
 // Exactly one of `counters` and `samples` is set.
 struct pgokit_error *examination_survey(const struct examination *examination,
-                                        const struct instr_profile *counters,
-                                        const struct sample_profile *samples, struct code *out);
+                                        const struct profile_set *profiles, struct code *out);
 
 void examination_free(struct examination *examination);

@@ -65,6 +65,20 @@ struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cut
 	return NULL;
 }
 
+struct pgokit_error *summary_copy(const struct summary *summary, struct summary *out)
+{
+	*out = (struct summary){ .functions = summary->functions,
+		                 .blocks = summary->blocks,
+		                 .max_function_count = summary->max_function_count,
+		                 .max_count = summary->max_count,
+		                 .max_internal_count = summary->max_internal_count,
+		                 .total = summary->total };
+	FOR_EACH(entry, &summary->entries)
+		if (!VECTOR_PUSH(&out->entries, *entry))
+			return error_no_memory();
+	return NULL;
+}
+
 uint64_t summary_threshold(const struct summary *summary, uint32_t cutoff)
 {
 	FOR_EACH(entry, &summary->entries)

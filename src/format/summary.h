@@ -42,6 +42,9 @@ void summary_add_count(struct summary *summary, uint64_t count);
 // `cutoffs` must be in rising order.
 struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cutoffs, size_t len);
 
+// Copies a finished summary into an empty one.
+struct pgokit_error *summary_copy(const struct summary *summary, struct summary *out);
+
 // Returns the `min_count` of the first entry whose cutoff is at least `cutoff`, or 0 if there is no
 // such entry.
 uint64_t summary_threshold(const struct summary *summary, uint32_t cutoff);

@@ -68,6 +68,10 @@ struct pgokit_error *pgokit_builder_new(const struct pgokit_builder_opts *opts,
 
 	if ((err = building_from_opts(opts, &building)))
 		return err;
+	if (building.like && building.like->has_chosen_functions)
+		return error_new(
+			ERROR_USAGE,
+			"like needs a whole profile, not one from pgokit_profile_open_functions()");
 	if (!(builder = mem_array(1, sizeof(*builder))))
 		return error_no_memory();
 	builder->warnings = building.warnings;

@@ -49,7 +49,7 @@ uint32_t flags_to_public(const struct merged_profile *profile)
 		flags |= PGOKIT_PROFILE_SAMPLES;
 	else if (own & INSTR_IR)
 		flags |= PGOKIT_PROFILE_IR;
-	else if (profile->instr.records.len)
+	else if (profile->instr.records.len || profile->provenance.with_records.inputs)
 		flags |= PGOKIT_PROFILE_FRONT_END;
 	for (size_t i = 0; i < ARRAY_LEN(traits); i++)
 		if ((flags & traits[i].needs) && (own & traits[i].own))

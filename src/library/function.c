@@ -107,6 +107,12 @@ int pgokit_function_get_site(const struct pgokit_function *function, enum pgokit
 	return 1;
 }
 
+static const struct name *find_symbol(const struct pgokit_profile *profile, uint64_t guid)
+{
+	return profile->is_excerpt ? name_pool_find_hash(&profile->merged.names, guid)
+	                           : table_get(&profile->symbols, guid);
+}
+
 int pgokit_function_get_value(const struct pgokit_function *function, enum pgokit_value_kind kind,
                               size_t site, size_t index, struct pgokit_value *out)
 {
@@ -124,7 +130,7 @@ int pgokit_function_get_value(const struct pgokit_function *function, enum pgoki
 	const struct site_value *value = &counted->items[index];
 	const struct name *name = kind == PGOKIT_VALUE_MEMOP_SIZE
 	                                  ? NULL
-	                                  : table_get(&function->profile->symbols, value->value);
+	                                  : find_symbol(function->profile, value->value);
 	*out = (struct pgokit_value){ name ? name->text : NULL, value->value, value->count };
 	return 1;
 }

@@ -54,19 +54,28 @@ static int compare_functions(const void *left, const void *right)
 	return a->guid != b->guid ? COMPARE(a->guid, b->guid) : COMPARE(a->position, b->position);
 }
 
-static bool index_functions(struct pgokit_profile *profile)
+static bool is_chosen(const struct table *chosen, uint64_t guid)
+{
+	return !chosen || table_has(chosen, guid);
+}
+
+// `chosen` is the set of GUIDs to list, or NULL for all.
+static bool index_functions(struct pgokit_profile *profile, const struct table *chosen)
 {
 	const struct merged_profile *merged = &profile->merged;
 	struct pgokit_function described;
 	bool ok = true;
 
 	FOR_EACH(record, &merged->instr.records)
-		ok = ok && add_function(profile, describe_counters(record));
+		if (is_chosen(chosen, record->name->hash))
+			ok = ok && add_function(profile, describe_counters(record));
 	FOR_EACH(function, &merged->samples.functions)
-		ok = ok && describe_samples(profile, *function, &described) &&
-		     add_function(profile, described);
+		if (is_chosen(chosen, (*function)->name->hash))
+			ok = ok && describe_samples(profile, *function, &described) &&
+			     add_function(profile, described);
 	FOR_EACH(function, &merged->memprof.functions)
-		ok = ok && add_function(profile, describe_heap(function));
+		if (is_chosen(chosen, function->guid))
+			ok = ok && add_function(profile, describe_heap(function));
 	mem_sort(profile->functions.items, profile->functions.len, sizeof(struct pgokit_function),
 	         compare_functions);
 	FOR_EACH(function, &profile->functions)
@@ -75,31 +84,72 @@ static bool index_functions(struct pgokit_profile *profile)
 	return ok;
 }
 
-static struct pgokit_error *open_input(struct merge_input input,
+// The functions that the caller has asked for.
+struct choice {
+	VECTOR(struct function_key) keys;
+	struct table guids;
+};
+
+static void choice_free(struct choice *choice)
+{
+	free(choice->keys.items);
+	table_free(&choice->guids);
+}
+
+static struct pgokit_error *read_whole(const struct merge_input *input, struct reading *reading,
+                                       struct pgokit_profile *out)
+{
+	struct pgokit_error *input_error = NULL;
+	struct merge_options options = reading->merge;
+
+	options.input_errors = &input_error;
+	struct pgokit_error *err =
+		profile_merge(input, 1, &options, &reading->warnings, &out->merged);
+	if (input_error) {
+		error_free(err);
+		return input_error;
+	}
+	return err ? err : instr_profile_symbols(&out->merged.instr, &out->symbols);
+}
+
+static struct pgokit_error *read_chosen(const struct merge_input *input,
+                                        const struct choice *choice, struct reading *reading,
+                                        struct pgokit_profile *out)
+{
+	AUTO(profile_lookup_close) struct profile_lookup file = { 0 };
+	struct pgokit_error *err;
+
+	out->has_chosen_functions = true;
+	if (!profile_lookup_open(input->path, &reading->merge.read, &file))
+		return read_whole(input, reading, out);
+	out->is_excerpt = true;
+	if ((err = summary_copy(profile_lookup_summary(&file), &out->stored_summaries[0])) ||
+	    (err = summary_copy(&file.context_summary, &out->stored_summaries[1])))
+		return err;
+	return profile_lookup_functions(&file, choice->keys.items, choice->keys.len,
+	                                &reading->warnings, &out->merged);
+}
+
+// `choice` is NULL for the whole profile.
+static struct pgokit_error *open_input(struct merge_input input, const struct choice *choice,
                                        const struct pgokit_read_opts *opts,
                                        struct pgokit_profile **out)
 {
 	struct pgokit_profile *profile;
-	struct pgokit_error *err, *input_error = NULL;
+	struct pgokit_error *err;
 	struct reading reading;
 
 	if ((err = reading_from_opts(opts, &reading)))
 		return err;
 	if (!(profile = mem_array(1, sizeof(*profile))))
 		return error_no_memory();
-	reading.merge.input_errors = &input_error;
-	input.path = arena_text(&profile->arena, str_from(input.path));
-	err = input.path ? profile_merge(&input, 1, &reading.merge, &reading.warnings,
-	                                 &profile->merged)
-	                 : error_no_memory();
-	if (input_error) {
-		error_free(err);
-		err = input_error;
-	}
-	if (!err)
-		err = index_functions(profile)
-		              ? instr_profile_symbols(&profile->merged.instr, &profile->symbols)
-		              : error_no_memory();
+	if (!(input.path = arena_text(&profile->arena, str_from(input.path))))
+		err = error_no_memory();
+	else
+		err = choice ? read_chosen(&input, choice, &reading, profile)
+		             : read_whole(&input, &reading, profile);
+	if (!err && !index_functions(profile, choice ? &choice->guids : NULL))
+		err = error_no_memory();
 	if (err)
 		pgokit_profile_free(profile);
 	else
@@ -110,14 +160,34 @@ static struct pgokit_error *open_input(struct merge_input input,
 struct pgokit_error *pgokit_profile_open_file(const char *path, const struct pgokit_read_opts *opts,
                                               struct pgokit_profile **out)
 {
-	return open_input((struct merge_input){ .path = path, .weight = 1 }, opts, out);
+	return open_input((struct merge_input){ .path = path, .weight = 1 }, NULL, opts, out);
 }
 
 struct pgokit_error *pgokit_profile_open_buffer(const char *name, const void *data, size_t size,
                                                 const struct pgokit_read_opts *opts,
                                                 struct pgokit_profile **out)
 {
-	return open_input((struct merge_input){ name, 1, { size ? data : "", size } }, opts, out);
+	return open_input((struct merge_input){ name, 1, { size ? data : "", size } }, NULL, opts,
+	                  out);
+}
+
+struct pgokit_error *pgokit_profile_open_functions(const char *path,
+                                                   const struct pgokit_function_key *keys,
+                                                   size_t count,
+                                                   const struct pgokit_read_opts *opts,
+                                                   struct pgokit_profile **out)
+{
+	AUTO(choice_free) struct choice choice = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct function_key key = { .hash = keys[i].guid };
+		if (keys[i].name)
+			key = (struct function_key){ str_from(keys[i].name),
+				                     name_hash(str_from(keys[i].name)) };
+		if (!VECTOR_PUSH(&choice.keys, key) || !table_include(&choice.guids, key.hash))
+			return error_no_memory();
+	}
+	return open_input((struct merge_input){ .path = path, .weight = 1 }, &choice, opts, out);
 }
 
 void pgokit_profile_free(struct pgokit_profile *profile)
@@ -128,6 +198,8 @@ void pgokit_profile_free(struct pgokit_profile *profile)
 	free(profile->functions.items);
 	table_free(&profile->first_by_guid);
 	table_free(&profile->symbols);
+	summary_free(&profile->stored_summaries[0]);
+	summary_free(&profile->stored_summaries[1]);
 	arena_free(&profile->arena);
 	free(profile);
 }

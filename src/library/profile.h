@@ -3,7 +3,7 @@
 
 #include <pgokit/pgokit.h>
 
-#include "profile/merge.h"
+#include "profile/lookup.h"
 
 // One of `counters` and `samples` is set, or neither for a MemProf record.
 struct pgokit_function {
@@ -21,6 +21,12 @@ struct pgokit_profile {
 	struct table first_by_guid;
 	struct table symbols; // the names of counted functions and of vtables, by GUID
 	struct arena arena;   // holds the inlinees, and the path that `merged` borrows
+
+	bool has_chosen_functions; // from pgokit_profile_open_functions()
+	// Only part of the file was read. Its pool of names then stands in for `symbols`.
+	bool is_excerpt;
+	// The file's summaries, for an excerpt: the usual one, and the context-sensitive one.
+	struct summary stored_summaries[2];
 };
 
 // The version that a merge would write by default, or 0 if the profile's file stated none.

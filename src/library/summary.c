@@ -5,12 +5,16 @@
 // One allocation, so that the caller needs only free().
 struct whole_summary {
 	struct pgokit_summary head;
-	struct pgokit_cutoff cutoffs[SUMMARY_DEFAULT_CUTOFF_COUNT];
+	struct pgokit_cutoff cutoffs[];
 };
 
-static struct pgokit_error *summarize(const struct merged_profile *merged, bool context_sensitive,
+static struct pgokit_error *summarize(const struct pgokit_profile *profile, bool context_sensitive,
                                       struct summary *out)
 {
+	const struct merged_profile *merged = &profile->merged;
+
+	if (profile->is_excerpt && profile->stored_summaries[context_sensitive].entries.len)
+		return summary_copy(&profile->stored_summaries[context_sensitive], out);
 	if (merged->is_sample && !context_sensitive)
 		return sample_summarize(&merged->samples, out);
 	FOR_EACH(record, &merged->instr.records)
@@ -23,11 +27,12 @@ struct pgokit_error *pgokit_profile_summarize(const struct pgokit_profile *profi
                                               int context_sensitive, struct pgokit_summary **out)
 {
 	AUTO(summary_free) struct summary summary = { 0 };
-	struct pgokit_error *err = summarize(&profile->merged, context_sensitive != 0, &summary);
+	struct pgokit_error *err = summarize(profile, context_sensitive != 0, &summary);
 
 	if (err)
 		return err;
-	struct whole_summary *whole = mem_array(1, sizeof(*whole));
+	struct whole_summary *whole =
+		mem_array(1, sizeof(*whole) + summary.entries.len * sizeof(*whole->cutoffs));
 	if (!whole)
 		return error_no_memory();
 	whole->head = (struct pgokit_summary){

@@ -1,11 +1,34 @@
 #include "profile/file.h"
 
+#include <sys/stat.h>
+
 #include "instr/indexed/indexed.h"
 #include "instr/merge/provenance.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"
 #include "sample/add.h"
+
+struct pgokit_error *read_options_adjust_samples(const struct read_options *options,
+                                                 const char *path, const struct warnings *warnings,
+                                                 struct sample_profile *samples)
+{
+	if (options->has_fs_discriminators)
+		samples->flags |= SAMPLE_FS_DISCRIMINATORS;
+	if (options->fs_pass != SAMPLE_FS_PASS_LAST && !(samples->flags & SAMPLE_FS_DISCRIMINATORS))
+		warning(warnings,
+		        "%s: --fs-discriminator-pass has no effect, as the file is not marked "
+		        "flow-sensitive; if it is, give --profile-isfs",
+		        path);
+	return sample_mask_discriminators(samples, options->fs_pass);
+}
+
+bool profile_is_regular_file(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
 
 struct pgokit_error *read_context_open(struct read_context *context,
                                        const struct read_options *options, struct name_pool *names)
@@ -95,7 +118,6 @@ static struct pgokit_error *read_indexed(struct profile_file *file)
 
 static struct pgokit_error *read_samples(struct profile_file *file, const struct warnings *warnings)
 {
-	const struct read_options *options = &file->context->options;
 	const struct sample_origin *origin = &file->sample_origin;
 	struct pgokit_error *err;
 
@@ -105,15 +127,8 @@ static struct pgokit_error *read_samples(struct profile_file *file, const struct
 	if (origin->unknown_sections)
 		warning(warnings, "%s: sections of unknown type are left out: %zu",
 		        file->input.path, origin->unknown_sections);
-	if (options->has_fs_discriminators)
-		file->samples.flags |= SAMPLE_FS_DISCRIMINATORS;
-	if (options->fs_pass != SAMPLE_FS_PASS_LAST &&
-	    !(file->samples.flags & SAMPLE_FS_DISCRIMINATORS))
-		warning(warnings,
-		        "%s: --fs-discriminator-pass has no effect, as the file is not marked "
-		        "flow-sensitive; if it is, give --profile-isfs",
-		        file->input.path);
-	return sample_mask_discriminators(&file->samples, options->fs_pass);
+	return read_options_adjust_samples(&file->context->options, file->input.path, warnings,
+	                                   &file->samples);
 }
 
 struct pgokit_error *profile_file_read(struct profile_file *file, enum raw_salvage salvage,

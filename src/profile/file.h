@@ -18,6 +18,14 @@ struct read_options {
 	enum sample_fs_pass fs_pass;
 };
 
+// Applies the options about discriminators to the samples of one file.
+struct pgokit_error *read_options_adjust_samples(const struct read_options *options,
+                                                 const char *path, const struct warnings *warnings,
+                                                 struct sample_profile *samples);
+
+// Whether the input can be opened to look at it, and then again to read it. A pipe cannot.
+bool profile_is_regular_file(const char *path);
+
 // The state shared by all the files that one command reads. Several threads may use it at once. All
 // zeros is a closed context, and an open one must not be moved.
 struct read_context {

@@ -1,7 +1,5 @@
 #include "profile/profile_set.h"
 
-#include <sys/stat.h>
-
 #include "base/io/output.h"
 
 // PROFILE_EMPTY stands for a pipe, which can be read only once, and for a bad file, which the merge
@@ -10,9 +8,8 @@ static enum profile_format peek_format(const char *path)
 {
 	AUTO(input_free) struct input file = { 0 };
 	enum profile_format format = PROFILE_EMPTY;
-	struct stat status;
 
-	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!profile_is_regular_file(path))
 		return PROFILE_EMPTY;
 	struct pgokit_error *err = input_open(&file, path);
 	if (!err)
@@ -22,7 +19,23 @@ static enum profile_format peek_format(const char *path)
 	return failed ? PROFILE_EMPTY : format;
 }
 
+// Fills `merged`. The thresholds of several inputs come from the sums of all their counts, so only
+// a single file can be left for look-ups.
+static struct pgokit_error *read_counts(const struct merge_input *inputs, size_t count,
+                                        const struct merge_options *options,
+                                        enum profile_extent extent, const struct warnings *warnings,
+                                        struct profile_set *out)
+{
+	if (count == 1 && inputs->weight == 1 &&
+	    profile_lookup_open(inputs->path, &options->read, &out->file))
+		out->lookup = &out->file;
+	if (out->lookup && extent == PROFILE_ON_DEMAND)
+		return profile_lookup_describe(out->lookup, warnings, &out->merged);
+	return profile_merge(inputs, count, options, warnings, &out->merged);
+}
+
 static struct pgokit_error *merge_by_kind(const struct read_options *read,
+                                          enum profile_extent extent,
                                           const struct warnings *warnings, struct profile_set *out)
 {
 	AUTO_VECTOR(struct merge_input) samples = { 0 };
@@ -40,9 +53,9 @@ static struct pgokit_error *merge_by_kind(const struct read_options *read,
 			return error_no_memory();
 	}
 	if (!has_samples || !others.len)
-		return profile_merge(out->inputs.files.items, out->inputs.files.len, &options,
-		                     warnings, &out->merged);
-	if ((err = profile_merge(samples.items, samples.len, &options, warnings, &out->merged)) ||
+		return read_counts(out->inputs.files.items, out->inputs.files.len, &options, extent,
+		                   warnings, out);
+	if ((err = read_counts(samples.items, samples.len, &options, extent, warnings, out)) ||
 	    (err = profile_merge(others.items, others.len, &options, warnings,
 	                         &out->beside_samples)))
 		return err;
@@ -56,10 +69,10 @@ static struct pgokit_error *merge_by_kind(const struct read_options *read,
 }
 
 struct pgokit_error *profile_set_merge(struct profile_set *profiles,
-                                       const struct read_options *read,
+                                       const struct read_options *read, enum profile_extent extent,
                                        const struct warnings *warnings)
 {
-	struct pgokit_error *err = merge_by_kind(read, warnings, profiles);
+	struct pgokit_error *err = merge_by_kind(read, extent, warnings, profiles);
 
 	if (err)
 		return err;
@@ -68,7 +81,7 @@ struct pgokit_error *profile_set_merge(struct profile_set *profiles,
 	                                                : &profiles->merged.memprof;
 	if (profiles->merged.is_sample)
 		profiles->samples = &profiles->merged.samples;
-	if (profiles->merged.instr.records.len)
+	else if (profiles->merged.instr.records.len || profiles->lookup)
 		profiles->counters = &profiles->merged.instr;
 	if (memprof_has_data_accesses(memprof))
 		profiles->accesses = memprof;
@@ -99,5 +112,6 @@ void profile_set_free(struct profile_set *profiles)
 {
 	merged_profile_free(&profiles->merged);
 	merged_profile_free(&profiles->beside_samples);
+	profile_lookup_close(&profiles->file);
 	input_list_free(&profiles->inputs);
 }

@@ -5,8 +5,7 @@
 
 #include "base/search.h"
 
-// Text profiles write an MD5 name as a decimal number without leading zeros.
-static bool parse_md5_name(struct str text, uint64_t *hash)
+bool sample_parse_hash(struct str text, uint64_t *hash)
 {
 	return text.len && text.data[0] >= '0' && text.data[0] <= '9' &&
 	       (text.data[0] != '0' || text.len == 1) && str_to_u64(text, 10, hash);
@@ -16,7 +15,7 @@ bool sample_name_is_hash(const struct name *name)
 {
 	uint64_t hash;
 
-	return parse_md5_name(name_str(name), &hash) && hash == name->hash;
+	return sample_parse_hash(name_str(name), &hash) && hash == name->hash;
 }
 
 // Adds a name to the shared pool, and to this profile's cache under `key`.
@@ -38,7 +37,7 @@ const struct name *sample_name(struct sample_profile *profile, struct str text)
 	while ((name = table_next(&profile->name_cache, &search)))
 		if (str_equal(name_str(name), text))
 			return name;
-	if (!parse_md5_name(text, &hash))
+	if (!sample_parse_hash(text, &hash))
 		hash = name_hash(text);
 	return remember_name(profile, search.key, text, hash);
 }

@@ -138,6 +138,9 @@ const struct name *sample_name_from_hash(struct sample_profile *profile, uint64_
 
 bool sample_name_is_hash(const struct name *name);
 
+// Text profiles write an MD5 name as a decimal number without leading zeros.
+bool sample_parse_hash(struct str text, uint64_t *hash);
+
 // Locations
 
 static inline uint64_t sample_location_key(struct sample_location location)

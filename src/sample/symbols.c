@@ -42,6 +42,11 @@ static bool collect(void *context, const struct name **name)
 	return true;
 }
 
+bool sample_name_set_add(struct sample_name_set *set, const struct name *name)
+{
+	return collect(set, &name);
+}
+
 static bool is_plain_name(void *context, const struct name **name)
 {
 	(void)context;

@@ -24,6 +24,9 @@ struct sample_name_set {
 bool sample_collect_names(const struct sample_function_list *functions,
                           struct sample_name_set *out);
 
+// Adds one more name, which `hashes` does not count. False when memory runs out.
+bool sample_name_set_add(struct sample_name_set *set, const struct name *name);
+
 // Sorts as sample_name_compare() does, and renumbers.
 void sample_name_set_sort(struct sample_name_set *set);
 

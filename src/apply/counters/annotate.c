@@ -3,7 +3,6 @@
 #include "apply/counters/solve.h"
 #include "apply/counters/values.h"
 #include "base/numbers.h"
-#include "instr/summarize.h"
 #include "ir/attributes.h"
 #include "ir/metadata.h"
 #include "ir/profile/frequency.h"
@@ -22,7 +21,7 @@ struct annotator {
 	struct ir_module *ir;
 	const struct counter_matches *matches;
 	struct value_writer values;
-	struct summary summary;
+	const struct summary *summary;
 	struct totals *totals; // for each match
 	struct ir_cfg cfg;
 };
@@ -30,7 +29,6 @@ struct annotator {
 static void annotator_free(struct annotator *annotator)
 {
 	value_writer_free(&annotator->values);
-	summary_free(&annotator->summary);
 	free(annotator->totals);
 	ir_cfg_free(&annotator->cfg);
 }
@@ -194,7 +192,7 @@ static struct pgokit_error *mark_temperature(const struct annotator *annotator,
                                              const struct counter_match *match,
                                              const struct totals *totals)
 {
-	const struct summary *summary = &annotator->summary;
+	const struct summary *summary = annotator->summary;
 	LLVMValueRef function = match->layout.function;
 
 	if (instr_record_is_pseudo(match->record)) {
@@ -214,24 +212,25 @@ static struct pgokit_error *mark_temperature(const struct annotator *annotator,
 	return NULL;
 }
 
-struct pgokit_error *counter_annotate(struct ir_module *ir, const struct instr_profile *profile,
+struct pgokit_error *counter_annotate(struct ir_module *ir, const struct summary *summary,
                                       const struct counter_matches *matches,
                                       const size_t value_limits[VALUE_KIND_COUNT])
 {
-	AUTO(annotator_free) struct annotator annotator = { .ir = ir, .matches = matches };
+	AUTO(annotator_free) struct annotator annotator = { .ir = ir,
+		                                            .matches = matches,
+		                                            .summary = summary };
 	struct pgokit_error *err;
 
 	if (!(annotator.totals = mem_array(matches->len, sizeof(*annotator.totals))))
 		return error_no_memory();
-	if ((err = instr_summarize(profile, false, ir->warnings, &annotator.summary)) ||
-	    (err = value_writer_init(&annotator.values, ir, matches, value_limits)))
+	if ((err = value_writer_init(&annotator.values, ir, matches, value_limits)))
 		return err;
 	for (size_t i = 0; i < matches->len; i++)
 		if (has_counts(&matches->items[i]) &&
 		    (err = annotate_function(&annotator, &matches->items[i], &annotator.totals[i])))
 			return err;
 	if ((err = correct_entry_counts(&annotator)) ||
-	    (err = ir_set_summary(ir, IR_SUMMARY_COUNTERS, &annotator.summary)))
+	    (err = ir_set_summary(ir, IR_SUMMARY_COUNTERS, summary)))
 		return err;
 
 	// The hot and cold attributes are set last, because a call to a cold function changes the

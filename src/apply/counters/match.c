@@ -190,23 +190,68 @@ static const struct candidate *next_candidate(const struct matcher *matcher,
 	return NULL;
 }
 
+bool counter_spell_name(const struct ir_module *ir, LLVMValueRef function, unsigned attempt,
+                        struct buffer *out)
+{
+	size_t path_len = ir_is_local(function) ? ir_module_source(ir).len : 0;
+
+	if (attempt > (path_len ? 1 : 0))
+		return false;
+	out->len = 0;
+	ir_profile_name(ir, function, out);
+	if (attempt && !out->failed)
+		out->data[path_len] = ':'; // the separator before LLVM 18
+	return !out->failed;
+}
+
+static struct record_group find_function(const struct ir_module *ir,
+                                         const struct instr_profile *profile, LLVMValueRef function,
+                                         struct buffer *name)
+{
+	struct record_group group = { 0 };
+
+	for (unsigned i = 0; !group.len && counter_spell_name(ir, function, i, name); i++)
+		group = find_group(profile, buffer_contents(name));
+	return group;
+}
+
 static struct pgokit_error *find_by_name(struct matcher *matcher, const struct ir_module *ir,
                                          const struct counter_matches *matches)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
 
-	for (size_t i = 0; i < matches->len; i++) {
-		LLVMValueRef function = matches->items[i].layout.function;
-		name.len = 0;
-		ir_profile_name(ir, function, &name);
-		if (name.failed)
-			break;
-		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
-		if (matcher->groups[i].len || !ir_is_local(function) || !matcher->source.len)
-			continue;
-		name.data[matcher->source.len] = ':'; // the separator before LLVM 18
-		matcher->groups[i] = find_group(matcher->profile, buffer_contents(&name));
+	for (size_t i = 0; i < matches->len; i++)
+		matcher->groups[i] = find_function(ir, matcher->profile,
+		                                   matches->items[i].layout.function, &name);
+	return buffer_error(&name);
+}
+
+// Whether a program has only this definition of the function.
+static bool is_public(LLVMValueRef function)
+{
+	return !ir_is_local(function) && !ir_is_mergeable(function);
+}
+
+// This rules out, from the module's own names alone, the cases in which collect_candidates() or
+// was_profiled() would discard every candidate.
+struct pgokit_error *counter_source_may_have_moved(const struct ir_module *ir,
+                                                   const struct instr_profile *profile, bool *out)
+{
+	AUTO(buffer_free) struct buffer name = { 0 };
+	bool has_static = false, has_public = false, has_profiled_public = false;
+	struct static_name parts;
+
+	*out = false;
+	for (LLVMValueRef function = NULL; (function = ir_next_definition(ir, function));) {
+		struct record_group group = find_function(ir, profile, function, &name);
+		if (group.len && static_name_parse(name_str(group.items->name), &parts) &&
+		    str_equal(parts.path, ir_module_source(ir)))
+			return NULL;
+		has_static |= ir_is_local(function);
+		has_public |= is_public(function);
+		has_profiled_public |= is_public(function) && group.len;
 	}
+	*out = has_static && (has_profiled_public || !has_public);
 	return buffer_error(&name);
 }
 
@@ -227,6 +272,14 @@ static struct pgokit_error *find_loop_headers(struct counter_match *match, struc
 	return NULL;
 }
 
+static bool has_vtables(struct record_group group)
+{
+	FOR_EACH(record, &group)
+		if (record->shape.sites[VALUE_VTABLE])
+			return true;
+	return false;
+}
+
 static struct pgokit_error *find_layouts(const struct matcher *matcher, struct ir_module *ir,
                                          struct counter_matches *matches)
 {
@@ -239,13 +292,14 @@ static struct pgokit_error *find_layouts(const struct matcher *matcher, struct i
 
 	if (!wanted)
 		return error_no_memory();
-	FOR_EACH(record, &matcher->profile->records)
-		style.vtables |= record->shape.sites[VALUE_VTABLE] != 0;
+	FOR_EACH(candidate, &matcher->candidates)
+		style.vtables |= has_vtables(candidate->records);
 	for (size_t i = 0; i < matches->len; i++) {
 		struct candidate_search search =
 			search_candidates(matches->items[i].layout.function);
 		if (!matcher->groups[i].len && !next_candidate(matcher, &search))
 			continue;
+		style.vtables |= has_vtables(matcher->groups[i]);
 		wanted[len++] = &matches->items[i].layout;
 		struct pgokit_error *err = find_loop_headers(&matches->items[i], &cfg);
 		if (err)
@@ -264,7 +318,7 @@ static bool was_profiled(const struct matcher *matcher, const struct counter_mat
 
 	for (size_t i = 0; i < matches->len; i++) {
 		const struct ir_counter_layout *layout = &matches->items[i].layout;
-		if (ir_is_local(layout->function) || ir_is_mergeable(layout->function))
+		if (!is_public(layout->function))
 			continue;
 		has_public = true;
 		if (str_equal(ir_name(layout->function), str_from("main"))
@@ -369,12 +423,14 @@ struct pgokit_error *counter_match(struct ir_module *ir, const struct instr_prof
 	AUTO(matcher_free) struct matcher matcher = { .profile = profile,
 		                                      .source = ir_module_source(ir) };
 	struct pgokit_error *err;
+	bool may_have_moved;
 
-	if ((err = counter_check_profile(profile)) || (err = check_module(ir)))
+	if ((err = counter_check_profile(profile)) || (err = check_module(ir)) ||
+	    (err = counter_source_may_have_moved(ir, profile, &may_have_moved)))
 		return err;
 	if (!list_functions(ir, out) ||
 	    !(matcher.groups = mem_array(out->len, sizeof(*matcher.groups))) ||
-	    !collect_candidates(&matcher))
+	    (may_have_moved && !collect_candidates(&matcher)))
 		return error_no_memory();
 	if ((err = find_by_name(&matcher, ir, out)) || (err = find_layouts(&matcher, ir, out)))
 		return err;

@@ -38,6 +38,16 @@ struct counter_matches {
 // Fails with an explanation unless the profile has IR-level execution counts.
 struct pgokit_error *counter_check_profile(const struct instr_profile *profile);
 
+// Sets `out` to one of the names that a profile may have for the function. Try them from attempt 0
+// on. Returns false if there are no more, or if `out` has failed.
+bool counter_spell_name(const struct ir_module *ir, LLVMValueRef function, unsigned attempt,
+                        struct buffer *out);
+
+// Whether the profile might have the module's static functions under another path. Only then does
+// counter_match() need records other than those with the names of counter_spell_name().
+struct pgokit_error *counter_source_may_have_moved(const struct ir_module *ir,
+                                                   const struct instr_profile *profile, bool *out);
+
 // Writes no metadata, but does split the critical edges on which matched functions have counters.
 // The profile's records must be sorted by name, as they are after a merge.
 struct pgokit_error *counter_match(struct ir_module *ir, const struct instr_profile *profile,

@@ -1,5 +1,6 @@
 #include "apply/samples/match.h"
 
+#include "apply/samples/excerpt.h"
 #include "apply/samples/matcher.h"
 #include "sample/summary.h"
 
@@ -26,21 +27,28 @@ static void matcher_free(struct sample_matcher *matcher)
 }
 
 struct pgokit_error *sample_match(struct ir_module *ir, const struct sample_profile *profile,
+                                  const struct profile_lookup *lookup,
                                   const struct sample_match_options *options,
                                   struct sample_matches *out)
 {
+	AUTO(sample_excerpt_free) struct sample_excerpt excerpt = { 0 };
 	AUTO(matcher_free) struct sample_matcher matcher = {
 		.ir = ir,
-		.profile = profile,
+		.profile = lookup ? &excerpt.profile : profile,
+		.mentions = &excerpt.mentions,
 		.options = options,
 		.matches = out,
-		.copy.names = profile->names,
+		.copy.names = lookup ? &excerpt.names : profile->names,
 		.scopes.ir = ir,
 	};
 	struct pgokit_error *err;
 
 	*out = (struct sample_matches){ .is_partial = profile->flags & SAMPLE_PARTIAL };
-	if ((err = sample_summarize(profile, &out->summary)) || (err = sample_list_units(&matcher)))
+	if (!lookup)
+		err = sample_summarize(profile, &out->summary);
+	else if (!(err = summary_copy(profile_lookup_summary(lookup), &out->summary)))
+		err = sample_read_excerpt(ir, lookup, &excerpt);
+	if (err || (err = sample_list_units(&matcher)))
 		return err;
 	matcher.hot_count = max_u64(summary_threshold(&out->summary, SUMMARY_HOT_CUTOFF), 1);
 	if (!sample_copy_profile(&matcher))

@@ -4,7 +4,7 @@
 #include "apply/samples/remarks.h"
 #include "format/summary.h"
 #include "instr/model.h"
-#include "sample/model.h"
+#include "profile/lookup.h"
 
 enum {
 	SAMPLE_DEFAULT_INLINE_THRESHOLD = 3000
@@ -73,8 +73,10 @@ struct sample_matches {
 
 // Matches the profile with the module. This inlines calls so that the code has the profile's inline
 // structure, but it writes no profile metadata and gives no warnings. The profile must be settled
-// (see sample_profile_settle()). The caller must free `out` even on failure.
+// (see sample_profile_settle()). If `lookup` is not NULL, the functions and the summary come from
+// that file instead. The caller must free `out` even on failure.
 struct pgokit_error *sample_match(struct ir_module *ir, const struct sample_profile *profile,
+                                  const struct profile_lookup *lookup,
                                   const struct sample_match_options *options,
                                   struct sample_matches *out);
 

@@ -81,6 +81,7 @@ struct sample_decision {
 struct sample_matcher {
 	struct ir_module *ir;
 	const struct sample_profile *profile;
+	const struct sample_mentions *mentions; // in the functions that `profile` leaves out
 	const struct sample_match_options *options;
 	struct sample_matches *matches;
 	uint64_t hot_count; // the profile summary's hot threshold, but at least 1

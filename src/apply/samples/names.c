@@ -88,7 +88,11 @@ static bool collect_names(struct sample_matcher *matcher)
 {
 	if (!sample_collect_names(&matcher->profile->functions, &matcher->names))
 		return false;
-	matcher->keeps_unique_suffixes = matcher->profile->flags & SAMPLE_UNIQUE_SUFFIXES;
+	FOR_EACH(name, &matcher->mentions->names)
+		if (!sample_name_set_add(&matcher->names, *name))
+			return false;
+	matcher->keeps_unique_suffixes = (matcher->profile->flags & SAMPLE_UNIQUE_SUFFIXES) ||
+	                                 matcher->mentions->has_unique_suffixes;
 	FOR_EACH(name, &matcher->names.list)
 		matcher->keeps_unique_suffixes |= is_unique(*name);
 	return true;

@@ -76,7 +76,7 @@ struct pgokit_error *apply_options_load(const struct warnings *warnings,
 {
 	struct pgokit_error *err;
 
-	if ((err = profiles_read(profiles_given(), warnings, profiles)) ||
+	if ((err = profiles_read(profiles_given(), PROFILE_ON_DEMAND, warnings, profiles)) ||
 	    (err = apply_check_profiles(profiles, warnings)))
 		return err;
 	warn_of_unused_options(profiles);

@@ -172,7 +172,7 @@ static struct pgokit_error *read_profiles(struct run *run)
 	const struct profile_set *profiles = &run->profiles;
 	struct pgokit_error *err;
 
-	if ((err = profiles_read(&run->paths, &printed_warnings, &run->profiles)) ||
+	if ((err = profiles_read(&run->paths, PROFILE_WHOLE, &printed_warnings, &run->profiles)) ||
 	    (err = profile_set_check_spared(profiles, given.html)) ||
 	    (err = profile_set_check_spared(profiles, given.repair)) || profiles->counters ||
 	    profiles->samples)
@@ -205,8 +205,7 @@ static struct pgokit_error *survey_build(struct run *run)
 		return err;
 	if (!run->paths.len && (err = read_profiles_of_build(run)))
 		return err;
-	return run->paths.len ? examination_survey(&run->examination, run->profiles.counters,
-	                                           run->profiles.samples, &run->code)
+	return run->paths.len ? examination_survey(&run->examination, &run->profiles, &run->code)
 	                      : NULL;
 }
 

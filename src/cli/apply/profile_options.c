@@ -25,8 +25,8 @@ struct pgokit_error *profiles_check_given(bool stdin_is_free)
 	return given.len ? NULL : error_new(ERROR_USAGE, "no profile given; name one with -p PATH");
 }
 
-struct pgokit_error *profiles_read(const struct text_list *paths, const struct warnings *warnings,
-                                   struct profile_set *out)
+struct pgokit_error *profiles_read(const struct text_list *paths, enum profile_extent extent,
+                                   const struct warnings *warnings, struct profile_set *out)
 {
 	struct read_options read;
 	struct pgokit_error *err;
@@ -36,5 +36,6 @@ struct pgokit_error *profiles_read(const struct text_list *paths, const struct w
 	FOR_EACH(path, paths)
 		if ((err = input_list_add(&out->inputs, *path, 1)))
 			return err;
-	return (err = read_options_get(&read)) ? err : profile_set_merge(out, &read, warnings);
+	return (err = read_options_get(&read)) ? err
+	                                       : profile_set_merge(out, &read, extent, warnings);
 }

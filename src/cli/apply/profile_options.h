@@ -12,5 +12,5 @@ const struct text_list *profiles_given(void);
 // Fails if -p is missing, or if it is "-" while standard input is needed for the code.
 struct pgokit_error *profiles_check_given(bool stdin_is_free);
 
-struct pgokit_error *profiles_read(const struct text_list *paths, const struct warnings *warnings,
-                                   struct profile_set *out);
+struct pgokit_error *profiles_read(const struct text_list *paths, enum profile_extent extent,
+                                   const struct warnings *warnings, struct profile_set *out);

@@ -8,6 +8,7 @@
 #include "cli/inspect/show_html.h"
 #include "memprof/yaml.h"
 #include "profile/sections.h"
+#include "profile/lookup.h"
 #include "sample/inspect/show.h"
 #include "sample/summary.h"
 
@@ -172,7 +173,8 @@ static void warn_of_unused_counter_options(const struct instr_profile *profile)
 	}
 }
 
-static struct pgokit_error *show_counters(const struct instr_profile *profile, struct buffer *out)
+static struct pgokit_error *show_counters(const struct instr_profile *profile,
+                                          const struct summary *stored, struct buffer *out)
 {
 	AUTO_VECTOR(uint32_t) cutoffs = { 0 };
 	struct pgokit_error *err;
@@ -198,6 +200,7 @@ static struct pgokit_error *show_counters(const struct instr_profile *profile, s
 	struct instr_show_options options = shown;
 	options.cutoffs = cutoffs.items;
 	options.cutoff_count = cutoffs.len;
+	options.summary = stored;
 	options.hot_cutoff = (uint32_t)given.hot_cutoff;
 	return instr_show(profile, &options, &printed_warnings, out);
 }
@@ -221,10 +224,10 @@ static void show_sample_functions(struct sample_profile *profile, struct buffer 
 		        shown.function);
 }
 
-static struct pgokit_error *show_samples(struct profile_file *file, struct buffer *out)
+static struct pgokit_error *show_samples(struct sample_profile *samples,
+                                         const struct sample_origin *origin, struct buffer *out)
 {
 	AUTO(summary_free) struct summary computed = { 0 };
-	const struct sample_origin *origin = &file->sample_origin;
 	const struct summary *summary = origin->has_summary ? &origin->summary : &computed;
 	struct pgokit_error *err;
 
@@ -247,21 +250,21 @@ static struct pgokit_error *show_samples(struct profile_file *file, struct buffe
 	if (!shown.hot_functions && !shown.top_count)
 		WARN_UNUSED("without --hot-func-list or --topn", "profile-summary-cutoff-hot");
 	if (given.format != SHOW_JSON)
-		show_sample_functions(&file->samples, out);
+		show_sample_functions(samples, out);
 	else if (shown.all_functions || !shown.function)
-		sample_show_json(&file->samples, out);
+		sample_show_json(samples, out);
 	else
 		return error_new(
 			ERROR_USAGE,
 			"the JSON format is supported only when all functions are to be printed");
 	if (given.symbols)
-		sample_show_symbols(&file->samples, out);
-	if (!origin->has_summary && (err = sample_summarize(&file->samples, &computed)))
+		sample_show_symbols(samples, out);
+	if (!origin->has_summary && (err = sample_summarize(samples, &computed)))
 		return err;
 	if (shown.detailed_summary)
 		sample_show_summary(summary, out);
 	if (shown.hot_functions || shown.top_count)
-		sample_show_hot_functions(&file->samples,
+		sample_show_hot_functions(samples,
 		                          summary_threshold(summary, (uint32_t)given.hot_cutoff),
 		                          shown.top_count, out);
 	return NULL;
@@ -300,15 +303,71 @@ static struct pgokit_error *show_memprof(struct loaded_profile *loaded, struct b
 	return NULL;
 }
 
+// Whether the options ask only for the functions of --function, and for totals.
+static bool asks_for_few(void)
+{
+	return shown.function && *shown.function && !shown.all_functions && !shown.top_count &&
+	       !shown.hot_functions && !shown.covered && !shown.value_cutoff &&
+	       !shown.list_below_cutoff && !shown.traces && !given.cutoffs.len && !given.symbols &&
+	       !given.sections && given.format == SHOW_TEXT;
+}
+
+static const struct summary *stored_summary(const struct profile_lookup *file)
+{
+	return shown.context_sensitive ? &file->context_summary : &file->counter_summary;
+}
+
+// Whether the stored summary is what adding up the records would give. That of a front-end profile
+// leaves out every function whose hash has the context-sensitive bit, and LLVM lets a total wrap.
+static bool has_exact_totals(const struct profile_lookup *file)
+{
+	const struct summary *summary = stored_summary(file);
+	bool is_exact = (file->indexed.origin.flags & INSTR_IR) &&
+	                saturating_multiply(summary->max_count, summary->blocks) < UINT64_MAX &&
+	                summary->entries.len == SUMMARY_DEFAULT_CUTOFF_COUNT;
+
+	for (size_t i = 0; is_exact && i < summary->entries.len; i++)
+		is_exact = summary->entries.items[i].cutoff == summary_default_cutoffs[i];
+	return is_exact;
+}
+
+static struct pgokit_error *show_few(const struct profile_lookup *file, struct buffer *out)
+{
+	AUTO(merged_profile_free) struct merged_profile found = { 0 };
+	struct pgokit_error *err;
+
+	merged_profile_init(&found);
+	if (!file->is_sample) {
+		if ((err = profile_lookup_search(file, shown.function, &found.instr)))
+			return err;
+		read_options_warn_unused(false, false);
+		return show_counters(&found.instr, stored_summary(file), out);
+	}
+	struct function_key key = { str_from(shown.function), name_hash(str_from(shown.function)) };
+	uint64_t hash;
+	if (sample_parse_hash(key.name, &hash))
+		key = (struct function_key){ .hash = hash };
+	if ((err = profile_lookup_functions(file, &key, 1, &printed_warnings, &found)))
+		return err;
+	read_options_warn_unused(false, false);
+	const struct sample_origin origin = { .has_summary = true,
+		                              .summary = file->samples.summary };
+	return show_samples(&found.samples, &origin, out);
+}
+
 static struct pgokit_error *show_file(const char *path, const struct read_options *options,
                                       struct buffer *out)
 {
 	AUTO(profile_close) struct loaded_profile loaded = { 0 };
+	AUTO(profile_lookup_close) struct profile_lookup lookup = { 0 };
 	struct profile_file *file = &loaded.file;
 	struct pgokit_error *err;
 
 	if ((err = inspected_input_open(path, given.output, options, &loaded)))
 		return err;
+	if (asks_for_few() && profile_lookup_open(path, options, &lookup) &&
+	    (lookup.is_sample || shown.text || has_exact_totals(&lookup)))
+		return show_few(&lookup, out);
 	file->shows_corrupt_counts = true;
 	if (file->format != PROFILE_MEMPROF_RAW &&
 	    (err = options->kind == PROFILE_KIND_MEMPROF
@@ -318,7 +377,7 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
 	                         file->format == PROFILE_MEMPROF_RAW);
 	if (file->format == PROFILE_SAMPLE || options->kind == PROFILE_KIND_SAMPLE)
-		return show_samples(file, out);
+		return show_samples(&file->samples, &file->sample_origin, out);
 	bool is_memprof =
 		file->format == PROFILE_MEMPROF_RAW || file->format == PROFILE_MEMPROF_YAML;
 	if (is_memprof || options->kind == PROFILE_KIND_MEMPROF)
@@ -328,7 +387,7 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 			return show_memprof(&loaded, out);
 		warning(&printed_warnings, "%s has only MemProf data, which --memory shows", path);
 	}
-	return show_counters(&file->instr, out);
+	return show_counters(&file->instr, NULL, out);
 }
 
 static struct pgokit_error *refuse_operands(size_t count)

@@ -96,7 +96,8 @@ struct pgokit_error *survey_sample_marks(struct survey *survey, struct ir_module
 		.inline_threshold = SAMPLE_DEFAULT_INLINE_THRESHOLD,
 		.remarks = { .text = &text, .take = mark_remark, .context = survey },
 	};
-	struct pgokit_error *err = sample_match(ir, survey->samples, &options, &matches);
+	struct pgokit_error *err =
+		sample_match(ir, survey->samples, survey->lookup, &options, &matches);
 
 	if (err)
 		return err;

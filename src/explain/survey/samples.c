@@ -233,7 +233,7 @@ struct pgokit_error *survey_samples(struct survey *survey, struct ir_module *ir,
 	bool is_rejected = false;
 
 	if (err || (counts_probes && use->rejects_stale &&
-	            (err = is_too_stale(ir, survey->samples, &is_rejected))))
+	            (err = is_too_stale(ir, survey->samples, survey->lookup, &is_rejected))))
 		return err;
 	origin.unit.has_probes = ir_has_probes(ir);
 	// A file with only data has nowhere to put a probe.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
-#include "sample/model.h"
+#include "profile/lookup.h"
 
 struct pgokit_error *is_too_stale(const struct ir_module *ir, const struct sample_profile *profile,
-                                  bool *out);
+                                  const struct profile_lookup *lookup, bool *out);

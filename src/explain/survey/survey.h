@@ -8,6 +8,7 @@
 #include "instr/model.h"
 #include "ir/debug_location.h"
 #include "ir/pipeline/prepare.h"
+#include "profile/lookup.h"
 
 // Set the fields up to `wants_marks`, and zero the rest.
 struct survey {
@@ -15,6 +16,7 @@ struct survey {
 	// are sent, to show which profile it names.
 	const struct instr_profile *counters;
 	const struct sample_profile *samples;
+	const struct profile_lookup *lookup; // of the same profile, or NULL
 	bool keeps_unique_suffixes; // clang would look names up with their ".__uniq." suffix
 	const char *home;           // paths below this directory are shown relative to it
 	bool (*cc_takes_value)(struct str name); // see explain/build/launchers.h

@@ -104,6 +104,73 @@ struct pgokit_error *indexed_file_open(struct input *input, struct indexed_file 
 	return read_table_sizes(out);
 }
 
+struct pgokit_error *indexed_file_read_summary(const struct indexed_file *file,
+                                               bool context_sensitive, struct summary *out)
+{
+	uint64_t offset = context_sensitive ? file->context_summary_offset : file->summary_offset;
+	uint64_t *const fields[] = { &out->functions,          &out->blocks,
+		                     &out->max_function_count, &out->max_count,
+		                     &out->max_internal_count, &out->total };
+	uint64_t field_count, entry_count, words[3];
+	struct pgokit_error *err;
+	struct cursor in;
+
+	if (!offset)
+		return NULL;
+	if ((err = view(file, offset, file->items_start - offset, "summary", &in)) ||
+	    (err = cursor_u64(&in, &field_count)) || (err = cursor_u64(&in, &entry_count)))
+		return err;
+	if (field_count < ARRAY_LEN(fields))
+		return NULL;
+	for (uint64_t i = 0; i < field_count; i++)
+		if ((err = cursor_u64(&in, i < ARRAY_LEN(fields) ? fields[i] : words)))
+			return err;
+	for (; entry_count; entry_count--) {
+		if ((err = cursor_u64s(&in, words, ARRAY_LEN(words))))
+			return err;
+		if (!VECTOR_PUSH(&out->entries,
+		                 (struct summary_entry){ words[0], words[1], words[2] }))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+// Moves `*offset` past `words` numbers, the last of which counts the items that follow, and past
+// those items.
+static struct pgokit_error *skip_counted(const struct indexed_file *file, const char *title,
+                                         unsigned words, size_t item_size, uint64_t *offset)
+{
+	struct pgokit_error *err;
+	struct cursor in;
+	uint64_t count;
+
+	if ((err = view(file, *offset, 0, title, &in)) ||
+	    (err = cursor_skip(&in, 8 * (words - 1ULL))) || (err = cursor_u64(&in, &count)) ||
+	    (err = need_in_file(file, &in, saturating_multiply(count, item_size))))
+		return err;
+	*offset = cursor_offset(&in) + count * item_size;
+	return NULL;
+}
+
+struct pgokit_error *indexed_file_check_length(const struct indexed_file *file)
+{
+	uint64_t ids = file->offsets[INDEXED_SECTION_BINARY_IDS];
+	uint64_t vtables = file->offsets[INDEXED_SECTION_VTABLE_NAMES];
+	uint64_t traces = file->offsets[INDEXED_SECTION_TRACES], count, seen;
+	struct pgokit_error *err = NULL;
+	struct cursor in;
+
+	if ((ids && (err = skip_counted(file, "binary IDs", 1, 1, &ids))) ||
+	    (vtables && (err = skip_counted(file, "vtable names", 1, 1, &vtables))) ||
+	    !(file->origin.flags & INSTR_TEMPORAL) || !traces ||
+	    (err = view(file, traces, 0, "temporal traces", &in)) ||
+	    (err = cursor_u64(&in, &count)) || (err = cursor_u64(&in, &seen)))
+		return err;
+	for (traces = cursor_offset(&in); !err && count; count--)
+		err = skip_counted(file, "temporal traces", 2, 8, &traces);
+	return err;
+}
+
 // Opens a section that starts with its size in bytes. An absent section yields an empty cursor.
 static struct pgokit_error *open_section(const struct indexed_file *file,
                                          enum indexed_section section, const char *title,
@@ -147,17 +214,25 @@ static struct pgokit_error *read_traces(const struct indexed_file *file, struct 
 	return NULL;
 }
 
+struct pgokit_error *indexed_file_read_vtable_names(const struct indexed_file *file,
+                                                    struct instr_profile *out)
+{
+	struct cursor in;
+	struct pgokit_error *err =
+		open_section(file, INDEXED_SECTION_VTABLE_NAMES, "vtable names", &in);
+
+	return err ? err : name_blob_read(&in, out->names, NULL, &out->vtable_names);
+}
+
 struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,
                                                 struct instr_profile *out)
 {
-	struct cursor ids, vtable_names;
+	struct cursor ids;
 	struct pgokit_error *err;
 
 	if ((err = open_section(file, INDEXED_SECTION_BINARY_IDS, "binary IDs", &ids)) ||
 	    (err = binary_ids_read(&ids, true, out)) ||
-	    (err = open_section(file, INDEXED_SECTION_VTABLE_NAMES, "vtable names",
-	                        &vtable_names)) ||
-	    (err = name_blob_read(&vtable_names, out->names, NULL, &out->vtable_names)))
+	    (err = indexed_file_read_vtable_names(file, out)))
 		return err;
 	out->origin.has_binary_ids = out->binary_ids.len > 0;
 	return read_traces(file, out);

@@ -1,6 +1,7 @@
 // Where the parts of an indexed file are, and reading those that follow the records.
 #pragma once
 
+#include "format/summary.h"
 #include "instr/indexed/indexed.h"
 
 struct indexed_file {
@@ -14,6 +15,17 @@ struct indexed_file {
 
 // Reads the header and the sizes of the hash table. `*out` borrows `input`, and owns nothing.
 struct pgokit_error *indexed_file_open(struct input *input, struct indexed_file *out);
+
+// Reads one of the two stored summaries. `out` stays empty if the file lacks it.
+struct pgokit_error *indexed_file_read_summary(const struct indexed_file *file,
+                                               bool context_sensitive, struct summary *out);
+
+// Fails if the file ends within its binary IDs, vtable names or traces. It reads only their sizes.
+struct pgokit_error *indexed_file_check_length(const struct indexed_file *file);
+
+// Adds only the vtable names to `out`.
+struct pgokit_error *indexed_file_read_vtable_names(const struct indexed_file *file,
+                                                    struct instr_profile *out);
 
 // Adds the binary IDs, vtable names and temporal traces to `out`.
 struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,

@@ -176,9 +176,8 @@ static void visit_record(struct listing *listing, const struct instr_record *rec
 	}
 }
 
-static void show_totals(const struct listing *listing)
+static void show_totals(const struct listing *listing, const struct summary *summary)
 {
-	const struct summary *summary = &listing->summary;
 	uint64_t flags = listing->profile->origin.flags;
 	uint64_t cutoff = listing->options->value_cutoff;
 	struct buffer *out = listing->out;
@@ -296,13 +295,14 @@ static struct pgokit_error *show_ending(struct listing *listing)
 		     &listing->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
 		     has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
 		return err;
-	show_totals(listing);
+	const struct summary *summary = options->summary ? options->summary : &listing->summary;
+	show_totals(listing, summary);
 	show_ranking(listing);
 	for (const struct kind_wording *it = kinds; it != kinds + VALUE_KIND_COUNT; it++)
 		if (listing->shown && options->values[it->kind])
 			show_statistics(listing, it);
 	if (options->detailed_summary)
-		summary_print_entries(&listing->summary, listing->out);
+		summary_print_entries(summary, listing->out);
 	if (options->binary_ids)
 		show_binary_ids(listing->profile, listing->out);
 	if (options->version) // LLVM prints a raw file's whole version word, flags and all.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "format/summary.h"
 #include "instr/model.h"
 
 struct instr_show_options {
@@ -17,6 +18,8 @@ struct instr_show_options {
 	size_t cutoff_count;
 	uint32_t hot_cutoff;
 	bool binary_ids, version, traces;
+	// The totals to print for a profile that holds only the functions to show, or else NULL.
+	const struct summary *summary;
 };
 
 // Names are looked up in the profile's pool, which should hold no other profile's.
