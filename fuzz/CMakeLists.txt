@@ -1,5 +1,5 @@
 # With PGOKIT_FUZZ each target is a libFuzzer program; otherwise it replays the files it is given.
-add_library(fuzz-harness OBJECT support/harness.c)
+add_library(fuzz-harness OBJECT support/harness.c support/lookups.c)
 target_link_libraries(fuzz-harness PUBLIC pgokit-core pgokit-warnings)
 if(PGOKIT_FUZZ)
   target_link_options(fuzz-harness INTERFACE -fsanitize=fuzzer)

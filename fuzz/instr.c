@@ -32,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (format == PROFILE_SAMPLE || format == PROFILE_MEMPROF_RAW ||
 	    format == PROFILE_MEMPROF_YAML)
 		return NOT_MINE;
+	try_lookups(bytes);
 	if (!succeeded(profile_read(&loaded, &ignored_warnings))) {
 		how.salvage = true;
 		if (format == PROFILE_INSTR_RAW)
@@ -40,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	show(&loaded.file.instr);
 	check_round_trip(bytes, &how);
+	check_lookups(bytes, &how);
 	// Merging lists traces and allocations instead of summing them, so for those a weight of 2
 	// differs from two copies.
 	if (!(loaded.file.instr.origin.flags & INSTR_TEMPORAL) &&

@@ -40,10 +40,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!succeeded(open_profile(bytes, &loaded)) || loaded.file.format != PROFILE_SAMPLE)
 		return NOT_MINE;
+	try_lookups(bytes);
 	if (!succeeded(profile_read(&loaded, &ignored_warnings)))
 		return 0;
 	show(&loaded.file);
 	check_lossless(bytes, &lossless[size % ARRAY_LEN(lossless)]);
+	check_lookups(bytes, size % 2 ? &lossless[0] : &lossy[0]);
 	if (convert(bytes, &lossy[size % ARRAY_LEN(lossy)], &out))
 		check_readable(&out);
 	return 0;

@@ -44,5 +44,11 @@ void check_lossless(struct str bytes, const struct conversion *how);
 // The result of a conversion that gives no warning must convert to itself.
 void check_round_trip(struct str bytes, const struct conversion *how);
 
+// Looks functions up in a profile that may be damaged.
+void try_lookups(struct str bytes);
+
+// In what a conversion writes, a look-up must find each function as reading it whole does.
+void check_lookups(struct str bytes, const struct conversion *how);
+
 // A weight of 2 must count as two copies of a file.
 void check_weights(struct str bytes, const struct conversion *how);

@@ -18,13 +18,12 @@ static struct pgokit_error *open_indexed(struct profile_lookup *lookup, bool *is
 	struct pgokit_error *err;
 
 	if ((err = indexed_file_open(&lookup->input, file)) ||
-	    (err = indexed_file_check_length(file)) ||
+	    (err = indexed_file_check_length(file)) || (err = indexed_lookup_check(file)) ||
 	    (err = indexed_file_read_summary(file, false, &lookup->counter_summary)) ||
 	    (err = indexed_file_read_summary(file, true, &lookup->context_summary)))
 		return err;
 	file->origin.has_records = file->item_count > 0;
-	*is_usable = indexed_lookup_is_possible(file) && file->origin.has_records &&
-	             !(file->origin.flags & INSTR_MEMPROF) &&
+	*is_usable = file->origin.has_records && !(file->origin.flags & INSTR_MEMPROF) &&
 	             lookup->options.kind != PROFILE_KIND_MEMPROF;
 	return NULL;
 }

@@ -96,6 +96,15 @@ class LayoutTest(SampleTest):
         return self.save(assemble(sections, version))
 
 
+class Lookups(LayoutTest):
+    def test_indexed_offsets(self):
+        for split in False, True:
+            path = self.file(indexed(split, checksums=True))
+            whole = self.show(path)
+            shown = [self.show(f"--function={n}", path) for n in ("main", "draw", "idle")]
+            self.assertEqual("".join(shown), whole)
+
+
 class Versions(LayoutTest):
     def test_104_is_read_and_103_written(self):
         newer = self.file(plain(), 104)

@@ -31,7 +31,7 @@ if(TARGET unit-perf_lookahead)
   target_sources(unit-perf_lookahead PRIVATE ${x86_sources})
 endif()
 
-foreach(name library library_builder library_memory library_records)
+foreach(name library library_builder library_lookup library_memory library_records)
   target_link_libraries(unit-${name} PRIVATE pgokit-api)
   target_compile_definitions(unit-${name} PRIVATE INPUTS="${PROJECT_SOURCE_DIR}/tests/Inputs/")
 endforeach()

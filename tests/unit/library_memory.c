@@ -77,6 +77,17 @@ static struct pgokit_error *build_like(const struct pgokit_profile *profile)
 	return err;
 }
 
+static struct pgokit_error *look_up(const char *path)
+{
+	const struct pgokit_function_key key = { "main", 0 };
+	struct pgokit_profile *part = NULL;
+	struct pgokit_error *err = pgokit_profile_open_functions(path, &key, 1, NULL, &part);
+
+	assert_true(err || pgokit_profile_find(part, key.name, NULL));
+	pgokit_profile_free(part);
+	return err;
+}
+
 // Merges, opens the result, and builds a profile like it.
 static struct pgokit_error *run(const struct job *job, struct bytes *out)
 {
@@ -96,6 +107,8 @@ static struct pgokit_error *run(const struct job *job, struct bytes *out)
 		err = pgokit_profile_open_buffer("sum", out->data, out->size, &read, &sum);
 	if (!err)
 		err = build_like(sum);
+	if (!err && job->path)
+		err = look_up(job->path);
 	pgokit_profile_free(sum);
 	pgokit_merger_free(merger);
 	return err;

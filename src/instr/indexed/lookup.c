@@ -29,11 +29,6 @@ struct span {
 	bool is_empty; // all the buckets so far are, so the range must be too
 };
 
-bool indexed_lookup_is_possible(const struct indexed_file *file)
-{
-	return __builtin_popcountll(file->bucket_count) == 1;
-}
-
 struct indexed_lookup indexed_lookup_new(const struct indexed_file *file, struct instr_profile *out)
 {
 	return (struct indexed_lookup){
@@ -179,6 +174,22 @@ static struct pgokit_error *search(struct indexed_lookup *lookup, uint64_t hash,
 		return cursor_error(&in, "%zu bytes are in no bucket of the hash table",
 		                    cursor_left(&in));
 	return NULL;
+}
+
+// If the number of buckets is wrong, every search goes to the wrong one. The last bucket shows
+// that, because it no longer ends where the items do.
+struct pgokit_error *indexed_lookup_check(const struct indexed_file *file)
+{
+	AUTO(name_pool_free) struct name_pool names = NAME_POOL_INIT;
+	struct instr_profile none = { .names = &names };
+	AUTO(indexed_lookup_free) struct indexed_lookup lookup = indexed_lookup_new(file, &none);
+
+	if (__builtin_popcountll(file->bucket_count) != 1)
+		return error_new(ERROR_INVALID,
+		                 "%s: hash table at offset %" PRIu64 ": %" PRIu64
+		                 " buckets are not a power of two",
+		                 file->input->path, file->items_end, file->bucket_count);
+	return search(&lookup, UINT64_MAX, false);
 }
 
 struct pgokit_error *indexed_lookup_records(struct indexed_lookup *lookup, uint64_t name_hash)

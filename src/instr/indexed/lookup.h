@@ -13,8 +13,8 @@ struct indexed_lookup {
 	struct buffer bucket;
 };
 
-// Whether the file's hash table can be searched.
-bool indexed_lookup_is_possible(const struct indexed_file *file);
+// Fails unless the file's hash table can be searched.
+struct pgokit_error *indexed_lookup_check(const struct indexed_file *file);
 
 // The lookup borrows both arguments.
 struct indexed_lookup indexed_lookup_new(const struct indexed_file *file,
