@@ -7,8 +7,8 @@
 #include "cli/inspect/inspected_input.h"
 #include "cli/inspect/show_html.h"
 #include "memprof/yaml.h"
-#include "profile/sections.h"
 #include "profile/lookup.h"
+#include "profile/sections.h"
 #include "sample/inspect/show.h"
 #include "sample/summary.h"
 

@@ -6,23 +6,17 @@
 // A flag that is not listed here may stand for another layout.
 static uint64_t followed_flags(uint64_t type)
 {
-	uint64_t common = SECTION_COMPRESSED | SECTION_FLAT;
+	static const uint64_t by_type[] = {
+		[SECTION_SUMMARY] = SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS |
+		                    SUMMARY_PREINLINED | SUMMARY_VTABLES,
+		[SECTION_NAMES] =
+			NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED,
+		[SECTION_SYMBOLS] = SYMBOLS_MD5,
+		[SECTION_OFFSETS] = OFFSETS_ORDERED | OFFSETS_INDEXED,
+		[SECTION_METADATA] = METADATA_CHECKSUMS | METADATA_ATTRIBUTES,
+	};
 
-	switch (type) {
-	case SECTION_SUMMARY:
-		return common | SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS |
-		       SUMMARY_PREINLINED | SUMMARY_VTABLES;
-	case SECTION_NAMES:
-		return common | NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED;
-	case SECTION_SYMBOLS:
-		return common | SYMBOLS_MD5;
-	case SECTION_OFFSETS:
-		return common | OFFSETS_ORDERED | OFFSETS_INDEXED;
-	case SECTION_METADATA:
-		return common | METADATA_CHECKSUMS | METADATA_ATTRIBUTES;
-	default:
-		return common;
-	}
+	return SECTION_COMPRESSED | SECTION_FLAT | (type < ARRAY_LEN(by_type) ? by_type[type] : 0);
 }
 
 // Returns the member for the next entry of the section table, or NULL if it is out of the usual
