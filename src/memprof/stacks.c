@@ -11,25 +11,35 @@ int memprof_frame_compare(const struct memprof_frame *a, const struct memprof_fr
 	return COMPARE(a->is_inline, b->is_inline);
 }
 
+static bool is_stack(const struct memprof_stack *node, uint32_t callers,
+                     const struct memprof_frame *frame)
+{
+	return node->callers == callers && !memprof_frame_compare(&node->frame, frame);
+}
+
+// The new frames of a stack are added in a row, so most nodes come straight after their callers.
+// Those are found by their place, which keeps them out of the index and saves its cache misses.
 uint32_t memprof_stacks_push(struct memprof_stacks *stacks, uint32_t callers,
                              const struct memprof_frame *frame)
 {
-	uint64_t key = mix_u64(memprof_frame_hash(frame) + callers);
-	struct table_search search = table_search(key);
-	size_t index;
+	size_t len = stacks->nodes.len, index;
 
-	while (table_next_index(&stacks->index, &search, &index)) {
-		const struct memprof_stack *known = &stacks->nodes.items[index];
-		if (known->callers == callers && !memprof_frame_compare(&known->frame, frame))
-			return (uint32_t)index + 1;
-	}
-	index = stacks->nodes.len;
-	uint32_t depth = callers ? memprof_stack(stacks, callers)->depth + 1 : 1;
-	if (index >= INT32_MAX ||
-	    !VECTOR_PUSH(&stacks->nodes, (struct memprof_stack){ *frame, callers, depth }) ||
-	    !table_add_index(&stacks->index, key, index))
+	if (len >= INT32_MAX || !VECTOR_RESERVE(&stacks->nodes, len + 1))
 		return 0;
-	return (uint32_t)index + 1;
+	if (callers < len) {
+		if (is_stack(memprof_stack(stacks, callers + 1), callers, frame))
+			return callers + 1;
+		uint64_t key = mix_u64(memprof_frame_hash(frame) + callers);
+		struct table_search search = table_search(key);
+		while (table_next_index(&stacks->index, &search, &index))
+			if (is_stack(&stacks->nodes.items[index], callers, frame))
+				return (uint32_t)index + 1;
+		if (!table_add_index(&stacks->index, key, len))
+			return 0;
+	}
+	uint32_t depth = callers ? memprof_stack(stacks, callers)->depth + 1 : 1;
+	stacks->nodes.items[stacks->nodes.len++] = (struct memprof_stack){ *frame, callers, depth };
+	return (uint32_t)len + 1;
 }
 
 uint32_t memprof_stacks_add(struct memprof_stacks *stacks, const struct memprof_frame *frames,
