@@ -7,3 +7,8 @@
 // Like profile_read(), but `file.instr` may be left without records.
 struct pgokit_error *profile_read_memprof(struct loaded_profile *profile,
                                           const struct warnings *warnings);
+
+// Like profile_read(), but `file.instr` may be left with only the records of the functions in its
+// temporal traces, and `file.memprof` empty.
+struct pgokit_error *profile_read_traces(struct loaded_profile *profile,
+                                         const struct warnings *warnings);

@@ -67,6 +67,18 @@ class Order(ToolTest):
         self.assertTrue(order.endswith("\nmain\n# a.c\nf\n\n"), order)
         self.assertIn("1 of the traced functions have no record", self.stderr)
 
+    def test_only_traced_records_of_an_indexed_file_are_read(self):
+        names = ["main", *(f"unused{n:02}" for n in range(50))]
+        indexed = self.merge(self.save(traced([["main", "gone"]], names))).read_bytes()
+        order = self.order(indexed)
+        self.assertEqual(symbols(order), ["main", ""])
+        self.assertIn("1 of the traced functions have no record", self.stderr)
+        damaged = self.save(indexed.replace(b"unused07", b"unused7!"))
+        self.fails("does not match its hash", "show", damaged)
+        self.assertEqual(self.run_tool("pgokit", "order", damaged), order)
+        damaged = self.save(indexed.replace(b"main", b"mein"))
+        self.fails("does not match its hash", "order", damaged)
+
     def test_no_traces(self):
         self.assertIn("# Ordered 0 functions\n", self.order(record("f", [1])))
         self.assertIn("no temporal traces", self.stderr)

@@ -5,6 +5,7 @@
 #include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/inspect/inspected_input.h"
+#include "profile/sections.h"
 
 static struct {
 	const char *output;
@@ -49,7 +50,7 @@ struct pgokit_error *run_order(int argc, char **argv)
 	    format == PROFILE_MEMPROF_YAML)
 		return error_new(ERROR_USAGE, "%s: this is %s, which cannot have temporal traces",
 		                 path, profile_format_phrase(format));
-	if ((err = profile_read(&loaded, &printed_warnings)) ||
+	if ((err = profile_read_traces(&loaded, &printed_warnings)) ||
 	    (err = instr_order(&loaded.file.instr, given.test_traces, &printed_warnings, &out)))
 		return err;
 	return output_write(given.output, &out);
