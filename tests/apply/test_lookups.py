@@ -57,13 +57,15 @@ class Counters(Lookups):
 
     def test_context_sensitive_counts(self):
         self.profile(head=":csir\n" + record("late", 1 << 60, [5]))
-        self.assertIn("context-sensitive counts are left out", self.same("in.ll").stderr)
+        warnings = self.same("in.ll").stderr
+        self.assertIn("context-sensitive counts are left out", warnings)
 
     def test_the_stored_summary_decides_as_in_clang(self):
         path = self.profile("util.c;helper")
         total = struct.pack("<Q", 900093)
         path.write_bytes(path.read_bytes().replace(total, struct.pack("<Q", 123456)))
-        theirs = self.call(CLANG, "-fprofile-use=p", "-S", "-emit-llvm", "util.c", "-o-")
+        flags = "-fprofile-use=p", "-S", "-emit-llvm", "-o-"
+        theirs = self.call(CLANG, *flags, "util.c")
         for ir in theirs.stdout, self.apply("p", "in.ll").stdout:
             self.assertIn('"TotalCount", i64 123456', ir)
 
@@ -96,14 +98,15 @@ class Samples(Lookups):
         ir = self.check(code, profile).stdout
         for name in "f", "g.part.0", "h.__uniq.1":
             self.assertTrue(entries(ir, name), name)
-        # A unique name anywhere in the profile means that suffixes tell functions apart.
+        # After one unique name anywhere, suffixes tell functions apart.
         ir = self.check(code, profile + "other:5:1\n 1: 5 k.__uniq.2:5\n").stdout
         self.assertIn(entries(ir, "h.__uniq.1"), (None, 2**64 - 1))
 
     def test_hint_from_another_function(self):
         code = two_arms("note", "define internal void") + caller("main", "note")
         profile = "main:9:1\n 1: 9\nother:5:1\n 1: 5 _ZL4notei.__uniq.2:5\n"
-        self.assertIn("-funique-internal-linkage-names", self.check(code, profile).stderr)
+        warnings = self.check(code, profile).stderr
+        self.assertIn("-funique-internal-linkage-names", warnings)
 
     def test_symbol_list(self):
         code = "".join(map(two_arms, ["f", "idle", "inlined", "unlisted"]))

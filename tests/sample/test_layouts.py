@@ -100,9 +100,9 @@ class Lookups(LayoutTest):
     def test_indexed_offsets(self):
         for split in False, True:
             path = self.file(indexed(split, checksums=True))
-            whole = self.show(path)
-            shown = [self.show(f"--function={n}", path) for n in ("main", "draw", "idle")]
-            self.assertEqual("".join(shown), whole)
+            names = "main", "draw", "idle"
+            shown = [self.show(f"--function={name}", path) for name in names]
+            self.assertEqual("".join(shown), self.show(path))
 
 
 class Versions(LayoutTest):

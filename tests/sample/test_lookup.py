@@ -44,7 +44,8 @@ class Show(SampleTest):
         for flavour in "vtables", "probes", "contexts probes":
             # Small counts keep the total from saturating, which rules look-ups out.
             text = re.sub(r"(?<=[: ]\d{4})\d+", "", generate(rng, flavour))
-            names = set(re.findall(r"(?m)^(?:\[(?:.* @ )?)?([^\s\]]+?)\]?:\d+:\d+$", text))
+            heading = r"(?m)^(?:\[(?:.* @ )?)?([^\s\]]+?)\]?:\d+:\d+$"
+            names = set(re.findall(heading, text))
             source = self.save(text)
             for options in VARIANTS:
                 if "--for-llvm=11" in options and flavour != "vtables":
