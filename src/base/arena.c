@@ -24,6 +24,11 @@ struct arena_block {
 	_Alignas(8) char bytes[];
 };
 
+struct adopted_block {
+	struct adopted_block *older;
+	void *block;
+};
+
 void *arena_array(struct arena *arena, size_t len, size_t item_size)
 {
 	struct arena_block *block = arena->blocks;
@@ -41,7 +46,8 @@ void *arena_array(struct arena *arena, size_t len, size_t item_size)
 		block->older = arena->blocks;
 		block->size = block_size;
 		ASAN_POISON_MEMORY_REGION(block->bytes, block_size);
-		*arena = (struct arena){ .blocks = block };
+		arena->blocks = block;
+		arena->used = 0;
 	}
 	ASAN_UNPOISON_MEMORY_REGION(block->bytes + arena->used, len * item_size);
 	arena->used += size;
@@ -82,8 +88,25 @@ char *arena_text(struct arena *arena, struct str text)
 	return copy;
 }
 
+bool arena_adopt(struct arena *arena, void *block)
+{
+	const struct adopted_block link = { arena->adopted, block };
+	struct adopted_block *copy = arena_copy(arena, &link, 1, sizeof(link));
+
+	if (copy)
+		arena->adopted = copy;
+	return copy != NULL;
+}
+
+static void free_adopted(struct arena *arena)
+{
+	for (; arena->adopted; arena->adopted = arena->adopted->older)
+		free(arena->adopted->block);
+}
+
 void arena_reset(struct arena *arena)
 {
+	free_adopted(arena);
 	if (arena->blocks) {
 		free_blocks(arena->blocks->older);
 		arena->blocks->older = NULL;
@@ -94,6 +117,7 @@ void arena_reset(struct arena *arena)
 
 void arena_free(struct arena *arena)
 {
+	free_adopted(arena);
 	free_blocks(arena->blocks);
 	*arena = (struct arena){ 0 };
 }

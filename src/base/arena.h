@@ -9,6 +9,7 @@
 struct arena {
 	struct arena_block *blocks;
 	size_t used; // bytes taken from the newest block
+	struct adopted_block *adopted;
 };
 
 // Returns uninitialised, 8-byte-aligned memory. The result is NULL only when memory runs out, even
@@ -22,6 +23,10 @@ void *arena_copy(struct arena *arena, const void *items, size_t len, size_t item
 
 // Returns a NUL-terminated copy of `text`.
 char *arena_text(struct arena *arena, struct str text);
+
+// Takes over a block from malloc(), or NULL, to free it with the rest. If memory runs out, it
+// returns false and the block is still the caller's.
+bool arena_adopt(struct arena *arena, void *block);
 
 // Forgets every allocation but keeps memory for the next ones, which saves page faults.
 void arena_reset(struct arena *arena);

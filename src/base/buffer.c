@@ -24,6 +24,22 @@ void buffer_bytes(struct buffer *out, const void *bytes, size_t size)
 		memcpy(space, bytes, size);
 }
 
+void buffer_move(struct buffer *out, struct buffer *from)
+{
+	out->failed |= from->failed;
+	if (out->drain && !out->len) {
+		const struct buffer spare = { .data = out->data, .capacity = out->capacity };
+		out->data = from->data;
+		out->len = from->len;
+		out->capacity = from->capacity;
+		*from = spare;
+	} else {
+		buffer_str(out, buffer_contents(from));
+		from->len = 0;
+	}
+	buffer_checkpoint(out);
+}
+
 void buffer_fill(struct buffer *out, char byte, size_t count)
 {
 	char *space = buffer_extend(out, count);

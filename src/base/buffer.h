@@ -13,6 +13,7 @@ struct buffer {
 	char *data;
 	size_t len, capacity;
 	bool failed;
+	uint64_t start; // where `data` begins in the output, if other bytes come before it
 	// Passes the contents on and empties the buffer. It is set only if the buffer belongs to a
 	// stream (io/output_stream.h).
 	void (*drain)(struct buffer *out);
@@ -28,6 +29,15 @@ static inline void buffer_checkpoint(struct buffer *out)
 {
 	if (out->drain && out->len >= BUFFER_DRAIN_SIZE)
 		out->drain(out);
+}
+
+// Appends the bytes of `from`, which are final, and empties it. A stream takes them without a copy.
+void buffer_move(struct buffer *out, struct buffer *from);
+
+// Returns where in the output the next byte goes.
+static inline uint64_t buffer_offset(const struct buffer *out)
+{
+	return out->start + out->len;
 }
 
 bool buffer_reserve(struct buffer *out, size_t extra);

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -14,6 +13,9 @@ enum {
 	STACK_SIZE = 8 << 20,
 	// Starting a thread takes about a tenth of the time of copying this much.
 	BYTES_FOR_A_THREAD = 4 << 20,
+	// The work is limited by memory bandwidth, so more threads cost more than they gain.
+	MAX_DEFAULT_THREADS = 16,
+	MAX_THREADS = 256,
 };
 
 struct pool {
@@ -38,6 +40,12 @@ unsigned pool_processor_count(void)
 #endif
 	long online = sysconf(_SC_NPROCESSORS_ONLN);
 	return online > 0 ? (unsigned)online : 1;
+}
+
+unsigned pool_choose_threads(uint64_t wanted)
+{
+	return (unsigned)(wanted ? min_u64(wanted, MAX_THREADS)
+	                         : min_u64(pool_processor_count(), MAX_DEFAULT_THREADS));
 }
 
 static void *work(void *argument)
@@ -77,6 +85,24 @@ void pool_run(unsigned worker_count, size_t task_count,
 unsigned pool_threads_for(unsigned threads, uint64_t bytes)
 {
 	return (unsigned)max_u64(1, min_u64(threads, bytes / BYTES_FOR_A_THREAD));
+}
+
+struct thread_loan thread_loan_take(struct spare_threads *spare, uint64_t bytes)
+{
+	unsigned available = spare ? spare->count : 0, taken;
+
+	do
+		taken = pool_threads_for(available + 1, bytes) - 1;
+	while (taken &&
+	       !atomic_compare_exchange_weak(&spare->count, &available, available - taken));
+	return (struct thread_loan){ spare, taken + 1 };
+}
+
+void thread_loan_return(struct thread_loan *loan)
+{
+	if (loan->threads > 1)
+		loan->from->count += loan->threads - 1;
+	loan->threads = 1;
 }
 
 struct pipeline {

@@ -1,6 +1,7 @@
 // Running tasks on a fixed set of threads.
 #pragma once
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,6 +9,10 @@
 
 // Returns the number of processors that this process may run on.
 unsigned pool_processor_count(void);
+
+// Returns the number of threads to use: `wanted` within a limit, or if that is 0, one for each
+// processor up to 16.
+unsigned pool_choose_threads(uint64_t wanted);
 
 // Calls run(context, worker, task) once for each task below `task_count`, starting them in order.
 // `worker` is below `worker_count`, and one worker runs one task at a time. The caller's thread is
@@ -17,6 +22,21 @@ void pool_run(unsigned worker_count, size_t task_count,
 
 // Returns how many of `threads` are worth starting for work on this many bytes: at least 1.
 unsigned pool_threads_for(unsigned threads, uint64_t bytes);
+
+// Threads that tasks may start beside their own, for a piece of work that the other tasks are
+// likely to wait for. All zeros is none.
+struct spare_threads {
+	atomic_uint count;
+};
+
+struct thread_loan {
+	struct spare_threads *from;
+	unsigned threads; // including the borrower's own
+};
+
+// Borrows as many threads as are free and worth starting. `spare` may be NULL.
+struct thread_loan thread_loan_take(struct spare_threads *spare, uint64_t bytes);
+void thread_loan_return(struct thread_loan *loan);
 
 // Work that comes in batches, each of which passes through three stages on one thread. Only the
 // middle one runs on several threads at once, so the outcome does not depend on their number.

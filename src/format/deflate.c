@@ -28,29 +28,67 @@ struct pgokit_error *deflate_check_growth(const struct cursor *in, uint64_t pack
 	                    packed_size, plain_size, ALWAYS_ALLOWED >> 20, MAX_EXPANSION);
 }
 
-struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
-                                  struct buffer *out)
+struct pgokit_error *deflate_stream_open(struct deflate_stream *stream, const struct cursor *in,
+                                         uint64_t packed_size, uint64_t plain_size)
 {
 	struct pgokit_error *err;
 
+	deflate_stream_free(stream);
 	if ((err = cursor_need(in, packed_size)))
 		return err;
-	if (plain_size / POSSIBLE_EXPANSION > packed_size || plain_size > UINT32_MAX)
+	if (plain_size / POSSIBLE_EXPANSION > packed_size || plain_size > UINT32_MAX ||
+	    packed_size > UINT32_MAX)
 		return cursor_error(in, "%" PRIu64 " compressed bytes cannot hold %" PRIu64,
 		                    packed_size, plain_size);
 	if ((err = deflate_check_growth(in, packed_size, plain_size)))
 		return err;
-	char *plain = buffer_extend(out, (size_t)plain_size);
-	if (!plain)
+	if (!(stream->zlib = mem_array(1, sizeof(z_stream))) || inflateInit(stream->zlib) != Z_OK)
 		return error_no_memory();
-	uLongf size = (uLongf)plain_size;
-	int status = uncompress((Bytef *)plain, &size, in->next, (uLong)packed_size);
+	stream->zlib->next_in = (Bytef *)in->next;
+	stream->zlib->avail_in = (uInt)packed_size;
+	stream->start = *in;
+	stream->plain_size = stream->plain_left = plain_size;
+	return NULL;
+}
+
+struct pgokit_error *deflate_stream_read(struct deflate_stream *stream, uint64_t size,
+                                         struct buffer *out)
+{
+	z_stream *zlib = stream->zlib;
+
+	zlib->avail_out = (uInt)min_u64(size, stream->plain_left);
+	stream->plain_left -= zlib->avail_out;
+	if (!(zlib->next_out = (Bytef *)buffer_extend(out, zlib->avail_out)))
+		return error_no_memory();
+	int status = inflate(zlib, stream->plain_left ? Z_NO_FLUSH : Z_FINISH);
 	if (status == Z_MEM_ERROR)
 		return error_no_memory();
-	if (status != Z_OK || size != plain_size)
+	if (zlib->avail_out || status != (stream->plain_left ? Z_OK : Z_STREAM_END))
 		return cursor_error(
-			in, "damaged compressed data: expected %" PRIu64 " bytes, inflated %lu%s",
-			plain_size, size, size == plain_size ? " that fail their check" : "");
+			&stream->start,
+			"damaged compressed data: expected %" PRIu64 " bytes, inflated %lu%s",
+			stream->plain_size, zlib->total_out,
+			zlib->total_out == stream->plain_size ? " that fail their check" : "");
+	return NULL;
+}
+
+void deflate_stream_free(struct deflate_stream *stream)
+{
+	if (stream->zlib)
+		inflateEnd(stream->zlib);
+	free(stream->zlib);
+	*stream = (struct deflate_stream){ 0 };
+}
+
+struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
+                                  struct buffer *out)
+{
+	AUTO(deflate_stream_free) struct deflate_stream stream = { 0 };
+	struct pgokit_error *err;
+
+	if ((err = deflate_stream_open(&stream, in, packed_size, plain_size)) ||
+	    (err = deflate_stream_read(&stream, plain_size, out)))
+		return err;
 	return cursor_skip(in, packed_size);
 }
 

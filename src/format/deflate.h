@@ -8,6 +8,23 @@
 struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
                                   struct buffer *out);
 
+// A stream that is inflated piece by piece. All zeros is one with nothing left.
+struct deflate_stream {
+	struct z_stream_s *zlib;
+	struct cursor start;
+	uint64_t plain_size, plain_left;
+};
+
+// Makes the checks of deflate_read(), but leaves `in` where it is.
+struct pgokit_error *deflate_stream_open(struct deflate_stream *stream, const struct cursor *in,
+                                         uint64_t packed_size, uint64_t plain_size);
+
+// Appends `size` bytes, or all that are left. The checksum is verified with the last of them.
+struct pgokit_error *deflate_stream_read(struct deflate_stream *stream, uint64_t size,
+                                         struct buffer *out);
+
+void deflate_stream_free(struct deflate_stream *stream);
+
 // Fails if the sizes suggest a decompression bomb. deflate_read() checks each stream by itself, so
 // a caller that reads an unbounded number of streams must check their total sizes too.
 struct pgokit_error *deflate_check_growth(const struct cursor *in, uint64_t packed_size,

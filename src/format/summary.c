@@ -11,57 +11,128 @@ const uint32_t summary_default_cutoffs[SUMMARY_DEFAULT_CUTOFF_COUNT] = {
 
 void summary_add_count(struct summary *summary, uint64_t count)
 {
-	size_t index;
-
-	summary->blocks++;
-	if (!count) // Zeros are common, and never part of a cutoff.
-		return;
-	summary->total = saturating_add(summary->total, count);
-	summary->max_count = max_u64(summary->max_count, count);
-	if (table_get_index(&summary->histogram_index, count, &index))
-		summary->histogram.items[index].times++;
-	else if (!VECTOR_PUSH(&summary->histogram, (struct count_frequency){ count, 1 }) ||
-	         !table_add_index(&summary->histogram_index, count, summary->histogram.len - 1))
-		summary->failed = true;
+	summary_add_counts(summary, &count, 1);
 }
 
-static int compare_falling_count(const void *a, const void *b)
+uint64_t summary_add_counts(struct summary *summary, const uint64_t *counts, size_t len)
 {
-	const struct count_frequency *x = a, *y = b;
+	uint64_t total = summary->total, max = 0;
+	size_t kept = summary->counts.len;
 
-	return COMPARE(y->count, x->count);
+	if (!VECTOR_RESERVE(&summary->counts, kept + len)) {
+		summary->failed = true;
+		return 0;
+	}
+	// Zeros are common, and never part of a cutoff.
+	for (size_t i = 0; i < len; i++) {
+		uint64_t count = summary->counts.items[kept] = counts[i];
+		kept += count != 0;
+		total = saturating_add(total, count);
+		max = max_u64(max, count);
+	}
+	summary->counts.len = kept;
+	summary->blocks += len;
+	summary->total = total;
+	summary->max_count = max_u64(summary->max_count, max);
+	return max;
+}
+
+// The cutoffs are found without sorting all the counts. Counts are grouped into bins by their
+// leading bits, and only the few bins in which a cutoff falls are sorted.
+enum {
+	BIN_BITS = 7
+};
+
+struct bin {
+	uint64_t sum, blocks;
+	bool holds_cutoff;
+};
+
+// Bins rise with their counts. Each small count has a bin to itself.
+static size_t bin_of(uint64_t count)
+{
+	unsigned shift = 63 - BIN_BITS - (unsigned)__builtin_clzll(count | 1 << BIN_BITS);
+
+	return ((size_t)shift << BIN_BITS) + (size_t)(count >> shift);
+}
+
+static bool has_one_count(size_t bin)
+{
+	return bin < 2 << BIN_BITS;
 }
 
 // floor(total * cutoff / SUMMARY_SCALE), without the product overflowing.
 static uint64_t share_of(uint64_t total, uint32_t cutoff)
 {
-	return saturating_add(saturating_multiply(total / SUMMARY_SCALE, cutoff),
-	                      total % SUMMARY_SCALE * cutoff / SUMMARY_SCALE);
+	if (cutoff >= SUMMARY_SCALE)
+		return total;
+	return total / SUMMARY_SCALE * cutoff + total % SUMMARY_SCALE * cutoff / SUMMARY_SCALE;
+}
+
+// Drops all counts but those in the bins where a cutoff falls, and sorts them.
+static void keep_deciding_counts(struct summary *summary, struct bin *bins, size_t bin,
+                                 const uint32_t *cutoffs, size_t len)
+{
+	uint64_t sum = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		for (uint64_t wanted = share_of(summary->total, cutoffs[i]); sum < wanted && bin;) {
+			sum = saturating_add(sum, bins[--bin].sum);
+			bins[bin].holds_cutoff = sum >= wanted && !has_one_count(bin);
+		}
+	}
+	FOR_EACH(count, &summary->counts) {
+		summary->counts.items[kept] = *count;
+		kept += bins[bin_of(*count)].holds_cutoff;
+	}
+	summary->counts.len = kept;
+	mem_sort(summary->counts.items, kept, sizeof(uint64_t), compare_u64_items);
+}
+
+// Takes counts from the largest down, equal ones together, until they reach each cutoff.
+static void find_cutoffs(struct summary *summary, const struct bin *bins, size_t bin,
+                         const uint32_t *cutoffs, size_t len)
+{
+	const uint64_t *counts = summary->counts.items;
+	size_t left = summary->counts.len;
+	struct summary_entry entry = { 0 };
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		for (uint64_t wanted = share_of(summary->total, cutoffs[i]); sum < wanted && bin;) {
+			if (!bins[bin - 1].holds_cutoff) {
+				entry.min_count = --bin; // It is reported only if has_one_count().
+				entry.blocks += bins[bin].blocks;
+				sum = saturating_add(sum, bins[bin].sum);
+				continue;
+			}
+			for (entry.min_count = counts[left - 1];
+			     left && counts[left - 1] == entry.min_count; left--, entry.blocks++)
+				sum = saturating_add(sum, entry.min_count);
+			bin -= !left || bin_of(counts[left - 1]) < bin - 1;
+		}
+		entry.cutoff = cutoffs[i];
+		summary->entries.items[summary->entries.len++] = entry;
+	}
 }
 
 struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cutoffs, size_t len)
 {
-	struct summary_entry entry = { 0 };
-	uint64_t sum = 0;
-	size_t taken = 0;
+	size_t bin_count = bin_of(summary->max_count) + 1;
+	AUTO_FREE struct bin *bins = mem_array(bin_count, sizeof(*bins));
 
-	table_free(&summary->histogram_index);
-	if (summary->failed || !VECTOR_RESERVE(&summary->entries, len))
+	if (!bins || summary->failed || !VECTOR_RESERVE(&summary->entries, len))
 		return error_no_memory();
-	mem_sort(summary->histogram.items, summary->histogram.len, sizeof(struct count_frequency),
-	         compare_falling_count);
-	for (size_t i = 0; i < len; i++) {
-		uint64_t wanted = share_of(summary->total, cutoffs[i]);
-		while (sum < wanted && taken < summary->histogram.len) {
-			struct count_frequency next = summary->histogram.items[taken++];
-			sum = saturating_add(sum, saturating_multiply(next.count, next.times));
-			entry.min_count = next.count;
-			entry.blocks += next.times;
-		}
-		entry.cutoff = cutoffs[i];
-		summary->entries.items[i] = entry;
+	FOR_EACH(count, &summary->counts) {
+		struct bin *bin = &bins[bin_of(*count)];
+		bin->sum = saturating_add(bin->sum, *count);
+		bin->blocks++;
 	}
-	summary->entries.len = len;
+	keep_deciding_counts(summary, bins, bin_count, cutoffs, len);
+	find_cutoffs(summary, bins, bin_count, cutoffs, len);
+	free(TAKE(summary->counts.items));
+	summary->counts.len = summary->counts.capacity = 0;
 	return NULL;
 }
 
@@ -106,7 +177,6 @@ void summary_print_entries(const struct summary *summary, struct buffer *out)
 void summary_free(struct summary *summary)
 {
 	free(summary->entries.items);
-	free(summary->histogram.items);
-	table_free(&summary->histogram_index);
+	free(summary->counts.items);
 	*summary = (struct summary){ 0 };
 }

@@ -3,7 +3,6 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "base/table.h"
 
 enum {
 	SUMMARY_SCALE = 1000000, // cutoffs are parts per million
@@ -20,10 +19,6 @@ struct summary_entry {
 	uint64_t cutoff, min_count, blocks;
 };
 
-struct count_frequency {
-	uint64_t count, times;
-};
-
 // All zeros is an empty summary. Add counts, finish it, then read `entries`.
 struct summary {
 	uint64_t functions, blocks;
@@ -31,13 +26,15 @@ struct summary {
 	uint64_t total; // saturates
 	VECTOR(struct summary_entry) entries;
 
-	VECTOR(struct count_frequency) histogram;
-	struct table histogram_index;
+	VECTOR(uint64_t) counts; // those that are not 0, until it is finished
 	bool failed;
 };
 
 // Updates `blocks`, `max_count` and `total`. The other figures depend on the kind of profile.
 void summary_add_count(struct summary *summary, uint64_t count);
+
+// Does the same for each of the counts, and returns the largest of them.
+uint64_t summary_add_counts(struct summary *summary, const uint64_t *counts, size_t len);
 
 // `cutoffs` must be in rising order.
 struct pgokit_error *summary_finish(struct summary *summary, const uint32_t *cutoffs, size_t len);

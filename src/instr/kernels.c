@@ -2,6 +2,11 @@
 
 #include "base/numbers.h"
 
+enum {
+	BLOCK_WORDS = KERNEL_BLOCK_SIZE / 8,
+	PREFETCH_DISTANCE = 12,
+};
+
 static uint64_t load_word(const char *bytes)
 {
 	return load_u64(bytes, HOST_IS_BIG_ENDIAN);
@@ -27,22 +32,49 @@ static bool equal_masked_portable(const char *a, const char *b, size_t size, con
 	return !difference;
 }
 
-static size_t find_live_portable(const char *bytes, size_t blocks, uint32_t *out)
+// Each block is stored, and kept only if it is live, because a branch would be unpredictable.
+static size_t pack_live_portable(const char *bytes, size_t blocks, uint32_t first,
+                                 struct live_blocks out, uint64_t *word_bits)
 {
+	uint64_t all_bits = 0;
 	size_t count = 0;
 
 	for (size_t block = 0; block < blocks; block++, bytes += KERNEL_BLOCK_SIZE) {
 		uint64_t bits = 0;
 		for (size_t i = 0; i < KERNEL_BLOCK_SIZE; i += 8)
 			bits |= load_word(bytes + i);
-		// Store unconditionally, because a branch here would be unpredictable.
-		out[count] = (uint32_t)block;
+		memcpy(out.bytes + count * KERNEL_BLOCK_SIZE, bytes, KERNEL_BLOCK_SIZE);
+		out.indexes[count] = first + (uint32_t)block;
 		count += bits != 0;
+		all_bits |= bits;
 	}
+	*word_bits |= all_bits;
 	return count;
 }
 
-const struct kernels portable_kernels = { add_portable, equal_masked_portable, find_live_portable };
+// Returns where live block `i` goes, and fetches the totals of a later one.
+static inline uint64_t *block_totals(uint64_t *totals, const uint32_t *indexes, size_t i,
+                                     size_t len)
+{
+	if (i + PREFETCH_DISTANCE < len) {
+		const uint64_t *later =
+			totals +
+			(size_t)(indexes[i + PREFETCH_DISTANCE] - indexes[0]) * BLOCK_WORDS;
+		__builtin_prefetch(later);
+		__builtin_prefetch(later + BLOCK_WORDS - 1);
+	}
+	return totals + (size_t)(indexes[i] - indexes[0]) * BLOCK_WORDS;
+}
+
+static void add_live_portable(uint64_t *totals, struct live_blocks live, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		add_portable(block_totals(totals, live.indexes, i, len),
+		             live.bytes + i * KERNEL_BLOCK_SIZE, BLOCK_WORDS);
+}
+
+const struct kernels portable_kernels = { add_portable, equal_masked_portable, pack_live_portable,
+	                                  add_live_portable };
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -54,20 +86,33 @@ AVX2 static __m256i load_vector(const void *bytes)
 	return _mm256_loadu_si256(bytes);
 }
 
-AVX2 static void add_avx2(uint64_t *totals, const void *counts, size_t len)
+AVX2 static void add_vector(uint64_t *totals, const char *counts)
 {
 	// AVX2 compares only signed numbers; flipping the top bit makes that an unsigned test.
 	const __m256i top_bit = _mm256_set1_epi64x(INT64_MIN);
+	__m256i old = load_vector(totals);
+	__m256i sum = _mm256_add_epi64(old, load_vector(counts));
+
+	_mm256_storeu_si256((void *)totals, sum | _mm256_cmpgt_epi64(old ^ top_bit, sum ^ top_bit));
+}
+
+AVX2 static void add_avx2(uint64_t *totals, const void *counts, size_t len)
+{
 	const char *bytes = counts;
 	size_t i = 0;
 
-	for (; i + 4 <= len; i += 4) {
-		__m256i old = load_vector(totals + i);
-		__m256i sum = _mm256_add_epi64(old, load_vector(bytes + i * 8));
-		__m256i wrapped = _mm256_cmpgt_epi64(old ^ top_bit, sum ^ top_bit);
-		_mm256_storeu_si256((void *)(totals + i), sum | wrapped);
-	}
+	for (; i + 4 <= len; i += 4)
+		add_vector(totals + i, bytes + i * 8);
 	add_portable(totals + i, bytes + i * 8, len - i);
+}
+
+AVX2 static void add_live_avx2(uint64_t *totals, struct live_blocks live, size_t len)
+{
+	for (size_t i = 0; i < len; i++) {
+		uint64_t *to = block_totals(totals, live.indexes, i, len);
+		add_vector(to, live.bytes + i * KERNEL_BLOCK_SIZE);
+		add_vector(to + 4, live.bytes + i * KERNEL_BLOCK_SIZE + sizeof(__m256i));
+	}
 }
 
 AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, const char *mask,
@@ -83,19 +128,27 @@ AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, co
 	       equal_masked_portable(a, b, size, mask, period);
 }
 
-AVX2 static size_t find_live_avx2(const char *bytes, size_t blocks, uint32_t *out)
+AVX2 static size_t pack_live_avx2(const char *bytes, size_t blocks, uint32_t first,
+                                  struct live_blocks out, uint64_t *word_bits)
 {
+	__m256i all_bits = _mm256_setzero_si256();
 	size_t count = 0;
 
 	for (size_t block = 0; block < blocks; block++, bytes += KERNEL_BLOCK_SIZE) {
-		__m256i bits = load_vector(bytes) | load_vector(bytes + sizeof(__m256i));
-		out[count] = (uint32_t)block;
-		count += !_mm256_testz_si256(bits, bits);
+		__m256i low = load_vector(bytes), high = load_vector(bytes + sizeof(__m256i));
+		char *to = out.bytes + count * KERNEL_BLOCK_SIZE;
+		_mm256_storeu_si256((void *)to, low);
+		_mm256_storeu_si256((void *)(to + sizeof(__m256i)), high);
+		out.indexes[count] = first + (uint32_t)block;
+		count += !_mm256_testz_si256(low | high, low | high);
+		all_bits |= low | high;
 	}
+	*word_bits |= (uint64_t)(all_bits[0] | all_bits[1] | all_bits[2] | all_bits[3]);
 	return count;
 }
 
-static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2, find_live_avx2 };
+static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2, pack_live_avx2,
+	                                     add_live_avx2 };
 #endif
 
 const struct kernels *best_kernels(void)

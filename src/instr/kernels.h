@@ -10,6 +10,12 @@ enum {
 	KERNEL_BLOCK_SIZE = 64,
 };
 
+// Blocks of KERNEL_BLOCK_SIZE bytes, packed together, each with its index among all blocks.
+struct live_blocks {
+	char *bytes;
+	uint32_t *indexes;
+};
+
 struct kernels {
 	// Adds `counts` to `totals`, with saturation. `counts` is in the host's byte order, and
 	// need not be aligned.
@@ -18,10 +24,13 @@ struct kernels {
 	// is a multiple of KERNEL_MASK_ALIGNMENT, and `size` a multiple of 8.
 	bool (*equal_masked)(const char *a, const char *b, size_t size, const char *mask,
 	                     size_t period);
-	// Writes the indexes of the blocks that are not all zero to `out`, and returns how many
-	// there are. A block has KERNEL_BLOCK_SIZE bytes, and `out` needs room for `blocks`
-	// indexes.
-	size_t (*find_live)(const char *bytes, size_t blocks, uint32_t *out);
+	// Copies the blocks that are not all zero to `out`, which needs room for all, and returns
+	// how many there are. Indexes start at `first`. Every 8-byte word is ORed into
+	// `*word_bits`.
+	size_t (*pack_live)(const char *bytes, size_t blocks, uint32_t first,
+	                    struct live_blocks out, uint64_t *word_bits);
+	// Adds blocks of counts as `add` does. `totals` is where the first of them goes.
+	void (*add_live)(uint64_t *totals, struct live_blocks live, size_t len);
 };
 
 extern const struct kernels portable_kernels;

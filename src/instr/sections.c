@@ -2,11 +2,6 @@
 
 #include <inttypes.h>
 
-enum {
-	VALUE_HEADER_SIZE = 8,
-	VALUE_SIZE = 16
-};
-
 struct pgokit_error *version_word_split(uint64_t word, const char *path, uint32_t *version,
                                         uint64_t *flags)
 {
@@ -52,14 +47,13 @@ void binary_ids_write(const struct instr_profile *profile, struct buffer *out)
 	}
 }
 
-// Where one kind's data is, once its sizes have been checked.
-struct kind_data {
-	const uint8_t *value_counts; // one byte for each site
-	const uint8_t *values;
-};
+static size_t padded(size_t size)
+{
+	return size + (size_t)padding_to_8(size);
+}
 
 static struct pgokit_error *locate_kind(struct cursor *in, struct instr_shape *shape,
-                                        struct kind_data found[VALUE_KIND_COUNT], size_t *values)
+                                        struct value_data *out)
 {
 	struct pgokit_error *err;
 	uint32_t kind, sites;
@@ -67,100 +61,125 @@ static struct pgokit_error *locate_kind(struct cursor *in, struct instr_shape *s
 
 	if ((err = cursor_u32(in, &kind)) || (err = cursor_u32(in, &sites)))
 		return err;
-	if (kind >= VALUE_KIND_COUNT || found[kind].values)
+	if (kind >= VALUE_KIND_COUNT || out->kinds[kind])
 		return cursor_error(in, "value kind %" PRIu32 " is unknown or repeated", kind);
-	const uint8_t *value_counts = in->next;
+	out->kinds[kind] = in->next;
 	if ((err = cursor_skip(in, sites + padding_to_8(sites))))
 		return err;
 	for (size_t site = 0; site < sites; site++)
-		len += value_counts[site];
-	found[kind] = (struct kind_data){ value_counts, in->next };
+		len += out->kinds[kind][site];
 	shape->sites[kind] = sites;
-	*values += (size_t)len;
+	out->value_count += (size_t)len;
 	return cursor_skip(in, len * VALUE_SIZE);
 }
 
-static void decode_sites(const struct kind_data found[VALUE_KIND_COUNT],
-                         const struct instr_shape *shape, bool big_endian, struct value_site *site)
+struct pgokit_error *value_data_locate_kinds(struct cursor *in, uint32_t size, uint32_t kinds,
+                                             struct instr_shape *shape, struct value_data *out)
 {
-	struct site_value *value = (struct site_value *)(site + instr_shape_site_count(shape));
-
-	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
-		const uint8_t *bytes = found[kind].values;
-		for (size_t i = 0; i < shape->sites[kind]; i++) {
-			size_t len = found[kind].value_counts[i];
-			*site++ = (struct value_site){ value, len };
-			for (; len; len--, bytes += VALUE_SIZE)
-				*value++ = (struct site_value){ load_u64(bytes, big_endian),
-					                        load_u64(bytes + 8, big_endian) };
-		}
-	}
-}
-
-struct pgokit_error *value_data_read(struct cursor *in, struct arena *arena,
-                                     struct instr_shape *shape, struct value_site **sites)
-{
-	struct kind_data found[VALUE_KIND_COUNT] = { 0 };
 	struct pgokit_error *err;
-	uint32_t size, kinds;
-	size_t values = 0;
+	struct cursor body;
 
-	memset(shape->sites, 0, sizeof(shape->sites));
-	*sites = NULL;
-	if ((err = cursor_u32(in, &size)) || (err = cursor_u32(in, &kinds)))
-		return err;
-	if (size == VALUE_HEADER_SIZE && !kinds)
-		return NULL;
 	if (size < VALUE_HEADER_SIZE || size % 8 || kinds > VALUE_KIND_COUNT)
 		return cursor_error(
 			in, "value data cannot have %" PRIu32 " bytes and %" PRIu32 " kinds", size,
 			kinds);
-	struct cursor body;
 	if ((err = cursor_slice(in, size - VALUE_HEADER_SIZE, &body)))
 		return err;
 	for (; kinds; kinds--)
-		if ((err = locate_kind(&body, shape, found, &values)))
+		if ((err = locate_kind(&body, shape, out)))
 			return err;
 	if (cursor_left(&body))
 		return cursor_error(&body, "expected %" PRIu32 " bytes of value data, found %zu",
 		                    size, size - cursor_left(&body));
-	*sites = arena_array(arena, 1,
-	                     instr_shape_site_count(shape) * sizeof(struct value_site) +
-	                             values * sizeof(struct site_value));
-	if (!*sites)
-		return error_no_memory();
-	decode_sites(found, shape, in->big_endian, *sites);
 	return NULL;
 }
 
-static void write_kind(const struct value_site *sites, uint32_t len, struct buffer *out)
+struct value_site *value_data_copy(const struct value_data *data, const struct instr_shape *shape,
+                                   struct arena *arena)
 {
-	buffer_u32(out, len);
-	for (size_t i = 0; i < len; i++)
-		buffer_char(out, (char)sites[i].len);
-	buffer_fill(out, 0, (size_t)padding_to_8(len));
-	for (size_t i = 0; i < len; i++) {
-		FOR_EACH(value, &sites[i]) {
-			buffer_u64(out, value->value);
-			buffer_u64(out, value->count);
+	size_t site_count = instr_shape_site_count(shape);
+	struct value_site *sites = arena_array(
+		arena, 1, site_count * sizeof(*sites) + data->value_count * sizeof(*sites->items));
+
+	if (!sites)
+		return NULL;
+	struct value_site *site = sites;
+	struct site_value *value = (struct site_value *)(sites + site_count);
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		const uint8_t *lens = data->kinds[kind];
+		for (size_t i = 0, at = padded(shape->sites[kind]); i < shape->sites[kind]; i++) {
+			*site++ = (struct value_site){ value, lens[i] };
+			for (size_t left = lens[i]; left; left--, at += VALUE_SIZE)
+				*value++ = (struct site_value){ load_u64(lens + at, false),
+					                        load_u64(lens + at + 8, false) };
 		}
 	}
+	return sites;
 }
 
-void value_data_write(const struct instr_record *record, struct buffer *out)
+bool value_data_list(const struct value_data *data, const struct instr_shape *shape,
+                     uint32_t first_site, struct listed_values *out)
 {
-	size_t start = out->len;
+	if (!data->value_count)
+		return true;
+	if (!VECTOR_RESERVE(out, out->len + data->value_count))
+		return false;
+	struct listed_value *listed = out->items + out->len;
+	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
+		const uint8_t *lens = data->kinds[kind];
+		for (size_t i = 0, at = padded(shape->sites[kind]); i < shape->sites[kind];
+		     i++, first_site++)
+			for (size_t position = 0, len = lens[i]; position < len;
+			     position++, at += VALUE_SIZE)
+				*listed++ = (struct listed_value){ load_u64(lens + at, false),
+					                           load_u64(lens + at + 8, false),
+					                           first_site, (uint16_t)position,
+					                           (uint8_t)kind };
+	}
+	out->len += data->value_count;
+	return true;
+}
+
+size_t value_data_size(const struct instr_record *record)
+{
+	size_t size = VALUE_HEADER_SIZE, site_count = instr_shape_site_count(&record->shape);
+
+	for (unsigned kind = 0; site_count && kind < VALUE_KIND_COUNT; kind++)
+		if (record->shape.sites[kind])
+			size += VALUE_HEADER_SIZE + padded(record->shape.sites[kind]);
+	for (size_t i = 0; i < site_count; i++)
+		size += record->sites[i].len * VALUE_SIZE;
+	return size;
+}
+
+static char *write_kind(unsigned kind, const struct value_site *sites, uint32_t len, char *out)
+{
+	store_le64(out, kind | (uint64_t)len << 32);
+	char *lens = out + VALUE_HEADER_SIZE;
+	out = lens + padded(len);
+	store_le64(out - 8, 0); // the padding
+	for (size_t i = 0; i < len; i++) {
+		lens[i] = (char)sites[i].len;
+		for (size_t at = 0; at < sites[i].len; at++, out += VALUE_SIZE) {
+			store_le64(out, sites[i].items[at].value);
+			store_le64(out + 8, sites[i].items[at].count);
+		}
+	}
+	return out;
+}
+
+char *value_data_write(const struct instr_record *record, char *out)
+{
+	char *end = out + VALUE_HEADER_SIZE;
 	uint64_t kinds = 0;
 
-	buffer_u64(out, 0);
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
 		if (record->shape.sites[kind]) {
 			kinds++;
-			buffer_u32(out, kind);
-			write_kind(instr_record_site(record, kind, 0), record->shape.sites[kind],
-			           out);
+			end = write_kind(kind, instr_record_site(record, kind, 0),
+			                 record->shape.sites[kind], end);
 		}
 	}
-	out->failed |= out->len - start > UINT32_MAX;
-	buffer_patch_u64(out, start, (out->len - start) | kinds << 32);
+	store_le64(out, (uint64_t)(end - out) | kinds << 32);
+	return end;
 }

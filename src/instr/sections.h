@@ -3,7 +3,12 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "instr/model.h"
+#include "instr/value_sums.h"
+
+enum {
+	VALUE_HEADER_SIZE = 8, // of a record's value data, and of each kind in it
+	VALUE_SIZE = 16
+};
 
 // Splits a header's version word into the version and the flags. Fails if a flag is unknown.
 struct pgokit_error *version_word_split(uint64_t word, const char *path, uint32_t *version,
@@ -15,9 +20,40 @@ struct pgokit_error *binary_ids_read(struct cursor *in, bool padded, struct inst
 
 void binary_ids_write(const struct instr_profile *profile, struct buffer *out);
 
-// Reads one record's value data. `shape->sites` gets the site counts that the data has.
-struct pgokit_error *value_data_read(struct cursor *in, struct arena *arena,
-                                     struct instr_shape *shape, struct value_site **sites);
+// One record's value data, checked but still as the file has it. For each kind that has sites,
+// there is a byte with the length of each site, then padding, and then the values.
+struct value_data {
+	const uint8_t *kinds[VALUE_KIND_COUNT];
+	size_t value_count;
+};
 
-// No site may have more than INSTR_MAX_SITE_VALUES values.
-void value_data_write(const struct instr_record *record, struct buffer *out);
+struct pgokit_error *value_data_locate_kinds(struct cursor *in, uint32_t size, uint32_t kinds,
+                                             struct instr_shape *shape, struct value_data *out);
+
+// Reads one record's value data in an indexed file. `shape->sites` and `*out` start as zeros, and
+// get what the data has.
+static inline struct pgokit_error *value_data_locate(struct cursor *in, struct instr_shape *shape,
+                                                     struct value_data *out)
+{
+	struct pgokit_error *err;
+	uint32_t size, kinds;
+
+	if ((err = cursor_u32(in, &size)) || (err = cursor_u32(in, &kinds)) ||
+	    (size == VALUE_HEADER_SIZE && !kinds))
+		return err;
+	return value_data_locate_kinds(in, size, kinds, shape, out);
+}
+
+// Returns the record's sites, or NULL when memory runs out.
+struct value_site *value_data_copy(const struct value_data *data, const struct instr_shape *shape,
+                                   struct arena *arena);
+
+// Appends the values, with sites numbered from `first_site`. False when memory runs out.
+bool value_data_list(const struct value_data *data, const struct instr_shape *shape,
+                     uint32_t first_site, struct listed_values *out);
+
+size_t value_data_size(const struct instr_record *record);
+
+// Writes value_data_size() bytes, and returns their end. That size must fit in 32 bits, and no site
+// may have more than INSTR_MAX_SITE_VALUES values.
+char *value_data_write(const struct instr_record *record, char *out);

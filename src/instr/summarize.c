@@ -12,11 +12,9 @@ void instr_summary_add(struct summary *summary, const struct instr_record *recor
 	summary->functions++;
 	summary->max_function_count = max_u64(summary->max_function_count, record->counters[0]);
 	summary_add_count(summary, record->counters[0]);
-	for (size_t i = 1; i < record->shape.counters; i++) {
-		summary->max_internal_count =
-			max_u64(summary->max_internal_count, record->counters[i]);
-		summary_add_count(summary, record->counters[i]);
-	}
+	summary->max_internal_count = max_u64(
+		summary->max_internal_count,
+		summary_add_counts(summary, record->counters + 1, record->shape.counters - 1));
 	if (summary->total == UINT64_MAX && !was_saturated)
 		warning(warnings,
 		        "%s: counter overflow: the total count in the summary saturates here",
@@ -26,8 +24,17 @@ void instr_summary_add(struct summary *summary, const struct instr_record *recor
 struct pgokit_error *instr_summarize(const struct instr_profile *profile, bool context_sensitive,
                                      const struct warnings *warnings, struct summary *out)
 {
-	FOR_EACH(record, &profile->records)
-		if (context_sensitive == !!(record->hash & INSTR_HASH_CONTEXT_SENSITIVE))
-			instr_summary_add(out, record, warnings);
+	const struct instr_record *records = profile->records.items;
+
+	for (size_t i = 0; i < profile->records.len; i++) {
+		// After a merge, the counters of adjacent records lie far apart.
+		if (i + 16 < profile->records.len) {
+			__builtin_prefetch(records[i + 16].counters);
+			__builtin_prefetch(records[i + 16].counters +
+			                   records[i + 16].shape.counters - 1);
+		}
+		if (context_sensitive == !!(records[i].hash & INSTR_HASH_CONTEXT_SENSITIVE))
+			instr_summary_add(out, &records[i], warnings);
+	}
 	return summary_finish(out, summary_default_cutoffs, SUMMARY_DEFAULT_CUTOFF_COUNT);
 }

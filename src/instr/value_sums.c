@@ -5,53 +5,68 @@
 enum {
 	BATCH_SIZE = 64,
 	SMALL_SITE = 32, // up to here, comparing all pairs beats sorting
+	MAX_BATCH_SIZE = BATCH_SIZE + SMALL_SITE,
 };
 
-static size_t home(const struct value_sums *sums, const struct value_sum *key)
+static uint64_t key_of(const struct value_sum *sum)
 {
-	uint64_t place = (uint64_t)key->site << 16 | key->rank;
-
-	return table_home(key->value + place * 0xbf58476d1ce4e5b9) & (sums->capacity - 1);
+	return sum->value + ((uint64_t)sum->site << 16 | sum->rank) * 0xbf58476d1ce4e5b9;
 }
 
-static void add_at(struct value_sums *sums, size_t at, const struct value_sum *added)
+static uint64_t key_at(const void *sums, size_t index)
 {
-	for (;; at = (at + 1) & (sums->capacity - 1)) {
-		struct value_sum *slot = &sums->slots[at];
-		if (slot->value == added->value && slot->site == added->site &&
-		    slot->rank == added->rank) {
-			slot->count = saturating_add(slot->count, added->count);
-			return;
-		}
-		if (!slot->rank) {
-			*slot = *added;
-			sums->len++;
+	return key_of((const struct value_sum *)sums + index);
+}
+
+static bool is_same(const struct value_sum *a, const struct value_sum *b)
+{
+	return a->value == b->value && a->site == b->site && a->rank == b->rank;
+}
+
+static void add_one(struct value_sums *sums, const struct value_sum *added)
+{
+	struct index_search search = index_table_search(&sums->index, key_of(added));
+
+	for (size_t index; index_table_next(&sums->index, &search, &index);) {
+		struct value_sum *sum = &sums->items[index];
+		if (is_same(sum, added)) {
+			sum->count = saturating_add(sum->count, added->count);
 			return;
 		}
 	}
+	index_table_put(&sums->index, search, sums->len);
+	sums->items[sums->len++] = *added;
 }
 
-static void add_slots(struct value_sums *into, const struct value_sums *from)
+// Takes at most MAX_BATCH_SIZE sums, for which there must be room.
+static void add_several(struct value_sums *sums, const struct value_sum *added, size_t len)
 {
-	for (size_t i = 0; i < from->capacity; i++)
-		if (from->slots[i].rank)
-			add_at(into, home(into, &from->slots[i]), &from->slots[i]);
+	const struct index_table table = sums->index;
+	struct index_search searches[MAX_BATCH_SIZE];
+	struct value_sum *likely[MAX_BATCH_SIZE];
+	size_t index;
+
+	for (size_t i = 0; i < len; i++) {
+		searches[i] = index_table_search(&table, key_of(&added[i]));
+		__builtin_prefetch(&table.slots[searches[i].position]);
+	}
+	for (size_t i = 0; i < len; i++) {
+		likely[i] =
+			index_table_next(&table, &searches[i], &index) ? &sums->items[index] : NULL;
+		__builtin_prefetch(likely[i]);
+	}
+	for (size_t i = 0; i < len; i++) {
+		if (likely[i] && is_same(likely[i], &added[i]))
+			likely[i]->count = saturating_add(likely[i]->count, added[i].count);
+		else
+			add_one(sums, &added[i]);
+	}
 }
 
 static bool reserve(struct value_sums *sums, size_t extra)
 {
-	struct value_sums grown = { .capacity = 256 };
-
-	if (sums->len + extra <= sums->capacity / 2)
-		return true;
-	while (sums->len + extra > grown.capacity / 2)
-		grown.capacity *= 2;
-	if (!(grown.slots = mem_array(grown.capacity, sizeof(*grown.slots))))
-		return false;
-	add_slots(&grown, sums);
-	free(sums->slots);
-	*sums = grown;
-	return true;
+	return VECTOR_RESERVE(sums, sums->len + extra) &&
+	       index_table_reserve(&sums->index, sums->len + extra, sums->items, sums->len, key_at);
 }
 
 static bool outranks(const struct listed_value *a, const struct listed_value *b)
@@ -89,7 +104,7 @@ static bool add_large_site(struct value_sums *sums, const struct listed_value *s
 		bool is_repeat = i && sorted[i].value == sorted[i - 1].value &&
 		                 site->kind != VALUE_MEMOP_SIZE;
 		sum.rank = rank = is_repeat ? (uint16_t)(rank + 1) : 1;
-		add_at(sums, home(sums, &sum), &sum);
+		add_one(sums, &sum);
 	}
 	return true;
 }
@@ -113,8 +128,8 @@ static bool starts_large_site(const struct listed_value *values, size_t len)
 static size_t add_batch(struct value_sums *sums, const struct listed_value *values, size_t len,
                         const uint32_t *places, uint64_t weight)
 {
-	struct value_sum batch[BATCH_SIZE + SMALL_SITE];
-	size_t homes[BATCH_SIZE + SMALL_SITE], taken = 0;
+	struct value_sum batch[MAX_BATCH_SIZE];
+	size_t taken = 0;
 
 	for (; taken < len; taken++) {
 		const struct listed_value *listed = &values[taken];
@@ -125,12 +140,7 @@ static size_t add_batch(struct value_sums *sums, const struct listed_value *valu
 		if (listed->kind != VALUE_MEMOP_SIZE)
 			rank_repeats(listed, &batch[taken]);
 	}
-	for (size_t i = 0; i < taken; i++) {
-		homes[i] = home(sums, &batch[i]);
-		__builtin_prefetch(&sums->slots[homes[i]]);
-	}
-	for (size_t i = 0; i < taken; i++)
-		add_at(sums, homes[i], &batch[i]);
+	add_several(sums, batch, taken);
 	return taken;
 }
 
@@ -138,7 +148,7 @@ bool value_sums_add(struct value_sums *sums, const struct listed_value *values, 
                     const uint32_t *places, uint64_t weight)
 {
 	for (size_t taken; len; values += taken, len -= taken) {
-		if (!reserve(sums, BATCH_SIZE + SMALL_SITE))
+		if (!reserve(sums, MAX_BATCH_SIZE))
 			return false;
 		if ((taken = add_batch(sums, values, len, places, weight)))
 			continue;
@@ -152,14 +162,18 @@ bool value_sums_add(struct value_sums *sums, const struct listed_value *values, 
 
 bool value_sums_combine(struct value_sums *into, const struct value_sums *from)
 {
-	if (!reserve(into, from->len))
-		return false;
-	add_slots(into, from);
+	for (size_t done = 0; done < from->len; done += BATCH_SIZE) {
+		if (!reserve(into, BATCH_SIZE))
+			return false;
+		add_several(into, from->items + done,
+		            (size_t)min_u64(BATCH_SIZE, from->len - done));
+	}
 	return true;
 }
 
 void value_sums_free(struct value_sums *sums)
 {
-	free(sums->slots);
+	free(sums->items);
+	index_table_free(&sums->index);
 	*sums = (struct value_sums){ 0 };
 }

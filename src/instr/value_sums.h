@@ -1,7 +1,7 @@
-// Sums of value profiles, in one open-addressing hash table that all value sites share.
+// Sums of value profiles, in one array and one hash index that all value sites share.
 //
-// Adding a file touches thousands of slots at random. Values are therefore added in batches, so
-// that all the slots of a batch can be prefetched first.
+// Adding a file touches thousands of sums at random. Values are therefore added in batches, so that
+// all the sums of a batch can be prefetched first.
 #pragma once
 
 #include "instr/model.h"
@@ -30,14 +30,15 @@ struct listed_values {
 struct value_sum {
 	uint64_t value, count;
 	uint32_t site;
-	uint16_t rank;     // from 1; 0 marks a free slot
+	uint16_t rank;     // from 1
 	uint16_t position; // where it was first listed
 };
 
 // All zeros is empty. Counts saturate.
 struct value_sums {
-	struct value_sum *slots;
+	struct value_sum *items; // in the order in which they were first listed
 	size_t len, capacity;
+	struct index_table index;
 };
 
 // Both functions return false when memory runs out. Unless `places` is NULL, it maps the site

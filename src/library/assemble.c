@@ -44,7 +44,7 @@ static struct pgokit_error *assemble_counters(struct pgokit_builder *builder,
 	                            (struct input_ref){ BUILDER_NAME, 0 })))
 		return err;
 	out->provenance = merger.provenance;
-	return instr_merger_finish(&merger, &adder, &builder->warnings, &out->instr);
+	return instr_merger_finish(&merger, &builder->warnings, &out->instr);
 }
 
 // The targets are copied too, because normalizing sorts and sums them in place.

@@ -38,6 +38,8 @@ struct pgokit_error *read_context_open(struct read_context *context,
 	*context = (struct read_context){ .options = *options,
 		                          .names = names,
 		                          .layouts = RAW_CACHE_INIT(names) };
+	context->layouts.spare = &context->spare;
+	context->layouts.trusts_build_ids = options->trust_build_ids;
 	if (options->correlation.kind != CORRELATION_NONE) {
 		if ((err = correlation_new(&options->correlation, &context->correlation)))
 			return err;
@@ -92,7 +94,7 @@ static struct pgokit_error *read_raw(struct profile_file *file, enum raw_salvage
 {
 	struct pgokit_error *err = raw_reader_read(&file->raw, &file->input, salvage, warnings);
 
-	if (err || !(err = raw_reader_check_counts(&file->raw, file->input.path)) ||
+	if (err || !(err = raw_reader_check_counts(&file->raw, file->leaves_counters)) ||
 	    err->code != ERROR_INVALID || !file->shows_corrupt_counts)
 		return err;
 	warning(warnings, "%s", err->message);
@@ -106,7 +108,10 @@ static struct pgokit_error *read_indexed(struct profile_file *file)
 	const char *path = file->input.path;
 	struct pgokit_error *err;
 
-	if ((err = indexed_read(&file->input, &file->recent_names, &file->instr)))
+	if ((err = file->leaves_records
+	                   ? indexed_read_without_records(&file->input, &file->indexed,
+	                                                  &file->instr)
+	                   : indexed_read(&file->input, &file->context->spare, &file->instr)))
 		return err;
 	if (file->context->options.kind == PROFILE_KIND_MEMPROF &&
 	    !(origin->flags & INSTR_MEMPROF) && origin->has_records)
@@ -166,7 +171,6 @@ void profile_file_free(struct profile_file *file)
 	memprof_free(&file->memprof);
 	sample_profile_free(&file->samples);
 	sample_origin_free(&file->sample_origin);
-	free((void *)file->recent_names.items);
 	*file = (struct profile_file){ 0 };
 }
 

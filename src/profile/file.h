@@ -1,6 +1,7 @@
 // Reading one profile of any kind. The whole file is read and validated before it is used.
 #pragma once
 
+#include "instr/indexed/file.h"
 #include "instr/raw/read.h"
 #include "memprof/indexed/indexed.h"
 #include "profile/detect.h"
@@ -16,6 +17,7 @@ struct read_options {
 	struct correlation_options correlation;
 	bool has_fs_discriminators; // for sample files that have no flag for them
 	enum sample_fs_pass fs_pass;
+	bool trust_build_ids; // see raw_layout_compare_build_id()
 };
 
 // Applies the options about discriminators to the samples of one file.
@@ -30,7 +32,8 @@ bool profile_is_regular_file(const char *path);
 // zeros is a closed context, and an open one must not be moved.
 struct read_context {
 	struct read_options options;
-	struct name_pool *names; // borrowed
+	struct name_pool *names;    // borrowed
+	struct spare_threads spare; // for large files; none until the user of the context sets them
 	struct raw_cache layouts;
 	struct correlation *correlation;
 	struct memprof_program *program;
@@ -49,8 +52,13 @@ struct profile_file {
 	// If this is set before reading, an impossibly large raw count causes a warning instead of
 	// an error, so that the user can inspect the file.
 	bool shows_corrupt_counts;
+	// If these are set before reading, some parts are left in the open file, unchecked, for the
+	// caller to take from there: the records of `indexed`, and the counters that `raw` does not
+	// hold.
+	bool leaves_records, leaves_counters;
 
 	struct raw_reader raw;
+	struct indexed_file indexed;    // if its records are left
 	struct instr_profile instr;     // for a raw file, only after raw_reader_to_profile()
 	struct memprof_profile memprof; // before memprof_finish(); also from indexed files
 	struct memprof_indexed_header memprof_header;
@@ -59,8 +67,6 @@ struct profile_file {
 	// If this is set before reading, the reader may pass functions straight to a merge.
 	// `samples` then holds only the ones that it did not pass on.
 	struct sample_outlet sample_outlet;
-
-	struct name_list recent_names;
 };
 
 struct profile_file profile_file_new(struct read_context *context);

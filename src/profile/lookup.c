@@ -79,7 +79,7 @@ struct pgokit_error *profile_lookup_settle(const struct profile_lookup *lookup,
 	out->provenance = merger.provenance;
 	if ((err = instr_provenance_check(&out->provenance, false, warnings)))
 		return err;
-	return instr_merger_finish(&merger, &adder, warnings, &out->instr);
+	return instr_merger_finish(&merger, warnings, &out->instr);
 }
 
 struct pgokit_error *profile_lookup_describe(const struct profile_lookup *lookup,

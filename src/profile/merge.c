@@ -3,23 +3,24 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "base/allowance.h"
 #include "base/pool.h"
 #include "instr/merge/merge.h"
 #include "instr/merge/rewrite.h"
 #include "memprof/merge.h"
 #include "sample/add.h"
 
-// Each thread has its own sums, so beyond MAX_DEFAULT_THREADS more threads cost more than they
-// gain.
 enum {
-	MAX_DEFAULT_THREADS = 16,
-	MAX_THREADS = 256
+	// A thread's memory grows with its file, so threads wait while this much is being read. A
+	// large file is given several threads instead.
+	MAX_BYTES_IN_PROGRESS = 512 << 20
 };
 
 struct worker {
 	struct profile_file file;
 	struct instr_adder adder;
 	struct memprof_profile memprof;
+	bool is_adding; // so part of its file may be in the sums
 };
 
 // Places in the list of inputs.
@@ -38,6 +39,7 @@ struct merge {
 	struct instr_merger counters;
 	struct sample_merger samples;
 	struct notes notes;
+	struct allowance bytes_in_progress;
 
 	// The state of the current pass over the inputs.
 	struct positions pending;
@@ -77,6 +79,9 @@ static struct pgokit_error *add_counters(struct merge *merge, struct worker *wor
 	struct profile_file *file = &worker->file;
 	struct pgokit_error *err;
 
+	if (file->format == PROFILE_INSTR_INDEXED && !renames)
+		return instr_merger_add_indexed(&merge->counters, &worker->adder, &file->indexed,
+		                                &file->instr, weight, input);
 	if (file->format == PROFILE_INSTR_RAW && !renames)
 		return instr_merger_add_raw(&merge->counters, &worker->adder, &file->raw, weight,
 		                            input);
@@ -101,6 +106,7 @@ static struct pgokit_error *add_file(struct merge *merge, struct worker *worker,
 		return sample_merger_add(&merge->samples, &file->samples, weight, input.path,
 		                         input.position);
 	}
+	worker->is_adding = true;
 	if (!memprof_is_empty(&file->memprof) &&
 	    (err = memprof_merge(&worker->memprof, &file->memprof, weight)))
 		return err;
@@ -127,9 +133,9 @@ static bool may_skip(const struct merge_options *options)
 	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
 }
 
-// Whether sample functions may be added to the sum while their file is still being read. They
-// cannot be taken out again, so this requires that a bad file fails the whole merge. It also
-// requires that they need no renaming and no masking of discriminators.
+// Whether counts may be added to the sums while their file is still being checked. They cannot be
+// taken out again, so this requires that a bad file fails the whole merge. It also requires that
+// they need no renaming and no masking of discriminators.
 static bool may_add_early(const struct merge_options *options)
 {
 	return !may_skip(options) && !options->renames &&
@@ -149,6 +155,16 @@ static struct pgokit_error *check_has_counts(const struct profile_file *file, co
 	return has_lines ? NULL : error_new(ERROR_INVALID, "%s: it holds no counts", path);
 }
 
+// A file that may be skipped must add nothing if it is bad, so an indexed one is then read twice.
+static struct pgokit_error *check_before_adding(struct merge *merge,
+                                                const struct profile_file *file)
+{
+	if (file->format == PROFILE_INSTR_INDEXED && file->leaves_records &&
+	    may_skip(merge->options))
+		return instr_merger_check_indexed(&merge->counters, &file->indexed);
+	return merge->options->input_errors ? check_has_counts(file, file->input.path) : NULL;
+}
+
 static struct pgokit_error *read_and_add(struct merge *merge, struct worker *worker,
                                          size_t position)
 {
@@ -159,13 +175,18 @@ static struct pgokit_error *read_and_add(struct merge *merge, struct worker *wor
 	struct profile_file *file = &worker->file;
 	struct pgokit_error *err;
 
+	worker->is_adding = false;
+	file->leaves_records = !merge->options->renames;
+	file->leaves_counters = may_add_early(merge->options);
 	if (may_add_early(merge->options))
 		file->sample_outlet = (struct sample_outlet){ &merge->samples, source->weight };
-	err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
-	                         : profile_file_open(file, input.path);
-	if (err || (err = profile_file_read(file, merge->salvage, &warnings)) ||
-	    (merge->options->input_errors && (err = check_has_counts(file, input.path))) ||
-	    (err = add_file(merge, worker, input)))
+	if ((err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
+	                              : profile_file_open(file, input.path)))
+		return err;
+	AUTO(allowance_return) struct allowance_share share = allowance_take(
+		&merge->bytes_in_progress, file->format == PROFILE_SAMPLE ? 0 : file->input.size);
+	if ((err = profile_file_read(file, merge->salvage, &warnings)) ||
+	    (err = check_before_adding(merge, file)) || (err = add_file(merge, worker, input)))
 		return err;
 	if (file->format == PROFILE_EMPTY)
 		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
@@ -181,8 +202,9 @@ enum remedy {
 };
 
 static enum remedy choose_remedy(const struct merge *merge, const struct merge_input *input,
-                                 const struct profile_file *file, const struct pgokit_error *err)
+                                 const struct worker *worker, const struct pgokit_error *err)
 {
+	const struct profile_file *file = &worker->file;
 	// An input can be retried if it was never opened, or if it is a raw profile in a regular
 	// file or in memory. A stream cannot be read twice, and part of a sample profile may
 	// already be in the sum.
@@ -192,6 +214,9 @@ static enum remedy choose_remedy(const struct merge *merge, const struct merge_i
 		file->format == PROFILE_INSTR_RAW && (file->input.is_regular || input->bytes.data);
 	if (err->code == ERROR_NO_MEMORY)
 		return REMEDY_STOP;
+	// If the file had passed its checks, it has changed since or can no longer be read.
+	if (worker->is_adding)
+		return may_skip(merge->options) ? REMEDY_STOP : REMEDY_NONE;
 	if (errno_is_shortage(err->errnum))
 		return can_repeat && merge->threads > 1 ? REMEDY_FEWER_THREADS : REMEDY_STOP;
 	if (err->code == ERROR_TRUNCATED && merge->salvage == RAW_SALVAGE_WITH_OWN_NAMES &&
@@ -230,7 +255,7 @@ static void merge_input(void *context, unsigned worker_index, size_t task)
 		return;
 	errno = 0;
 	struct pgokit_error *err = error_blame_shortage(read_and_add(merge, worker, position));
-	enum remedy remedy = err ? choose_remedy(merge, input, &worker->file, err) : REMEDY_NONE;
+	enum remedy remedy = err ? choose_remedy(merge, input, worker, err) : REMEDY_NONE;
 	input_close(&worker->file.input);
 	if (err && remedy == REMEDY_NONE && merge->options->input_errors)
 		merge->options->input_errors[position] = error_copy(err);
@@ -273,13 +298,11 @@ static void read_pending(struct merge *merge, enum raw_salvage salvage)
 	}
 }
 
-static struct pgokit_error *read_inputs(struct merge *merge)
+static struct pgokit_error *read_inputs(struct merge *merge, unsigned threads)
 {
-	uint64_t threads = merge->options->threads;
-
-	threads = threads ? min_u64(threads, MAX_THREADS)
-	                  : min_u64(pool_processor_count(), MAX_DEFAULT_THREADS);
 	merge->threads = (unsigned)max_u64(1, min_u64(threads, merge->input_count));
+	merge->context.spare.count = threads - 1;
+	merge->counters.spare = &merge->context.spare;
 	if (!(merge->workers = mem_array(merge->threads, sizeof(struct worker))) ||
 	    !VECTOR_RESERVE(&merge->pending, merge->input_count))
 		return error_no_memory();
@@ -357,10 +380,9 @@ static struct pgokit_error *finish_counters(struct merge *merge, const struct wa
 	out->memprof = first->memprof;
 	first->memprof = (struct memprof_profile){ 0 };
 	for (struct worker *other = first + 1; other != first + merge->worker_count; other++)
-		if ((err = instr_merger_combine(&merge->counters, &first->adder, &other->adder)) ||
-		    (err = memprof_merge(&out->memprof, &other->memprof, 1)))
+		if ((err = memprof_merge(&out->memprof, &other->memprof, 1)))
 			return err;
-	if ((err = instr_merger_finish(&merge->counters, &first->adder, warnings, &out->instr)) ||
+	if ((err = instr_merger_finish(&merge->counters, warnings, &out->instr)) ||
 	    (err = memprof_finish(&out->memprof)))
 		return err;
 	if (out->memprof.overflowed)
@@ -389,14 +411,16 @@ struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t inpu
 		.counters = INSTR_MERGER_INIT,
 		.samples = SAMPLE_MERGER_INIT(&out->names),
 		.notes = NOTES_INIT,
+		.bytes_in_progress = ALLOWANCE_INIT(MAX_BYTES_IN_PROGRESS),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	struct pgokit_error *err;
 
+	out->threads = pool_choose_threads(options->threads);
 	merge.counters.traces.capacity = options->trace_capacity;
 	merge.counters.traces.max_length = options->max_trace_length;
 	if ((err = read_context_open(&merge.context, &options->read, &out->names)) ||
-	    (err = read_inputs(&merge)) || (err = settle_kind(&merge)))
+	    (err = read_inputs(&merge, out->threads)) || (err = settle_kind(&merge)))
 		return err;
 	if (merge.context.correlation)
 		correlation_report(merge.context.correlation, warnings);

@@ -35,6 +35,7 @@ struct merge_options {
 // The result of a merge. All zeros is an empty result, and a filled one must not be moved.
 struct merged_profile {
 	struct name_pool names;
+	unsigned threads; // that writing it may use; 0 means 1
 	bool is_sample;
 	bool had_raw_counters, had_raw_memprof; // among the inputs
 	struct sample_profile samples;          // after sample_profile_settle()

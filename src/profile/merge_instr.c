@@ -41,7 +41,8 @@ static struct pgokit_error *write_indexed(struct merged_profile *merged, unsigne
 		                                 options->previous_version ? PREVIOUS_RELEASE
 		                                                           : release,
 		                                 options->memprof_full_schema };
-	struct indexed_options indexed = { .compress_names = !options->plain_names,
+	struct indexed_options indexed = { .threads = merged->threads,
+		                           .compress_names = !options->plain_names,
 		                           .memprof = &merged->memprof };
 	struct pgokit_error *err;
 

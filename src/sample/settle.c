@@ -35,11 +35,8 @@ static bool has_hashes(struct name_pool *pool)
 	bool found = false;
 
 	name_pool_lock(pool);
-	for (size_t i = 0; !found && i < pool->by_hash.capacity; i++) {
-		// NOLINTNEXTLINE(performance-no-int-to-ptr)
-		const struct name *name = (const struct name *)pool->by_hash.slots[i].value;
-		found = name && sample_name_is_hash(name);
-	}
+	for (size_t i = 0; !found && i < pool->all.len; i++)
+		found = sample_name_is_hash(pool->all.items[i]);
 	name_pool_unlock(pool);
 	return found;
 }

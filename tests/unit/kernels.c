@@ -54,17 +54,25 @@ static void check_equal_masked(const struct kernels *kernels)
 	}
 }
 
-static void check_find_live(const struct kernels *kernels)
+static void check_live_blocks(const struct kernels *kernels)
 {
-	char bytes[WORDS * 8] = { 1 };
+	uint64_t counts[WORDS] = { 1 }, packed[WORDS];
 	uint32_t found[BLOCKS];
+	const struct live_blocks live = { (char *)packed, found };
 
-	for (size_t set = KERNEL_BLOCK_SIZE; set < sizeof(bytes); set++) {
-		bytes[set] = (char)(1 << set % 8);
-		assert_int_equal(kernels->find_live(bytes, BLOCKS, found), 2);
-		assert_int_equal(found[0], 0);
-		assert_int_equal(found[1], set / KERNEL_BLOCK_SIZE);
-		bytes[set] = 0;
+	for (size_t set = KERNEL_BLOCK_SIZE / 8; set < WORDS; set++) {
+		uint64_t totals[WORDS], bits = 2;
+		counts[set] = UINT64_C(1) << set * 5 % 64;
+		assert_int_equal(kernels->pack_live((char *)counts, BLOCKS, 7, live, &bits), 2);
+		assert_int_equal(found[0], 7);
+		assert_int_equal(found[1], 7 + set * 8 / KERNEL_BLOCK_SIZE);
+		assert_int_equal(bits, 3 | counts[set]);
+		for (size_t i = 0; i < WORDS; i++)
+			totals[i] = UINT64_MAX - 1000;
+		kernels->add_live(totals, live, 2);
+		for (size_t i = 0; i < WORDS; i++)
+			assert_int_equal(totals[i], saturating_add(UINT64_MAX - 1000, counts[i]));
+		counts[set] = 0;
 	}
 }
 
@@ -72,7 +80,7 @@ static void check_all(const struct kernels *kernels)
 {
 	check_add(kernels);
 	check_equal_masked(kernels);
-	check_find_live(kernels);
+	check_live_blocks(kernels);
 }
 
 static void portable(void **state)

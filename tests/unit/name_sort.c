@@ -41,7 +41,7 @@ static void check(size_t len, size_t shared, uint64_t seed)
 	for (size_t i = 0; i < len; i++)
 		ours[i] = expected[i] =
 			(struct named_item){ random_name(&pool, shared, &seed), &ours[i], 0 };
-	name_sort(ours, len, compare_items);
+	name_sort(ours, len, compare_items, 1 + (unsigned)len % 3);
 	qsort(expected, len, sizeof(*expected), compare_items);
 	for (size_t i = 0; i < len; i++) {
 		assert_ptr_equal(ours[i].name, expected[i].name);

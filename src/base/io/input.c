@@ -119,12 +119,22 @@ struct pgokit_error *input_read_file(struct input *in, const char *path, struct 
 	return err ? err : input_contents(in, out);
 }
 
+struct str input_at_hand(const struct input *in, uint64_t offset)
+{
+	if (offset >= in->window_offset && offset - in->window_offset < in->window.len &&
+	    in->window_offset + in->window.len > in->head.len)
+		return str_skip(buffer_contents(&in->window), (size_t)(offset - in->window_offset));
+	return str_skip(buffer_contents(&in->head), (size_t)min_u64(offset, in->head.len));
+}
+
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out)
 {
-	if (offset + len > in->head.len)
+	struct str at_hand = input_at_hand(in, offset);
+
+	if (len > at_hand.len)
 		return read_range(in, offset, len, out);
 	if (len)
-		memcpy(out, in->head.data + offset, len);
+		memcpy(out, at_hand.data, len);
 	return NULL;
 }
 

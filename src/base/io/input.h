@@ -28,6 +28,9 @@ struct pgokit_error *input_contents(struct input *in, struct str *out);
 // Opens the file, and reads all of it.
 struct pgokit_error *input_read_file(struct input *in, const char *path, struct str *out);
 
+// Returns the bytes from `offset` on that are in memory already. They last until the next view.
+struct str input_at_hand(const struct input *in, uint64_t offset);
+
 // Copies a range that lies within `size`.
 struct pgokit_error *input_read(struct input *in, uint64_t offset, size_t len, void *out);
 

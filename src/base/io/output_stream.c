@@ -43,10 +43,7 @@ static struct pgokit_error *pass_on(struct output_stream *stream)
 
 	if ((err = buffer_error(&stream->buffer)))
 		return err;
-	if (fwrite(bytes.data, 1, bytes.len, stream->file) != bytes.len ||
-	    fflush(stream->file) != 0)
-		return output_error(errno, stream->path);
-	return NULL;
+	return output_error(output_write_all(fileno(stream->file), bytes), stream->path);
 }
 
 void output_stream_drain(struct buffer *buffer)
@@ -59,6 +56,7 @@ void output_stream_drain(struct buffer *buffer)
 	}
 	if (!stream->err)
 		stream->err = pass_on(stream);
+	buffer->start += buffer->len;
 	buffer->len = 0;
 }
 

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "cli/common/messages.h"
@@ -8,12 +9,14 @@
 static struct instr_output_options output;
 static struct merge_options merging = MERGE_OPTIONS_INIT;
 static uint64_t memprof_version, memprof_seed;
-static bool compress_names = true;
+static bool compress_names = true, trust_build_ids;
 
 struct option merge_instr_options[] = {
 	{ "sparse", .flag = &output.sparse, .help = "Leave out functions that never ran" },
 	{ "salvage", .flag = &merging.salvage,
 	  .help = "Keep whole counters of truncated raw files" },
+	{ "trust-build-id", .flag = &trust_build_ids,
+	  .help = "Take raw files with one build ID for one program" },
 	{ "allow-mixed-kinds", .flag = &merging.allow_mixed_kinds,
 	  .help = "Merge front-end with IR, or coverage with counts" },
 	{ "keep-vtable-symbols", .flag = &output.keep_vtable_names,
@@ -63,4 +66,17 @@ struct instr_output_options merge_instr_options_get(struct merge_options *merge)
 		fprintf(stderr, "random hotness seed = %" PRIu32 "\n", output.memprof_seed);
 	}
 	return output;
+}
+
+struct pgokit_error *merge_trusts_build_ids(bool *out)
+{
+	const char *setting = getenv("PGOKIT_TRUST_BUILD_ID");
+
+	*out = trust_build_ids;
+	if (option_is_given(merge_instr_options, "trust-build-id") || !setting || !*setting)
+		return NULL;
+	*out = strcmp(setting, "1") == 0;
+	if (*out || strcmp(setting, "0") == 0)
+		return NULL;
+	return error_new(ERROR_USAGE, "PGOKIT_TRUST_BUILD_ID is '%s'; expected 1 or 0", setting);
 }

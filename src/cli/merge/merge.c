@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "cli/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
@@ -174,6 +175,7 @@ static struct pgokit_error *merge(void *context, const struct merge_input *input
 	struct pgokit_error *err;
 
 	if ((err = read_options_get(&options.read)) ||
+	    (err = merge_trusts_build_ids(&options.read.trust_build_ids)) ||
 	    (err = profile_merge(inputs, count, &options, &printed_warnings, &merged)) ||
 	    (err = merge_supplement(&merged, output->release)))
 		return err;
@@ -222,7 +224,6 @@ struct pgokit_error *run_merge(int argc, char **argv)
 	AUTO(command_line_free) struct command_line line = { 0 };
 	AUTO(input_list_free) struct input_list inputs = { .warnings = &printed_warnings };
 	AUTO(renames_free) struct renames renames = RENAMES_INIT;
-	AUTO(buffer_free) struct buffer out = { 0 };
 	struct pgokit_error *err;
 
 	if ((err = options_parse(&syntax, argc, argv, &line)) || line.is_answered)
@@ -244,8 +245,9 @@ struct pgokit_error *run_merge(int argc, char **argv)
 		return err;
 	if (given.dump_inputs)
 		return dump_inputs(&inputs);
+	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
 	if ((given.renames && (err = renames_read(given.renames, &renames))) ||
-	    (err = merge(&request, inputs.files.items, inputs.files.len, NULL, &out)))
+	    (err = merge(&request, inputs.files.items, inputs.files.len, NULL, &out.buffer)))
 		return err;
-	return output_write(given.output, &out);
+	return output_stream_finish(&out);
 }

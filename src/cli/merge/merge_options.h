@@ -17,3 +17,6 @@ struct sample_output_options merge_sample_options_get(void);
 
 // Corrects the counters with samples, if the options ask for that.
 struct pgokit_error *merge_supplement(struct merged_profile *merged, unsigned release);
+
+// Takes the answer from --trust-build-id, or else from the environment.
+struct pgokit_error *merge_trusts_build_ids(bool *out);

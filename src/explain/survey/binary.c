@@ -57,7 +57,7 @@ static struct pgokit_error *read_names(struct scan *scan)
 	struct cursor in;
 
 	if ((err = read_section(scan, "__llvm_prf_names", "__llvm_covnames", &in)) ||
-	    (err = name_blob_read(&in, &scan->pool, NULL, &scan->names)))
+	    (err = name_blob_read(&in, &scan->pool, &scan->names)))
 		return err;
 	FOR_EACH(name, &scan->names)
 		if (!table_get(&scan->names_by_hash, (*name)->hash) &&

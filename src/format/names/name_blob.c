@@ -2,80 +2,57 @@
 
 #include "format/deflate.h"
 
-// The cache stops growing at this size, so that memory use does not rise with the number of files.
 enum {
-	MAX_CACHE_SIZE = 64 << 20
+	// The text of a batch stays in the processor's cache from inflating to interning.
+	BATCH_SIZE = 128 << 10,
+	// A larger chunk, as link-time optimisation makes, is inflated one batch at a time.
+	MAX_WHOLE_CHUNK = 1 << 20,
 };
-
-struct cached_chunk {
-	struct str bytes;
-	const struct name **items;
-	size_t len;
-};
-
-static const struct cached_chunk *find_chunk(const struct name_chunk_cache *cache,
-                                             struct name_pool *pool, struct str bytes, uint64_t key)
-{
-	struct table_search search = table_search(key);
-	const struct cached_chunk *chunk;
-
-	name_pool_lock(pool);
-	while ((chunk = table_next(&cache->by_bytes, &search)))
-		if (str_equal(chunk->bytes, bytes))
-			break;
-	name_pool_unlock(pool);
-	return chunk;
-}
-
-// Failing to remember a chunk only costs time.
-static void remember_chunk(struct name_chunk_cache *cache, struct name_pool *pool,
-                           struct cached_chunk chunk, uint64_t key)
-{
-	name_pool_lock(pool);
-	if (cache->size < MAX_CACHE_SIZE) {
-		struct arena *arena = &cache->arena;
-		cache->size += chunk.bytes.len + chunk.len * sizeof(*chunk.items);
-		chunk.bytes.data = arena_copy(arena, chunk.bytes.data, chunk.bytes.len, 1);
-		chunk.items = (const struct name **)arena_copy(arena, (const void *)chunk.items,
-		                                               chunk.len, sizeof(*chunk.items));
-		const struct cached_chunk *copy = arena_copy(arena, &chunk, 1, sizeof(chunk));
-		if (copy && chunk.bytes.data && chunk.items)
-			table_add(&cache->by_bytes, key, copy);
-	}
-	name_pool_unlock(pool);
-}
-
-static struct pgokit_error *split_names(struct str text, struct name_pool *pool,
-                                        struct name_list *out)
-{
-	struct hashed {
-		struct str text;
-		uint64_t hash;
-	};
-	AUTO_VECTOR(struct hashed) parts = { 0 };
-	bool ok = true;
-
-	// Hashing is the slow part, so it is done before taking the lock.
-	while (text.len) {
-		struct str part;
-		str_split(text, NAME_SEPARATOR, &part, &text);
-		if (part.len && !VECTOR_PUSH(&parts, (struct hashed){ part, name_hash(part) }))
-			return error_no_memory();
-	}
-	name_pool_lock(pool);
-	FOR_EACH(part, &parts) {
-		const struct name *name = name_pool_add(pool, part->text, part->hash);
-		ok = ok && name && VECTOR_PUSH(out, name);
-	}
-	name_pool_unlock(pool);
-	return ok ? NULL : error_no_memory();
-}
 
 struct chunk {
 	struct str bytes; // the whole chunk, including its two sizes
 	uint64_t plain_size, packed_size;
 	struct cursor body;
+	const struct cached_names *known;
+	size_t name_count; // unless it is known
 };
+
+// Some whole chunks, or else some of the names of a large one.
+struct batch {
+	VECTOR(struct chunk) chunks;
+	struct str piece;
+	struct buffer inflated;
+	VECTOR(struct str) texts;
+	VECTOR(uint64_t) hashes;
+};
+
+struct reader {
+	struct cursor *in;
+	struct name_pool *pool;
+	struct name_cache *cache;
+	struct name_list *out;
+
+	// What is left of a large chunk: its plain text, or its stream and the start of a name.
+	struct str rest;
+	struct deflate_stream stream;
+	struct buffer unfinished;
+};
+
+static void reader_free(struct reader *reader)
+{
+	deflate_stream_free(&reader->stream);
+	buffer_free(&reader->unfinished);
+}
+
+static void batch_free(void *address)
+{
+	struct batch *batch = address;
+
+	free(batch->chunks.items);
+	buffer_free(&batch->inflated);
+	free(batch->texts.items);
+	free(batch->hashes.items);
+}
 
 // Skips the zeros that linkers put between chunks as padding, and returns whether a chunk follows.
 static bool has_chunk(struct cursor *in)
@@ -98,65 +75,203 @@ static struct pgokit_error *take_chunk(struct cursor *in, struct chunk *out)
 }
 
 // Checks the total size of all chunks, since many small ones can add up to a decompression bomb.
-static struct pgokit_error *check_growth(const struct cursor *blob)
+static struct pgokit_error *check_growth(const struct cursor *blob, uint64_t *total)
 {
 	struct pgokit_error *err;
 	struct chunk chunk;
-	uint64_t total = 0;
 
 	for (struct cursor in = *blob; has_chunk(&in);) {
 		if ((err = take_chunk(&in, &chunk)))
 			return err;
-		total = saturating_add(total, chunk.plain_size);
+		*total = saturating_add(*total, chunk.plain_size);
 	}
-	return deflate_check_growth(blob, cursor_left(blob), total);
+	return deflate_check_growth(blob, cursor_left(blob), *total);
 }
 
-static struct pgokit_error *read_chunk(struct cursor *in, struct name_pool *pool,
-                                       struct name_chunk_cache *cache, struct name_list *out)
+static struct str plain_text(const struct chunk *chunk)
 {
-	struct chunk chunk;
-	struct pgokit_error *err = take_chunk(in, &chunk);
+	return (struct str){ (const char *)chunk->body.next, cursor_left(&chunk->body) };
+}
 
-	if (err)
-		return err;
-	struct str bytes = chunk.bytes;
-	uint64_t key = cache ? str_hash(bytes) : 0;
-	const struct cached_chunk *known = cache ? find_chunk(cache, pool, bytes, key) : NULL;
-	if (known) {
-		if (!VECTOR_RESERVE(out, out->len + known->len))
-			return error_no_memory();
-		FOR_EACH(name, known)
-			out->items[out->len++] = *name;
-		return NULL;
-	}
+static struct str take_plain_piece(struct str *rest)
+{
+	size_t least = (size_t)min_u64(BATCH_SIZE, rest->len);
+	struct str piece = { rest->data, least }, name_end;
 
-	AUTO(buffer_free) struct buffer inflated = { 0 };
-	struct str text = { (const char *)chunk.body.next, cursor_left(&chunk.body) };
-	size_t first = out->len;
-	if (chunk.packed_size) {
-		if ((err = deflate_read(&chunk.body, chunk.packed_size, chunk.plain_size,
-		                        &inflated)))
+	str_split(str_skip(*rest, least), NAME_SEPARATOR, &name_end, rest);
+	piece.len += name_end.len;
+	return piece;
+}
+
+static struct pgokit_error *inflate_piece(struct reader *reader, struct batch *batch)
+{
+	struct buffer *text = &batch->inflated;
+	struct pgokit_error *err;
+	const char *cut = NULL;
+
+	buffer_str(text, buffer_contents(&reader->unfinished));
+	while (!cut && reader->stream.plain_left) {
+		size_t old = text->len;
+		if ((err = deflate_stream_read(&reader->stream, BATCH_SIZE, text)))
 			return err;
-		text = buffer_contents(&inflated);
+		cut = memrchr(text->data + old, NAME_SEPARATOR, text->len - old);
 	}
-	if ((err = split_names(text, pool, out)))
+	batch->piece = buffer_contents(text);
+	if (reader->stream.plain_left)
+		batch->piece.len = (size_t)(cut - text->data);
+	reader->unfinished.len = 0;
+	buffer_str(&reader->unfinished, str_skip(buffer_contents(text), batch->piece.len));
+	return text->failed ? error_no_memory() : buffer_error(&reader->unfinished);
+}
+
+static struct pgokit_error *claim_chunks(struct reader *reader, struct batch *batch)
+{
+	struct pgokit_error *err;
+	size_t size = 0;
+
+	while (size < BATCH_SIZE && has_chunk(reader->in)) {
+		struct cursor after = *reader->in;
+		struct chunk chunk = { 0 };
+		if ((err = take_chunk(&after, &chunk)))
+			return err;
+		bool is_large = chunk.plain_size > MAX_WHOLE_CHUNK;
+		if (is_large && batch->chunks.len)
+			break;
+		*reader->in = after;
+		if (is_large && chunk.packed_size)
+			return deflate_stream_open(&reader->stream, &chunk.body, chunk.packed_size,
+			                           chunk.plain_size);
+		if (is_large) {
+			reader->rest = plain_text(&chunk);
+			break;
+		}
+		if (!VECTOR_PUSH(&batch->chunks, chunk))
+			return error_no_memory();
+		size += (size_t)chunk.plain_size + sizeof(chunk);
+	}
+	// Names point into the buffer, so it must not move while chunks are inflated.
+	return buffer_reserve(&batch->inflated, size) ? NULL : error_no_memory();
+}
+
+static struct pgokit_error *claim(void *context, void *address, bool *is_found)
+{
+	struct reader *reader = context;
+	struct batch *batch = address;
+	struct pgokit_error *err = NULL;
+
+	batch->chunks.len = batch->piece.len = batch->inflated.len = batch->texts.len = 0;
+	if (!reader->rest.len && !reader->stream.plain_left && (err = claim_chunks(reader, batch)))
 		return err;
-	if (cache && out->len > first)
-		remember_chunk(cache, pool,
-		               (struct cached_chunk){ bytes, out->items + first, out->len - first },
-		               key);
+	*is_found = batch->chunks.len || reader->rest.len || reader->stream.plain_left;
+	if (reader->rest.len)
+		batch->piece = take_plain_piece(&reader->rest);
+	return reader->stream.plain_left ? inflate_piece(reader, batch) : NULL;
+}
+
+static bool split_names(struct str text, struct batch *batch)
+{
+	while (text.len) {
+		struct str part;
+		str_split(text, NAME_SEPARATOR, &part, &text);
+		if (part.len && !VECTOR_PUSH(&batch->texts, part))
+			return false;
+	}
+	return true;
+}
+
+static struct pgokit_error *hash_names(void *context, void *address)
+{
+	const struct reader *reader = context;
+	struct batch *batch = address;
+	struct pgokit_error *err;
+
+	FOR_EACH(chunk, &batch->chunks) {
+		if (reader->cache && (chunk->known = name_cache_find(reader->cache, chunk->bytes)))
+			continue;
+		size_t old = batch->inflated.len, first = batch->texts.len;
+		if (chunk->packed_size && (err = deflate_read(&chunk->body, chunk->packed_size,
+		                                              chunk->plain_size, &batch->inflated)))
+			return err;
+		if (!split_names(chunk->packed_size
+		                         ? str_skip(buffer_contents(&batch->inflated), old)
+		                         : plain_text(chunk),
+		                 batch))
+			return error_no_memory();
+		chunk->name_count = batch->texts.len - first;
+	}
+	if (!split_names(batch->piece, batch) || !VECTOR_RESERVE(&batch->hashes, batch->texts.len))
+		return error_no_memory();
+	name_hash_many(batch->texts.items, batch->texts.len, batch->hashes.items);
 	return NULL;
 }
 
-struct pgokit_error *name_blob_read(struct cursor *in, struct name_pool *pool,
-                                    struct name_chunk_cache *cache, struct name_list *out)
+static bool append_new(const struct reader *reader, const struct batch *batch, size_t first,
+                       size_t count)
 {
-	struct pgokit_error *err = check_growth(in);
+	struct name_list *out = reader->out;
 
-	while (!err && has_chunk(in))
-		err = read_chunk(in, pool, cache, out);
-	return err;
+	if (!count)
+		return true;
+	if (!VECTOR_RESERVE(out, out->len + count))
+		return false;
+	name_pool_lock(reader->pool);
+	bool ok = name_pool_add_many(reader->pool, batch->texts.items + first,
+	                             batch->hashes.items + first, count, out->items + out->len);
+	name_pool_unlock(reader->pool);
+	out->len += ok ? count : 0;
+	return ok;
+}
+
+static bool append_known(const struct cached_names *known, struct name_list *out)
+{
+	if (!VECTOR_RESERVE(out, out->len + known->len))
+		return false;
+	memcpy((void *)(out->items + out->len), (const void *)known->items,
+	       known->len * sizeof(*known->items));
+	out->len += known->len;
+	return true;
+}
+
+static struct pgokit_error *append_names(void *context, void *address)
+{
+	const struct reader *reader = context;
+	const struct batch *batch = address;
+	struct name_list *out = reader->out;
+	size_t done = 0;
+
+	FOR_EACH(chunk, &batch->chunks) {
+		size_t count = chunk->name_count;
+		if (chunk->known ? !append_known(chunk->known, out)
+		                 : !append_new(reader, batch, done, count))
+			return error_no_memory();
+		if (reader->cache && count)
+			name_cache_remember(reader->cache,
+			                    (struct cached_names){ chunk->bytes,
+			                                           out->items + out->len - count,
+			                                           count });
+		done += count;
+	}
+	return append_new(reader, batch, done, batch->texts.len - done) ? NULL : error_no_memory();
+}
+
+struct pgokit_error *name_blob_read_cached(struct cursor *in, struct name_pool *pool,
+                                           struct name_cache *cache, struct spare_threads *spare,
+                                           struct name_list *out)
+{
+	static const struct pool_stages stages = { claim, hash_names, append_names,
+		                                   sizeof(struct batch), batch_free };
+	AUTO(reader_free) struct reader reader = { .in = in, .pool = pool, .out = out };
+	struct pgokit_error *err;
+	uint64_t plain_size = 0;
+
+	if (!cursor_left(in))
+		return NULL;
+	if ((err = check_growth(in, &plain_size)))
+		return err;
+	if (cache && name_cache_admits(cache, cursor_left(in)))
+		reader.cache = cache;
+	AUTO(thread_loan_return) struct thread_loan loan = thread_loan_take(spare, plain_size);
+	return pool_run_in_order(loan.threads, &stages, &reader);
 }
 
 void name_blob_write(struct buffer *out, const struct name_list *names, bool compress)
@@ -178,10 +293,4 @@ void name_blob_write(struct buffer *out, const struct name_list *names, bool com
 	buffer_leb(out, joined.len);
 	buffer_leb(out, 0);
 	buffer_str(out, buffer_contents(&joined));
-}
-
-void name_chunk_cache_free(struct name_chunk_cache *cache)
-{
-	arena_free(&cache->arena);
-	table_free(&cache->by_bytes);
 }

@@ -8,10 +8,15 @@
 #include "format/names/name_sort.h"
 
 #include "base/numbers.h"
+#include "base/pool.h"
 
 enum {
 	// At this recursion depth qsort() takes over, so that no input makes the sort quadratic.
-	MAX_DEPTH = 48
+	MAX_DEPTH = 128,
+	DIGIT_SIZE = sizeof(uint64_t),
+	SHORT_RANGE = 12, // is sorted by insertion
+	PREFETCH_DISTANCE = 16,
+	PARTS_PER_THREAD = 4,
 };
 
 struct range {
@@ -20,24 +25,58 @@ struct range {
 	size_t offset; // the names agree before it, and `prefix` holds their bytes from there
 };
 
+struct sorter {
+	int (*compare)(const void *, const void *);
+	// Ranges of up to this many items are set aside, for several threads to sort.
+	size_t part_size;
+	VECTOR(struct range) parts;
+};
+
 // Loads eight bytes as a big-endian number, so that numbers compare as the text does. Bytes past
 // the end of the name count as 0.
-static uint64_t bytes_at(const struct name *name, size_t offset)
+static uint64_t digit_at(const struct name *name, size_t offset)
 {
-	uint8_t bytes[8] = { 0 };
-
-	if (offset + sizeof(bytes) <= name->len)
+	if (offset + DIGIT_SIZE <= name->len)
 		return load_u64(name->text + offset, true);
-	if (offset < name->len)
-		memcpy(bytes, name->text + offset, name->len - offset);
-	return load_u64(bytes, true);
+	if (offset >= name->len)
+		return 0;
+	// This load ends where the text does. It may start in the fields before the text.
+	const char *end = (const char *)name + offsetof(struct name, text) + name->len;
+	return load_u64(end - DIGIT_SIZE, true) << 8 * (offset + DIGIT_SIZE - name->len);
 }
 
-static struct range load_prefixes(struct range range)
+// Returns whether the items' digits differ.
+static bool load_digits(const struct range *range)
 {
-	FOR_EACH(item, &range)
-		item->prefix = bytes_at(item->name, range.offset);
-	return range;
+	uint64_t difference = 0;
+
+	for (size_t i = 0; i < range->len; i++) {
+		if (i + PREFETCH_DISTANCE < range->len) {
+			const struct name *later = range->items[i + PREFETCH_DISTANCE].name;
+			__builtin_prefetch(later);
+			__builtin_prefetch(later->text + range->offset);
+		}
+		range->items[i].prefix = digit_at(range->items[i].name, range->offset);
+		difference |= range->items[i].prefix ^ range->items[0].prefix;
+	}
+	return difference != 0;
+}
+
+// Returns the offset of the first digit, from the range's own on, that not all its names share.
+static size_t end_of_shared_digits(const struct range *range)
+{
+	const struct name *first = range->items[0].name;
+	size_t end = first->len;
+
+	for (size_t i = 1; i < range->len; i++) {
+		const struct name *name = range->items[i].name;
+		size_t at = range->offset, limit = (size_t)min_u64(end, name->len);
+		while (at + DIGIT_SIZE <= limit &&
+		       memcmp(name->text + at, first->text + at, DIGIT_SIZE) == 0)
+			at += DIGIT_SIZE;
+		end = at;
+	}
+	return end;
 }
 
 // Moves the items whose prefix is below `bound` to the front, removes them from `range` and returns
@@ -46,7 +85,8 @@ static struct range take_below(struct range *range, uint64_t bound)
 {
 	struct range below = { range->items, 0, range->offset };
 
-	FOR_EACH(item, range) {
+	for (struct named_item *item = range->items, *end = item + range->len; item != end;
+	     item++) {
 		struct named_item taken = *item;
 		*item = below.items[below.len];
 		below.items[below.len] = taken;
@@ -57,26 +97,92 @@ static struct range take_below(struct range *range, uint64_t bound)
 	return below;
 }
 
-static void sort_range(struct range range, unsigned depth,
-                       int (*compare)(const void *, const void *))
+static void sort_range(struct sorter *sorter, struct range range, unsigned depth);
+
+// Sorts items that have one digit by the rest of their names.
+static void sort_ties(struct sorter *sorter, struct range ties, unsigned depth)
 {
-	if (range.len < 2)
+	if (ties.len < 2)
 		return;
-	uint64_t pivot = range.items[range.len / 2].prefix;
-	// A pivot of 0 means that the name has ended, and UINT64_MAX would overflow `pivot + 1`.
-	if (depth == MAX_DEPTH || !pivot || pivot == UINT64_MAX) {
-		mem_sort(range.items, range.len, sizeof(*range.items), compare);
+	if (!ties.items[0].prefix) { // The names may have ended.
+		mem_sort(ties.items, ties.len, sizeof(*ties.items), sorter->compare);
 		return;
 	}
-	struct range below = take_below(&range, pivot), equal = take_below(&range, pivot + 1);
-	sort_range(below, depth + 1, compare);
-	sort_range(range, depth + 1, compare);
-	equal.offset += sizeof(pivot);
-	if (equal.len > 1)
-		sort_range(load_prefixes(equal), depth + 1, compare);
+	ties.offset += DIGIT_SIZE;
+	// The methods of a class template can share hundreds of bytes, which one pass skips.
+	if (!load_digits(&ties)) {
+		ties.offset = end_of_shared_digits(&ties);
+		load_digits(&ties);
+	}
+	sort_range(sorter, ties, depth);
 }
 
-void name_sort(struct named_item *items, size_t len, int (*compare)(const void *, const void *))
+static void sort_short_range(struct sorter *sorter, struct range range, unsigned depth)
 {
-	sort_range(load_prefixes((struct range){ items, len, 0 }), 0, compare);
+	struct named_item *items = range.items;
+
+	for (size_t i = 1, to; i < range.len; i++) {
+		struct named_item taken = items[i];
+		for (to = i; to && items[to - 1].prefix > taken.prefix; to--)
+			items[to] = items[to - 1];
+		items[to] = taken;
+	}
+	for (size_t first = 0, end = 0; first < range.len; first = end) {
+		while (end < range.len && items[end].prefix == items[first].prefix)
+			end++;
+		sort_ties(sorter, (struct range){ items + first, end - first, range.offset },
+		          depth);
+	}
+}
+
+static uint64_t choose_pivot(const struct range *range)
+{
+	uint64_t a = range->items[range->len / 4].prefix, b = range->items[range->len / 2].prefix,
+		 c = range->items[range->len - range->len / 4].prefix;
+
+	return max_u64(min_u64(a, b), min_u64(max_u64(a, b), c));
+}
+
+static void sort_range(struct sorter *sorter, struct range range, unsigned depth)
+{
+	if (range.len < 2 || (range.len <= sorter->part_size && VECTOR_PUSH(&sorter->parts, range)))
+		return;
+	if (++depth == MAX_DEPTH) {
+		mem_sort(range.items, range.len, sizeof(*range.items), sorter->compare);
+		return;
+	}
+	if (range.len <= SHORT_RANGE) {
+		sort_short_range(sorter, range, depth);
+		return;
+	}
+	uint64_t pivot = choose_pivot(&range);
+	sort_range(sorter, take_below(&range, pivot), depth);
+	if (pivot == UINT64_MAX) {
+		sort_ties(sorter, range, depth);
+		return;
+	}
+	sort_ties(sorter, take_below(&range, pivot + 1), depth);
+	sort_range(sorter, range, depth);
+}
+
+static void sort_part(void *context, unsigned worker, size_t part)
+{
+	const struct sorter *whole = context;
+
+	(void)worker;
+	sort_range(&(struct sorter){ .compare = whole->compare }, whole->parts.items[part], 0);
+}
+
+void name_sort(struct named_item *items, size_t len, int (*compare)(const void *, const void *),
+               unsigned threads)
+{
+	struct sorter sorter = { .compare = compare,
+		                 .part_size = threads > 1 ? len / threads / PARTS_PER_THREAD : 0 };
+	const struct range all = { items, len, 0 };
+
+	load_digits(&all);
+	sort_range(&sorter, all, 0);
+	if (sorter.parts.len)
+		pool_run(threads, sorter.parts.len, sort_part, &sorter);
+	free(sorter.parts.items);
 }

@@ -11,4 +11,5 @@ struct named_item {
 };
 
 // `compare` gets two `struct named_item`, and must order them by name_compare() first.
-void name_sort(struct named_item *items, size_t len, int (*compare)(const void *, const void *));
+void name_sort(struct named_item *items, size_t len, int (*compare)(const void *, const void *),
+               unsigned threads);

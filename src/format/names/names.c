@@ -26,26 +26,52 @@ void name_pool_unlock(struct name_pool *pool)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+static const struct name *find(const struct name_pool *pool, struct index_search *search,
+                               struct str text, uint64_t hash)
+{
+	for (size_t index; index_table_next(&pool->by_hash, search, &index);) {
+		const struct name *name = pool->all.items[index];
+		if (name->hash == hash && str_equal(name_str(name), text))
+			return name;
+	}
+	return NULL;
+}
+
 const struct name *name_pool_find(const struct name_pool *pool, struct str text, uint64_t hash)
 {
-	struct table_search search = table_search(hash);
-	const struct name *name;
+	struct index_search search = index_table_search(&pool->by_hash, hash);
 
-	while ((name = table_next(&pool->by_hash, &search)))
-		if (str_equal(name_str(name), text))
-			break;
-	return name;
+	return find(pool, &search, text, hash);
 }
 
 const struct name *name_pool_find_hash(const struct name_pool *pool, uint64_t hash)
 {
-	return table_get(&pool->by_hash, hash);
+	struct index_search search = index_table_search(&pool->by_hash, hash);
+
+	for (size_t index; index_table_next(&pool->by_hash, &search, &index);)
+		if (pool->all.items[index]->hash == hash)
+			return pool->all.items[index];
+	return NULL;
+}
+
+static uint64_t hash_at(const void *list, size_t index)
+{
+	return ((const struct name_list *)list)->items[index]->hash;
+}
+
+bool name_pool_reserve(struct name_pool *pool, size_t total)
+{
+	return VECTOR_RESERVE(&pool->all, total) &&
+	       (index_table_has_room(&pool->by_hash, total) ||
+	        index_table_reserve(&pool->by_hash, total, &pool->all, pool->all.len, hash_at));
 }
 
 const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64_t hash)
 {
-	const struct name *known = name_pool_find(pool, text, hash);
-
+	if (!name_pool_reserve(pool, pool->all.len + 1))
+		return NULL;
+	struct index_search search = index_table_search(&pool->by_hash, hash);
+	const struct name *known = find(pool, &search, text, hash);
 	if (known || text.len >= UINT32_MAX)
 		return known;
 	struct name *name =
@@ -56,7 +82,24 @@ const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64
 	name->len = (uint32_t)text.len;
 	memcpy(name->text, text.data, text.len);
 	name->text[text.len] = '\0';
-	return table_add(&pool->by_hash, hash, name) ? name : NULL;
+	index_table_put(&pool->by_hash, search, pool->all.len);
+	return pool->all.items[pool->all.len++] = name;
+}
+
+bool name_pool_add_many(struct name_pool *pool, const struct str *texts, const uint64_t *hashes,
+                        size_t len, const struct name **out)
+{
+	enum {
+		PREFETCH_DISTANCE = 8
+	};
+
+	for (size_t i = 0; i < len; i++) {
+		if (i + PREFETCH_DISTANCE < len)
+			index_table_prefetch(&pool->by_hash, hashes[i + PREFETCH_DISTANCE]);
+		if (!(out[i] = name_pool_add(pool, texts[i], hashes[i])))
+			return false;
+	}
+	return true;
 }
 
 const struct name *name_pool_intern(struct name_pool *pool, struct str text)
@@ -72,5 +115,7 @@ const struct name *name_pool_intern(struct name_pool *pool, struct str text)
 void name_pool_free(struct name_pool *pool)
 {
 	arena_free(&pool->arena);
-	table_free(&pool->by_hash);
+	free((void *)pool->all.items);
+	pool->all = (struct name_list){ 0 };
+	index_table_free(&pool->by_hash);
 }

@@ -5,9 +5,9 @@
 #include <pthread.h>
 
 #include "base/arena.h"
+#include "base/index_table.h"
 #include "base/memory.h"
 #include "base/str.h"
-#include "base/table.h"
 #include "format/names/name_hash.h"
 
 // Two names from one pool are equal exactly when their addresses are.
@@ -25,7 +25,8 @@ struct name_list {
 struct name_pool {
 	pthread_mutex_t lock;
 	struct arena arena;
-	struct table by_hash;
+	struct name_list all; // in the order of their adding
+	struct index_table by_hash;
 };
 
 #define NAME_POOL_INIT { .lock = PTHREAD_MUTEX_INITIALIZER }
@@ -43,12 +44,19 @@ static inline int name_compare(const struct name *a, const struct name *b)
 // Sorts by text and drops repeats.
 void name_list_sort_unique(struct name_list *list);
 
-// Threads that share a pool hold its lock around the three calls below.
+// Threads that share a pool hold its lock around the calls below.
 void name_pool_lock(struct name_pool *pool);
 void name_pool_unlock(struct name_pool *pool);
 
 // `hash` must be name_hash(text). NULL when memory runs out.
 const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64_t hash);
+
+// Adds each text as name_pool_add() does, but faster. False when memory runs out.
+bool name_pool_add_many(struct name_pool *pool, const struct str *texts, const uint64_t *hashes,
+                        size_t len, const struct name **out);
+
+// Makes room for this many names in all, which saves growing step by step.
+bool name_pool_reserve(struct name_pool *pool, size_t total);
 
 // Finds a name by the hash that a file states for it, which saves computing the MD5. Returns NULL
 // if the pool does not have it.

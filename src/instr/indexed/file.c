@@ -221,7 +221,7 @@ struct pgokit_error *indexed_file_read_vtable_names(const struct indexed_file *f
 	struct pgokit_error *err =
 		open_section(file, INDEXED_SECTION_VTABLE_NAMES, "vtable names", &in);
 
-	return err ? err : name_blob_read(&in, out->names, NULL, &out->vtable_names);
+	return err ? err : name_blob_read(&in, out->names, &out->vtable_names);
 }
 
 struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,
@@ -236,6 +236,16 @@ struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,
 		return err;
 	out->origin.has_binary_ids = out->binary_ids.len > 0;
 	return read_traces(file, out);
+}
+
+struct pgokit_error *indexed_read_without_records(struct input *input, struct indexed_file *file,
+                                                  struct instr_profile *out)
+{
+	struct pgokit_error *err = indexed_file_open(input, file);
+
+	out->origin = file->origin;
+	out->origin.has_records = file->item_count > 0;
+	return err ? err : indexed_file_read_sections(file, out);
 }
 
 struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr_origin *origin,

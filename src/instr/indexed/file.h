@@ -27,6 +27,10 @@ struct pgokit_error *indexed_file_check_length(const struct indexed_file *file);
 struct pgokit_error *indexed_file_read_vtable_names(const struct indexed_file *file,
                                                     struct instr_profile *out);
 
+// Opens the file, and reads all that an instr_profile holds but the records.
+struct pgokit_error *indexed_read_without_records(struct input *input, struct indexed_file *file,
+                                                  struct instr_profile *out);
+
 // Adds the binary IDs, vtable names and temporal traces to `out`.
 struct pgokit_error *indexed_file_read_sections(const struct indexed_file *file,
                                                 struct instr_profile *out);

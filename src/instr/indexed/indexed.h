@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/io/input.h"
+#include "base/pool.h"
 #include "instr/model.h"
 #include "instr/versions.h"
 #include "memprof/indexed/indexed.h"
@@ -25,10 +26,8 @@ static inline unsigned indexed_section_count(uint32_t version)
 	       (version >= INDEXED_TRACES) + (version >= INDEXED_VTABLES);
 }
 
-// `recent` remembers the names of the previous file, in order. Files from one program list the same
-// names in the same order, so this saves most lookups in the name pool. The list starts empty, and
-// must always be used with the same pool.
-struct pgokit_error *indexed_read(struct input *file, struct name_list *recent,
+// `spare` may be NULL.
+struct pgokit_error *indexed_read(struct input *file, struct spare_threads *spare,
                                   struct instr_profile *out);
 
 // Reads the MemProf section of a file that indexed_read() has accepted, if it has one.
@@ -38,13 +37,14 @@ struct pgokit_error *indexed_read_memprof(struct input *file, const struct instr
 
 struct indexed_options {
 	uint32_t version; // 2 or later
+	unsigned threads; // 0 means 1
 	bool compress_names;
 	const struct memprof_profile *memprof; // written unless memprof_layout.version is 0
 	struct memprof_layout memprof_layout;
 };
 
 // The records must be sorted by name, and must contain only data that the version can represent.
-// instr_fit_target() removes the rest.
+// instr_fit_target() removes the rest. `out` must be empty, and may belong to a stream.
 struct pgokit_error *indexed_write(const struct instr_profile *profile,
                                    const struct indexed_options *options,
                                    const struct warnings *warnings, struct buffer *out);

@@ -1,22 +1,41 @@
+#include "base/pool.h"
 #include "format/disk_table.h"
 #include "format/names/name_blob.h"
 #include "instr/indexed/indexed.h"
 #include "instr/sections.h"
 #include "instr/summarize.h"
 
+enum {
+	PREFETCH_DISTANCE = 16
+};
+
+// An item of the table is a name, and is numbered by its first record.
 struct writer {
 	const struct instr_profile *profile;
 	uint32_t version;
-	// The index of the first record of each name, followed by the number of records.
-	const size_t *first_records;
 };
+
+static char *put_u64(char *out, uint64_t value)
+{
+	store_le64(out, value);
+	return out + sizeof(value);
+}
+
+static char *put_u64s(char *out, const uint64_t *values, size_t len)
+{
+	if (!HOST_IS_BIG_ENDIAN && len)
+		return mempcpy(out, values, len * 8);
+	for (size_t i = 0; i < len; i++)
+		out = put_u64(out, values[i]);
+	return out;
+}
 
 static void write_u64s(const uint64_t *values, size_t len, struct buffer *out)
 {
 	char *space = buffer_extend(out, len * 8);
 
-	for (size_t i = 0; space && i < len; i++)
-		store_le64(space + i * 8, values[i]);
+	if (space)
+		put_u64s(space, values, len);
 }
 
 // Reserves a u64 for the size of what follows, which end_sized() fills in.
@@ -51,82 +70,104 @@ static struct pgokit_error *write_summary(const struct instr_profile *profile,
 	return NULL;
 }
 
-static void write_bitmap(const struct instr_record *record, uint32_t version, struct buffer *out)
+static size_t bitmap_size(const struct instr_record *record, uint32_t version)
 {
 	size_t len = record->shape.bitmap_bytes;
 
-	buffer_u64(out, len);
-	if (version < INDEXED_PACKED_BITMAPS) {
-		for (size_t i = 0; i < len; i++)
-			buffer_u64(out, record->bitmap[i]);
-		return;
-	}
-	buffer_bytes(out, record->bitmap, len);
-	buffer_fill(out, 0, (size_t)padding_to_8(len));
-	buffer_u64(out, 0); // no uniformity bits
+	return version < INDEXED_PACKED_BITMAPS ? 8 + len * 8
+	                                        : 16 + len + (size_t)padding_to_8(len);
 }
 
-static void write_item(const void *context, size_t item, struct buffer *out)
+static char *put_bitmap(char *out, const struct instr_record *record, uint32_t version)
+{
+	size_t len = record->shape.bitmap_bytes;
+
+	out = put_u64(out, len);
+	if (version < INDEXED_PACKED_BITMAPS) {
+		for (size_t i = 0; i < len; i++)
+			out = put_u64(out, record->bitmap[i]);
+		return out;
+	}
+	if (len) {
+		memset(mempcpy(out, record->bitmap, len), 0, (size_t)padding_to_8(len));
+		out += len + padding_to_8(len);
+	}
+	return put_u64(out, 0); // no uniformity bits
+}
+
+static size_t records_size(const struct writer *writer, size_t first, size_t end)
+{
+	const struct instr_record *records = writer->profile->records.items;
+	size_t size = 0;
+
+	for (const struct instr_record *record = records + first; record != records + end; record++)
+		size += 16 + (size_t)record->shape.counters * 8 +
+		        (writer->version >= INDEXED_BITMAPS ? bitmap_size(record, writer->version)
+		                                            : 0) +
+		        (writer->version >= INDEXED_VALUES ? value_data_size(record) : 0);
+	return size;
+}
+
+static void write_item(const void *context, size_t first, struct buffer *out)
 {
 	const struct writer *writer = context;
-	const struct instr_record *record =
-		writer->profile->records.items + writer->first_records[item];
-	const struct instr_record *end =
-		writer->profile->records.items + writer->first_records[item + 1];
+	const struct instr_record *records = writer->profile->records.items;
+	const struct name *name = records[first].name;
+	size_t end = instr_profile_name_end(writer->profile, first);
+	size_t data_size = records_size(writer, first, end);
+	char *next = buffer_extend(out, 16 + (size_t)name->len + data_size);
 
-	buffer_u64(out, record->name->len);
-	size_t size_offset = begin_sized(out) - 8;
-	buffer_str(out, name_str(record->name));
-	size_t start = out->len;
-	for (; record != end; record++) {
-		buffer_u64(out, record->hash);
-		buffer_u64(out, record->shape.counters);
-		write_u64s(record->counters, record->shape.counters, out);
+	if (!next)
+		return;
+	next = mempcpy(put_u64(put_u64(next, name->len), data_size), name->text, name->len);
+	for (const struct instr_record *record = records + first; record != records + end;
+	     record++) {
+		next = put_u64(put_u64(next, record->hash), record->shape.counters);
+		next = put_u64s(next, record->counters, record->shape.counters);
 		if (writer->version >= INDEXED_BITMAPS)
-			write_bitmap(record, writer->version, out);
+			next = put_bitmap(next, record, writer->version);
 		if (writer->version >= INDEXED_VALUES)
-			value_data_write(record, out);
+			next = value_data_write(record, next);
 	}
-	buffer_patch_u64(out, size_offset, out->len - start);
 }
 
 // Items are written in hash order, which visits the records at random, so they are prefetched.
-static void prefetch_item(const void *context, size_t item, bool is_near)
+static void prefetch_item(const void *context, size_t first, bool is_near)
 {
 	const struct writer *writer = context;
-	const struct instr_record *record =
-		writer->profile->records.items + writer->first_records[item];
+	const struct instr_record *record = writer->profile->records.items + first;
 
-	if (is_near) {
-		__builtin_prefetch(record->name);
-		__builtin_prefetch((const char *)record->name + 64);
-		__builtin_prefetch(record->counters);
-		__builtin_prefetch(record->sites);
-	} else {
+	if (!is_near) {
 		__builtin_prefetch(record);
 		__builtin_prefetch(record + 1);
+		return;
 	}
+	for (uintptr_t line = 0; line < 4; line++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+		__builtin_prefetch((const void *)((uintptr_t)record->name + line * 64));
+	__builtin_prefetch(record->counters);
+	__builtin_prefetch(record->counters + record->shape.counters - 1);
+	__builtin_prefetch(record->sites);
 }
 
-static uint64_t write_table(const struct instr_profile *profile, uint32_t version,
-                            struct buffer *out)
+// `*size` gets the number of bytes that write_item() gives for all the items.
+static bool plan_table(const struct writer *writer, struct disk_table *table, uint64_t *size)
 {
-	AUTO_FREE size_t *first_records = mem_array(profile->records.len + 1, sizeof(size_t));
-	AUTO_FREE uint64_t *hashes = mem_array(profile->records.len, sizeof(uint64_t));
-	const struct writer writer = { profile, version, first_records };
-	struct disk_table_items items = {
-		.hashes = hashes, .write = write_item, .context = &writer, .prefetch = prefetch_item
-	};
+	const struct instr_record *records = writer->profile->records.items;
+	size_t len = writer->profile->records.len;
 
-	if (!first_records || !hashes) {
-		out->failed = true;
-		return 0;
+	if (!VECTOR_RESERVE(&table->items, len))
+		return false;
+	for (size_t first = 0, end; first < len; first = end) {
+		if (first + PREFETCH_DISTANCE < len) {
+			__builtin_prefetch(records[first + PREFETCH_DISTANCE].name);
+			__builtin_prefetch(records[first + PREFETCH_DISTANCE].sites);
+		}
+		end = instr_profile_name_end(writer->profile, first);
+		*size += 16 + records[first].name->len + records_size(writer, first, end);
+		if (!disk_table_add(table, records[first].name->hash, first))
+			return false;
 	}
-	for (size_t i = 0; i < profile->records.len; i = first_records[items.len]) {
-		hashes[items.len++] = profile->records.items[i].name->hash;
-		first_records[items.len] = instr_profile_name_end(profile, i);
-	}
-	return disk_table_write(&items, out);
+	return disk_table_arrange(table);
 }
 
 static void write_traces(const struct instr_profile *profile, struct buffer *out)
@@ -145,24 +186,24 @@ static void write_trailing_sections(const struct instr_profile *profile,
                                     struct buffer *out)
 {
 	if (options->memprof_layout.version) {
-		offsets[INDEXED_SECTION_MEMPROF] = out->len;
+		offsets[INDEXED_SECTION_MEMPROF] = buffer_offset(out);
 		memprof_indexed_write(options->memprof, options->memprof_layout, out);
 	}
 	if (options->version >= INDEXED_BINARY_IDS) {
-		offsets[INDEXED_SECTION_BINARY_IDS] = out->len;
+		offsets[INDEXED_SECTION_BINARY_IDS] = buffer_offset(out);
 		size_t start = begin_sized(out);
 		binary_ids_write(profile, out);
 		end_sized(out, start);
 	}
 	if (options->version >= INDEXED_VTABLES) {
-		offsets[INDEXED_SECTION_VTABLE_NAMES] = out->len;
+		offsets[INDEXED_SECTION_VTABLE_NAMES] = buffer_offset(out);
 		size_t start = begin_sized(out);
 		name_blob_write(out, &profile->vtable_names, options->compress_names);
 		end_sized(out, start);
 		buffer_fill(out, 0, (size_t)padding_to_8(out->len - start));
 	}
 	if (profile->origin.flags & INSTR_TEMPORAL) {
-		offsets[INDEXED_SECTION_TRACES] = out->len;
+		offsets[INDEXED_SECTION_TRACES] = buffer_offset(out);
 		write_traces(profile, out);
 	}
 }
@@ -181,7 +222,10 @@ struct pgokit_error *indexed_write(const struct instr_profile *profile,
                                    const struct indexed_options *options,
                                    const struct warnings *warnings, struct buffer *out)
 {
-	uint64_t offsets[INDEXED_SECTION_COUNT] = { 0 };
+	const struct writer writer = { profile, options->version };
+	AUTO(disk_table_free) struct disk_table table = { 0 };
+	AUTO(buffer_free) struct buffer trailer = { 0 };
+	uint64_t offsets[INDEXED_SECTION_COUNT] = { 0 }, size = 0;
 	unsigned offset_count = indexed_section_count(options->version);
 	bool has_summary = options->version >= INDEXED_SUMMARY;
 	uint64_t flags =
@@ -205,9 +249,19 @@ struct pgokit_error *indexed_write(const struct instr_profile *profile,
 	if (has_summary && (flags & INSTR_CONTEXT_SENSITIVE) &&
 	    (err = write_summary(profile, true, warnings, out)))
 		return err;
-	offsets[INDEXED_SECTION_TABLE] = write_table(profile, options->version, out);
-	write_trailing_sections(profile, options, offsets, out);
+	if (!plan_table(&writer, &table, &size))
+		return error_no_memory();
+
+	// The header is completed before the table is written, so that the bytes can be streamed.
+	const struct disk_table_extent extent = disk_table_measure(&table, out->len, size);
+	offsets[INDEXED_SECTION_TABLE] = extent.buckets_offset;
+	trailer.start = extent.end;
+	write_trailing_sections(profile, options, offsets, &trailer);
 	for (size_t i = 0; i < offset_count; i++)
 		buffer_patch_u64(out, offsets_at + i * 8, offsets[i]);
+	const struct disk_table_writer items = { write_item, &writer, prefetch_item,
+		                                 pool_threads_for(options->threads, size) };
+	disk_table_write(&table, &items, out);
+	buffer_move(out, &trailer);
 	return buffer_error(out);
 }

@@ -25,6 +25,7 @@ struct listing {
 	size_t shown, below_cutoff;
 	struct site_statistics statistics[VALUE_KIND_COUNT];
 	VECTOR(struct ranked_function) ranking;
+	struct table symbols; // for the text format
 };
 
 // In the order in which they are printed.
@@ -42,6 +43,7 @@ static const struct kind_wording {
 static void listing_free(struct listing *listing)
 {
 	summary_free(&listing->summary);
+	table_free(&listing->symbols);
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
 		free(listing->statistics[kind].sites_by_value_count.items);
 	free(listing->ranking.items);
@@ -149,7 +151,7 @@ static void visit_record(struct listing *listing, const struct instr_record *rec
 	struct buffer *out = listing->out;
 
 	if (is_selected && options->text) {
-		instr_text_write_record(record, &listing->profile->names->by_hash, out);
+		instr_text_write_record(record, &listing->symbols, out);
 		return;
 	}
 	instr_summary_add(&listing->summary, record, listing->warnings);
@@ -331,6 +333,11 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 		return error_new(ERROR_USAGE,
 		                 "the list of hot functions needs a cutoff of at least %" PRIu32,
 		                 options->hot_cutoff);
+	// A profile of a few records has the names of their call targets in its pool only.
+	for (size_t i = 0; options->text && i < profile->names->all.len; i++)
+		if (!table_add(&listing.symbols, profile->names->all.items[i]->hash,
+		               profile->names->all.items[i]))
+			return error_no_memory();
 	if (options->list_below_cutoff)
 		buffer_printf(out,
 		              "The list of functions with the maximum counter less than %" PRIu64

@@ -1,82 +1,25 @@
 // The last step of a merge, which turns the sums into sorted records. Everything that could depend
 // on the order of the inputs is decided here: which of several mismatched records to keep, how to
-// order the values of a site, and which values to drop.
+// order the values of a site (sites.c), and which values to drop.
 #include <inttypes.h>
 
 #include "format/names/name_sort.h"
 #include "instr/merge/merge.h"
+#include "instr/merge/sites.h"
+
+enum {
+	PREFETCH_DISTANCE = 16,
+	// Sorting a name takes about as long as copying this many bytes.
+	SORTING_COST = 256,
+};
 
 struct finisher {
 	const struct instr_sums *sums;
 	struct value_site *sites; // by their place in the sums
+	bool has_huge_counts;
 	const struct warnings *warnings;
 	struct instr_profile *out;
 };
-
-static int compare_by_position(const void *left, const void *right)
-{
-	const struct value_sum *a = left, *b = right;
-
-	return a->count != b->count ? COMPARE(b->count, a->count)
-	                            : COMPARE(a->position, b->position);
-}
-
-static int compare_by_value(const void *left, const void *right)
-{
-	const struct value_sum *a = left, *b = right;
-
-	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->value, b->value);
-}
-
-// Groups the values by site with a counting sort. `ends[site]` is set to the index just past the
-// site's last value.
-static void group_values(const struct instr_sums *sums, struct value_sum *grouped, size_t *ends)
-{
-	const struct value_sum *slots = sums->values.slots;
-	size_t start = 0;
-
-	for (size_t i = 0; i < sums->values.capacity; i++)
-		if (slots[i].rank)
-			ends[slots[i].site]++;
-	for (size_t site = 0; site < sums->visits.len; site++) {
-		size_t len = ends[site];
-		ends[site] = start;
-		start += len;
-	}
-	for (size_t i = 0; i < sums->values.capacity; i++)
-		if (slots[i].rank)
-			grouped[ends[slots[i].site]++] = slots[i];
-}
-
-// Builds the value sites, each sorted by descending count. Ties are broken as in LLVM, because the
-// compiler promotes the value that comes first: they stay in file order if the record was seen only
-// once, and are otherwise sorted by value.
-static bool make_sites(struct finisher *finisher)
-{
-	const struct instr_sums *sums = finisher->sums;
-	AUTO_FREE struct value_sum *grouped = mem_array(sums->values.len, sizeof(*grouped));
-	AUTO_FREE size_t *ends = mem_array(sums->visits.len, sizeof(*ends));
-	struct site_value *values =
-		arena_array(&finisher->out->arena, sums->values.len, sizeof(*values));
-	uint8_t visits = 0;
-
-	finisher->sites =
-		arena_array(&finisher->out->arena, sums->visits.len, sizeof(struct value_site));
-	if (!grouped || !ends || !values || !finisher->sites)
-		return false;
-	group_values(sums, grouped, ends);
-	for (size_t site = 0, start = 0; site < sums->visits.len; start = ends[site++]) {
-		size_t len = ends[site] - start;
-		// Only a record's first site has a visit count. Its other sites inherit it.
-		visits = sums->visits.items[site] ? sums->visits.items[site] : visits;
-		mem_sort(grouped + start, len, sizeof(*grouped),
-		         visits == 1 ? compare_by_position : compare_by_value);
-		for (size_t i = start; i < start + len; i++)
-			values[i] = (struct site_value){ grouped[i].value, grouped[i].count };
-		finisher->sites[site] = (struct value_site){ values + start, len };
-	}
-	return true;
-}
 
 static int compare_entries(const void *left, const void *right)
 {
@@ -99,18 +42,20 @@ static int compare_entries(const void *left, const void *right)
 	return 0;
 }
 
-static bool sort_entries(const struct instr_entry **entries, size_t len)
+static struct named_item *sort_entries(const struct instr_merger *merger)
 {
-	AUTO_FREE struct named_item *named = mem_array(len, sizeof(*named));
+	const struct instr_entry *entries = merger->record_table.entries.items;
+	size_t len = merger->record_table.entries.len;
+	struct named_item *sorted = mem_array(len, sizeof(*sorted));
+	AUTO(thread_loan_return) struct thread_loan loan =
+		thread_loan_take(merger->spare, (uint64_t)len * SORTING_COST);
 
-	if (!named)
-		return false;
+	if (!sorted)
+		return NULL;
 	for (size_t i = 0; i < len; i++)
-		named[i] = (struct named_item){ .name = entries[i]->name, .item = entries[i] };
-	name_sort(named, len, compare_entries);
-	for (size_t i = 0; i < len; i++)
-		entries[i] = named[i].item;
-	return true;
+		sorted[i] = (struct named_item){ .name = entries[i].name, .item = &entries[i] };
+	name_sort(sorted, len, compare_entries, loan.threads);
+	return sorted;
 }
 
 // Among mismatched entries, the one with the highest priority is kept. Measured counts rank by
@@ -157,31 +102,31 @@ static void warn_of_mismatch(const struct finisher *finisher, const struct instr
 
 // Chooses which of the entries with one name and hash to keep, and warns about the others.
 static const struct instr_entry *choose(const struct finisher *finisher,
-                                        const struct instr_entry *const *entries, size_t len)
+                                        const struct named_item *rivals, size_t len)
 {
-	const struct instr_entry *best = entries[0];
+	const struct instr_entry *best = rivals[0].item;
 	unsigned __int128 highest = len > 1 ? priority(finisher, best) : 0;
 
 	for (size_t i = 1; i < len; i++) {
-		unsigned __int128 found = priority(finisher, entries[i]);
+		unsigned __int128 found = priority(finisher, rivals[i].item);
 		if (found > highest) {
-			best = entries[i];
+			best = rivals[i].item;
 			highest = found;
 		}
 	}
 	for (size_t i = 0; i < len; i++)
-		if (entries[i] != best)
-			warn_of_mismatch(finisher, best, entries[i]);
+		if (rivals[i].item != best)
+			warn_of_mismatch(finisher, best, rivals[i].item);
 	return best;
 }
 
 // Clamps the counters so that none looks like a pseudo count, and keeps only the hottest values of
 // each site. Returns whether a count overflowed.
-static bool cap_counts(struct instr_record *record, bool is_pseudo)
+static bool cap_counts(struct instr_record *record, bool may_be_huge)
 {
 	bool overflowed = false;
 
-	for (size_t i = 0; !is_pseudo && i < record->shape.counters; i++) {
+	for (size_t i = 0; may_be_huge && i < record->shape.counters; i++) {
 		overflowed |= record->counters[i] > INSTR_MAX_COUNT;
 		record->counters[i] = min_u64(record->counters[i], INSTR_MAX_COUNT);
 	}
@@ -193,58 +138,78 @@ static bool cap_counts(struct instr_record *record, bool is_pseudo)
 	return overflowed;
 }
 
-static bool add_record(struct finisher *finisher, const struct instr_entry *entry)
+// The record points into the sums, which the profile takes over.
+static void add_record(const struct finisher *finisher, const struct instr_entry *entry)
 {
-	struct arena *arena = &finisher->out->arena;
 	const struct instr_sums *sums = finisher->sums;
-	const struct instr_shape *shape = &entry->shape;
-	struct instr_record record = {
+	struct instr_record *record = &finisher->out->records.items[finisher->out->records.len++];
+
+	*record = (struct instr_record){
 		.name = entry->name,
 		.hash = entry->hash,
-		.shape = *shape,
-		.counters = arena_copy(arena, sums->counters.items + entry->at.counters,
-		                       shape->counters, sizeof(uint64_t)),
+		.shape = entry->shape,
+		.counters = sums->counters.items + entry->at.counters,
+		.bitmap = entry->shape.bitmap_bytes ? sums->bitmap.items + entry->at.bitmap : NULL,
 		.sites = finisher->sites + entry->at.sites,
 	};
-
-	if (shape->bitmap_bytes)
-		record.bitmap = arena_copy(arena, sums->bitmap.items + entry->at.bitmap,
-		                           shape->bitmap_bytes, 1);
-	if (!record.counters || (shape->bitmap_bytes && !record.bitmap))
-		return false;
-	if (cap_counts(&record, entry->is_pseudo))
+	if (cap_counts(record, finisher->has_huge_counts && !entry->is_pseudo))
 		warning(finisher->warnings, "%s: counter overflow; it stays at the largest count",
 		        entry->name->text);
-	return VECTOR_PUSH(&finisher->out->records, record);
 }
 
-// Sorted by name, the entries and their sums are scattered over memory, so they are prefetched.
-static void prefetch_entries(const struct finisher *finisher, const struct instr_entry **entries,
-                             size_t len)
+// One pass over all counters spares a visit to those of each record, which lie far apart.
+static bool has_huge_counts(const struct instr_sums *sums)
 {
-	if (len <= 16)
-		return;
-	__builtin_prefetch(entries[16]);
-	__builtin_prefetch(&entries[16]->at.sites);
-	__builtin_prefetch(finisher->sums->counters.items + entries[8]->at.counters);
-	__builtin_prefetch(finisher->sites + entries[8]->at.sites);
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < sums->counters.len; i++)
+		bits |= sums->counters.items[i];
+	return bits > INSTR_MAX_COUNT;
 }
 
-static bool add_records(struct finisher *finisher, struct instr_record_table *record_table)
+static bool are_rivals(const struct named_item *a, const struct named_item *b)
 {
-	const struct instr_entry **entries = record_table->entries.items;
-	size_t len = record_table->entries.len;
+	const struct instr_entry *x = a->item, *y = b->item;
 
-	if (!sort_entries(entries, len) || !VECTOR_RESERVE(&finisher->out->records, len))
+	return a->name == b->name && x->hash == y->hash;
+}
+
+static bool add_records(const struct finisher *finisher, const struct instr_merger *merger)
+{
+	AUTO_FREE struct named_item *sorted = sort_entries(merger);
+	size_t len = merger->record_table.entries.len;
+
+	if (!sorted || !VECTOR_RESERVE(&finisher->out->records, len))
 		return false;
-	for (size_t first = 0, end = 0; first < len; first = end) {
-		prefetch_entries(finisher, entries + first, len - first);
-		while (end < len && entries[end]->name == entries[first]->name &&
-		       entries[end]->hash == entries[first]->hash)
+	for (size_t first = 0, end; first < len; first = end) {
+		if (first + PREFETCH_DISTANCE < len) {
+			const struct instr_entry *later = sorted[first + PREFETCH_DISTANCE].item;
+			__builtin_prefetch(later);
+			__builtin_prefetch(&later->at.sites);
+		}
+		for (end = first + 1; end < len && are_rivals(&sorted[first], &sorted[end]);)
 			end++;
-		if (!add_record(finisher, choose(finisher, entries + first, end - first)))
-			return false;
+		add_record(finisher, choose(finisher, sorted + first, end - first));
 	}
+	return true;
+}
+
+static bool take_records(struct instr_merger *merger, const struct warnings *warnings,
+                         struct instr_profile *out)
+{
+	index_table_free(&merger->record_table.index);
+	struct instr_sums *sums = shared_sums_combine(&merger->sums, &merger->record_table);
+	if (!sums)
+		return false;
+	const struct finisher finisher = { sums, instr_sums_take_sites(sums, &out->arena),
+		                           has_huge_counts(sums), warnings, out };
+	if (!finisher.sites || !add_records(&finisher, merger) ||
+	    !arena_adopt(&out->arena, sums->counters.items))
+		return false;
+	sums->counters.items = NULL;
+	if (!arena_adopt(&out->arena, sums->bitmap.items))
+		return false;
+	sums->bitmap.items = NULL;
 	return true;
 }
 
@@ -253,10 +218,9 @@ static int compare_ids(const void *left, const void *right)
 	return str_compare(*(const struct str *)left, *(const struct str *)right);
 }
 
-struct pgokit_error *instr_merger_finish(struct instr_merger *merger, struct instr_adder *adder,
+struct pgokit_error *instr_merger_finish(struct instr_merger *merger,
                                          const struct warnings *warnings, struct instr_profile *out)
 {
-	struct finisher finisher = { .sums = &adder->sums, .warnings = warnings, .out = out };
 	uint64_t flags = instr_deciding_inputs(&merger->provenance)->flags;
 	struct name_pool *names = out->names;
 
@@ -266,9 +230,7 @@ struct pgokit_error *instr_merger_finish(struct instr_merger *merger, struct ins
 	merger->extras = (struct instr_profile){ 0 };
 	mem_sort(out->binary_ids.items, out->binary_ids.len, sizeof(struct str), compare_ids);
 	name_list_sort_unique(&out->vtable_names);
-	if (!instr_sums_reserve(&adder->sums, merger->record_table.size) ||
-	    !make_sites(&finisher) || !add_records(&finisher, &merger->record_table) ||
-	    !trace_sample_finish(&merger->traces, out))
+	if (!take_records(merger, warnings, out) || !trace_sample_finish(&merger->traces, out))
 		return error_no_memory();
 	out->origin = (struct instr_origin){
 		.flags = (flags & ~(INSTR_DEBUG_CORRELATED | INSTR_MEMPROF)) |

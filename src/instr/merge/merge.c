@@ -29,78 +29,68 @@ static bool add_extras(struct instr_merger *merger, const struct instr_profile *
 	return true;
 }
 
-static struct instr_entry key_of(const struct instr_record *record)
+struct pgokit_error *instr_merger_add_sections(struct instr_merger *merger,
+                                               const struct instr_profile *profile,
+                                               const struct instr_needs *needs, uint64_t weight,
+                                               struct input_ref input)
 {
-	return (struct instr_entry){ .name = record->name,
-		                     .hash = record->hash,
-		                     .shape = record->shape,
-		                     .is_pseudo = instr_record_is_pseudo(record) };
-}
-
-// Files of one program list their records in the same order, so most records match the entry that
-// the previous file had at the same index. This clears the remembered entries that do not match,
-// and returns how many need a lookup. It needs no lock.
-static size_t check_recent(struct instr_adder *adder, const struct instr_profile *profile)
-{
-	size_t missing = 0;
-
-	for (size_t i = 0; i < profile->records.len; i++) {
-		const struct instr_entry **entry = &adder->recent.items[i];
-		struct instr_entry key = key_of(&profile->records.items[i]);
-		if (i >= adder->recent.len || !*entry || !instr_entry_matches(*entry, &key)) {
-			*entry = NULL;
-			missing++;
-		}
-	}
-	adder->recent.len = profile->records.len;
-	return missing;
-}
-
-static bool find_entries(struct instr_record_table *record_table, struct instr_adder *adder,
-                         const struct instr_profile *profile)
-{
-	size_t previous = 0;
-
-	if (!instr_record_table_reserve(record_table, profile->records.len))
-		return false;
-	for (size_t i = 0; i < profile->records.len; i++) {
-		if (adder->recent.items[i])
-			continue;
-		struct instr_entry key = key_of(&profile->records.items[i]);
-		if (!(adder->recent.items[i] =
-		              instr_record_table_get(record_table, &key, &previous)))
-			return false;
-	}
-	return true;
+	pthread_mutex_lock(&merger->lock);
+	instr_provenance_add(&merger->provenance, &profile->origin, needs, input);
+	bool ok = add_extras(merger, profile) &&
+	          trace_sample_add(&merger->traces, profile, weight, input.position);
+	pthread_mutex_unlock(&merger->lock);
+	return ok ? NULL : error_no_memory();
 }
 
 struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_adder *adder,
                                       const struct instr_profile *profile, uint64_t weight,
                                       struct input_ref input)
 {
-	if (!VECTOR_RESERVE(&adder->recent, profile->records.len))
-		return error_no_memory();
-	size_t missing = check_recent(adder, profile);
+	const size_t len = profile->records.len;
+	AUTO_FREE struct instr_entry *entries = mem_array(len, sizeof(*entries));
 	const struct instr_needs needs = instr_profile_needs(profile);
+	struct instr_sums *sums;
+	size_t next_entry = 0;
 
-	pthread_mutex_lock(&merger->lock);
-	instr_provenance_add(&merger->provenance, &profile->origin, &needs, input);
-	bool ok = (!missing || find_entries(&merger->record_table, adder, profile)) &&
-	          add_extras(merger, profile) &&
-	          trace_sample_add(&merger->traces, profile, weight, input.position);
+	if (!entries)
+		return error_no_memory();
+	for (size_t i = 0; i < len; i++) {
+		const struct instr_record *record = &profile->records.items[i];
+		entries[i] = (struct instr_entry){ .name = record->name,
+			                           .hash = record->hash,
+			                           .shape = record->shape,
+			                           .is_pseudo = instr_record_is_pseudo(record) };
+	}
+	pthread_rwlock_wrlock(&merger->table_lock);
+	bool ok = instr_record_table_reserve(&merger->record_table, len) &&
+	          instr_record_table_enter(&merger->record_table, entries, len, &next_entry);
 	struct instr_places size = merger->record_table.size;
-	pthread_mutex_unlock(&merger->lock);
+	pthread_rwlock_unlock(&merger->table_lock);
 
-	ok = ok && instr_sums_reserve(&adder->sums, size) &&
-	     instr_sums_add_profile(&adder->sums, profile, adder->recent.items, weight);
-	return ok ? NULL : error_no_memory();
+	if (!ok || !(sums = shared_sums_borrow(&merger->sums, size, &adder->set_of_sums)))
+		return error_no_memory();
+	ok = instr_sums_add_profile(sums, profile, entries, weight);
+	shared_sums_return(&merger->sums, adder->set_of_sums);
+	return ok ? instr_merger_add_sections(merger, profile, &needs, weight, input)
+	          : error_no_memory();
+}
+
+// The caller holds the lock.
+static bool enter_layout(struct instr_merger *merger, struct raw_layout *layout)
+{
+	pthread_rwlock_wrlock(&merger->table_lock);
+	bool ok = raw_destinations_make(layout, &merger->record_table);
+	pthread_rwlock_unlock(&merger->table_lock);
+	return ok && add_extras(merger, &layout->shared);
 }
 
 struct pgokit_error *instr_merger_add_raw(struct instr_merger *merger, struct instr_adder *adder,
-                                          const struct raw_reader *reader, uint64_t weight,
+                                          struct raw_reader *reader, uint64_t weight,
                                           struct input_ref input)
 {
+	struct instr_places size = { 0 };
 	struct pgokit_error *err;
+	struct instr_sums *sums;
 
 	instr_profile_reset(&adder->trace);
 	if ((err = raw_reader_to_trace(reader, &adder->trace)))
@@ -111,37 +101,29 @@ struct pgokit_error *instr_merger_add_raw(struct instr_merger *merger, struct in
 	FOR_EACH(dump, &reader->dumps) {
 		struct instr_origin origin = raw_dump_origin(dump);
 		instr_provenance_add(&merger->provenance, &origin, &dump->layout->needs, input);
-		if (ok && !dump->layout->destinations)
-			ok = add_extras(merger, &dump->layout->shared) &&
-			     raw_destinations_make(dump->layout, &merger->record_table);
+		ok = ok && (dump->layout->destinations || enter_layout(merger, dump->layout));
+		// Every entry has counters, so their number tells which size is the latest.
+		if (ok && raw_destinations_size(dump->layout).counters > size.counters)
+			size = raw_destinations_size(dump->layout);
 	}
 	pthread_mutex_unlock(&merger->lock);
 
-	FOR_EACH(dump, &reader->dumps)
-		ok = ok && raw_dump_add(reader, dump, weight, &adder->sums);
-	return ok ? NULL : error_no_memory();
-}
-
-struct pgokit_error *instr_merger_combine(const struct instr_merger *merger,
-                                          struct instr_adder *into, struct instr_adder *from)
-{
-	bool ok = instr_sums_reserve(&into->sums, merger->record_table.size) &&
-	          instr_sums_combine(&into->sums, &from->sums, &merger->record_table);
-
-	instr_adder_free(from);
-	return ok ? NULL : error_no_memory();
+	if (!ok || !(sums = shared_sums_borrow(&merger->sums, size, &adder->set_of_sums)))
+		return error_no_memory();
+	for (size_t i = 0; !err && i < reader->dumps.len; i++)
+		err = raw_dump_add(reader, &reader->dumps.items[i], weight, sums);
+	shared_sums_return(&merger->sums, adder->set_of_sums);
+	return err;
 }
 
 void instr_adder_free(struct instr_adder *adder)
 {
-	instr_sums_free(&adder->sums);
-	free((void *)adder->recent.items);
 	instr_profile_free(&adder->trace);
-	*adder = (struct instr_adder){ 0 };
 }
 
 void instr_merger_free(struct instr_merger *merger)
 {
+	shared_sums_free(&merger->sums);
 	instr_record_table_free(&merger->record_table);
 	trace_sample_free(&merger->traces);
 	instr_profile_free(&merger->extras);

@@ -5,7 +5,8 @@
 
 // An index into each of the arrays of sums (sums.h), or the length of each.
 struct instr_places {
-	size_t counters, bitmap, sites;
+	size_t counters;
+	uint32_t bitmap, sites;
 };
 
 // One distinct record. Records with the same name and hash get separate entries if they cannot be
@@ -18,28 +19,45 @@ struct instr_entry {
 	struct instr_places at;
 };
 
-// All zeros is an empty table. Entries never move or change, so they may be read without a lock.
+// All zeros is an empty table.
 struct instr_record_table {
-	VECTOR(const struct instr_entry *) entries;
+	VECTOR(struct instr_entry) entries;
 	struct instr_places size;
-	struct table index;
-	struct arena arena;
+	bool has_pseudo_counts;
+	struct index_table index;
 };
 
-static inline bool instr_entry_matches(const struct instr_entry *a, const struct instr_entry *b)
+// Makes room for at least this many entries in all. False when memory runs out.
+bool instr_record_table_reserve(struct instr_record_table *table, size_t total);
+
+// A record whose name need not be in the pool.
+struct instr_key {
+	struct str name;
+	uint64_t name_hash, hash;
+	const struct instr_shape *shape;
+	bool is_pseudo;
+};
+
+static inline bool instr_entry_matches(const struct instr_entry *entry, const struct instr_key *key)
 {
-	return a->name == b->name && a->hash == b->hash && a->is_pseudo == b->is_pseudo &&
-	       memcmp(&a->shape, &b->shape, sizeof(a->shape)) == 0;
+	return entry->hash == key->hash && entry->is_pseudo == key->is_pseudo &&
+	       memcmp(&entry->shape, key->shape, sizeof(entry->shape)) == 0 &&
+	       entry->name->hash == key->name_hash && str_equal(name_str(entry->name), key->name);
 }
 
-// Makes room for at least this many entries in all. False when memory runs out.
-bool instr_record_table_reserve(struct instr_record_table *record_table, size_t total);
+// Returns the entry that matches, or NULL. It is valid until the table grows.
+const struct instr_entry *instr_record_table_find(const struct instr_record_table *table,
+                                                  const struct instr_key *key);
 
-// Finds or adds the entry that matches `key`. Returns NULL when memory runs out.
+void instr_record_table_prefetch(const struct instr_record_table *table,
+                                 const struct instr_key *key);
+
+// Sets the place of each of `entries` to that of the equal entry in the table, which is added if
+// there is none. Returns false when memory runs out.
 //
-// `*previous` holds the index of the entry found last, and starts at 0. Programs that share code
-// list its functions in the same order, so the entry after that one is tried before the hash table.
-const struct instr_entry *instr_record_table_get(struct instr_record_table *record_table,
-                                                 const struct instr_entry *key, size_t *previous);
+// `*next` starts at 0, and holds the index after the entry found last. Programs that share code
+// list its functions in the same order, so that entry is tried before the hash table.
+bool instr_record_table_enter(struct instr_record_table *table, struct instr_entry *entries,
+                              size_t len, size_t *next);
 
-void instr_record_table_free(struct instr_record_table *record_table);
+void instr_record_table_free(struct instr_record_table *table);

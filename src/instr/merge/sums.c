@@ -47,51 +47,71 @@ static void add_counters(uint64_t *totals, const uint64_t *counts, const struct 
 				: saturating_add(totals[i], saturating_multiply(counts[i], weight));
 }
 
-bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
-                            const struct instr_entry *const *entries, uint64_t weight)
+void instr_sums_add_counters(struct instr_sums *sums, const struct instr_entry *entries, size_t len,
+                             const uint64_t *counts, uint64_t weight)
 {
-	// Counters that are adjacent both in the profile and in the sums are added together.
-	struct run {
-		uint64_t *totals;
-		const uint64_t *counts;
-		size_t len;
-	} run = { 0 };
 	const struct kernels *kernels = best_kernels();
 
-	sums->listed.len = 0;
-	FOR_EACH(record, &profile->records) {
-		const struct instr_entry *entry = *entries++;
-		uint64_t *totals = sums->counters.items + entry->at.counters;
-		if (weight != 1 || entry->is_pseudo) {
-			add_counters(totals, record->counters, entry, weight);
-		} else if (run.len && run.totals + run.len == totals &&
-		           run.counts + run.len == record->counters) {
-			run.len += entry->shape.counters;
-		} else {
-			if (run.len)
-				kernels->add(run.totals, run.counts, run.len);
-			run = (struct run){ totals, record->counters, entry->shape.counters };
+	for (size_t first = 0, end, run; first < len; first = end, counts += run) {
+		size_t at = entries[first].at.counters;
+		end = first + 1;
+		run = entries[first].shape.counters;
+		if (weight != 1 || entries[first].is_pseudo) {
+			add_counters(sums->counters.items + at, counts, &entries[first], weight);
+			continue;
 		}
+		// Counters that are adjacent in the sums too are added together.
+		for (; end < len && entries[end].at.counters == at + run && !entries[end].is_pseudo;
+		     end++)
+			run += entries[end].shape.counters;
+		kernels->add(sums->counters.items + at, counts, run);
+	}
+}
+
+bool instr_sums_add_listed(struct instr_sums *sums, uint64_t weight)
+{
+	size_t len = sums->listed.len;
+
+	sums->listed.len = 0;
+	return value_sums_add(&sums->values, sums->listed.items, len, NULL, weight);
+}
+
+bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
+                            const struct instr_entry *entries, uint64_t weight)
+{
+	FOR_EACH(record, &profile->records) {
+		const struct instr_entry *entry = entries++;
+		add_counters(sums->counters.items + entry->at.counters, record->counters, entry,
+		             weight);
 		for (size_t i = 0; i < entry->shape.bitmap_bytes; i++)
 			sums->bitmap.items[entry->at.bitmap + i] |= record->bitmap[i];
 		if (instr_shape_site_count(&entry->shape) &&
 		    !list_values(sums, record, entry->at.sites))
 			return false;
 	}
-	if (run.len)
-		kernels->add(run.totals, run.counts, run.len);
-	return value_sums_add(&sums->values, sums->listed.items, sums->listed.len, NULL, weight);
+	return instr_sums_add_listed(sums, weight);
+}
+
+static void combine_counters(struct instr_sums *into, const struct instr_sums *from,
+                             const struct instr_record_table *record_table)
+{
+	if (!record_table->has_pseudo_counts) {
+		best_kernels()->add(into->counters.items, from->counters.items, from->counters.len);
+		return;
+	}
+	FOR_EACH(entry, &record_table->entries) {
+		size_t at = entry->at.counters;
+		if (at < from->counters.len)
+			add_counters(into->counters.items + at, from->counters.items + at, entry,
+			             1);
+	}
 }
 
 bool instr_sums_combine(struct instr_sums *into, const struct instr_sums *from,
                         const struct instr_record_table *record_table)
 {
-	FOR_EACH(entry, &record_table->entries) {
-		size_t at = (*entry)->at.counters;
-		if (at + (*entry)->shape.counters <= from->counters.len)
-			add_counters(into->counters.items + at, from->counters.items + at, *entry,
-			             1);
-	}
+	if (from->counters.len)
+		combine_counters(into, from, record_table);
 	for (size_t i = 0; i < from->bitmap.len; i++)
 		into->bitmap.items[i] |= from->bitmap.items[i];
 	for (size_t i = 0; i < from->visits.len; i++)

@@ -1,4 +1,4 @@
-// One thread's running sums, in flat arrays that the record table lays out. They saturate at 2^64 -
+// A set of running sums, in flat arrays that the record table lays out. They saturate at 2^64 -
 // 1.
 //
 // The functions that return bool return false when memory runs out.
@@ -16,7 +16,7 @@ struct instr_sums {
 	// finish.c.
 	VECTOR(uint8_t) visits;
 	struct value_sums values;
-	struct listed_values listed; // scratch
+	struct listed_values listed; // waiting for instr_sums_add_listed()
 };
 
 // Extends the arrays with zeros.
@@ -27,11 +27,18 @@ static inline void instr_sums_visit(struct instr_sums *sums, size_t first_site)
 	sums->visits.items[first_site] = sums->visits.items[first_site] ? 2 : 1;
 }
 
+// `counts` holds the counters of the entries in turn.
+void instr_sums_add_counters(struct instr_sums *sums, const struct instr_entry *entries, size_t len,
+                             const uint64_t *counts, uint64_t weight);
+
+// Adds the values in `sums->listed`, and empties that.
+bool instr_sums_add_listed(struct instr_sums *sums, uint64_t weight);
+
 // `entries[i]` is the record table's entry for record i of the profile.
 bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
-                            const struct instr_entry *const *entries, uint64_t weight);
+                            const struct instr_entry *entries, uint64_t weight);
 
-// Adds another thread's sums. `into` must already be extended to the size of the record table.
+// Adds another set. `into` must already be extended to the size of the record table.
 bool instr_sums_combine(struct instr_sums *into, const struct instr_sums *from,
                         const struct instr_record_table *record_table);
 

@@ -102,6 +102,7 @@ static struct pgokit_error *decode(struct raw_cache *cache, struct input *file,
 {
 	const struct raw_decoding how = { .names = cache->names,
 		                          .chunks = &cache->chunks,
+		                          .spare = cache->spare,
 		                          .correlator = cache->correlator };
 	struct pgokit_error *err = raw_layout_decode(file, header, &how, out);
 
@@ -130,11 +131,12 @@ struct pgokit_error *raw_cache_acquire(struct raw_cache *cache, struct input *fi
 		struct raw_layout *layout = next_candidate(cache, key, tried);
 		pthread_mutex_unlock(&cache->lock);
 		if (!layout) {
-			*placement = (struct raw_placement){ .is_uniform = true };
+			*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
 			return decode(cache, file, header, key, out);
 		}
 		bool matches;
-		err = raw_layout_compare(layout, file, header, &matches, placement);
+		err = (cache->trusts_build_ids ? raw_layout_compare_build_id : raw_layout_compare)(
+			layout, file, header, &matches, placement);
 		if (!err && matches) {
 			*out = layout;
 			break;
@@ -158,6 +160,6 @@ void raw_cache_free(struct raw_cache *cache)
 		drop_reference(*layout);
 	free((void *)cache->layouts.items);
 	free(cache->keys_in_progress.items);
-	name_chunk_cache_free(&cache->chunks);
+	name_cache_free(&cache->chunks);
 	*cache = (struct raw_cache)RAW_CACHE_INIT(cache->names);
 }

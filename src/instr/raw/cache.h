@@ -7,7 +7,9 @@
 struct raw_cache {
 	struct name_pool *names;                 // borrowed
 	const struct raw_correlator *correlator; // borrowed; may be NULL
-	struct name_chunk_cache chunks;
+	struct spare_threads *spare;             // borrowed; may be NULL
+	bool trusts_build_ids;                   // see raw_layout_compare_build_id()
+	struct name_cache chunks;
 	pthread_mutex_t lock;
 	pthread_cond_t decoded;
 	VECTOR(struct raw_layout *) layouts; // oldest first
@@ -17,7 +19,10 @@ struct raw_cache {
 };
 
 #define RAW_CACHE_INIT(pool)                                                                       \
-	{ .names = (pool), .lock = PTHREAD_MUTEX_INITIALIZER, .decoded = PTHREAD_COND_INITIALIZER }
+	{ .names = (pool),                                                                         \
+	  .chunks = NAME_CACHE_INIT,                                                               \
+	  .lock = PTHREAD_MUTEX_INITIALIZER,                                                       \
+	  .decoded = PTHREAD_COND_INITIALIZER }
 
 // Finds the layout of a dump in the cache, or decodes and caches it. The dump's sections must not
 // be truncated. The caller gets a reference, and drops it with raw_cache_release().

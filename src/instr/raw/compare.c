@@ -1,6 +1,6 @@
 // Checking whether a dump has a cached layout. Every byte that the layout was decoded from is
 // compared, apart from run-time addresses. A build ID or a hash would not be enough, because two
-// different binaries can have the same one.
+// different binaries can have the same one; it decides only if the user says to trust it.
 #include "instr/raw/layout.h"
 
 enum {
@@ -119,7 +119,7 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 	struct str chunk;
 
 	make_mask(header, mask);
-	*placement = (struct raw_placement){ .is_uniform = true };
+	*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
 	for (size_t done = 0; *matches && done < records.len; done += chunk.len) {
 		size_t size = (size_t)min_u64(CHUNK_SIZE / period * period, records.len - done);
 		const char *known = records.data + done;
@@ -127,11 +127,11 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 			return err;
 		*matches = kernels->equal_masked(chunk.data, known, size, mask, period) &&
 		           absolute_pointers_agree(&layout->header, header, known, chunk);
-		if (!layout->has_call_sites || !placement->is_uniform)
+		if (!layout->has_call_sites || placement->kind == RAW_PLACED_APART)
 			continue;
 		has_slide = has_slide || find_slide(header, known, chunk, &placement->slide);
-		placement->is_uniform = field_slides(header, known, chunk, header->fields.function,
-		                                     placement->slide);
+		if (!field_slides(header, known, chunk, header->fields.function, placement->slide))
+			placement->kind = RAW_PLACED_APART;
 	}
 	return NULL;
 }
@@ -148,4 +148,49 @@ struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct 
 	    (err = compare_section(layout, file, header, RAW_NAMES, matches)))
 		return err;
 	return compare_section(layout, file, header, RAW_VTABLE_NAMES, matches);
+}
+
+// The header has the address of the names, which moves with the binary. The functions are taken to
+// have moved as far if the first of them has. Only a library can have records that point to other
+// binaries, whose functions have replaced its own.
+static struct pgokit_error *assume_placement(const struct raw_layout *layout, struct input *file,
+                                             const struct raw_header *header,
+                                             struct raw_placement *placement)
+{
+	struct str records = layout->sections[RAW_RECORDS];
+	size_t at = header->fields.function;
+	char address[sizeof(uint64_t)];
+	struct pgokit_error *err;
+
+	*placement = (struct raw_placement){ RAW_PLACED_APART,
+		                             header->names_delta - layout->header.names_delta };
+	while (at < records.len && !raw_load_pointer(header, records.data + at))
+		at += header->fields.size;
+	if (at >= records.len)
+		return NULL;
+	if ((err = input_read(file, header->offsets[RAW_RECORDS] + at, header->pointer_size,
+	                      address)))
+		return err;
+	if (raw_load_pointer(header, address) - raw_load_pointer(header, records.data + at) ==
+	    placement->slide)
+		placement->kind =
+			layout->has_main ? RAW_PLACED_TOGETHER : RAW_PLACED_PERHAPS_TOGETHER;
+	return NULL;
+}
+
+struct pgokit_error *raw_layout_compare_build_id(const struct raw_layout *layout,
+                                                 struct input *file,
+                                                 const struct raw_header *header, bool *matches,
+                                                 struct raw_placement *placement)
+{
+	struct pgokit_error *err;
+
+	if (!layout->shared.binary_ids.len)
+		return raw_layout_compare(layout, file, header, matches, placement);
+	*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
+	*matches = headers_agree(&layout->header, header);
+	if ((err = compare_section(layout, file, header, RAW_BINARY_IDS, matches)) || !*matches ||
+	    !layout->has_call_sites)
+		return err;
+	return assume_placement(layout, file, header, placement);
 }

@@ -1,5 +1,5 @@
 // Converting raw dumps to an instr_profile (instr/model.h).
-#include "instr/raw/read.h"
+#include "instr/raw/counters.h"
 
 struct first_call {
 	uint64_t timestamp, name_hash;
@@ -68,18 +68,18 @@ static struct value_site *make_sites(const struct raw_reader *reader, const stru
 }
 
 static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dump,
-                     struct instr_profile *out)
+                     const char *counters, struct instr_profile *out)
 {
 	const struct raw_layout *layout = dump->layout;
 	struct value_site *sites = make_sites(reader, dump, &out->arena);
-	AUTO_FREE char *counters = sparse_copy_expand(raw_dump_counters(reader, dump));
 
-	if (!sites || !counters)
+	if (!sites || !VECTOR_RESERVE(&out->records, out->records.len + layout->function_count))
 		return false;
 	for (size_t i = 0; i < layout->function_count; i++) {
-		if (!add_record(dump, counters, &layout->functions[i], sites, out))
+		const struct raw_function function = raw_layout_function(layout, i);
+		if (!add_record(dump, counters, &function, sites, out))
 			return false;
-		sites += instr_shape_site_count(&layout->functions[i].shape);
+		sites += instr_shape_site_count(&function.shape);
 	}
 	FOR_EACH(id, &layout->shared.binary_ids) {
 		struct str copy = { arena_copy(&out->arena, id->data, id->len, 1), id->len };
@@ -95,6 +95,8 @@ static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dum
 struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
                                            struct instr_profile *out)
 {
+	struct pgokit_error *err;
+
 	out->origin = raw_dump_origin(&reader->dumps.items[0]);
 	out->origin.dumps = (uint32_t)reader->dumps.len;
 	FOR_EACH(dump, &reader->dumps) {
@@ -104,7 +106,10 @@ struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
 		out->origin.has_binary_ids |= origin.has_binary_ids;
 		out->origin.has_gpu_uniformity |= origin.has_gpu_uniformity;
 		out->origin.lacks_values |= origin.lacks_values;
-		if (!add_dump(reader, dump, out))
+		AUTO_FREE char *counters = NULL;
+		if ((err = raw_dump_copy_counters(reader, dump, &counters)))
+			return err;
+		if (!add_dump(reader, dump, counters, out))
 			return error_no_memory();
 	}
 	return raw_reader_to_trace(reader, out);
@@ -121,21 +126,22 @@ static int compare_first_calls(const void *a, const void *b)
 struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader, struct instr_profile *out)
 {
 	AUTO_VECTOR(struct first_call) calls = { 0 };
+	struct pgokit_error *err;
 
 	FOR_EACH(dump, &reader->dumps) {
 		const struct raw_layout *layout = dump->layout;
 		if (!(layout->header.flags & INSTR_TEMPORAL))
 			continue;
-		AUTO_FREE char *counters = sparse_copy_expand(raw_dump_counters(reader, dump));
-		if (!counters)
-			return error_no_memory();
+		AUTO_FREE char *counters = NULL;
+		if ((err = raw_dump_copy_counters(reader, dump, &counters)))
+			return err;
 		for (size_t i = 0; i < layout->function_count; i++) {
-			const struct raw_function *function = &layout->functions[i];
+			const struct raw_function function = raw_layout_function(layout, i);
 			// The function's timestamp is in the 8 bytes before its counters.
 			struct first_call call = {
-				load_u64(counters + function->counters_at - 8,
+				load_u64(counters + function.counters_at - 8,
 				         layout->header.big_endian),
-				function->name->hash,
+				function.name->hash,
 			};
 			// A function that never ran keeps the initial value of its timestamp: all
 			// zeros, or all ones with single-byte coverage.

@@ -43,7 +43,7 @@ struct raw_header {
 	struct raw_record_fields fields;
 	uint64_t record_count;
 	// Subtracting a delta from a record's pointer leads to an offset in that section; see
-	// section_offset() in layout.c.
+	// raw_record_offset() in record.h.
 	uint64_t counters_delta, bitmap_delta, names_delta;
 	uint64_t offsets[RAW_SECTION_COUNT]; // in the file, and possibly past its end
 	uint64_t sizes[RAW_SECTION_COUNT];

@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
+#include "instr/raw/addresses.h"
+#include "instr/raw/record.h"
 #include "instr/sections.h"
 
 enum {
-	TIMESTAMP_SIZE = 8,
 	PREFETCH_DISTANCE = 16,
 };
 
@@ -17,7 +18,6 @@ struct decoder {
 	struct name_list names;
 	struct table names_by_hash;
 	size_t next_name;
-	struct raw_external_list externals;
 	struct cursor records; // at the record being decoded
 };
 
@@ -26,7 +26,6 @@ static void decoder_free(struct decoder *decoder)
 	raw_layout_free(decoder->layout);
 	free((void *)decoder->names.items);
 	table_free(&decoder->names_by_hash);
-	free(decoder->externals.items);
 }
 
 static struct pgokit_error *copy_section(struct decoder *decoder, enum raw_section section,
@@ -53,7 +52,8 @@ static struct pgokit_error *read_names(struct decoder *decoder, enum raw_section
 	if ((err = copy_section(decoder, section, &in)) || decoder->header->version == 1)
 		return err;
 	bool is_cut = cursor_left(&in) < decoder->header->sizes[section];
-	err = name_blob_read(&in, decoder->how->names, decoder->how->chunks, out);
+	err = name_blob_read_cached(&in, decoder->how->names, decoder->how->chunks,
+	                            decoder->how->spare, out);
 	if (err && err->code == ERROR_TRUNCATED && is_cut && decoder->how->allow_truncation) {
 		error_free(err);
 		return NULL;
@@ -104,24 +104,6 @@ static struct pgokit_error *find_name(struct decoder *decoder, uint64_t hash,
 	return cursor_error(&decoder->records, "no name has the hash 0x%016" PRIx64, hash);
 }
 
-// Converts a pointer field of the current record to an offset in the section that it points into.
-// `delta` is the header's delta for that section. Up to version 7, the pointer and the delta are
-// the addresses of the data and of the section. From version 8, the pointer is relative to its own
-// record, and the delta is relative to the first record.
-static uint64_t section_offset(const struct decoder *decoder, uint8_t field, uint64_t delta)
-{
-	const struct cursor *records = &decoder->records;
-	uint64_t pointer = raw_load_pointer(decoder->header, records->next + field);
-	uint64_t offset = pointer - delta;
-
-	if (decoder->header->version >= 8) // The pointer is relative to its record.
-		offset += (uint64_t)(records->next - records->start);
-	// The offset wraps at 32 bits on 32-bit targets, and also on 64-bit Windows, which
-	// truncates pointers and deltas to 32 bits.
-	bool is_narrow = decoder->header->pointer_size == 4 || (pointer | delta) <= UINT32_MAX;
-	return is_narrow ? (uint32_t)offset : offset;
-}
-
 static struct pgokit_error *check_range(const struct decoder *decoder, const char *what,
                                         uint64_t offset, uint64_t size, uint64_t section_size)
 {
@@ -138,7 +120,8 @@ static struct pgokit_error *read_inline_name(struct decoder *decoder, const stru
 {
 	const struct raw_header *header = decoder->header;
 	struct str names = decoder->layout->sections[RAW_NAMES];
-	uint64_t offset = section_offset(decoder, header->fields.name, header->names_delta);
+	uint64_t offset = raw_record_offset(header, decoder->records.start, decoder->records.next,
+	                                    header->fields.name, header->names_delta);
 	uint32_t size = load_u32(decoder->records.next, header->big_endian);
 	struct pgokit_error *err;
 
@@ -150,32 +133,21 @@ static struct pgokit_error *read_inline_name(struct decoder *decoder, const stru
 	return *out ? NULL : error_no_memory();
 }
 
-// Fills in `out` from a function record, after checking that its counters and its bitmap lie within
-// their sections. In a temporal profile the counters start with a timestamp, which is skipped.
-static struct pgokit_error *place_function(const struct decoder *decoder,
-                                           const struct raw_external *stated,
-                                           struct raw_function *out)
+// Checks that a function's counters and its bitmap lie within their sections.
+static struct pgokit_error *check_places(const struct decoder *decoder,
+                                         const struct raw_external *stated)
 {
 	const struct raw_header *header = decoder->header;
 	uint64_t size = (uint64_t)stated->counters * raw_counter_size(header);
-	uint64_t skipped = header->flags & INSTR_TEMPORAL ? TIMESTAMP_SIZE : 0;
 	struct pgokit_error *err;
 
 	if ((err = check_range(decoder, "counters", stated->counters_at, size,
 	                       header->sizes[RAW_COUNTERS])))
 		return err;
-	if (size <= skipped)
+	if (size <= raw_timestamp_size(header))
 		return cursor_error(&decoder->records, "%s has no counters", stated->name->text);
-	*out = (struct raw_function){
-		.name = stated->name,
-		.hash = stated->hash,
-		.counters_at = (uint32_t)(stated->counters_at + skipped),
-		.shape.counters = (uint32_t)((size - skipped) / raw_counter_size(header)),
-	};
 	if (!stated->bitmap_bytes)
 		return NULL;
-	out->shape.bitmap_bytes = stated->bitmap_bytes;
-	out->bitmap_at = (uint32_t)stated->bitmap_at;
 	return check_range(decoder, "bitmaps", stated->bitmap_at, stated->bitmap_bytes,
 	                   header->sizes[RAW_BITMAP]);
 }
@@ -196,32 +168,50 @@ static bool has_misplaced_bitmap(const struct raw_header *header, const uint8_t 
 static struct pgokit_error *decode_record(struct decoder *decoder, struct raw_function *out)
 {
 	const struct raw_header *header = decoder->header;
-	const struct raw_record_fields *fields = &header->fields;
 	const uint8_t *record = decoder->records.next;
-	struct raw_external stated = {
-		.hash = load_u64(record + 8, header->big_endian),
-		.counters_at = section_offset(decoder, fields->counters, header->counters_delta),
-		.counters = load_u32(record + fields->counter_count, header->big_endian),
-	};
+	struct raw_external stated = raw_record_read(header, decoder->records.start, record);
+	struct name_list *names = &decoder->layout->record_names;
 	struct pgokit_error *err;
 
-	if (fields->bitmap_size) {
-		stated.bitmap_bytes = load_u32(record + fields->bitmap_size, header->big_endian);
-		stated.bitmap_at = section_offset(decoder, fields->bitmap, header->bitmap_delta);
-	}
-	err = fields->name ? read_inline_name(decoder, &stated.name)
-	                   : find_name(decoder, load_u64(record, header->big_endian), &stated.name);
-	if (err || (err = place_function(decoder, &stated, out)))
+	err = header->fields.name
+	              ? read_inline_name(decoder, &stated.name)
+	              : find_name(decoder, load_u64(record, header->big_endian), &stated.name);
+	if (err || (err = check_places(decoder, &stated)))
 		return err;
 	if (has_misplaced_bitmap(header, record))
 		return cursor_error(&decoder->records,
 		                    "the size of the MC/DC bitmap of %s is misplaced",
 		                    stated.name->text);
-	for (size_t kind = 0; kind < header->value_kinds; kind++)
-		out->shape.sites[kind] =
-			load_u16(record + fields->site_counts + 2 * kind, header->big_endian);
-	decoder->records.next += fields->size;
+	*out = raw_function_make(header, &stated, record);
+	names->items[names->len++] = stated.name;
+	decoder->records.next += header->fields.size;
 	return NULL;
+}
+
+// The runtime writes the records exactly as the linker concatenated them, and each compiler lays
+// them out for its own raw version. So one object file from another release is enough to make the
+// remaining records unreadable.
+static struct pgokit_error *suggest_mixed_releases(struct pgokit_error *err)
+{
+	return error_suffix(err,
+	                    "; unless the file is damaged, the program links objects or a "
+	                    "profile runtime from different LLVM releases, and must be rebuilt "
+	                    "with one");
+}
+
+static struct pgokit_error *decode_function(struct decoder *decoder, size_t index,
+                                            struct raw_function *out)
+{
+	const struct raw_header *header = decoder->header;
+	struct pgokit_error *err;
+
+	if (index < header->record_count)
+		return (err = decode_record(decoder, out)) ? suggest_mixed_releases(err) : NULL;
+	const struct raw_external *stated =
+		&decoder->layout->externals.items[index - header->record_count];
+	if (!(err = check_places(decoder, stated)))
+		*out = raw_function_make(header, stated, NULL);
+	return err;
 }
 
 // Several records may point to the same counters, as the copies of a weak function do. This limits
@@ -270,10 +260,10 @@ static void write_idle_values(const struct raw_sites *sites, bool big_endian, st
 	}
 }
 
-static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function)
+static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function,
+                                      const struct instr_shape *shape)
 {
 	struct raw_layout *layout = decoder->layout;
-	const struct instr_shape *shape = &layout->functions[function].shape;
 	struct raw_sites sites = { .function = function, .first = (uint32_t)layout->site_count };
 
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
@@ -293,17 +283,6 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 	                                               : error_no_memory();
 }
 
-// The runtime writes the records exactly as the linker concatenated them, and each compiler lays
-// them out for its own raw version. So one object file from another release is enough to make the
-// remaining records unreadable.
-static struct pgokit_error *suggest_mixed_releases(struct pgokit_error *err)
-{
-	return error_suffix(err,
-	                    "; unless the file is damaged, the program links objects or a "
-	                    "profile runtime from different LLVM releases, and must be rebuilt "
-	                    "with one");
-}
-
 static struct pgokit_error *decode_functions(struct decoder *decoder)
 {
 	const struct raw_header *header = decoder->header;
@@ -313,32 +292,36 @@ static struct pgokit_error *decode_functions(struct decoder *decoder)
 
 	if ((err = copy_section(decoder, RAW_RECORDS, &decoder->records)))
 		return err;
-	layout->function_count = (size_t)header->record_count + decoder->externals.len;
-	layout->functions = arena_array(&layout->shared.arena, layout->function_count,
-	                                sizeof(struct raw_function));
-	if (!layout->functions)
+	layout->function_count = (size_t)header->record_count + decoder->layout->externals.len;
+	if (!VECTOR_RESERVE(&layout->record_names, (size_t)header->record_count))
 		return error_no_memory();
 	for (uint32_t i = 0; i < layout->function_count; i++) {
-		struct raw_function *function = &layout->functions[i];
-		const struct instr_shape *shape = &function->shape;
-		err = i < header->record_count
-		              ? decode_record(decoder, function)
-		              : place_function(decoder,
-		                               &decoder->externals.items[i - header->record_count],
-		                               function);
-		if (err)
-			return i < header->record_count ? suggest_mixed_releases(err) : err;
-		if (instr_shape_site_count(shape) && (err = add_sites(decoder, i)))
+		struct raw_function function;
+		const struct instr_shape *shape = &function.shape;
+		if ((err = decode_function(decoder, i, &function)) ||
+		    (instr_shape_site_count(shape) && (err = add_sites(decoder, i, shape))))
 			return err;
-		layout->has_unaligned_counters |= function->counters_at % 8 != 0;
-		instr_needs_add(&layout->needs, header->flags, function->name, function->hash,
-		                shape);
+		layout->has_unaligned_counters |= function.counters_at % 8 != 0;
+		layout->has_main |= str_equal(name_str(function.name), str_from("main"));
+		instr_needs_add(&layout->needs, header->flags, function.name, function.hash, shape);
 		// A single-byte coverage counter also takes eight bytes in the model.
 		claimed += shape->counters * sizeof(uint64_t) + shape->bitmap_bytes;
 	}
 	if ((err = check_sharing(decoder, claimed)) || !layout->has_call_sites)
 		return err;
-	return raw_index_addresses(layout, layout->sections[RAW_RECORDS], &layout->by_address);
+	return raw_layout_index_addresses(layout) ? NULL : error_no_memory();
+}
+
+// The records tell how many names to expect, if the file really has that many.
+static bool reserve_names(struct decoder *decoder)
+{
+	size_t count = raw_section_present(decoder->header, decoder->file, RAW_RECORDS) /
+	               decoder->header->fields.size;
+
+	name_pool_lock(decoder->how->names);
+	bool ok = name_pool_reserve(decoder->how->names, count);
+	name_pool_unlock(decoder->how->names);
+	return ok && VECTOR_RESERVE(&decoder->names, count);
 }
 
 static struct pgokit_error *find_externals(struct decoder *decoder)
@@ -348,7 +331,7 @@ static struct pgokit_error *find_externals(struct decoder *decoder)
 
 	if (correlator)
 		return error_prefix(correlator->find_functions(correlator->context, decoder->layout,
-		                                               &decoder->externals),
+		                                               &decoder->layout->externals),
 		                    "%s: ", path);
 	if (decoder->header->record_count || !decoder->header->sizes[RAW_COUNTERS])
 		return NULL;
@@ -378,7 +361,7 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	if ((err = check_limits(file, header)))
 		return err;
 	struct raw_layout *layout = decoder.layout = mem_array(1, sizeof(*layout));
-	if (!layout)
+	if (!layout || !reserve_names(&decoder))
 		return error_no_memory();
 	layout->header = *header;
 	layout->references = 1;
@@ -393,27 +376,26 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	return NULL;
 }
 
-struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records,
-                                         struct table *out)
+struct raw_function raw_layout_function(const struct raw_layout *layout, size_t index)
 {
 	const struct raw_header *header = &layout->header;
+	const uint8_t *records = (const uint8_t *)layout->sections[RAW_RECORDS].data;
 
-	for (size_t i = 0; i < header->record_count; i++) {
-		const char *record = records.data + i * header->fields.size;
-		uint64_t address = raw_load_pointer(header, record + header->fields.function);
-		// If the linker folded identical functions to one address, the first name is used.
-		if (address && !table_get(out, address) &&
-		    !table_add(out, address, layout->functions[i].name))
-			return error_no_memory();
-	}
-	return NULL;
+	if (index >= header->record_count)
+		return raw_function_make(
+			header, &layout->externals.items[index - header->record_count], NULL);
+	const uint8_t *record = records + index * header->fields.size;
+	struct raw_external stated = raw_record_read(header, records, record);
+	stated.name = layout->record_names.items[index];
+	return raw_function_make(header, &stated, record);
 }
 
 size_t raw_layout_memory(const struct raw_layout *layout)
 {
 	size_t size = layout->idle_values.len +
-	              layout->function_count * sizeof(struct raw_function) +
-	              layout->by_address.capacity * sizeof(struct table_slot);
+	              layout->record_names.len * sizeof(*layout->record_names.items) +
+	              layout->externals.len * sizeof(*layout->externals.items) +
+	              layout->by_address.mask * sizeof(*layout->by_address.slots);
 
 	for (unsigned section = 0; section < RAW_SECTION_COUNT; section++)
 		size += layout->sections[section].len;
@@ -427,6 +409,8 @@ void raw_layout_free(struct raw_layout *layout)
 	instr_profile_free(&layout->shared);
 	free(layout->with_sites.items);
 	buffer_free(&layout->idle_values);
-	table_free(&layout->by_address);
+	index_table_free(&layout->by_address);
+	free((void *)layout->record_names.items);
+	free(layout->externals.items);
 	free(layout);
 }

@@ -26,37 +26,6 @@ struct raw_sites {
 	size_t idle_end; // the end of its part of the layout's `idle_values`
 };
 
-struct raw_layout {
-	struct raw_header header;               // of the dump that it was decoded from
-	struct str sections[RAW_SECTION_COUNT]; // copies of those that identify the binary
-	struct instr_profile shared;            // binary IDs and vtable names; owns the memory
-	struct raw_function *functions;
-	size_t function_count;
-	VECTOR(struct raw_sites) with_sites;
-	// The value data that a dump would have if the run had reached no value site. Comparing a
-	// dump with it skips quickly over the functions that recorded no values.
-	struct buffer idle_values;
-	size_t site_count;
-	bool has_call_sites;
-	bool has_unaligned_counters; // as on Windows
-	struct instr_needs needs;
-	struct table by_address; // function names, by address in that first dump
-	size_t borrowed_names;   // how many names were missing from the dump itself
-
-	// Set by the merger (instr/merge/destinations.h), and allocated from `shared.arena`.
-	struct raw_destinations *destinations;
-	// These fields belong to the layout cache.
-	uint64_t key, serial, last_use;
-	unsigned references;
-};
-
-// How the function addresses in a dump relate to those in the dump that its layout was decoded
-// from. Address space layout randomisation usually moves them all by one distance, the slide.
-struct raw_placement {
-	bool is_uniform; // all of them moved by `slide`
-	uint64_t slide;
-};
-
 // A function record that comes from the program's binary or debug information, because the dumps of
 // a program built for correlation do not contain it.
 struct raw_external {
@@ -71,6 +40,44 @@ struct raw_external_list {
 	size_t len, capacity;
 };
 
+struct raw_layout {
+	struct raw_header header;               // of the dump that it was decoded from
+	struct str sections[RAW_SECTION_COUNT]; // copies of those that identify the binary
+	struct instr_profile shared;            // binary IDs and vtable names; owns the memory
+	// raw_layout_function() puts a function together from these and the copy of its record.
+	struct name_list record_names;
+	struct raw_external_list externals;
+	size_t function_count;
+	VECTOR(struct raw_sites) with_sites;
+	// The value data that a dump would have if the run had reached no value site. Comparing a
+	// dump with it skips quickly over the functions that recorded no values.
+	struct buffer idle_values;
+	size_t site_count;
+	bool has_call_sites;
+	bool has_main;
+	bool has_unaligned_counters; // as on Windows
+	struct instr_needs needs;
+	struct index_table by_address; // the records, by their addresses in that first dump
+	size_t borrowed_names;         // how many names were missing from the dump itself
+
+	// Set by the merger (instr/merge/destinations.h), and allocated from `shared.arena`.
+	struct raw_destinations *destinations;
+	// These fields belong to the layout cache.
+	uint64_t key, serial, last_use;
+	unsigned references;
+};
+
+// How the function addresses in a dump relate to those in the dump that its layout was decoded
+// from. Address space layout randomisation usually moves them all by one distance, the slide.
+struct raw_placement {
+	enum {
+		RAW_PLACED_TOGETHER,         // all of them moved by `slide`
+		RAW_PLACED_PERHAPS_TOGETHER, // the binary did, but its records have not been read
+		RAW_PLACED_APART,
+	} kind;
+	uint64_t slide;
+};
+
 // A callback that lists those functions, given a layout whose header and binary IDs are set.
 // Several threads may call it at once.
 struct raw_correlator {
@@ -81,7 +88,8 @@ struct raw_correlator {
 
 struct raw_decoding {
 	struct name_pool *names;
-	struct name_chunk_cache *chunks;         // may be NULL
+	struct name_cache *chunks;               // may be NULL
+	struct spare_threads *spare;             // may be NULL
 	const struct raw_correlator *correlator; // may be NULL
 	bool allow_truncation;                   // accept truncated sections after the counters
 	bool borrow_names;                       // look up missing names in the whole pool
@@ -97,9 +105,13 @@ struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct 
                                         const struct raw_header *header, bool *matches,
                                         struct raw_placement *placement);
 
-// Maps the function addresses in `records`, from a dump with this layout, to names.
-struct pgokit_error *raw_index_addresses(const struct raw_layout *layout, struct str records,
-                                         struct table *out);
+// Like raw_layout_compare(), but if the dump has a build ID, that and the header decide alone.
+struct pgokit_error *raw_layout_compare_build_id(const struct raw_layout *layout,
+                                                 struct input *file,
+                                                 const struct raw_header *header, bool *matches,
+                                                 struct raw_placement *placement);
+
+struct raw_function raw_layout_function(const struct raw_layout *layout, size_t index);
 
 size_t raw_layout_memory(const struct raw_layout *layout);
 void raw_layout_free(struct raw_layout *layout);

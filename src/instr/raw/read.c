@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "instr/raw/counters.h"
+
 // What was lost from a truncated file, for the warning about salvaging it.
 struct losses {
 	struct pgokit_error *cause;
@@ -15,6 +17,7 @@ static void release_dumps(struct raw_reader *reader)
 		raw_cache_release(reader->cache, dump->layout);
 	reader->dumps.len = 0;
 	reader->values.len = 0;
+	sparse_store_clear(&reader->held);
 	reader->has_value_data = false;
 	arena_reset(&reader->arena);
 }
@@ -39,23 +42,19 @@ static struct pgokit_error *add_dump(struct raw_reader *reader, struct input *fi
                                      const struct raw_header *header, struct raw_layout *layout)
 {
 	struct pgokit_error *err;
-	size_t index = reader->dumps.len;
+	const struct raw_dump found = { .layout = layout,
+		                        .counters_offset = header->offsets[RAW_COUNTERS] };
 	void *bitmap;
 
-	if (!VECTOR_PUSH(&reader->dumps, (struct raw_dump){ .layout = layout })) {
+	if (!VECTOR_PUSH(&reader->dumps, found)) {
 		raw_cache_release(reader->cache, layout);
 		return error_no_memory();
 	}
-	if (index == reader->counters.len &&
-	    !VECTOR_PUSH(&reader->counters, (struct sparse_copy){ 0 }))
-		return error_no_memory();
-	struct sparse_copy *counters = &reader->counters.items[index];
-	if ((err = sparse_copy_read(counters, file, header->offsets[RAW_COUNTERS],
-	                            (size_t)header->sizes[RAW_COUNTERS])) ||
+	struct raw_dump *dump = &reader->dumps.items[reader->dumps.len - 1];
+	if ((err = raw_dump_hold_counters(reader, dump)) ||
 	    (err = copy_section(reader, file, header, RAW_BITMAP, &bitmap)))
 		return err;
-
-	reader->dumps.items[index].bitmap = bitmap;
+	dump->bitmap = bitmap;
 	return NULL;
 }
 
@@ -67,6 +66,7 @@ static struct pgokit_error *salvage_dump(struct raw_reader *reader, struct input
 {
 	const struct raw_decoding how = { .names = reader->cache->names,
 		                          .chunks = &reader->cache->chunks,
+		                          .spare = reader->cache->spare,
 		                          .correlator = reader->cache->correlator,
 		                          .allow_truncation = true,
 		                          .borrow_names = salvage == RAW_SALVAGE_WITH_ANY_NAMES };
@@ -242,6 +242,7 @@ struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *fi
 	uint64_t offset = 0;
 
 	release_dumps(reader);
+	reader->file = file;
 	do {
 		if (!(err = read_dump(reader, file, salvage, &offset, &lost)) && !lost.cause)
 			err = skip_zeros(file, &offset);
@@ -273,11 +274,10 @@ void raw_reader_free(struct raw_reader *reader)
 {
 	release_dumps(reader);
 	free(reader->dumps.items);
-	FOR_EACH(copy, &reader->counters)
-		sparse_copy_free(copy);
-	free(reader->counters.items);
+	sparse_store_free(&reader->held);
+	sparse_store_free(&reader->piece);
 	free(reader->values.items);
 	arena_free(&reader->arena);
-	table_free(&reader->addresses);
+	free(reader->call_targets.items);
 	*reader = (struct raw_reader){ .cache = reader->cache };
 }

@@ -8,7 +8,8 @@
 
 struct raw_dump {
 	struct raw_layout *layout;
-
+	uint64_t counters_offset;    // in the file
+	struct sparse_copy counters; // if they are held; see counters.h
 	const uint8_t *bitmap;
 	size_t first_value, value_count; // in the reader's `values`
 	uint64_t value_count_bits;       // the counts of those values, ORed together
@@ -25,12 +26,13 @@ enum raw_salvage {
 // Set `cache` and zero the rest. One reader reads many files in turn, and reuses its memory.
 struct raw_reader {
 	struct raw_cache *cache;
+	struct input *file; // the one read last; borrowed
 	VECTOR(struct raw_dump) dumps;
-	VECTOR(struct sparse_copy) counters; // one for each dump, then spares for reuse
-	struct listed_values values;         // with addresses turned into name hashes
-	bool has_value_data;                 // in some dump of this file
+	struct sparse_store held, piece;
+	struct listed_values values; // with addresses turned into name hashes
+	bool has_value_data;         // in some dump of this file
 	struct arena arena;
-	struct table addresses;
+	VECTOR(uint64_t) call_targets; // scratch
 };
 
 // Reads the file and validates its whole structure. If a truncated file is salvaged, a warning says
@@ -38,8 +40,10 @@ struct raw_reader {
 struct pgokit_error *raw_reader_read(struct raw_reader *reader, struct input *file,
                                      enum raw_salvage salvage, const struct warnings *warnings);
 
-// Fails if what was read has a count that no run can have reached.
-struct pgokit_error *raw_reader_check_counts(const struct raw_reader *reader, const char *path);
+// Fails if what was read has a count that no run can have reached. A merge checks the counters that
+// are not held as it adds them. If failing then is soon enough, `held_only` saves reading them
+// twice.
+struct pgokit_error *raw_reader_check_counts(struct raw_reader *reader, bool held_only);
 
 // Sets `*out` to whether a running program may still be updating this file through a memory
 // mapping, as in continuous mode (%c). That is impossible for formats other than raw. A raw file
@@ -55,12 +59,6 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
                                      struct raw_placement placement, struct raw_dump *dump,
                                      uint64_t *offset, size_t *done);
 
-static inline const struct sparse_copy *raw_dump_counters(const struct raw_reader *reader,
-                                                          const struct raw_dump *dump)
-{
-	return &reader->counters.items[dump - reader->dumps.items];
-}
-
 struct instr_origin raw_dump_origin(const struct raw_dump *dump);
 
 // Decodes the counter at `bytes`, using the byte order and counter size in `header`.
@@ -71,7 +69,7 @@ static inline uint64_t raw_load_counter(const struct raw_header *header, const c
 }
 
 // These copy the reader's dumps into an empty profile. The first copies everything, and the second
-// only the temporal trace.
+// only the temporal trace. The file must still be open.
 struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
                                            struct instr_profile *out);
 struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader,

@@ -3,23 +3,17 @@
 #include <inttypes.h>
 
 #include "base/search.h"
+#include "instr/raw/addresses.h"
 #include "instr/raw/read.h"
-
-enum {
-	HEADER_SIZE = 8,
-	VALUE_SIZE = 16,
-	PREFETCH_DISTANCE = 16
-};
+#include "instr/sections.h"
 
 struct vtable_range {
 	uint64_t start, size, name_hash;
 };
 
-struct resolver {
-	const struct table *functions; // names, keyed by address minus `slide`
-	uint64_t slide;
-	struct vtable_range *vtables; // by start
-	size_t vtable_count;
+struct vtables {
+	struct vtable_range *items; // by start
+	size_t len;
 };
 
 static int compare_vtables(const void *a, const void *b)
@@ -31,7 +25,7 @@ static int compare_vtables(const void *a, const void *b)
 }
 
 static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input *file,
-                                         const struct raw_header *header, struct resolver *out)
+                                         const struct raw_header *header, struct vtables *out)
 {
 	size_t record_size = raw_vtable_size(header);
 	struct pgokit_error *err;
@@ -42,74 +36,65 @@ static struct pgokit_error *read_vtables(struct raw_reader *reader, struct input
 	if ((err = input_view(file, header->offsets[RAW_VTABLES],
 	                      (size_t)header->sizes[RAW_VTABLES], &bytes)))
 		return err;
-	if (!(out->vtables =
-	              arena_array(&reader->arena, bytes.len / record_size, sizeof(*out->vtables))))
+	if (!(out->items =
+	              arena_array(&reader->arena, bytes.len / record_size, sizeof(*out->items))))
 		return error_no_memory();
 	for (; bytes.len; bytes = str_skip(bytes, record_size))
-		out->vtables[out->vtable_count++] = (struct vtable_range){
+		out->items[out->len++] = (struct vtable_range){
 			.name_hash = load_u64(bytes.data, header->big_endian),
 			.start = raw_load_pointer(header, bytes.data + 8),
 			.size = load_u32(bytes.data + 8 + header->pointer_size, header->big_endian),
 		};
-	mem_sort(out->vtables, out->vtable_count, sizeof(*out->vtables), compare_vtables);
+	mem_sort(out->items, out->len, sizeof(*out->items), compare_vtables);
 	return NULL;
-}
-
-// Builds an address table for this dump alone. It is needed when a shared library's records point
-// to functions in other libraries: each library has its own slide, so the layout's table does not
-// apply.
-static struct pgokit_error *index_own_addresses(struct raw_reader *reader,
-                                                const struct raw_layout *layout, struct input *file,
-                                                const struct raw_header *header,
-                                                struct resolver *out)
-{
-	struct pgokit_error *err;
-	struct str records;
-
-	table_clear(&reader->addresses);
-	out->functions = &reader->addresses;
-	out->slide = 0;
-	if ((err = input_view(file, header->offsets[RAW_RECORDS],
-	                      (size_t)header->sizes[RAW_RECORDS], &records)))
-		return err;
-	return raw_index_addresses(layout, records, &reader->addresses);
 }
 
 // Returns the name hash of the vtable that contains `address`, or 0. This is a range lookup,
 // because an object's vtable pointer points into the vtable and not at its start.
-static uint64_t resolve_vtable(const struct resolver *resolver, uint64_t address)
+static uint64_t resolve_vtable(const struct vtables *vtables, uint64_t address)
 {
-	size_t started =
-		LOWER_BOUND(resolver->vtables, resolver->vtable_count, item->start <= address);
+	size_t started = LOWER_BOUND(vtables->items, vtables->len, item->start <= address);
 
 	if (!started ||
-	    address - resolver->vtables[started - 1].start >= resolver->vtables[started - 1].size)
+	    address - vtables->items[started - 1].start >= vtables->items[started - 1].size)
 		return 0;
-	return resolver->vtables[started - 1].name_hash;
+	return vtables->items[started - 1].name_hash;
 }
 
-// Replaces the addresses in `values` with name hashes, or with 0 if they are unknown. Returns the
-// OR of all the counts, for the check in plausible.c.
-static uint64_t resolve_values(const struct resolver *resolver, struct listed_value *values,
-                               size_t len)
+// Replaces the addresses among the dump's values with name hashes, or with 0 if they are unknown.
+static struct pgokit_error *resolve_values(struct raw_reader *reader,
+                                           const struct raw_header *header,
+                                           struct raw_placement placement,
+                                           const struct vtables *vtables, struct raw_dump *dump)
 {
+	struct listed_value *values = reader->values.items + dump->first_value;
+	const size_t len = dump->value_count;
+	struct pgokit_error *err;
 	uint64_t count_bits = 0;
+	size_t calls = 0;
 
+	if (!VECTOR_RESERVE(&reader->call_targets, len + 1))
+		return error_no_memory();
+	// The kinds come in no predictable order, so call targets are picked out without a branch.
+	uint64_t *targets = reader->call_targets.items;
 	for (size_t i = 0; i < len; i++) {
-		struct listed_value *listed = &values[i];
-		count_bits |= listed->count;
-		if (i + PREFETCH_DISTANCE < len)
-			table_prefetch(resolver->functions,
-			               listed[PREFETCH_DISTANCE].value - resolver->slide);
-		if (listed->kind == VALUE_CALL_TARGET) {
-			const struct name *name =
-				table_get(resolver->functions, listed->value - resolver->slide);
-			listed->value = name ? name->hash : 0;
-		} else if (listed->kind == VALUE_VTABLE) {
-			listed->value = resolve_vtable(resolver, listed->value);
-		}
+		count_bits |= values[i].count;
+		targets[calls] = values[i].value;
+		calls += values[i].kind == VALUE_CALL_TARGET;
+		if (values[i].kind == VALUE_VTABLE)
+			values[i].value = resolve_vtable(vtables, values[i].value);
 	}
-	return count_bits;
+	dump->value_count_bits = count_bits;
+	if ((err = raw_resolve_addresses(dump->layout, reader->file, header, placement, targets,
+	                                 calls)))
+		return err;
+	for (size_t i = 0; i < len; i++) {
+		const uint64_t choices[] = { values[i].value, *targets };
+		bool is_call = values[i].kind == VALUE_CALL_TARGET;
+		values[i].value = choices[is_call];
+		targets += is_call;
+	}
+	return NULL;
 }
 
 // Makes `in` cover the function's value data that starts at its position, and gives its size.
@@ -117,8 +102,8 @@ static struct pgokit_error *view_function(struct input *file, struct cursor *in,
 {
 	struct pgokit_error *err;
 
-	if ((err = input_slide(file, HEADER_SIZE, file->size, in)) ||
-	    (err = cursor_need(in, HEADER_SIZE)))
+	if ((err = input_slide(file, VALUE_HEADER_SIZE, file->size, in)) ||
+	    (err = cursor_need(in, VALUE_HEADER_SIZE)))
 		return err;
 	*size = load_u32(in->next, in->big_endian);
 	err = input_slide(file, *size, file->size, in);
@@ -135,19 +120,19 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 	const uint8_t *end = next + size;
 	uint32_t site = expected->first;
 
-	if (size < HEADER_SIZE)
+	if (size < VALUE_HEADER_SIZE)
 		return false;
 	uint32_t kinds = load_u32(next + 4, big_endian);
-	next += HEADER_SIZE;
+	next += VALUE_HEADER_SIZE;
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++) {
 		size_t sites = expected->counts[kind],
-		       start = HEADER_SIZE + sites + padding_to_8(sites);
+		       start = VALUE_HEADER_SIZE + sites + padding_to_8(sites);
 		if (!sites)
 			continue;
 		if (start > (size_t)(end - next) || load_u32(next, big_endian) != kind ||
 		    load_u32(next + 4, big_endian) != sites)
 			return false;
-		const uint8_t *lens = next + HEADER_SIZE;
+		const uint8_t *lens = next + VALUE_HEADER_SIZE;
 		next += start;
 		kinds--;
 		for (size_t i = 0; i < sites; i++, site++) {
@@ -206,13 +191,13 @@ static struct pgokit_error *list_functions(struct input *file, struct cursor *in
 		// call.
 		if (in->big_endian ? !list_values(in->next, size, true, expected, out)
 		                   : !list_values(in->next, size, false, expected, out)) {
-			const struct raw_function *function =
-				&layout->functions[expected->function];
+			const struct raw_function function =
+				raw_layout_function(layout, expected->function);
 			return cursor_error(in,
 			                    "expected the %zu value sites of %s, found %zu bytes "
 			                    "that do not fit them",
-			                    instr_shape_site_count(&function->shape),
-			                    function->name->text, size);
+			                    instr_shape_site_count(&function.shape),
+			                    function.name->text, size);
 		}
 		in->next += size;
 		++*done;
@@ -225,24 +210,26 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
                                      struct raw_placement placement, struct raw_dump *dump,
                                      uint64_t *offset, size_t *done)
 {
-	const struct raw_layout *layout = dump->layout;
-	struct resolver resolver = { &layout->by_address, placement.slide, NULL, 0 };
-	struct cursor in = cursor_new(str_from(""), file->path, "value data");
+	struct vtables vtables = { 0 };
 	struct pgokit_error *err;
 
 	*done = 0;
+	if ((err = read_vtables(reader, file, header, &vtables)))
+		return err;
+	// Starting with what is in memory saves a read for each of many small dumps.
+	struct cursor in = cursor_new(input_at_hand(file, *offset), file->path, "value data");
 	in.start_offset = *offset;
 	in.big_endian = header->big_endian;
-	if ((err = read_vtables(reader, file, header, &resolver)) ||
-	    (!placement.is_uniform &&
-	     (err = index_own_addresses(reader, layout, file, header, &resolver))))
-		return err;
 	dump->first_value = reader->values.len;
-	err = list_functions(file, &in, layout, &reader->values, done);
+	struct pgokit_error *damage =
+		list_functions(file, &in, dump->layout, &reader->values, done);
 	dump->value_count = reader->values.len - dump->first_value;
-	if (dump->value_count)
-		dump->value_count_bits = resolve_values(
-			&resolver, reader->values.items + dump->first_value, dump->value_count);
 	*offset = cursor_offset(&in);
-	return err;
+	// The values before any damage are resolved too, since they may be salvaged.
+	if (dump->value_count &&
+	    (err = resolve_values(reader, header, placement, &vtables, dump))) {
+		error_free(damage);
+		return err;
+	}
+	return damage;
 }

@@ -38,7 +38,7 @@ static struct pgokit_error *read_names(const struct ir_module *ir, struct name_p
 		return NULL;
 	bytes.data = LLVMGetAsString(value, &bytes.len);
 	struct cursor in = cursor_new(bytes, ir->path, NAMES);
-	return name_blob_read(&in, pool, NULL, &names);
+	return name_blob_read(&in, pool, &names);
 }
 
 static bool read_field(LLVMValueRef record, unsigned index, uint64_t *out)

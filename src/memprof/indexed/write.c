@@ -199,51 +199,60 @@ static void set_offset(struct buffer *out, size_t *header, uint64_t offset)
 	*header += sizeof(offset);
 }
 
+// Writes a table whose items have been added, and fills in its offset.
+static bool write_table(const struct writer *writer, struct disk_table *table,
+                        void (*write_item)(const void *, size_t, struct buffer *), size_t *header,
+                        struct buffer *out)
+{
+	const struct disk_table_writer items = { .write = write_item, .context = writer };
+
+	if (!disk_table_arrange(table))
+		return false;
+	set_offset(out, header, disk_table_write(table, &items, out));
+	return true;
+}
+
 static bool write_records(const struct writer *writer, size_t *header, struct buffer *out)
 {
-	size_t len = writer->profile->functions.len;
-	AUTO_FREE uint64_t *guids = mem_array(len, sizeof(*guids));
-	struct disk_table_items items = { guids, len, write_record_item, writer, NULL };
+	AUTO(disk_table_free) struct disk_table table = { 0 };
 
-	if (!guids)
-		return false;
-	for (size_t i = 0; i < len; i++)
-		guids[i] = writer->profile->functions.items[i].guid;
-	set_offset(out, header, disk_table_write(&items, out));
-	return true;
+	for (size_t i = 0; i < writer->profile->functions.len; i++)
+		if (!disk_table_add(&table, writer->profile->functions.items[i].guid, i))
+			return false;
+	return write_table(writer, &table, write_record_item, header, out);
 }
 
 static bool write_hashed(const struct writer *writer, size_t header, struct buffer *out)
 {
-	AUTO_FREE uint64_t *ids = mem_array(writer->frames.len, sizeof(*ids));
-	struct disk_table_items frames = { ids, writer->frames.len, write_frame_item, writer,
-		                           NULL };
-	struct disk_table_items stacks = { writer->used_stacks.items, writer->used_stacks.len,
-		                           write_stack_item, writer, NULL };
+	AUTO(disk_table_free) struct disk_table frames = { 0 }, stacks = { 0 };
 
-	if (!ids || !write_records(writer, &header, out))
+	for (size_t i = 0; i < writer->frames.len; i++)
+		if (!disk_table_add(&frames, i, i))
+			return false;
+	for (size_t i = 0; i < writer->used_stacks.len; i++)
+		if (!disk_table_add(&stacks, writer->used_stacks.items[i], i))
+			return false;
+	if (!write_records(writer, &header, out))
 		return false;
-	for (size_t i = 0; i < frames.len; i++)
-		ids[i] = i;
-	set_offset(out, &header, out->len);
-	set_offset(out, &header, disk_table_write(&frames, out));
-	set_offset(out, &header, out->len);
-	set_offset(out, &header, disk_table_write(&stacks, out));
-	return true;
+	set_offset(out, &header, buffer_offset(out));
+	if (!write_table(writer, &frames, write_frame_item, &header, out))
+		return false;
+	set_offset(out, &header, buffer_offset(out));
+	return write_table(writer, &stacks, write_stack_item, &header, out);
 }
 
 static bool write_arrays(struct writer *writer, size_t header, struct buffer *out)
 {
 	FOR_EACH(frame, &writer->frames)
 		write_frame(frame, out);
-	set_offset(out, &header, out->len);
+	set_offset(out, &header, buffer_offset(out));
 	if (!write_stack_array(writer, out))
 		return false;
-	set_offset(out, &header, out->len);
+	set_offset(out, &header, buffer_offset(out));
 	if (!write_records(writer, &header, out))
 		return false;
 	if (writer->layout.version >= 4 && memprof_has_data_accesses(writer->profile)) {
-		set_offset(out, &header, out->len);
+		set_offset(out, &header, buffer_offset(out));
 		memprof_accesses_write(writer->profile, out);
 	}
 	return true;

@@ -207,7 +207,7 @@ static struct pgokit_error *list_records(struct listing *listing, const struct r
 	struct cursor in = cursor_new(program->names, program->binary->path, NAMES_SECTION);
 	struct pgokit_error *err;
 
-	if ((err = name_blob_read(&in, names, NULL, &listing->names)))
+	if ((err = name_blob_read(&in, names, &listing->names)))
 		return err;
 	FOR_EACH(name, &listing->names)
 		if (!table_get(&listing->names_by_hash, (*name)->hash) &&

@@ -1,0 +1,50 @@
+// Visiting all the records of an indexed file, in batches that stay in the processor's cache. A
+// scan keeps nothing, so its memory does not grow with the file.
+#pragma once
+
+#include "instr/indexed/file.h"
+#include "instr/indexed/record.h"
+
+enum {
+	// This many bytes past any of a batch's counters may be read, to copy them in whole blocks.
+	INDEXED_BATCH_SLACK = 64
+};
+
+struct indexed_batch {
+	VECTOR(struct indexed_record) records; // in file order; those of one name are in one batch
+
+	struct buffer bytes;
+	uint64_t offset;               // of `bytes` in the file
+	VECTOR(const uint8_t *) items; // each at its hash
+	VECTOR(struct str) unchecked_names;
+	VECTOR(uint64_t) hashes;
+};
+
+// The batch that the functions get is the first member of a struct of `batch_size` bytes, in which
+// they may keep more. They run as the stages of the same names in base/pool.h.
+struct indexed_visitor {
+	// It must see to it that indexed_batch_check_names() is called for the names it has not
+	// met.
+	struct pgokit_error *(*prepare)(void *context, void *batch);
+	struct pgokit_error *(*commit)(void *context, void *batch);
+	size_t batch_size;
+	void (*release)(void *batch); // It must call indexed_batch_free().
+};
+
+// `spare` may be NULL. Nothing else may use the file's input meanwhile.
+struct pgokit_error *indexed_scan(const struct indexed_file *file,
+                                  const struct indexed_visitor *visitor, void *context,
+                                  struct spare_threads *spare);
+
+// Fails if the name of a record does not match its hash. If `known` is not NULL, it has an element
+// for each record, and those whose element is not NULL are passed over.
+struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
+                                               const struct indexed_file *file,
+                                               const struct name *const *known);
+
+// Puts into `pool` the name of each record whose element of `names` is NULL, and stores it there.
+// The names must have been checked. Returns false when memory runs out.
+bool indexed_batch_intern_names(const struct indexed_batch *batch, const struct indexed_file *file,
+                                struct name_pool *pool, const struct name **names);
+
+void indexed_batch_free(void *batch);
