@@ -9,6 +9,7 @@
 #include "instr/merge/rewrite.h"
 #include "memprof/merge.h"
 #include "sample/add.h"
+#include "sample/merge/merge.h"
 
 enum {
 	// A thread's memory grows with its file, so threads wait while this much is being read. A
@@ -360,7 +361,7 @@ static struct pgokit_error *finish_samples(struct merge *merge, const struct war
 {
 	struct pgokit_error *err;
 
-	if ((err = sample_merger_check(&merge->samples)))
+	if ((err = sample_merger_finish(&merge->samples)))
 		return err;
 	out->samples = merge->samples.sum;
 	merge->samples.sum = (struct sample_profile){ 0 };

@@ -4,7 +4,7 @@
 #include "instr/merge/provenance.h"
 #include "profile/file.h"
 #include "profile/notes.h"
-#include "sample/merge.h"
+#include "sample/merge/merge.h"
 
 struct merge_input {
 	const char *path;

@@ -3,7 +3,7 @@
 
 #include "base/io/input.h"
 #include "format/summary.h"
-#include "sample/merge.h"
+#include "sample/model.h"
 
 enum sample_format {
 	SAMPLE_FORMAT_EXTBINARY,
@@ -28,6 +28,14 @@ struct sample_origin {
 	size_t unknown_sections; // how many non-empty sections of unknown type were skipped
 };
 
+// An outlet lets a reader add functions to the sum before it has read the rest of the file (see
+// merge/feed.h). What it keeps must still go to sample_merger_add(). A damaged file is then partly
+// added, so use an outlet only in a merge that fails on any bad input.
+struct sample_outlet {
+	struct sample_merger *merger; // NULL if the file must be kept whole
+	uint64_t weight;
+};
+
 const char *sample_format_name(enum sample_format format);
 
 // Whether a file that starts with `head` is a sample profile, perhaps a damaged one.
@@ -39,8 +47,9 @@ bool sample_detect(struct str head, enum sample_format *format);
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
 
-// Like sample_read(), but reads a text file in pieces, so that it need not be in memory as a whole.
-// The first functions of the file may be passed to `outlet` instead of staying in `profile`.
+// Like sample_read(), but reads a text or extbinary file in pieces, so that it need not be in
+// memory as a whole. The functions of the file may be passed to `outlet` instead of staying in
+// `profile`.
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
                                        struct sample_profile *profile,
                                        struct sample_origin *origin);

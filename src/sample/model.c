@@ -1,59 +1,6 @@
 #include "sample/model.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/search.h"
-
-bool sample_parse_hash(struct str text, uint64_t *hash)
-{
-	return text.len && text.data[0] >= '0' && text.data[0] <= '9' &&
-	       (text.data[0] != '0' || text.len == 1) && str_to_u64(text, 10, hash);
-}
-
-bool sample_name_is_hash(const struct name *name)
-{
-	uint64_t hash;
-
-	return sample_parse_hash(name_str(name), &hash) && hash == name->hash;
-}
-
-// Adds a name to the shared pool, and to this profile's cache under `key`.
-static const struct name *remember_name(struct sample_profile *profile, uint64_t key,
-                                        struct str text, uint64_t hash)
-{
-	name_pool_lock(profile->names);
-	const struct name *name = name_pool_add(profile->names, text, hash);
-	name_pool_unlock(profile->names);
-	return name && table_add(&profile->name_cache, key, name) ? name : NULL;
-}
-
-const struct name *sample_name(struct sample_profile *profile, struct str text)
-{
-	struct table_search search = table_search(str_hash(text));
-	const struct name *name;
-	uint64_t hash;
-
-	while ((name = table_next(&profile->name_cache, &search)))
-		if (str_equal(name_str(name), text))
-			return name;
-	if (!sample_parse_hash(text, &hash))
-		hash = name_hash(text);
-	return remember_name(profile, search.key, text, hash);
-}
-
-const struct name *sample_name_from_hash(struct sample_profile *profile, uint64_t hash)
-{
-	struct table_search search = table_search(hash);
-	const struct name *name;
-	char digits[24];
-
-	while ((name = table_next(&profile->name_cache, &search)))
-		if (name->hash == hash)
-			return name;
-	(void)snprintf(digits, sizeof(digits), "%" PRIu64, hash);
-	return remember_name(profile, hash, str_from(digits), hash);
-}
 
 bool sample_grow(struct sample_profile *profile, void *address_of_items, size_t len,
                  uint32_t *capacity, size_t total, size_t item_size)
@@ -301,7 +248,7 @@ struct sample_function_list sample_profile_take_functions(struct sample_profile 
 void sample_profile_reset(struct sample_profile *profile)
 {
 	profile->flags = 0;
-	profile->saturated = false;
+	profile->saturated = profile->has_passed_functions = false;
 	profile->functions.len = 0;
 	profile->symbols.len = 0;
 	table_clear(&profile->function_index);

@@ -19,6 +19,7 @@ enum {
 	// safe. Readers refuse deeper input, and any code that nests functions must too.
 	SAMPLE_MAX_DEPTH = 1024,
 	SAMPLE_MAX_LINE = 0xffff,
+	SAMPLE_MAX_WANTED_NAMES = 128,
 };
 
 enum sample_flag {
@@ -112,9 +113,10 @@ struct sample_function_list {
 // Set `names` and zero the rest to get an empty profile. When one profile is added to another, the
 // name pools of both must outlive both profiles.
 struct sample_profile {
-	struct name_pool *names; // borrowed; threads may share it
-	uint32_t flags;          // enum sample_flag
-	bool saturated;          // a sum did not fit in 64 bits
+	struct name_pool *names;   // borrowed; threads may share it
+	uint32_t flags;            // enum sample_flag
+	bool saturated;            // a sum did not fit in 64 bits
+	bool has_passed_functions; // some have gone to the sum of a merge instead (merge/feed.h)
 	// The top-level functions, in order of creation. Callers may reorder the list, but must add
 	// and remove functions only through the calls below.
 	struct sample_function_list functions;
@@ -124,6 +126,7 @@ struct sample_profile {
 
 	struct table function_index;
 	struct table name_cache;
+	const struct table *shared_name_cache; // tried first, unless it is NULL
 	struct arena arena;
 };
 
@@ -133,6 +136,17 @@ struct sample_profile {
 // a decimal number stands for that hash, which is how text files spell MD5 names.
 const struct name *sample_name(struct sample_profile *profile, struct str text);
 
+struct sample_wanted_name {
+	struct str text;
+	uint64_t key; // str_hash() of the text
+	const struct name **out;
+};
+
+// Like sample_name(), but computes the MD5 of all the new names together, which is faster. `len` is
+// at most SAMPLE_MAX_WANTED_NAMES.
+bool sample_intern_names(struct sample_profile *profile, const struct sample_wanted_name *wanted,
+                         size_t len);
+
 // Interns a name that is known only by its MD5. Its text is the hash in decimal.
 const struct name *sample_name_from_hash(struct sample_profile *profile, uint64_t hash);
 
@@ -140,6 +154,9 @@ bool sample_name_is_hash(const struct name *name);
 
 // Text profiles write an MD5 name as a decimal number without leading zeros.
 bool sample_parse_hash(struct str text, uint64_t *hash);
+
+// Empties the profile's cache of names into one that profiles with the same pool share.
+bool sample_move_name_cache(struct sample_profile *profile, struct table *shared);
 
 // Locations
 

@@ -39,6 +39,18 @@ static int compare_functions(const void *a, const void *b)
 	return COMPARE(x->checksum, y->checksum);
 }
 
+static int compare_ranked(const void *a, const void *b)
+{
+	const struct sample_ranked *x = a, *y = b;
+
+	return COMPARE(y->total, x->total);
+}
+
+void sample_sort_ranked(struct sample_ranked *items, size_t len)
+{
+	mem_sort(items, len, sizeof(*items), compare_ranked);
+}
+
 void sample_sort_functions(struct sample_function_list *functions)
 {
 	mem_sort((void *)functions->items, functions->len, sizeof(*functions->items),

@@ -10,6 +10,14 @@ int sample_name_compare(const struct name *a, const struct name *b);
 // Compares two contexts frame by frame, from the outermost caller to the function itself.
 int sample_context_compare(const struct sample_function *a, const struct sample_function *b);
 
+struct sample_ranked {
+	uint64_t total;
+	void *item;
+};
+
+// Sorts by descending total.
+void sample_sort_ranked(struct sample_ranked *items, size_t len);
+
 // Sorts by descending total, then by context, then by checksum.
 void sample_sort_functions(struct sample_function_list *functions);
 

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "sample/add.h"
-#include "sample/read/name_queue.h"
 #include "sample/read/readers.h"
 
 // The smallest encoded size of each item, for checking a count against the bytes left.
@@ -14,7 +13,7 @@ enum {
 };
 
 enum {
-	FUNCTIONS_PER_PART = 128, // how many functions are passed to the outlet at a time
+	FUNCTIONS_PER_STRETCH = 128, // see feed.h
 	MAX_RESERVED_INLINEES = 64,
 };
 
@@ -45,72 +44,19 @@ struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct curs
 	return NULL;
 }
 
-static struct pgokit_error *decode_text(struct cursor *in, struct str *out)
+struct pgokit_error *sample_decode_long_count(struct sample_decoder *d, struct cursor *in,
+                                              size_t item_size, size_t *out)
 {
-	const uint8_t *nul = memchr(in->next, '\0', cursor_left(in));
-
-	if (!nul)
-		return error_truncated(in->path, in->section, cursor_offset(in),
-		                       cursor_left(in) + 1, cursor_left(in));
-	*out = (struct str){ (const char *)in->next, (size_t)(nul - in->next) };
-	in->next = nul + 1;
-	return NULL;
-}
-
-struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
-                                          const struct name **out)
-{
-	struct str text = { 0 };
-	struct pgokit_error *err = decode_text(in, &text);
-
-	return err || (*out = sample_name(profile, text)) ? err : error_no_memory();
-}
-
-// Reads NUL-terminated names into `d->names`, whose length the caller has set.
-static struct pgokit_error *decode_spelled_names(struct sample_decoder *d, struct cursor *in)
-{
-	struct sample_name_queue queue = { .len = 0 };
+	uint64_t count;
 	struct pgokit_error *err;
 
-	FOR_EACH(name, &d->names) {
-		struct str text = { 0 };
-		if ((err = decode_text(in, &text)))
-			return err;
-		d->spells_contexts |= text.len && text.data[0] == '[';
-		if (!sample_name_queue_add(&queue, d->profile, text, name))
-			return error_no_memory();
-	}
-	return sample_name_queue_flush(&queue, d->profile) ? NULL : error_no_memory();
-}
-
-struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
-                                                 enum sample_name_encoding encoding, size_t len)
-{
-	bool is_fixed = encoding == SAMPLE_NAMES_FIXED_HASH;
-	struct pgokit_error *err;
-	uint64_t hash;
-
-	if (!VECTOR_RESERVE(&d->names, len))
-		return error_no_memory();
-	d->names.len = len;
-	if (encoding == SAMPLE_NAMES_TEXT)
-		return decode_spelled_names(d, in);
-	FOR_EACH(name, &d->names) {
-		if ((err = is_fixed ? cursor_u64(in, &hash) : sample_decode_number(in, &hash)))
-			return err;
-		if (!(*name = sample_name_from_hash(d->profile, hash)))
-			return error_no_memory();
-	}
-	return NULL;
-}
-
-struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor *in,
-                                         enum sample_name_encoding encoding)
-{
-	size_t len, least_size = encoding == SAMPLE_NAMES_FIXED_HASH ? sizeof(uint64_t) : 1;
-	struct pgokit_error *err = sample_decode_count(in, least_size, &len);
-
-	return err ? err : sample_decode_counted_names(d, in, encoding, len);
+	if ((err = sample_decode_ahead(d, in, SAMPLE_MAX_NUMBER_SIZE)) ||
+	    (err = sample_decode_number(in, &count)))
+		return err;
+	uint64_t size = saturating_multiply(count, item_size), left = sample_decode_left(d, in);
+	*out = (size_t)count;
+	return size <= left ? NULL
+	                    : error_truncated(in->path, in->section, cursor_offset(in), size, left);
 }
 
 static struct pgokit_error *decode_context(const struct sample_decoder *d, struct cursor *in,
@@ -231,25 +177,50 @@ static struct pgokit_error *decode_body(struct sample_decoder *d, struct cursor 
 	return sample_normalize(d->profile, function) ? NULL : error_no_memory();
 }
 
-struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in)
+static struct pgokit_error *decode_function(struct sample_decoder *d, struct cursor *in)
 {
+	struct sample_function function = { 0 };
 	struct pgokit_error *err;
 
-	for (; cursor_left(in); d->function_count++) {
-		struct sample_function function = { 0 };
-		// The outlet resets the profile's arena, so it cannot be used if the context table
-		// is stored there.
-		if (d->outlet.merger && d->profile->functions.len >= FUNCTIONS_PER_PART &&
-		    !d->contexts.len && (err = sample_outlet_take(d->outlet, d->profile)))
+	if ((err = sample_decode_number(in, &function.head)) ||
+	    (err = sample_decode_identity(d, in, &function)) ||
+	    (err = decode_body(d, in, &function, 0)))
+		return err;
+	return sample_adopt(d->profile, &function) ? NULL : error_no_memory();
+}
+
+// Nothing says how long a function is, so an error counts only once the window reaches the end of
+// the section.
+static struct pgokit_error *take_function(struct sample_decoder *d, struct cursor *in)
+{
+	while (!sample_outline_binary(d, in)) {
+		struct cursor start = *in;
+		struct pgokit_error *err = decode_function(d, in);
+		if (!err || err->code == ERROR_NO_MEMORY ||
+		    cursor_left(in) == sample_decode_left(d, in))
 			return err;
-		if ((err = sample_decode_number(in, &function.head)) ||
-		    (err = sample_decode_identity(d, in, &function)) ||
-		    (err = decode_body(d, in, &function, 0)))
+		error_free(err);
+		*in = start;
+		if ((err = sample_decode_ahead(d, in, 2 * (uint64_t)cursor_left(in) + 1)))
 			return err;
-		if (!sample_adopt(d->profile, &function))
-			return error_no_memory();
 	}
 	return NULL;
+}
+
+struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in)
+{
+	struct pgokit_error *err = NULL;
+
+	while (!err && sample_decode_left(d, in)) {
+		sample_feed_enter(&d->feed);
+		for (size_t i = 0; !err && sample_decode_left(d, in) && i < FUNCTIONS_PER_STRETCH;
+		     i++) {
+			err = take_function(d, in);
+			d->function_count++;
+		}
+		err = sample_feed_leave(&d->feed, err);
+	}
+	return err;
 }
 
 // A compact file ends with a function offset table, which is read only to detect truncation.

@@ -40,7 +40,8 @@ static struct pgokit_error *read_indexed_names(struct sample_decoder *d, struct 
 	struct pgokit_error *err;
 	size_t others;
 
-	if ((err = sample_decode_count(in, sizeof(uint64_t), &d->nested_names)) ||
+	if ((err = sample_decode_ahead(d, in, UINT64_MAX)) ||
+	    (err = sample_decode_count(in, sizeof(uint64_t), &d->nested_names)) ||
 	    (err = sample_decode_count(in, sizeof(uint64_t), &d->flat_names)) ||
 	    (err = sample_decode_count(in, sizeof(uint64_t), &others)))
 		return err;
@@ -64,30 +65,11 @@ static struct pgokit_error *read_names(struct sample_decoder *d, struct cursor *
 		d, in, flags & NAMES_FIXED_MD5 ? SAMPLE_NAMES_FIXED_HASH : SAMPLE_NAMES_LEB_HASH);
 }
 
-static struct pgokit_error *decode_hash(struct sample_profile *profile, struct cursor *in,
-                                        const struct name **out)
-{
-	uint64_t hash;
-	struct pgokit_error *err = cursor_u64(in, &hash);
-
-	return err || (*out = sample_name_from_hash(profile, hash)) ? err : error_no_memory();
-}
-
 static struct pgokit_error *read_symbols(struct sample_decoder *d, struct cursor *in,
                                          uint64_t flags)
 {
-	while (cursor_left(in)) {
-		const struct name *name;
-		struct pgokit_error *err = flags & SYMBOLS_MD5
-		                                   ? decode_hash(d->profile, in, &name)
-		                                   : sample_decode_string(d->profile, in, &name);
-		if (err)
-			return err;
-		if (!VECTOR_PUSH(&d->profile->symbols, name))
-			return error_no_memory();
-	}
-	name_list_sort_unique(&d->profile->symbols);
-	return NULL;
+	return sample_decode_symbols(
+		d, in, flags & SYMBOLS_MD5 ? SAMPLE_NAMES_FIXED_HASH : SAMPLE_NAMES_TEXT);
 }
 
 static struct pgokit_error *read_contexts(struct sample_decoder *d, struct cursor *in,
@@ -99,6 +81,9 @@ static struct pgokit_error *read_contexts(struct sample_decoder *d, struct curso
 	(void)flags;
 	if ((err = sample_decode_count(in, 1 + MIN_FRAME_SIZE, &count)))
 		return err;
+	// Passing functions on would reset the arena, where the table is stored.
+	if (count)
+		sample_feed_hold(&d->feed);
 	while (count--) {
 		if ((err = sample_decode_count(in, MIN_FRAME_SIZE, &len)))
 			return err;
@@ -225,12 +210,15 @@ static struct pgokit_error *read_offsets(struct sample_decoder *d, struct cursor
 	// An indexed table has a 32-bit offset for each name in one array of the name table.
 	if (flags & OFFSETS_INDEXED) {
 		len = flags & SECTION_FLAT ? d->flat_names : d->nested_names;
-		return cursor_skip(in, len * sizeof(uint32_t));
+		return (err = sample_decode_ahead(d, in, UINT64_MAX))
+		               ? err
+		               : cursor_skip(in, len * sizeof(uint32_t));
 	}
-	if ((err = sample_decode_count(in, 2, &len)))
+	if ((err = sample_decode_long_count(d, in, 2, &len)))
 		return err;
 	while (len--)
-		if ((err = sample_decode_identity(d, in, &key)) || (err = cursor_leb(in, &offset)))
+		if ((err = sample_decode_ahead(d, in, 2 * (uint64_t)SAMPLE_MAX_NUMBER_SIZE)) ||
+		    (err = sample_decode_identity(d, in, &key)) || (err = cursor_leb(in, &offset)))
 			return err;
 	return NULL;
 }
@@ -242,40 +230,54 @@ static const struct section_reader {
 	// How many such sections a file may have. Sections may overlap, so this also bounds how
 	// often the same bytes are decoded.
 	size_t max_count;
+	enum {
+		WHOLE,
+		WINDOW
+	} view; // what `read` needs to see of the section
 	struct pgokit_error *(*read)(struct sample_decoder *d, struct cursor *in, uint64_t flags);
 } section_readers[] = {
 #define NAMED(name) name, name ", once inflated,"
 	{ SECTION_SUMMARY, NAMED("summary"),
 	  SUMMARY_PARTIAL | SUMMARY_CONTEXTS | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED |
 	          SUMMARY_VTABLES,
-	  1, read_summary },
+	  1, WHOLE, read_summary },
 	{ SECTION_NAMES, NAMED("name table"),
-	  NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED, 1, read_names },
-	{ SECTION_SYMBOLS, NAMED("symbol list"), SYMBOLS_MD5, 1, read_symbols },
-	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED | OFFSETS_INDEXED, 2,
+	  NAMES_MD5 | NAMES_FIXED_MD5 | NAMES_UNIQUE_SUFFIXES | NAMES_INDEXED, 1, WINDOW,
+	  read_names },
+	{ SECTION_SYMBOLS, NAMED("symbol list"), SYMBOLS_MD5, 1, WINDOW, read_symbols },
+	{ SECTION_OFFSETS, NAMED("function offsets"), OFFSETS_ORDERED | OFFSETS_INDEXED, 2, WINDOW,
 	  read_offsets },
 	{ SECTION_METADATA, NAMED("function metadata"), METADATA_CHECKSUMS | METADATA_ATTRIBUTES, 1,
-	  read_metadata },
-	{ SECTION_CONTEXTS, NAMED("context table"), 0, 1, read_contexts },
-	{ SECTION_FUNCTIONS, NAMED("functions"), 0, 2, read_functions },
+	  WHOLE, read_metadata },
+	{ SECTION_CONTEXTS, NAMED("context table"), 0, 1, WHOLE, read_contexts },
+	{ SECTION_FUNCTIONS, NAMED("functions"), 0, 2, WINDOW, read_functions },
 #undef NAMED
 };
 
-static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor file,
+static struct pgokit_error *check_extent(const struct input *input,
+                                         const struct sample_section *section, const char *name)
+{
+	if (section->offset > input->size)
+		return error_truncated_before(input->path, name, section->offset, input->size);
+	if (section->size > input->size - section->offset)
+		return error_truncated(input->path, name, section->offset, section->size,
+		                       input->size - section->offset);
+	return NULL;
+}
+
+static struct pgokit_error *read_section(struct sample_decoder *d,
                                          const struct sample_section *section)
 {
 	const struct section_reader *reader = NULL;
 	AUTO(buffer_free) struct buffer plain = { 0 };
 	uint64_t plain_size, packed_size;
 	struct pgokit_error *err;
-	struct cursor in;
 
 	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
 		if (section_readers[i].type == section->type)
 			reader = &section_readers[i];
-	if ((err = cursor_seek(&file, section->offset,
-	                       reader ? reader->name : "unknown section")) ||
-	    (err = cursor_slice(&file, section->size, &in)) || !section->size)
+	if ((err = check_extent(d->input, section, reader ? reader->name : "unknown section")) ||
+	    !section->size)
 		return err;
 	if (!reader) {
 		d->origin->unknown_sections++;
@@ -289,17 +291,24 @@ static struct pgokit_error *read_section(struct sample_decoder *d, struct cursor
 		return error_new(ERROR_UNSUPPORTED,
 		                 "%s: %s: unknown section flags %#" PRIx64
 		                 ", which may stand for a layout that pgokit does not read",
-		                 in.path, reader->name, unknown);
+		                 d->input->path, reader->name, unknown);
+	struct cursor in = cursor_new(str_from(""), d->input->path, reader->name);
+	bool is_whole = reader->view == WHOLE || (section->flags & SECTION_COMPRESSED);
+	d->section_end = section->offset + section->size;
+	if ((err = input_window(d->input, section->offset, is_whole ? section->size : 0,
+	                        d->section_end, &in)))
+		return err;
 	if (section->flags & SECTION_COMPRESSED) {
 		if ((err = cursor_leb(&in, &plain_size)) || (err = cursor_leb(&in, &packed_size)) ||
 		    (err = deflate_read(&in, packed_size, plain_size, &plain)))
 			return err;
 		in = cursor_new(buffer_contents(&plain), in.path, reader->inflated_name);
+		d->section_end = 0;
 	}
 	if ((err = reader->read(d, &in, section->flags)))
 		return err;
-	return cursor_left(&in) ? cursor_error(&in, "%zu bytes are left over", cursor_left(&in))
-	                        : NULL;
+	uint64_t left = sample_decode_left(d, &in);
+	return left ? cursor_error(&in, "%" PRIu64 " bytes are left over", left) : NULL;
 }
 
 static struct pgokit_error *read_table(struct sample_decoder *d, struct cursor *in)
@@ -308,7 +317,13 @@ static struct pgokit_error *read_table(struct sample_decoder *d, struct cursor *
 	size_t len;
 
 	in->section = "section table";
-	if ((err = cursor_count(in, SECTION_ENTRY_SIZE, &len)))
+	// A table that exceeds the first window is damaged or absurd.
+	struct cursor trial = *in;
+	if ((err = cursor_count(&trial, SECTION_ENTRY_SIZE, &len))) {
+		error_free(err);
+		err = input_slide(d->input, UINT64_MAX, d->input->size, in);
+	}
+	if (err || (err = cursor_count(in, SECTION_ENTRY_SIZE, &len)))
 		return err;
 	while (len--) {
 		uint64_t words[4];
@@ -333,9 +348,9 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 	// A function is incomplete until its metadata is read, so it cannot go to the outlet early.
 	FOR_EACH(section, &d->origin->sections)
 		if (section->type == SECTION_METADATA && section->size)
-			d->outlet.merger = NULL;
+			sample_feed_hold(&d->feed);
 	FOR_EACH(section, &d->origin->sections)
 		if (!err)
-			err = read_section(d, *in, section);
-	return err;
+			err = read_section(d, section);
+	return err ? err : sample_feed_finish(&d->feed);
 }

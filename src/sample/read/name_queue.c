@@ -2,25 +2,20 @@
 
 #include "sample/prefetch.h"
 
-bool sample_name_queue_add(struct sample_name_queue *queue, struct sample_profile *profile,
-                           struct str text, const struct name **out)
-{
-	uint64_t key = str_hash(text);
-
-	table_prefetch(&profile->name_cache, key);
-	queue->items[queue->len++] = (struct sample_queued_name){ text, key, out };
-	return queue->len < SAMPLE_NAME_QUEUE_SIZE || sample_name_queue_flush(queue, profile);
-}
-
 bool sample_name_queue_flush(struct sample_name_queue *queue, struct sample_profile *profile)
 {
+	const struct table *cache =
+		profile->shared_name_cache ? profile->shared_name_cache : &profile->name_cache;
+	size_t missing = 0;
+
 	FOR_EACH(item, queue)
-		if ((*item->out = table_get(&profile->name_cache, item->key)))
+		table_prefetch(cache, item->key);
+	FOR_EACH(item, queue)
+		if ((*item->out = table_get(cache, item->key)))
 			prefetch_bytes(*item->out, sizeof(struct name) + item->text.len);
 	FOR_EACH(item, queue)
-		if (!(*item->out && str_equal(name_str(*item->out), item->text)) &&
-		    !(*item->out = sample_name(profile, item->text)))
-			return false;
+		if (!*item->out || !str_equal(name_str(*item->out), item->text))
+			queue->items[missing++] = *item;
 	queue->len = 0;
-	return true;
+	return sample_intern_names(profile, queue->items, missing);
 }

@@ -46,6 +46,7 @@ bool sample_detect(struct str head, enum sample_format *format)
 
 static void decoder_free(struct sample_decoder *d)
 {
+	sample_feed_free(&d->feed);
 	free((void *)d->names.items);
 	free(d->contexts.items);
 	free(d->frames.items);
@@ -65,28 +66,33 @@ static struct pgokit_error *check_version(const struct sample_origin *origin, co
 	                 SAMPLE_NEWEST_EXTBINARY_VERSION);
 }
 
-static struct pgokit_error *read_bytes(struct str bytes, const char *path,
-                                       struct sample_outlet outlet, struct sample_profile *profile,
-                                       struct sample_origin *origin)
+static struct pgokit_error *read_binary_formats(struct input *input, struct sample_outlet outlet,
+                                                struct sample_profile *profile,
+                                                struct sample_origin *origin)
 {
 	AUTO(sample_origin_free) struct sample_origin unwanted = { 0 };
-	struct cursor in = cursor_new(bytes, path, "header");
+	struct cursor in = cursor_new(str_from(""), input->path, "header");
 	struct pgokit_error *err;
+	struct str bytes;
 	uint64_t magic;
 
 	if (!origin)
 		origin = &unwanted;
-	origin->format = format_by_magic(bytes);
-	if (origin->format == SAMPLE_FORMAT_TEXT)
-		return sample_read_text(bytes, path, profile);
+	origin->format = format_by_magic(buffer_contents(&input->head));
+	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
+		err = input_window(input, 0, 0, input->size, &in);
+	else if (!(err = input_contents(input, &bytes)))
+		in = cursor_new(bytes, in.path, in.section);
+	if (err)
+		return err;
 	if (origin->format == SAMPLE_FORMAT_GCOV)
 		return sample_read_gcov(&in, profile, origin);
 	if ((err = cursor_leb(&in, &magic)) || (err = cursor_leb(&in, &origin->version)) ||
-	    (err = check_version(origin, path)))
+	    (err = check_version(origin, in.path)))
 		return err;
-	AUTO(decoder_free) struct sample_decoder d = { .profile = profile,
-		                                       .origin = origin,
-		                                       .outlet = outlet };
+	AUTO(decoder_free) struct sample_decoder d = {
+		.profile = profile, .origin = origin, .feed = { outlet, profile }, .input = input
+	};
 	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
 		return sample_read_extbinary(&d, &in);
 	return sample_read_binary(&d, &in);
@@ -95,19 +101,24 @@ static struct pgokit_error *read_bytes(struct str bytes, const char *path,
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin)
 {
-	return read_bytes(bytes, path, (struct sample_outlet){ 0 }, profile, origin);
+	// An input whose head is the whole file never reads or allocates, so it can borrow the
+	// bytes.
+	struct input input = { .path = path,
+		               .size = bytes.len,
+		               .head = { (char *)bytes.data, bytes.len, bytes.len + 1 } };
+
+	if (format_by_magic(bytes) != SAMPLE_FORMAT_TEXT)
+		return read_binary_formats(&input, (struct sample_outlet){ 0 }, profile, origin);
+	if (origin)
+		origin->format = SAMPLE_FORMAT_TEXT;
+	return sample_read_text(bytes, path, profile);
 }
 
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
                                        struct sample_profile *profile, struct sample_origin *origin)
 {
-	struct pgokit_error *err;
-	struct str bytes;
-
 	if (format_by_magic(buffer_contents(&in->head)) != SAMPLE_FORMAT_TEXT)
-		return (err = input_contents(in, &bytes))
-		               ? err
-		               : read_bytes(bytes, in->path, outlet, profile, origin);
+		return read_binary_formats(in, outlet, profile, origin);
 	if (origin)
 		origin->format = SAMPLE_FORMAT_TEXT;
 	return sample_read_text_input(in, outlet, profile);

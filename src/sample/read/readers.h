@@ -4,10 +4,16 @@
 #include <inttypes.h>
 
 #include "base/cursor.h"
+#include "base/io/lines.h"
 #include "sample/file.h"
+#include "sample/merge/feed.h"
+#include "sample/read/name_queue.h"
 
 #define SAMPLE_TOO_DEEP "functions are inlined more than %d levels deep"
 #define SAMPLE_MIXED_CONTEXTS "functions with and without a [context] cannot be in one profile"
+
+// For the steps of a scanner, whose state stays in registers only if none of them is a call.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 struct sample_frames {
 	struct sample_frame *items;
@@ -22,6 +28,29 @@ struct pgokit_error *sample_read_text(struct str text, const char *path,
 struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
                                             struct sample_profile *profile);
 
+// Whether the line at the start of `text` is certainly a heading, whatever comes before it.
+bool sample_text_is_heading(struct str text);
+
+struct sample_heading {
+	struct str name;
+	uint64_t total, head;
+};
+
+struct sample_text_outliner {
+	struct sample_feed *feed;
+	struct sample_name_queue *names;
+	const char *last; // the newline at which scanning ends, or NULL to scan nothing
+};
+
+// Prepares for a piece of text. The feed's batch, which must be empty, gets room for all of it, so
+// that queued names can point into the batch.
+bool sample_text_outliner_start(struct sample_text_outliner *outliner, struct str text);
+
+// Tries to read the body after a heading into the feed's batch. If it can, it sets `*is_read` and
+// moves `in` on. These two functions return false when memory runs out.
+bool sample_outline_text(const struct sample_text_outliner *outliner, struct sample_heading heading,
+                         struct lines *in, bool *is_read);
+
 // Parses a context such as "[main:3 @ f]" into the name and callers of `out`. The callers are
 // stored in `frames`. If the text is malformed, `out->name` is NULL and no error is returned.
 struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct str text,
@@ -29,6 +58,10 @@ struct pgokit_error *sample_parse_context(struct sample_profile *profile, struct
                                           struct sample_function *out);
 
 // Binary, compact and extbinary
+
+enum {
+	SAMPLE_MAX_NUMBER_SIZE = 10
+};
 
 enum sample_name_encoding {
 	SAMPLE_NAMES_TEXT,
@@ -39,7 +72,10 @@ enum sample_name_encoding {
 struct sample_decoder {
 	struct sample_profile *profile;
 	struct sample_origin *origin;
-	struct sample_outlet outlet;
+	struct sample_feed feed;
+	struct input *input;
+	// If a cursor is only a window on its section, this is the file offset at which that ends.
+	uint64_t section_end;
 	struct name_list names;
 	// The lengths of the first two arrays of an indexed name table.
 	size_t nested_names, flat_names;
@@ -49,6 +85,21 @@ struct sample_decoder {
 	bool has_vtables;
 	size_t function_count;
 };
+
+// The bytes left in the section, within the window or beyond it.
+static inline uint64_t sample_decode_left(const struct sample_decoder *d, const struct cursor *in)
+{
+	return d->section_end ? d->section_end - cursor_offset(in) : cursor_left(in);
+}
+
+// Makes the window hold the next `len` bytes, or all that are left.
+static inline struct pgokit_error *sample_decode_ahead(struct sample_decoder *d, struct cursor *in,
+                                                       uint64_t len)
+{
+	return d->section_end ? input_slide(d->input, min_u64(len, sample_decode_left(d, in)),
+	                                    d->section_end, in)
+	                      : NULL;
+}
 
 // Like cursor_leb(), but the inline fast path also covers two-byte numbers, because most counts and
 // name indexes are that long.
@@ -69,8 +120,9 @@ struct pgokit_error *sample_decode_names(struct sample_decoder *d, struct cursor
 // bytes left.
 struct pgokit_error *sample_decode_counted_names(struct sample_decoder *d, struct cursor *in,
                                                  enum sample_name_encoding encoding, size_t len);
-struct pgokit_error *sample_decode_string(struct sample_profile *profile, struct cursor *in,
-                                          const struct name **out);
+// Appends the rest of the section, which is names or fixed hashes, to the profile's symbols.
+struct pgokit_error *sample_decode_symbols(struct sample_decoder *d, struct cursor *in,
+                                           enum sample_name_encoding encoding);
 
 static inline struct pgokit_error *sample_decode_name(const struct sample_decoder *d,
                                                       struct cursor *in, const struct name **out)
@@ -117,15 +169,23 @@ static inline struct pgokit_error *sample_decode_count(struct cursor *in, size_t
 	return NULL;
 }
 
+// Like sample_decode_count(), but the items may lie beyond the window.
+struct pgokit_error *sample_decode_long_count(struct sample_decoder *d, struct cursor *in,
+                                              size_t item_size, size_t *out);
+
 // Reads the name or context of a top-level function into `out`. `out->callers` stays valid until
 // the next call.
 struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cursor *in,
                                             struct sample_function *out);
 
-// Reads functions to the end of `in`.
+// Tries to read the next function into the feed's batch, and on success moves `in` past it.
+bool sample_outline_binary(struct sample_decoder *d, struct cursor *in);
+
+// Reads functions to the end of the section.
 struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in);
 
-// For these two readers, `in` must be positioned just after the version number.
+// For these two readers, `in` must be positioned just after the version number. The first needs a
+// cursor on the whole file, and the second a window.
 struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct cursor *in);
 

@@ -47,6 +47,13 @@ static inline struct str skip_spaces(struct str s)
 	return s;
 }
 
+// Each byte of `word` holds a character minus '0'. The result is non-zero at the first that is not
+// a digit, and zero before it: adding 0x76 sets the top bit of a byte that is above 9.
+static inline uint64_t non_digits(uint64_t word)
+{
+	return (word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+}
+
 // Converts the first `len` bytes of `word`, from 1 to 8, to a number. Each byte holds a digit's
 // value. The shift pads the number with leading zeros, and each later step joins neighbouring
 // groups of digits: 1 2 3 4 5 6 7 8 becomes 12 34 56 78, then 1234 5678, then 12345678.
@@ -65,8 +72,7 @@ static inline __attribute__((always_inline)) bool take_number(struct str *s, uin
 
 	if (s->len >= 8) {
 		uint64_t word = load_u64(s->data, false) ^ EACH_BYTE('0');
-		// Adding 0x76 sets the top bit of a byte that is above 9.
-		len = leading_zero_bytes((word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80));
+		len = leading_zero_bytes(non_digits(word));
 		if (!len)
 			return false;
 		value = combine_digits(word, len);
@@ -119,4 +125,21 @@ static inline bool take_last_number(struct str *s, uint64_t *out)
 		return false;
 	s->len = start - 1;
 	return true;
+}
+
+// A name that starts with a digit could be a mistyped count, unless it is an MD5.
+static inline bool is_inlinee_name(struct str s)
+{
+	uint64_t hash;
+
+	return s.len && (!is_digit(s.data[0]) || str_to_u64(s, 10, &hash));
+}
+
+#define VTABLES_WORD "vtables"
+
+static inline bool starts_with_vtables(struct str s)
+{
+	size_t len = strlen(VTABLES_WORD);
+
+	return s.len > len && memcmp(s.data, VTABLES_WORD, len) == 0 && is_blank(s.data[len]);
 }

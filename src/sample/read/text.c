@@ -40,6 +40,8 @@ struct spelled_target {
 
 struct parser {
 	struct sample_profile *profile;
+	struct sample_feed feed;
+	struct sample_text_outliner outliner;
 	struct lines in;
 	struct str line;
 	struct {
@@ -59,6 +61,7 @@ struct parser {
 
 static void parser_free(struct parser *p)
 {
+	sample_feed_free(&p->feed);
 	free(p->frames.items);
 	free(p->open.items);
 	free(p->lines.items);
@@ -97,6 +100,11 @@ static bool is_body_line(struct str line)
 	line = str_skip(line, len);
 	return len && take_char(&line, ':') &&
 	       !(take_number(&line, &total) && take_char(&line, ':'));
+}
+
+bool sample_text_is_heading(struct str text)
+{
+	return text.len && !strchr(" \t\r\n#\xef", text.data[0]) && !is_body_line(text);
 }
 
 bool sample_text_detect(struct str head)
@@ -210,6 +218,7 @@ static struct pgokit_error *read_heading(struct parser *p)
 {
 	struct sample_profile *profile = p->profile;
 	struct str name = p->line;
+	uint64_t total, head;
 	struct pgokit_error *err;
 
 	// `p->frames` holds only one context, so a function with a context cannot wait for the
@@ -217,14 +226,23 @@ static struct pgokit_error *read_heading(struct parser *p)
 	bool must_finish = p->waiting.len == MAX_WAITING || (profile->flags & SAMPLE_CONTEXTS);
 	if (!close_functions(p, 0) || (must_finish && !finish_waiting(p)))
 		return error_no_memory();
-	struct sample_function *top = &p->waiting.items[p->waiting.len++];
-	*top = (struct sample_function){ 0 };
-	if (!split_heading(&name, &top->total, &top->head))
+	if (!split_heading(&name, &total, &head))
 		return bad_heading(p);
 	bool has_context = name.data[0] == '[';
 	p->heading_count++;
 	if (p->heading_count > 1 && has_context != !!(profile->flags & SAMPLE_CONTEXTS))
 		return lines_error(&p->in, SAMPLE_MIXED_CONTEXTS);
+	// In a profile with probes, nearly every function has a checksum and so fits no outline.
+	if (!(profile->flags & (SAMPLE_CONTEXTS | SAMPLE_PROBES)) && !has_context) {
+		bool is_read;
+		if (!sample_outline_text(&p->outliner, (struct sample_heading){ name, total, head },
+		                         &p->in, &is_read))
+			return error_no_memory();
+		if (is_read)
+			return NULL;
+	}
+	struct sample_function *top = &p->waiting.items[p->waiting.len++];
+	*top = (struct sample_function){ .total = total, .head = head };
 	if (has_context) {
 		profile->flags |= SAMPLE_CONTEXTS;
 		if ((err = sample_parse_context(profile, name, &p->frames, top)))
@@ -274,10 +292,9 @@ static struct pgokit_error *read_targets(struct parser *p, struct str rest,
 static struct pgokit_error *read_inlinee(struct parser *p, struct str indent,
                                          struct sample_location location, struct str rest)
 {
-	uint64_t total, hash;
+	uint64_t total;
 
-	if (!take_last_number(&rest, &total) || !rest.len ||
-	    (is_digit(rest.data[0]) && !str_to_u64(rest, 10, &hash)))
+	if (!take_last_number(&rest, &total) || !is_inlinee_name(rest))
 		return bad_line(p);
 	if (!indent.len)
 		return lines_error(&p->in,
@@ -355,11 +372,9 @@ static struct pgokit_error *read_located(struct parser *p, struct str indent,
 
 	rest = skip_blanks(rest);
 	if (!take_count(&rest, &line.count)) {
-		size_t word = strlen("vtables");
-		if (rest.len <= word || !is_blank(rest.data[word]) ||
-		    !str_starts_with(rest, "vtables"))
+		if (!starts_with_vtables(rest))
 			return read_inlinee(p, indent, location, rest);
-		rest = skip_blanks(str_skip(rest, word));
+		rest = skip_blanks(str_skip(rest, strlen(VTABLES_WORD)));
 		line.count = 0;
 		stack = &p->vtables;
 	}
@@ -476,15 +491,26 @@ static struct str whole_functions(struct str text)
 
 	str_split_last(text, '\n', &text, &line);
 	for (; str_split_last(text, '\n', &before, &line); text = before)
-		if (line.len && !strchr(" \t\r#\xef", line.data[0]) && !is_body_line(line))
+		if (sample_text_is_heading(line))
 			return (struct str){ text.data, before.len + 1 };
 	return (struct str){ text.data, 0 };
+}
+
+static struct pgokit_error *read_piece(struct parser *p, struct str text)
+{
+	if (!sample_text_outliner_start(&p->outliner, text))
+		return error_no_memory();
+	sample_feed_enter(&p->feed);
+	return sample_feed_leave(&p->feed, read_functions(p, text));
 }
 
 struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
                                             struct sample_profile *profile)
 {
-	AUTO(parser_free) struct parser p = { .profile = profile, .in.path = in->path };
+	AUTO(parser_free) struct parser p = { .profile = profile,
+		                              .feed = { outlet, profile },
+		                              .outliner = { &p.feed, &p.names },
+		                              .in.path = in->path };
 	struct pgokit_error *err;
 	struct str text;
 
@@ -498,13 +524,12 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outl
 			if ((err = input_contents(in, &text)) ||
 			    (err = lines_check_encoding(text, in->path)))
 				return err;
-			return read_functions(&p, str_skip(text, (size_t)offset));
+			return read_piece(&p, str_skip(text, (size_t)offset));
 		}
 		text = is_last ? text : whole_functions(text);
 		// If the piece held no whole function, try again with one of twice the size.
 		size = text.len ? PIECE_SIZE : 2 * size;
-		if ((err = read_functions(&p, text)) ||
-		    (outlet.merger && !is_last && (err = sample_outlet_take(outlet, profile))))
+		if ((err = read_piece(&p, text)))
 			return err;
 	}
 	return NULL;
