@@ -5,6 +5,7 @@ option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_FUZZ "Build the targets in fuzz with libFuzzer (needs clang)" OFF)
 option(PGOKIT_ELF "Read executables, for raw MemProf files and correlation (needs elfutils)" ON)
+option(PGOKIT_LIBDEFLATE "Inflate names faster (needs libdeflate)" ON)
 option(PGOKIT_STATIC "Build one static pgokit, without what needs LLVM, perf or elfutils" OFF)
 option(PGOKIT_WERROR "Treat warnings in the product as errors" OFF)
 

@@ -37,7 +37,7 @@ include(cmake/manuals.cmake)
 
 if(PGOKIT_STATIC)
   # The licences of the linked libraries ask for their notices to go with each copy.
-  foreach(package libc6-dev libmd-dev libxxhash-dev libyaml-dev zlib1g-dev)
+  foreach(package libc6-dev libdeflate-dev libmd-dev libxxhash-dev libyaml-dev zlib1g-dev)
     install(FILES "/usr/share/doc/${package}/copyright" RENAME "${package}.txt" OPTIONAL
             DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
   endforeach()

@@ -9,7 +9,7 @@ set(PGOKIT_ELF OFF)
 set(PGOKIT_DEMANGLE OFF)
 
 # A tree that was configured without this option has remembered the shared libraries.
-foreach(name ZLIB_LIBRARY_RELEASE md_library yaml_library)
+foreach(name ZLIB_LIBRARY_RELEASE deflate_library md_library yaml_library)
   if(NOT ${name} MATCHES "\\.a$")
     unset(${name} CACHE)
   endif()

@@ -12,6 +12,7 @@ BUILD_PACKAGES=(
 	zlib1g-dev:zlib.h libmd-dev:md5.h libxxhash-dev:xxhash.h libyaml-dev:yaml.h
 	libdw-dev:elfutils/libdw.h libelf-dev:libelf.h libiberty-dev:libiberty/demangle.h
 	libzydis-dev:Zydis/Zydis.h libzstd-dev:zstd.h libjansson-dev:jansson.h
+	libdeflate-dev:libdeflate.h
 )
 
 DEMO_PACKAGES=(

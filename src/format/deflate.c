@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 #include <zlib.h>
+#ifdef PGOKIT_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 
 #include "base/memory.h"
 
@@ -28,19 +31,27 @@ struct pgokit_error *deflate_check_growth(const struct cursor *in, uint64_t pack
 	                    packed_size, plain_size, ALWAYS_ALLOWED >> 20, MAX_EXPANSION);
 }
 
-struct pgokit_error *deflate_stream_open(struct deflate_stream *stream, const struct cursor *in,
-                                         uint64_t packed_size, uint64_t plain_size)
+static struct pgokit_error *check_sizes(const struct cursor *in, uint64_t packed_size,
+                                        uint64_t plain_size)
 {
 	struct pgokit_error *err;
 
-	deflate_stream_free(stream);
 	if ((err = cursor_need(in, packed_size)))
 		return err;
 	if (plain_size / POSSIBLE_EXPANSION > packed_size || plain_size > UINT32_MAX ||
 	    packed_size > UINT32_MAX)
 		return cursor_error(in, "%" PRIu64 " compressed bytes cannot hold %" PRIu64,
 		                    packed_size, plain_size);
-	if ((err = deflate_check_growth(in, packed_size, plain_size)))
+	return deflate_check_growth(in, packed_size, plain_size);
+}
+
+struct pgokit_error *deflate_stream_open(struct deflate_stream *stream, const struct cursor *in,
+                                         uint64_t packed_size, uint64_t plain_size)
+{
+	struct pgokit_error *err;
+
+	deflate_stream_free(stream);
+	if ((err = check_sizes(in, packed_size, plain_size)))
 		return err;
 	if (!(stream->zlib = mem_array(1, sizeof(z_stream))) || inflateInit(stream->zlib) != Z_OK)
 		return error_no_memory();
@@ -80,14 +91,38 @@ void deflate_stream_free(struct deflate_stream *stream)
 	*stream = (struct deflate_stream){ 0 };
 }
 
+// libdeflate is about three times as fast as zlib, but takes only whole streams, and cannot tell
+// how far it came in a damaged one. Returns false, and appends nothing, if zlib is needed.
+static bool inflate_at_once(struct str packed, size_t plain_size, struct buffer *out)
+{
+#ifdef PGOKIT_LIBDEFLATE
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_done =
+		inflater && buffer_reserve(out, plain_size) &&
+		libdeflate_zlib_decompress(inflater, packed.data, packed.len, out->data + out->len,
+	                                   plain_size, NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	out->len += is_done ? plain_size : 0;
+	return is_done;
+#else
+	(void)packed, (void)plain_size, (void)out;
+	return false;
+#endif
+}
+
 struct pgokit_error *deflate_read(struct cursor *in, uint64_t packed_size, uint64_t plain_size,
                                   struct buffer *out)
 {
 	AUTO(deflate_stream_free) struct deflate_stream stream = { 0 };
 	struct pgokit_error *err;
 
-	if ((err = deflate_stream_open(&stream, in, packed_size, plain_size)) ||
-	    (err = deflate_stream_read(&stream, plain_size, out)))
+	if ((err = check_sizes(in, packed_size, plain_size)))
+		return err;
+	if (!inflate_at_once((struct str){ (const char *)in->next, (size_t)packed_size },
+	                     (size_t)plain_size, out) &&
+	    ((err = deflate_stream_open(&stream, in, packed_size, plain_size)) ||
+	     (err = deflate_stream_read(&stream, plain_size, out))))
 		return err;
 	return cursor_skip(in, packed_size);
 }
