@@ -350,9 +350,9 @@ static bool list_subjects(struct findings *findings)
 {
 	AUTO(sample_name_set_free) struct sample_name_set names = { 0 };
 
-	if (!sample_collect_names(&findings->profile.samples->functions, &names))
+	if (!sample_collect_names(&findings->profile.samples->functions, &names) ||
+	    !sample_name_set_sort(&names))
 		return false;
-	sample_name_set_sort(&names);
 	FOR_EACH(name, &names.list)
 		if (!findings_add_subject(findings, (struct subject){ .name = *name }))
 			return false;

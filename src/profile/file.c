@@ -126,8 +126,11 @@ static struct pgokit_error *read_samples(struct profile_file *file, const struct
 	const struct sample_origin *origin = &file->sample_origin;
 	struct pgokit_error *err;
 
-	if ((err = sample_read_input(&file->input, file->sample_outlet, &file->samples,
-	                             &file->sample_origin)))
+	if ((err = file->wants_only_sections
+	                   ? sample_read_sections(&file->input, &file->samples,
+	                                          &file->sample_origin)
+	                   : sample_read_input(&file->input, file->sample_outlet, &file->samples,
+	                                       &file->sample_origin)))
 		return err;
 	if (origin->unknown_sections)
 		warning(warnings, "%s: sections of unknown type are left out: %zu",

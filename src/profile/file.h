@@ -56,6 +56,7 @@ struct profile_file {
 	// caller to take from there: the records of `indexed`, and the counters that `raw` does not
 	// hold.
 	bool leaves_records, leaves_counters;
+	bool wants_only_sections; // see sample_read_sections()
 
 	struct raw_reader raw;
 	struct indexed_file indexed;    // if its records are left

@@ -54,6 +54,11 @@ struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet ou
                                        struct sample_profile *profile,
                                        struct sample_origin *origin);
 
+// Like sample_read_input(), but of an extbinary file it reads only the section table and the
+// summary. Of the other sections it checks only the extents and the flags.
+struct pgokit_error *sample_read_sections(struct input *in, struct sample_profile *profile,
+                                          struct sample_origin *origin);
+
 // Adds the names in a text file, one on each line, to the profile's symbol list.
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,
                                          struct sample_profile *profile);

@@ -28,33 +28,97 @@ int sample_context_compare(const struct sample_function *a, const struct sample_
 	return COMPARE(a->callers.len, b->callers.len);
 }
 
-static int compare_functions(const void *a, const void *b)
+int sample_compare_named_items(const void *a, const void *b)
 {
-	const struct sample_function *x = *(struct sample_function *const *)a;
-	const struct sample_function *y = *(struct sample_function *const *)b;
-	int order = COMPARE(y->total, x->total);
+	const struct named_item *x = a, *y = b;
 
-	if (order || (order = sample_context_compare(x, y)))
+	return sample_name_compare(x->name, y->name);
+}
+
+static int compare_falling_prefixes(const void *a, const void *b)
+{
+	const struct named_item *x = a, *y = b;
+
+	return COMPARE(y->prefix, x->prefix);
+}
+
+// Returns the end of the run of equal prefixes that starts at `first`.
+static size_t end_of_tie(const struct named_item *items, size_t first, size_t len)
+{
+	size_t end = first + 1;
+
+	while (end < len && items[end].prefix == items[first].prefix)
+		end++;
+	return end;
+}
+
+void sample_sort_by_name(struct named_item *items, size_t len,
+                         int (*compare)(const void *, const void *))
+{
+	size_t hashes = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		struct named_item item = items[i];
+		if (sample_name_is_hash(item.name)) {
+			item.prefix = ~item.name->hash;
+			items[i] = items[hashes];
+			items[hashes++] = item;
+		}
+	}
+	mem_sort(items, hashes, sizeof(*items), compare_falling_prefixes);
+	for (size_t first = 0, end; first < hashes; first = end) {
+		end = end_of_tie(items, first, hashes);
+		mem_sort(items + first, end - first, sizeof(*items), compare);
+	}
+	name_sort(items + hashes, len - hashes, compare, 1);
+}
+
+void sample_sort_by_total(struct named_item *items, size_t len,
+                          int (*compare)(const void *, const void *))
+{
+	mem_sort(items, len, sizeof(*items), compare_falling_prefixes);
+	for (size_t first = 0, end; first < len; first = end) {
+		end = end_of_tie(items, first, len);
+		if (end - first > 1)
+			sample_sort_by_name(items + first, end - first, compare);
+	}
+}
+
+static int compare_functions(const struct sample_function *a, const struct sample_function *b)
+{
+	int order = COMPARE(b->total, a->total);
+
+	if (order || (order = sample_context_compare(a, b)))
 		return order;
-	return COMPARE(x->checksum, y->checksum);
+	return COMPARE(a->checksum, b->checksum);
 }
 
-static int compare_ranked(const void *a, const void *b)
+static int compare_named_functions(const void *a, const void *b)
 {
-	const struct sample_ranked *x = a, *y = b;
+	const struct named_item *x = a, *y = b;
 
-	return COMPARE(y->total, x->total);
+	return compare_functions(x->item, y->item);
 }
 
-void sample_sort_ranked(struct sample_ranked *items, size_t len)
+bool sample_sort_functions(struct sample_function_list *functions)
 {
-	mem_sort(items, len, sizeof(*items), compare_ranked);
-}
+	struct sample_function **list = functions->items;
+	size_t len = functions->len, in_order = 1;
 
-void sample_sort_functions(struct sample_function_list *functions)
-{
-	mem_sort((void *)functions->items, functions->len, sizeof(*functions->items),
-	         compare_functions);
+	while (in_order < len && compare_functions(list[in_order - 1], list[in_order]) <= 0)
+		in_order++;
+	if (in_order >= len)
+		return true;
+	AUTO_FREE struct named_item *items = mem_array(len, sizeof(*items));
+	if (!items)
+		return false;
+	for (size_t i = 0; i < len; i++)
+		items[i] =
+			(struct named_item){ frame_at(list[i], 0).name, list[i], list[i]->total };
+	sample_sort_by_total(items, len, compare_named_functions);
+	for (size_t i = 0; i < len; i++)
+		list[i] = (struct sample_function *)items[i].item;
+	return true;
 }
 
 static void *sorted_view(void *items, uint32_t *len, size_t size,

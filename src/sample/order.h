@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "format/names/name_sort.h"
 #include "sample/model.h"
 
 // MD5 names sort first, by value. Other names follow, in byte order.
@@ -10,16 +11,19 @@ int sample_name_compare(const struct name *a, const struct name *b);
 // Compares two contexts frame by frame, from the outermost caller to the function itself.
 int sample_context_compare(const struct sample_function *a, const struct sample_function *b);
 
-struct sample_ranked {
-	uint64_t total;
-	void *item;
-};
+// Like name_sort(), but `compare` must order the items by sample_name_compare() first.
+void sample_sort_by_name(struct named_item *items, size_t len,
+                         int (*compare)(const void *, const void *));
 
-// Sorts by descending total.
-void sample_sort_ranked(struct sample_ranked *items, size_t len);
+// Sorts by descending total, which the caller puts in `prefix`, and then as sample_sort_by_name().
+void sample_sort_by_total(struct named_item *items, size_t len,
+                          int (*compare)(const void *, const void *));
 
-// Sorts by descending total, then by context, then by checksum.
-void sample_sort_functions(struct sample_function_list *functions);
+// For those two, if the names are all that matters.
+int sample_compare_named_items(const void *a, const void *b);
+
+// Sorts by descending total, then by context, then by checksum. False when memory runs out.
+bool sample_sort_functions(struct sample_function_list *functions);
 
 // These three return the array itself if it is in order, or else a sorted copy in `scratch`.
 // If memory runs out, they set `*failed` and return an empty array.

@@ -174,10 +174,10 @@ struct pgokit_error *sample_profile_settle(struct sample_profile *profile,
 {
 	struct settler s = { .profile = profile, .warnings = warnings };
 	bool done = spell_out_hashes(profile) &&
-	            (!(profile->flags & SAMPLE_PROBES) || choose_versions(&s));
+	            (!(profile->flags & SAMPLE_PROBES) || choose_versions(&s)) &&
+	            sample_sort_functions(&profile->functions);
 
 	if (done) {
-		sample_sort_functions(&profile->functions);
 		FOR_EACH(function, &profile->functions)
 			if (profile->saturated && has_saturated_count(*function))
 				warning(warnings, "%s: counter overflow; counts stop at %" PRIu64,

@@ -71,17 +71,22 @@ bool sample_collect_names(const struct sample_function_list *functions, struct s
 	return true;
 }
 
-static int compare_names(const void *a, const void *b)
+bool sample_name_set_sort(struct sample_name_set *set)
 {
-	return sample_name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
-}
+	AUTO_FREE struct named_item *items = mem_array(set->list.len, sizeof(*items));
 
-void sample_name_set_sort(struct sample_name_set *set)
-{
-	mem_sort((void *)set->list.items, set->list.len, sizeof(*set->list.items), compare_names);
+	if (!items)
+		return false;
+	for (size_t i = 0; i < set->list.len; i++)
+		items[i].name = set->list.items[i];
+	sample_sort_by_name(items, set->list.len, sample_compare_named_items);
 	table_clear(&set->index);
-	for (size_t i = 0; i < set->list.len; i++) // Cannot fail: the table held them before.
-		table_add_index(&set->index, set->list.items[i]->hash, i);
+	for (size_t i = 0; i < set->list.len; i++) {
+		set->list.items[i] = items[i].name;
+		// This cannot fail, because the table held them before.
+		table_add_index(&set->index, items[i].name->hash, i);
+	}
+	return true;
 }
 
 void sample_name_set_free(struct sample_name_set *set)

@@ -27,8 +27,8 @@ bool sample_collect_names(const struct sample_function_list *functions,
 // Adds one more name, which `hashes` does not count. False when memory runs out.
 bool sample_name_set_add(struct sample_name_set *set, const struct name *name);
 
-// Sorts as sample_name_compare() does, and renumbers.
-void sample_name_set_sort(struct sample_name_set *set);
+// Sorts as sample_name_compare() does, and renumbers. False when memory runs out.
+bool sample_name_set_sort(struct sample_name_set *set);
 
 // `name` must be in the set.
 static inline size_t sample_name_position(const struct sample_name_set *set,

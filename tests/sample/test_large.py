@@ -74,6 +74,9 @@ class Large(SampleTest):
             end = int(words[3][:-1]) + int(words[5][:-1])
             damaged = data[: end - 1] + b"\xff" + data[end:]
             self.refused(message, self.save(damaged))
+            shown = self.show("--show-sec-info-only", self.save(damaged))
+            self.assertEqual(shown.splitlines(), sections)
+        self.fails("truncated", "show", "--show-sec-info-only", self.save(data[:-1]))
 
     def test_more_files_with_checksums_than_may_be_held(self):
         text = "".join(f"{name}:1:1\n 1: 1\n !CFGChecksum: 7\n" for name in NAMES)

@@ -369,6 +369,7 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	    (lookup.is_sample || shown.text || has_exact_totals(&lookup)))
 		return show_few(&lookup, out);
 	file->shows_corrupt_counts = true;
+	file->wants_only_sections = given.sections;
 	if (file->format != PROFILE_MEMPROF_RAW &&
 	    (err = options->kind == PROFILE_KIND_MEMPROF
 	                   ? profile_read_memprof(&loaded, &printed_warnings)

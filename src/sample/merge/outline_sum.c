@@ -35,6 +35,38 @@ static size_t add_known(struct sample_outline_sum *sum, struct sample_item *into
 	return from.len;
 }
 
+struct sample_spare_block {
+	struct sample_spare_block *next;
+};
+
+// Rounds a length up to three significant bits, and returns the list of spare blocks of that size.
+static struct sample_spare_block **size_class(struct sample_outline_sum *sum, size_t *len)
+{
+	size_t last = max_u64(*len, 5) - 1, shift = (size_t)(61 - __builtin_clzll(last));
+
+	*len = ((last >> shift) + 1) << shift;
+	return &sum->spare_blocks[4 * shift + (last >> shift) - 4];
+}
+
+// Exchanges the outline's items for room for `len` of them.
+static bool enlarge(struct sample_outline_sum *sum, struct sample_outline *outline, size_t len)
+{
+	struct sample_spare_block *block = (void *)outline->items, **spares;
+
+	if (block) {
+		spares = size_class(sum, &outline->capacity);
+		block->next = *spares;
+		*spares = block;
+	}
+	spares = size_class(sum, &len);
+	if ((block = *spares))
+		*spares = block->next;
+	else
+		block = arena_array(&sum->arena, len, sizeof(*outline->items));
+	*outline = (struct sample_outline){ (void *)block, 0, len };
+	return block != NULL;
+}
+
 // Replaces `*into`, which may be empty, by the merge of two sorted outlines.
 static bool add_new(struct sample_outline_sum *sum, struct sample_outline *into,
                     struct sample_outline from, uint64_t weight)
@@ -56,12 +88,10 @@ static bool add_new(struct sample_outline_sum *sum, struct sample_outline *into,
 		out++->count = add_count(sum, order ? 0 : old++->count, item->count, weight);
 	}
 	size_t len = (size_t)(out - sum->scratch.items);
-	struct sample_item *items = malloc(len * sizeof(*items));
-	if (!items)
+	if (len > into->capacity && !enlarge(sum, into, len))
 		return false;
-	free(into->items);
-	*into = (struct sample_outline){ memcpy(items, sum->scratch.items, len * sizeof(*items)),
-		                         len, len };
+	memcpy(into->items, sum->scratch.items, len * sizeof(*out));
+	into->len = len;
 	return true;
 }
 
@@ -135,41 +165,37 @@ bool sample_outline_sum_add(struct sample_outline_sum *sum, struct sample_batch 
 // The trees are built in the order of output, so that a writer reads memory from front to back.
 bool sample_outline_sum_finish(struct sample_outline_sum *sum, struct sample_profile *profile)
 {
-	AUTO_FREE struct sample_ranked *order = mem_array(sum->functions.len, sizeof(*order));
 	size_t len = sum->functions.len;
+	AUTO_FREE struct named_item *order = mem_array(len, sizeof(*order));
 
 	table_free(&sum->index);
 	profile->saturated |= sum->saturated;
 	if (!order || !table_reserve(&profile->function_index, profile->functions.len + len))
 		return false;
 	for (size_t i = 0; i < len; i++) {
-		struct sample_outline *outline = &sum->functions.items[i];
-		order[i] =
-			(struct sample_ranked){ outline->items[SAMPLE_KEY_TOTAL].count, outline };
+		const struct sample_outline *outline = &sum->functions.items[i];
+		const struct sample_item *total = &outline->items[SAMPLE_KEY_TOTAL];
+		order[i] = (struct named_item){ total->name, outline, total->count };
 	}
-	sample_sort_ranked(order, len);
+	sample_sort_by_total(order, len, sample_compare_named_items);
 	for (size_t i = 0; i < len; i++) {
-		struct sample_outline *outline = order[i].item;
-		if (i + 2 * (size_t)LOOKAHEAD < len)
-			__builtin_prefetch(order[i + 2 * (size_t)LOOKAHEAD].item);
-		if (i + LOOKAHEAD < len)
-			prefetch_outline(order[i + LOOKAHEAD].item);
-		if (i + 1 < len)
-			FOR_EACH(item, (struct sample_outline *)order[i + 1].item)
-				__builtin_prefetch(item->name);
-		if (!sample_outline_expand(*outline, profile))
+		const struct sample_outline *next = order[min_u64(i + 1, len - 1)].item;
+		__builtin_prefetch(order[min_u64(i + 2 * (size_t)LOOKAHEAD, len - 1)].item);
+		prefetch_outline(order[min_u64(i + LOOKAHEAD, len - 1)].item);
+		FOR_EACH(item, next)
+			__builtin_prefetch(item->name ? (const void *)item->name : item);
+		if (!sample_outline_expand(*(const struct sample_outline *)order[i].item, profile))
 			return false;
-		free(TAKE(outline->items));
 	}
+	sample_outline_sum_free(sum);
 	return true;
 }
 
 void sample_outline_sum_free(struct sample_outline_sum *sum)
 {
-	FOR_EACH(outline, &sum->functions)
-		free(outline->items);
 	free(sum->functions.items);
 	free(sum->scratch.items);
 	table_free(&sum->index);
+	arena_free(&sum->arena);
 	*sum = (struct sample_outline_sum){ 0 };
 }

@@ -6,11 +6,18 @@
 
 #include "sample/merge/outline.h"
 
+enum {
+	SAMPLE_OUTLINE_SIZE_CLASSES = 4 * 64
+};
+
 // All zeros is an empty sum.
 struct sample_outline_sum {
 	VECTOR(struct sample_outline) functions; // each is sorted
 	struct table index;                      // from the address of a name to its function
 	struct sample_outline scratch;
+	// The outlines' memory. malloc() would strand what they outgrow in the heap of each thread.
+	struct arena arena;
+	struct sample_spare_block *spare_blocks[SAMPLE_OUTLINE_SIZE_CLASSES];
 	bool saturated;
 };
 
@@ -19,7 +26,7 @@ struct sample_outline_sum {
 bool sample_outline_sum_add(struct sample_outline_sum *sum, struct sample_batch *batch,
                             uint64_t weight, struct sample_profile *rest);
 
-// Adds the sum to a profile. After that it may only be freed.
+// Moves the sum into a profile.
 bool sample_outline_sum_finish(struct sample_outline_sum *sum, struct sample_profile *profile);
 
 void sample_outline_sum_free(struct sample_outline_sum *sum);

@@ -13,7 +13,7 @@ enum {
 };
 
 enum {
-	FUNCTIONS_PER_STRETCH = 128, // see feed.h
+	FUNCTIONS_PER_STRETCH = 64, // see feed.h
 	MAX_RESERVED_INLINEES = 64,
 };
 
@@ -88,7 +88,6 @@ struct pgokit_error *sample_decode_identity(struct sample_decoder *d, struct cur
 		return err;
 	out->name = name;
 	out->callers = SAMPLE_NO_CALLERS;
-	__builtin_prefetch(name);
 	if (!d->spells_contexts || name->text[0] != '[')
 		return NULL;
 	// LLVM 12 and 13 store each context in the name table, as a string like "[main:3 @ f]".
@@ -183,8 +182,10 @@ static struct pgokit_error *decode_function(struct sample_decoder *d, struct cur
 	struct pgokit_error *err;
 
 	if ((err = sample_decode_number(in, &function.head)) ||
-	    (err = sample_decode_identity(d, in, &function)) ||
-	    (err = decode_body(d, in, &function, 0)))
+	    (err = sample_decode_identity(d, in, &function)))
+		return err;
+	__builtin_prefetch(function.name);
+	if ((err = decode_body(d, in, &function, 0)))
 		return err;
 	return sample_adopt(d->profile, &function) ? NULL : error_no_memory();
 }

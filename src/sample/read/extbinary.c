@@ -292,6 +292,8 @@ static struct pgokit_error *read_section(struct sample_decoder *d,
 		                 "%s: %s: unknown section flags %#" PRIx64
 		                 ", which may stand for a layout that pgokit does not read",
 		                 d->input->path, reader->name, unknown);
+	if (d->reads_only_summary && section->type != SECTION_SUMMARY)
+		return NULL;
 	struct cursor in = cursor_new(str_from(""), d->input->path, reader->name);
 	bool is_whole = reader->view == WHOLE || (section->flags & SECTION_COMPRESSED);
 	d->section_end = section->offset + section->size;

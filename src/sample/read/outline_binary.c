@@ -4,8 +4,10 @@
 
 enum {
 	MARGIN = 40, // the most that is loaded between two checks: five numbers of eight bytes
-	MIN_ITEM_SIZE = 2,              // in the file
-	MAX_FUNCTION_SIZE = 128 * 1024, // which bounds the room that a batch needs
+	MIN_ITEM_SIZE = 2, // in the file
+	// The batch needs room for all that is scanned, so a scan first covers only this much.
+	FIRST_SCAN_SIZE = 2048,
+	MAX_SCAN_SIZE = 128 * 1024,
 };
 
 struct scanner {
@@ -103,17 +105,23 @@ ALWAYS_INLINE bool take_function(struct scanner *s, struct sample_batch *batch)
 bool sample_outline_binary(struct sample_decoder *d, struct cursor *in)
 {
 	struct sample_batch *batch = &d->feed.batch;
-	size_t size = min_u64(cursor_left(in), MAX_FUNCTION_SIZE);
 
 	if (!sample_feed_takes_functions(&d->feed) || d->has_vtables || d->spells_contexts ||
-	    size < MARGIN || !VECTOR_RESERVE(&batch->all, batch->all.len + size / MIN_ITEM_SIZE))
+	    cursor_left(in) < MARGIN)
 		return false;
-	struct scanner s = { in->next, in->next + size - MARGIN, batch->all.items + batch->all.len,
-		             d->names.items, d->names.len };
-	if (!take_function(&s, batch) || !sample_batch_keep(batch, s.out)) {
+	for (size_t size = FIRST_SCAN_SIZE; size <= MAX_SCAN_SIZE; size *= 4) {
+		if (!VECTOR_RESERVE(&batch->all, batch->all.len + size / MIN_ITEM_SIZE))
+			return false;
+		struct scanner s = { in->next, in->next + min_u64(size, cursor_left(in)) - MARGIN,
+			             batch->all.items + batch->all.len, d->names.items,
+			             d->names.len };
+		if (take_function(&s, batch) && sample_batch_keep(batch, s.out)) {
+			in->next = s.at;
+			return true;
+		}
 		sample_batch_discard(batch);
-		return false;
+		if (s.at <= s.limit || size >= cursor_left(in))
+			break;
 	}
-	in->next = s.at;
-	return true;
+	return false;
 }

@@ -11,14 +11,14 @@
 #include "sample/read/scan.h"
 
 enum {
-	MARGIN = 32, // the most that is loaded at once
+	MARGIN = 32,    // the most that is loaded at once
+	MIN_ROOM = 256, // items
 };
 
 struct scanner {
-	struct sample_feed *feed;
-	struct sample_name_queue *names;
+	struct sample_text_outliner *outliner;
 	const char *at, *last;
-	struct sample_item *out;
+	struct sample_item *out, *out_limit; // the limit leaves room for the end
 	size_t lines;
 };
 
@@ -100,10 +100,14 @@ ALWAYS_INLINE bool scan_name_and_count(struct scanner *s, struct str *name, uint
 
 ALWAYS_INLINE bool put_named_item(struct scanner *s, uint64_t key, struct str name, uint64_t count)
 {
+	if (s->out >= s->out_limit)
+		return false;
 	struct sample_item *item = s->out++;
-
 	*item = (struct sample_item){ key, NULL, count };
-	return sample_name_queue_add(s->names, s->feed->part, name, &item->name);
+	if (sample_name_queue_add(s->outliner->names, s->outliner->feed->part, name, &item->name))
+		return true;
+	s->outliner->lost_names = true;
+	return false;
 }
 
 ALWAYS_INLINE bool scan_targets(struct scanner *s, uint64_t key)
@@ -117,7 +121,7 @@ ALWAYS_INLINE bool scan_targets(struct scanner *s, uint64_t key)
 		if (!scan_name_and_count(s, &name, &count) || !put_named_item(s, key, name, count))
 			return false;
 	} while (*s->at == ' ');
-	return sample_batch_note_targets(&s->feed->batch, first, s->out);
+	return sample_batch_note_targets(&s->outliner->feed->batch, first, s->out);
 }
 
 ALWAYS_INLINE bool scan_inlinee(struct scanner *s, uint64_t key)
@@ -143,7 +147,7 @@ ALWAYS_INLINE bool scan_body(struct scanner *s)
 {
 	for (size_t open = 1; *s->at == ' '; s->lines++) {
 		uint64_t key, count;
-		if (s->at > s->last)
+		if (s->at > s->last || s->out >= s->out_limit)
 			return false;
 		size_t indent = scan_indent(s);
 		if (indent > open || !scan_key(s, indent - 1, &key))
@@ -166,44 +170,63 @@ ALWAYS_INLINE bool scan_body(struct scanner *s)
 	return true;
 }
 
-bool sample_text_outliner_start(struct sample_text_outliner *outliner, struct str text)
+void sample_text_outliner_start(struct sample_text_outliner *outliner, struct str text)
 {
-	struct sample_feed *feed = outliner->feed;
-
-	outliner->last = NULL;
-	if (!sample_feed_takes_functions(feed) || text.len <= MARGIN)
-		return true;
-	outliner->last = memrchr(text.data, '\n', text.len - MARGIN);
-	// The densest text is "f:0:0\n", which makes three items.
-	return VECTOR_RESERVE(&feed->batch.all, text.len / 2 + 1);
+	outliner->last = sample_feed_takes_functions(outliner->feed) && text.len > MARGIN
+	                         ? memrchr(text.data, '\n', text.len - MARGIN)
+	                         : NULL;
 }
 
-bool sample_outline_text(const struct sample_text_outliner *outliner, struct sample_heading heading,
+enum outcome {
+	OUTCOME_READ,
+	OUTCOME_UNUSUAL,
+	OUTCOME_NEEDS_ROOM,
+};
+
+static enum outcome scan_function(struct sample_text_outliner *outliner,
+                                  struct sample_heading heading, struct lines *in)
+{
+	struct sample_batch *batch = &outliner->feed->batch;
+
+	if (batch->all.capacity - batch->all.len < MIN_ROOM)
+		return OUTCOME_NEEDS_ROOM;
+	struct scanner s = { .outliner = outliner,
+		             .at = in->rest.data,
+		             .last = outliner->last,
+		             .out = batch->all.items + batch->all.len,
+		             .out_limit = batch->all.items + batch->all.capacity - 1 };
+	if (!put_named_item(&s, SAMPLE_KEY_TOTAL, heading.name, heading.total))
+		return OUTCOME_UNUSUAL;
+	*s.out++ = (struct sample_item){ SAMPLE_KEY_HEAD, NULL, heading.head };
+	if (!scan_body(&s))
+		return s.out < s.out_limit ? OUTCOME_UNUSUAL : OUTCOME_NEEDS_ROOM;
+	struct str rest = str_skip(in->rest, (size_t)(s.at - in->rest.data));
+	if (!sample_text_is_heading(rest) || !sample_batch_keep(batch, s.out))
+		return OUTCOME_UNUSUAL;
+	in->rest = rest;
+	in->number += s.lines;
+	return OUTCOME_READ;
+}
+
+bool sample_outline_text(struct sample_text_outliner *outliner, struct sample_heading heading,
                          struct lines *in, bool *is_read)
 {
 	*is_read = false;
-	if (!outliner->last || in->rest.data > outliner->last || !in->rest.len)
+	if (!outliner->last || !in->rest.len || in->rest.data > outliner->last)
 		return true;
 	struct sample_batch *batch = &outliner->feed->batch;
-	struct scanner s = { outliner->feed,
-		             outliner->names,
-		             in->rest.data,
-		             outliner->last,
-		             batch->all.items + batch->all.len,
-		             0 };
-	if (!put_named_item(&s, SAMPLE_KEY_TOTAL, heading.name, heading.total))
-		return false;
-	*s.out++ = (struct sample_item){ SAMPLE_KEY_HEAD, NULL, heading.head };
-	if (scan_body(&s)) {
-		struct str rest = str_skip(in->rest, (size_t)(s.at - in->rest.data));
-		if (sample_text_is_heading(rest) && sample_batch_keep(batch, s.out)) {
-			in->rest = rest;
-			in->number += s.lines;
-			*is_read = true;
+	for (enum outcome outcome;
+	     (outcome = scan_function(outliner, heading, in)) != OUTCOME_READ;) {
+		sample_batch_discard(batch);
+		// The queue points into the batch, which is about to be overwritten or moved.
+		if (outliner->lost_names ||
+		    !sample_name_queue_flush(outliner->names, outliner->feed->part))
+			return false;
+		if (outcome == OUTCOME_UNUSUAL)
 			return true;
-		}
+		if (!VECTOR_RESERVE(&batch->all, batch->all.capacity + MIN_ROOM))
+			return false;
 	}
-	sample_batch_discard(batch);
-	// The queue points at the discarded items, whose places the next function will take.
-	return sample_name_queue_flush(s.names, s.feed->part);
+	*is_read = true;
+	return true;
 }

@@ -67,7 +67,7 @@ static struct pgokit_error *check_version(const struct sample_origin *origin, co
 }
 
 static struct pgokit_error *read_binary_formats(struct input *input, struct sample_outlet outlet,
-                                                struct sample_profile *profile,
+                                                bool only_sections, struct sample_profile *profile,
                                                 struct sample_origin *origin)
 {
 	AUTO(sample_origin_free) struct sample_origin unwanted = { 0 };
@@ -90,9 +90,11 @@ static struct pgokit_error *read_binary_formats(struct input *input, struct samp
 	if ((err = cursor_leb(&in, &magic)) || (err = cursor_leb(&in, &origin->version)) ||
 	    (err = check_version(origin, in.path)))
 		return err;
-	AUTO(decoder_free) struct sample_decoder d = {
-		.profile = profile, .origin = origin, .feed = { outlet, profile }, .input = input
-	};
+	AUTO(decoder_free) struct sample_decoder d = { .profile = profile,
+		                                       .origin = origin,
+		                                       .feed = { outlet, profile },
+		                                       .input = input,
+		                                       .reads_only_summary = only_sections };
 	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
 		return sample_read_extbinary(&d, &in);
 	return sample_read_binary(&d, &in);
@@ -108,7 +110,8 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 		               .head = { (char *)bytes.data, bytes.len, bytes.len + 1 } };
 
 	if (format_by_magic(bytes) != SAMPLE_FORMAT_TEXT)
-		return read_binary_formats(&input, (struct sample_outlet){ 0 }, profile, origin);
+		return read_binary_formats(&input, (struct sample_outlet){ 0 }, false, profile,
+		                           origin);
 	if (origin)
 		origin->format = SAMPLE_FORMAT_TEXT;
 	return sample_read_text(bytes, path, profile);
@@ -118,10 +121,20 @@ struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet ou
                                        struct sample_profile *profile, struct sample_origin *origin)
 {
 	if (format_by_magic(buffer_contents(&in->head)) != SAMPLE_FORMAT_TEXT)
-		return read_binary_formats(in, outlet, profile, origin);
+		return read_binary_formats(in, outlet, false, profile, origin);
 	if (origin)
 		origin->format = SAMPLE_FORMAT_TEXT;
 	return sample_read_text_input(in, outlet, profile);
+}
+
+struct pgokit_error *sample_read_sections(struct input *in, struct sample_profile *profile,
+                                          struct sample_origin *origin)
+{
+	const struct sample_outlet none = { 0 };
+
+	if (format_by_magic(buffer_contents(&in->head)) == SAMPLE_FORMAT_EXTBINARY)
+		return read_binary_formats(in, none, true, profile, origin);
+	return sample_read_input(in, none, profile, origin);
 }
 
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,

@@ -40,15 +40,15 @@ struct sample_text_outliner {
 	struct sample_feed *feed;
 	struct sample_name_queue *names;
 	const char *last; // the newline at which scanning ends, or NULL to scan nothing
+	bool lost_names;  // memory ran out while the queue was flushed
 };
 
-// Prepares for a piece of text. The feed's batch, which must be empty, gets room for all of it, so
-// that queued names can point into the batch.
-bool sample_text_outliner_start(struct sample_text_outliner *outliner, struct str text);
+// Prepares for a piece of text.
+void sample_text_outliner_start(struct sample_text_outliner *outliner, struct str text);
 
 // Tries to read the body after a heading into the feed's batch. If it can, it sets `*is_read` and
-// moves `in` on. These two functions return false when memory runs out.
-bool sample_outline_text(const struct sample_text_outliner *outliner, struct sample_heading heading,
+// moves `in` on. Returns false when memory runs out.
+bool sample_outline_text(struct sample_text_outliner *outliner, struct sample_heading heading,
                          struct lines *in, bool *is_read);
 
 // Parses a context such as "[main:3 @ f]" into the name and callers of `out`. The callers are
@@ -83,6 +83,7 @@ struct sample_decoder {
 	VECTOR(struct sample_callers) contexts; // each ends with the function itself
 	struct sample_frames frames;
 	bool has_vtables;
+	bool reads_only_summary;
 	size_t function_count;
 };
 

@@ -498,8 +498,7 @@ static struct str whole_functions(struct str text)
 
 static struct pgokit_error *read_piece(struct parser *p, struct str text)
 {
-	if (!sample_text_outliner_start(&p->outliner, text))
-		return error_no_memory();
+	sample_text_outliner_start(&p->outliner, text);
 	sample_feed_enter(&p->feed);
 	return sample_feed_leave(&p->feed, read_functions(p, text));
 }

@@ -240,10 +240,10 @@ static struct pgokit_error *fit_profile(struct fitter *f, const struct sample_pr
 		if (!VECTOR_PUSH(&fitted->functions, *function))
 			return error_no_memory();
 	}
-	sample_sort_functions(&fitted->functions);
-	if (!sample_collect_names(&fitted->functions, &fitted->names))
+	if (!sample_sort_functions(&fitted->functions) ||
+	    !sample_collect_names(&fitted->functions, &fitted->names) ||
+	    !sample_name_set_sort(&fitted->names))
 		return error_no_memory();
-	sample_name_set_sort(&fitted->names);
 	if (f->keeps_symbols && (err = choose_symbols(f, profile)))
 		return err;
 	if (fitted->options.format != SAMPLE_FORMAT_TEXT &&
