@@ -14,7 +14,7 @@
 enum {
 	// A thread's memory grows with its file, so threads wait while this much is being read. A
 	// large file is given several threads instead.
-	MAX_BYTES_IN_PROGRESS = 512 << 20
+	MAX_BYTES_IN_PROGRESS = 256 << 20
 };
 
 struct worker {

@@ -10,7 +10,7 @@
 
 enum {
 	HUGE_PAGE = 2 << 20,
-	LARGE_BLOCK = 8 << 20,
+	LARGE_BLOCK = 4 << 20,
 	PREPARED_SIZE = 48 << 20
 };
 

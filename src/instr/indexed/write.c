@@ -146,7 +146,8 @@ static void prefetch_item(const void *context, size_t first, bool is_near)
 		__builtin_prefetch((const void *)((uintptr_t)record->name + line * 64));
 	__builtin_prefetch(record->counters);
 	__builtin_prefetch(record->counters + record->shape.counters - 1);
-	__builtin_prefetch(record->sites);
+	__builtin_prefetch(instr_shape_site_count(&record->shape) ? (const void *)record->sites
+	                                                          : record);
 }
 
 // `*size` gets the number of bytes that write_item() gives for all the items.

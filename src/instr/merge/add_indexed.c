@@ -58,9 +58,9 @@ static void find_entries(const struct instr_record_table *table, struct batch *b
 	batch->new_records = 0;
 	for (size_t i = 0; i < len; i++) {
 		const struct instr_key key = key_of(&records[i]);
-		const struct instr_entry *entry =
+		const struct packed_entry *entry =
 			next < table->entries.len ? &table->entries.items[next] : NULL;
-		if (!entry || !instr_entry_matches(entry, &key)) {
+		if (!entry || !instr_entry_matches(table, entry, &key)) {
 			const struct instr_key later =
 				key_of(&records[min_u64(i + PREFETCH_DISTANCE, len - 1)]);
 			instr_record_table_prefetch(table, &later);
@@ -68,10 +68,9 @@ static void find_entries(const struct instr_record_table *table, struct batch *b
 		}
 		batch->names.items[i] = entry ? entry->name : NULL;
 		batch->entries.items[i] =
-			entry ? *entry
-			      : (struct instr_entry){ .hash = key.hash,
-			                              .shape = *key.shape,
-			                              .is_pseudo = key.is_pseudo };
+			(struct instr_entry){ batch->names.items[i], key.hash, *key.shape,
+			                      key.is_pseudo,
+			                      entry ? entry->at : (struct instr_places){ 0 } };
 		batch->new_records += !entry;
 		if (entry)
 			next = (size_t)(entry - table->entries.items) + 1;

@@ -74,6 +74,7 @@ bool raw_destinations_make(struct raw_layout *layout, struct instr_record_table 
 			entries[i] = (struct instr_entry){ .name = function.name,
 				                           .hash = function.hash,
 				                           .shape = function.shape };
+			__builtin_prefetch(function.name);
 			counters_at[i] = function.counters_at;
 			bitmap_at[i] = function.bitmap_at;
 		}

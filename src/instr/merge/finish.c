@@ -1,10 +1,9 @@
 // The last step of a merge, which turns the sums into sorted records. Everything that could depend
-// on the order of the inputs is decided here: which of several mismatched records to keep, how to
-// order the values of a site (sites.c), and which values to drop.
-#include <inttypes.h>
-
+// on the order of the inputs is decided here: which of several mismatched records to keep
+// (rivals.c), how to order the values of a site (sites.c), and which values to drop.
 #include "format/names/name_sort.h"
 #include "instr/merge/merge.h"
+#include "instr/merge/rivals.h"
 #include "instr/merge/sites.h"
 
 enum {
@@ -23,28 +22,15 @@ struct finisher {
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct instr_entry *a = ((const struct named_item *)left)->item;
-	const struct instr_entry *b = ((const struct named_item *)right)->item;
+	const struct packed_entry *a = ((const struct named_item *)left)->item;
+	const struct packed_entry *b = ((const struct named_item *)right)->item;
 
-	if (a->name != b->name)
-		return name_compare(a->name, b->name);
-	if (a->hash != b->hash)
-		return COMPARE(a->hash, b->hash);
-	if (a->is_pseudo != b->is_pseudo)
-		return COMPARE(a->is_pseudo, b->is_pseudo);
-	if (a->shape.counters != b->shape.counters)
-		return COMPARE(b->shape.counters, a->shape.counters);
-	if (a->shape.bitmap_bytes != b->shape.bitmap_bytes)
-		return COMPARE(b->shape.bitmap_bytes, a->shape.bitmap_bytes);
-	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
-		if (a->shape.sites[kind] != b->shape.sites[kind])
-			return COMPARE(b->shape.sites[kind], a->shape.sites[kind]);
-	return 0;
+	return a->name != b->name ? name_compare(a->name, b->name) : COMPARE(a->hash, b->hash);
 }
 
 static struct named_item *sort_entries(const struct instr_merger *merger)
 {
-	const struct instr_entry *entries = merger->record_table.entries.items;
+	const struct packed_entry *entries = merger->record_table.entries.items;
 	size_t len = merger->record_table.entries.len;
 	struct named_item *sorted = mem_array(len, sizeof(*sorted));
 	AUTO(thread_loan_return) struct thread_loan loan =
@@ -58,83 +44,17 @@ static struct named_item *sort_entries(const struct instr_merger *merger)
 	return sorted;
 }
 
-// Among mismatched entries, the one with the highest priority is kept. Measured counts rank by
-// their total. A pseudo count ranks below them, unless they are all 0.
-static unsigned __int128 priority(const struct finisher *finisher, const struct instr_entry *entry)
-{
-	unsigned __int128 total = 0;
-
-	if (entry->is_pseudo)
-		return 1;
-	for (size_t i = 0; i < entry->shape.counters; i++)
-		total += finisher->sums->counters.items[entry->at.counters + i];
-	return 2 * total;
-}
-
-static void warn_of_mismatch(const struct finisher *finisher, const struct instr_entry *kept,
-                             const struct instr_entry *dropped)
-{
-	const struct instr_shape *a = &kept->shape, *b = &dropped->shape;
-	const char *name = kept->name->text;
-
-	if (kept->is_pseudo != dropped->is_pseudo)
-		warning(finisher->warnings,
-		        "%s: counts cannot be added to a pseudo count (counter mismatch); kept the "
-		        "%s",
-		        name, kept->is_pseudo ? "pseudo count, since they are all 0" : "counts");
-	else if (a->counters != b->counters)
-		warning(finisher->warnings,
-		        "%s: function basic block count change detected (counter mismatch); "
-		        "kept the records with %" PRIu32
-		        " counters and left out those with %" PRIu32,
-		        name, a->counters, b->counters);
-	else if (a->bitmap_bytes != b->bitmap_bytes)
-		warning(finisher->warnings,
-		        "%s: function bitmap size change detected (bitmap size mismatch); kept the "
-		        "records with %" PRIu32 " bytes and left out those with %" PRIu32,
-		        name, a->bitmap_bytes, b->bitmap_bytes);
-	else
-		warning(finisher->warnings,
-		        "%s: function value site count change detected (counter mismatch); "
-		        "kept the records with %zu sites and left out those with %zu",
-		        name, instr_shape_site_count(a), instr_shape_site_count(b));
-}
-
-// Chooses which of the entries with one name and hash to keep, and warns about the others.
-static const struct instr_entry *choose(const struct finisher *finisher,
-                                        const struct named_item *rivals, size_t len)
-{
-	const struct instr_entry *best = rivals[0].item;
-	unsigned __int128 highest = len > 1 ? priority(finisher, best) : 0;
-
-	for (size_t i = 1; i < len; i++) {
-		unsigned __int128 found = priority(finisher, rivals[i].item);
-		if (found > highest) {
-			best = rivals[i].item;
-			highest = found;
-		}
-	}
-	for (size_t i = 0; i < len; i++)
-		if (rivals[i].item != best)
-			warn_of_mismatch(finisher, best, rivals[i].item);
-	return best;
-}
-
-// Clamps the counters so that none looks like a pseudo count, and keeps only the hottest values of
-// each site. Returns whether a count overflowed.
-static bool cap_counts(struct instr_record *record, bool may_be_huge)
+// Clamps the counters so that none looks like a pseudo count. Returns whether a count overflowed.
+static bool cap_counts(struct instr_record *record, bool is_pseudo)
 {
 	bool overflowed = false;
 
-	for (size_t i = 0; may_be_huge && i < record->shape.counters; i++) {
+	for (size_t i = 0; !is_pseudo && i < record->shape.counters; i++) {
 		overflowed |= record->counters[i] > INSTR_MAX_COUNT;
 		record->counters[i] = min_u64(record->counters[i], INSTR_MAX_COUNT);
 	}
-	for (size_t i = 0; i < instr_shape_site_count(&record->shape); i++) {
-		struct value_site *site = &record->sites[i];
-		overflowed |= site->len && site->items[0].count == UINT64_MAX;
-		site->len = (size_t)min_u64(site->len, INSTR_MAX_SITE_VALUES);
-	}
+	for (size_t i = 0; i < instr_shape_site_count(&record->shape); i++)
+		overflowed |= record->sites[i].len && record->sites[i].items[0].count == UINT64_MAX;
 	return overflowed;
 }
 
@@ -152,44 +72,57 @@ static void add_record(const struct finisher *finisher, const struct instr_entry
 		.bitmap = entry->shape.bitmap_bytes ? sums->bitmap.items + entry->at.bitmap : NULL,
 		.sites = finisher->sites + entry->at.sites,
 	};
-	if (cap_counts(record, finisher->has_huge_counts && !entry->is_pseudo))
+	if (finisher->has_huge_counts && cap_counts(record, entry->is_pseudo))
 		warning(finisher->warnings, "%s: counter overflow; it stays at the largest count",
 		        entry->name->text);
 }
 
-// One pass over all counters spares a visit to those of each record, which lie far apart.
+// One pass over all counts spares a visit to those of each record, which lie far apart.
 static bool has_huge_counts(const struct instr_sums *sums)
 {
 	uint64_t bits = 0;
 
 	for (size_t i = 0; i < sums->counters.len; i++)
 		bits |= sums->counters.items[i];
+	FOR_EACH(value, &sums->values)
+		bits |= value->count;
 	return bits > INSTR_MAX_COUNT;
 }
 
 static bool are_rivals(const struct named_item *a, const struct named_item *b)
 {
-	const struct instr_entry *x = a->item, *y = b->item;
+	const struct packed_entry *x = a->item, *y = b->item;
 
 	return a->name == b->name && x->hash == y->hash;
 }
 
 static bool add_records(const struct finisher *finisher, const struct instr_merger *merger)
 {
+	const struct instr_record_table *table = &merger->record_table;
 	AUTO_FREE struct named_item *sorted = sort_entries(merger);
-	size_t len = merger->record_table.entries.len;
+	AUTO_VECTOR(struct instr_entry) rivals = { 0 };
+	size_t len = table->entries.len;
 
 	if (!sorted || !VECTOR_RESERVE(&finisher->out->records, len))
 		return false;
 	for (size_t first = 0, end; first < len; first = end) {
 		if (first + PREFETCH_DISTANCE < len) {
-			const struct instr_entry *later = sorted[first + PREFETCH_DISTANCE].item;
+			const struct packed_entry *later = sorted[first + PREFETCH_DISTANCE].item;
 			__builtin_prefetch(later);
-			__builtin_prefetch(&later->at.sites);
+			__builtin_prefetch(&later->form);
 		}
 		for (end = first + 1; end < len && are_rivals(&sorted[first], &sorted[end]);)
 			end++;
-		add_record(finisher, choose(finisher, sorted + first, end - first));
+		struct instr_entry entry = instr_entry_unpack(table, sorted[first].item);
+		if (end - first > 1) {
+			if (!VECTOR_RESERVE(&rivals, end - first))
+				return false;
+			for (size_t i = first; i < end; i++)
+				rivals.items[i - first] = instr_entry_unpack(table, sorted[i].item);
+			entry = instr_choose_rival(rivals.items, end - first, finisher->sums,
+			                           finisher->warnings);
+		}
+		add_record(finisher, &entry);
 	}
 	return true;
 }
@@ -201,8 +134,8 @@ static bool take_records(struct instr_merger *merger, const struct warnings *war
 	struct instr_sums *sums = shared_sums_combine(&merger->sums, &merger->record_table);
 	if (!sums)
 		return false;
-	const struct finisher finisher = { sums, instr_sums_take_sites(sums, &out->arena),
-		                           has_huge_counts(sums), warnings, out };
+	struct finisher finisher = { sums, NULL, has_huge_counts(sums), warnings, out };
+	finisher.sites = instr_sums_take_sites(sums, &out->arena);
 	if (!finisher.sites || !add_records(&finisher, merger) ||
 	    !arena_adopt(&out->arena, sums->counters.items))
 		return false;

@@ -63,7 +63,7 @@ struct value_site *instr_sums_take_sites(struct instr_sums *sums, struct arena *
 
 	if (!grouped || !sites || !values || !group_values(sums, sites, grouped))
 		return NULL;
-	for (size_t site = 0, done = 0; site < sums->visits.len; done += sites[site++].len) {
+	for (size_t site = 0, done = 0; site < sums->visits.len; site++) {
 		size_t len = sites[site].len;
 		// Only a record's first site has a visit count. Its other sites inherit it.
 		visits = sums->visits.items[site] ? sums->visits.items[site] : visits;
@@ -76,10 +76,12 @@ struct value_site *instr_sums_take_sites(struct instr_sums *sums, struct arena *
 			};
 		}
 		sort_site(ranked.items, len);
-		sites[site].items = values + done;
+		sites[site] = (struct value_site){ values + done,
+			                           (size_t)min_u64(len, INSTR_MAX_SITE_VALUES) };
 		for (size_t i = 0; i < len; i++)
 			values[done + i] =
 				(struct site_value){ ranked.items[i].value, ranked.items[i].count };
+		done += len;
 	}
 	value_sums_free(&sums->values);
 	return sites;

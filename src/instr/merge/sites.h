@@ -4,5 +4,5 @@
 #include "instr/merge/sums.h"
 
 // Returns all the sites, by their places in the sums, or NULL when memory runs out. Each is sorted
-// by descending count. The sums of values are freed.
+// by descending count, and has at most INSTR_MAX_SITE_VALUES values. The sums of values are freed.
 struct value_site *instr_sums_take_sites(struct instr_sums *sums, struct arena *arena);

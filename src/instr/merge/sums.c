@@ -99,10 +99,11 @@ static void combine_counters(struct instr_sums *into, const struct instr_sums *f
 		best_kernels()->add(into->counters.items, from->counters.items, from->counters.len);
 		return;
 	}
-	FOR_EACH(entry, &record_table->entries) {
-		size_t at = entry->at.counters;
+	FOR_EACH(packed, &record_table->entries) {
+		const struct instr_entry entry = instr_entry_unpack(record_table, packed);
+		size_t at = entry.at.counters;
 		if (at < from->counters.len)
-			add_counters(into->counters.items + at, from->counters.items + at, entry,
+			add_counters(into->counters.items + at, from->counters.items + at, &entry,
 			             1);
 	}
 }
