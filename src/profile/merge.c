@@ -14,7 +14,9 @@
 enum {
 	// A thread's memory grows with its file, so threads wait while this much is being read. A
 	// large file is given several threads instead.
-	MAX_BYTES_IN_PROGRESS = 256 << 20
+	MAX_BYTES_IN_PROGRESS = 256 << 20,
+	// After a larger file, a thread gives its memory back, since it may now have to wait.
+	LARGE_FILE_SIZE = 8 << 20,
 };
 
 struct worker {
@@ -227,12 +229,12 @@ static enum remedy choose_remedy(const struct merge *merge, const struct merge_i
 }
 
 // The caller holds the lock.
-static bool record_success(struct merge *merge, const struct profile_file *file, size_t position)
+static bool record_success(struct merge *merge, enum profile_format format, size_t position)
 {
 	const struct input_ref input = { merge->inputs[position].path, position };
 
-	input_ref_keep_earlier(&merge->formats[file->format], input);
-	return file->format != PROFILE_SAMPLE || !may_skip(merge->options) ||
+	input_ref_keep_earlier(&merge->formats[format], input);
+	return format != PROFILE_SAMPLE || !may_skip(merge->options) ||
 	       VECTOR_PUSH(&merge->sample_inputs, position);
 }
 
@@ -243,6 +245,15 @@ static void stop(struct merge *merge, struct pgokit_error *cause)
 		error_free(cause);
 	else
 		merge->fatal = cause;
+}
+
+static void close_file(struct merge *merge, struct profile_file *file)
+{
+	if (file->input.size > LARGE_FILE_SIZE && file->format != PROFILE_SAMPLE) {
+		profile_file_free(file);
+		*file = profile_file_new(&merge->context);
+	}
+	input_close(&file->input);
 }
 
 static void merge_input(void *context, unsigned worker_index, size_t task)
@@ -257,7 +268,8 @@ static void merge_input(void *context, unsigned worker_index, size_t task)
 	errno = 0;
 	struct pgokit_error *err = error_blame_shortage(read_and_add(merge, worker, position));
 	enum remedy remedy = err ? choose_remedy(merge, input, worker, err) : REMEDY_NONE;
-	input_close(&worker->file.input);
+	const enum profile_format format = worker->file.format;
+	close_file(merge, &worker->file);
 	if (err && remedy == REMEDY_NONE && merge->options->input_errors)
 		merge->options->input_errors[position] = error_copy(err);
 	else if (err && remedy == REMEDY_NONE)
@@ -266,7 +278,7 @@ static void merge_input(void *context, unsigned worker_index, size_t task)
 	pthread_mutex_lock(&merge->lock);
 	if (remedy == REMEDY_STOP)
 		stop(merge, TAKE(err));
-	else if ((!err && !record_success(merge, &worker->file, position)) ||
+	else if ((!err && !record_success(merge, format, position)) ||
 	         (remedy == REMEDY_FEWER_THREADS && !VECTOR_PUSH(&merge->postponed, position)) ||
 	         (remedy == REMEDY_OTHER_NAMES && !VECTOR_PUSH(&merge->truncated, position)))
 		stop(merge, error_no_memory());

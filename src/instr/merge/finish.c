@@ -130,7 +130,7 @@ static bool add_records(const struct finisher *finisher, const struct instr_merg
 static bool take_records(struct instr_merger *merger, const struct warnings *warnings,
                          struct instr_profile *out)
 {
-	index_table_free(&merger->record_table.index);
+	instr_record_table_drop_index(&merger->record_table);
 	struct instr_sums *sums = shared_sums_combine(&merger->sums, &merger->record_table);
 	if (!sums)
 		return false;

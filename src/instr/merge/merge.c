@@ -79,7 +79,10 @@ struct pgokit_error *instr_merger_add(struct instr_merger *merger, struct instr_
 static bool enter_layout(struct instr_merger *merger, struct raw_layout *layout)
 {
 	pthread_rwlock_wrlock(&merger->table_lock);
+	bool is_first = !merger->record_table.entries.len;
 	bool ok = raw_destinations_make(layout, &merger->record_table);
+	if (is_first) // Many merges have one program only, and will not search the table again.
+		instr_record_table_drop_index(&merger->record_table);
 	pthread_rwlock_unlock(&merger->table_lock);
 	return ok && add_extras(merger, &layout->shared);
 }

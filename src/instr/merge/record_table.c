@@ -30,6 +30,7 @@ static uint64_t key_at(const void *context, size_t index)
 
 bool instr_record_table_reserve(struct instr_record_table *table, size_t total)
 {
+	total = (size_t)max_u64(total, table->entries.len);
 	return VECTOR_RESERVE(&table->entries, total) &&
 	       (index_table_has_room(&table->index, total) ||
 	        index_table_reserve(&table->index, total, table, table->entries.len, key_at));

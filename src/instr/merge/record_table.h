@@ -121,4 +121,11 @@ void instr_record_table_prefetch(const struct instr_record_table *table,
 bool instr_record_table_enter(struct instr_record_table *table, struct instr_entry *entries,
                               size_t len, size_t *next);
 
+// Saves memory. instr_record_table_find() then finds nothing, until reserving room or entering a
+// record has rebuilt the index.
+static inline void instr_record_table_drop_index(struct instr_record_table *table)
+{
+	index_table_free(&table->index);
+}
+
 void instr_record_table_free(struct instr_record_table *table);

@@ -7,6 +7,10 @@
 #include "instr/raw/read.h"
 #include "instr/sections.h"
 
+enum {
+	VALUES_IN_STEP = 4096 // that stay in the cache while they are resolved
+};
+
 struct vtable_range {
 	uint64_t start, size, name_hash;
 };
@@ -61,14 +65,12 @@ static uint64_t resolve_vtable(const struct vtables *vtables, uint64_t address)
 	return vtables->items[started - 1].name_hash;
 }
 
-// Replaces the addresses among the dump's values with name hashes, or with 0 if they are unknown.
-static struct pgokit_error *resolve_values(struct raw_reader *reader,
-                                           const struct raw_header *header,
-                                           struct raw_placement placement,
-                                           const struct vtables *vtables, struct raw_dump *dump)
+// Replaces the addresses among the values with name hashes, or with 0 if they are unknown.
+static struct pgokit_error *resolve_some(struct raw_reader *reader, const struct raw_header *header,
+                                         struct raw_placement placement,
+                                         const struct vtables *vtables, struct raw_dump *dump,
+                                         struct listed_value *values, size_t len)
 {
-	struct listed_value *values = reader->values.items + dump->first_value;
-	const size_t len = dump->value_count;
 	struct pgokit_error *err;
 	uint64_t count_bits = 0;
 	size_t calls = 0;
@@ -84,7 +86,7 @@ static struct pgokit_error *resolve_values(struct raw_reader *reader,
 		if (values[i].kind == VALUE_VTABLE)
 			values[i].value = resolve_vtable(vtables, values[i].value);
 	}
-	dump->value_count_bits = count_bits;
+	dump->value_count_bits |= count_bits;
 	if ((err = raw_resolve_addresses(dump->layout, reader->file, header, placement, targets,
 	                                 calls)))
 		return err;
@@ -95,6 +97,22 @@ static struct pgokit_error *resolve_values(struct raw_reader *reader,
 		targets += is_call;
 	}
 	return NULL;
+}
+
+static struct pgokit_error *resolve_values(struct raw_reader *reader,
+                                           const struct raw_header *header,
+                                           struct raw_placement placement,
+                                           const struct vtables *vtables, struct raw_dump *dump)
+{
+	// Unless the slide is certain, each step may have to read all the dump's records.
+	size_t step = placement.kind == RAW_PLACED_TOGETHER ? VALUES_IN_STEP : dump->value_count;
+	struct pgokit_error *err = NULL;
+
+	for (size_t done = 0; !err && done < dump->value_count; done += step)
+		err = resolve_some(reader, header, placement, vtables, dump,
+		                   reader->values.items + dump->first_value + done,
+		                   (size_t)min_u64(step, dump->value_count - done));
+	return err;
 }
 
 // Makes `in` cover the function's value data that starts at its position, and gives its size.
@@ -226,8 +244,7 @@ struct pgokit_error *raw_read_values(struct raw_reader *reader, struct input *fi
 	dump->value_count = reader->values.len - dump->first_value;
 	*offset = cursor_offset(&in);
 	// The values before any damage are resolved too, since they may be salvaged.
-	if (dump->value_count &&
-	    (err = resolve_values(reader, header, placement, &vtables, dump))) {
+	if ((err = resolve_values(reader, header, placement, &vtables, dump))) {
 		error_free(damage);
 		return err;
 	}
