@@ -18,16 +18,19 @@ static void add_portable(uint64_t *totals, const void *counts, size_t len)
 		totals[i] = saturating_add(totals[i], load_word((const char *)counts + i * 8));
 }
 
-static bool equal_masked_portable(const char *a, const char *b, size_t size, const char *mask,
-                                  size_t period)
+static bool equal_by_pattern_portable(const char *bytes, const char *known, size_t size,
+                                      const struct word_pattern *pattern)
 {
 	uint64_t difference = 0;
 
-	for (size_t start = 0; start < size; start += period) {
-		size_t len = (size_t)min_u64(period, size - start);
-		for (size_t i = 0; i < len; i += 8)
-			difference |= (load_word(a + start + i) ^ load_word(b + start + i)) &
-			              load_word(mask + i);
+	for (size_t start = 0; start < size; start += pattern->len * 8) {
+		size_t len = (size_t)min_u64(pattern->len, (size - start) / 8);
+		for (size_t i = 0; i < len; i++) {
+			uint64_t old = load_word(known + start + i * 8);
+			uint64_t expected = old + (pattern->moves[i] & -(uint64_t)!!old);
+			difference |=
+				(load_word(bytes + start + i * 8) ^ expected) & pattern->masks[i];
+		}
 	}
 	return !difference;
 }
@@ -73,8 +76,8 @@ static void add_live_portable(uint64_t *totals, struct live_blocks live, size_t 
 		             live.bytes + i * KERNEL_BLOCK_SIZE, BLOCK_WORDS);
 }
 
-const struct kernels portable_kernels = { add_portable, equal_masked_portable, pack_live_portable,
-	                                  add_live_portable };
+const struct kernels portable_kernels = { add_portable, equal_by_pattern_portable,
+	                                  pack_live_portable, add_live_portable };
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -115,17 +118,25 @@ AVX2 static void add_live_avx2(uint64_t *totals, struct live_blocks live, size_t
 	}
 }
 
-AVX2 static bool equal_masked_avx2(const char *a, const char *b, size_t size, const char *mask,
-                                   size_t period)
+AVX2 static bool equal_by_pattern_avx2(const char *bytes, const char *known, size_t size,
+                                       const struct word_pattern *pattern)
 {
-	__m256i difference = _mm256_setzero_si256();
+	const __m256i zero = _mm256_setzero_si256();
+	const size_t period = pattern->len * 8;
+	__m256i difference = zero;
 
-	for (; size >= period; size -= period, a += period, b += period)
-		for (size_t i = 0; i < period; i += sizeof(__m256i))
+	for (; size >= period; size -= period, bytes += period, known += period) {
+		for (size_t word = 0; word < pattern->len; word += 4) {
+			__m256i old = load_vector(known + word * 8);
+			__m256i move = _mm256_andnot_si256(_mm256_cmpeq_epi64(old, zero),
+			                                   load_vector(pattern->moves + word));
 			difference |=
-				(load_vector(a + i) ^ load_vector(b + i)) & load_vector(mask + i);
+				(load_vector(bytes + word * 8) ^ _mm256_add_epi64(old, move)) &
+				load_vector(pattern->masks + word);
+		}
+	}
 	return _mm256_testz_si256(difference, difference) &&
-	       equal_masked_portable(a, b, size, mask, period);
+	       equal_by_pattern_portable(bytes, known, size, pattern);
 }
 
 AVX2 static size_t pack_live_avx2(const char *bytes, size_t blocks, uint32_t first,
@@ -147,7 +158,7 @@ AVX2 static size_t pack_live_avx2(const char *bytes, size_t blocks, uint32_t fir
 	return count;
 }
 
-static const struct kernels avx2_kernels = { add_avx2, equal_masked_avx2, pack_live_avx2,
+static const struct kernels avx2_kernels = { add_avx2, equal_by_pattern_avx2, pack_live_avx2,
 	                                     add_live_avx2 };
 #endif
 

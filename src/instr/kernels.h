@@ -6,8 +6,17 @@
 #include <stdint.h>
 
 enum {
-	KERNEL_MASK_ALIGNMENT = 32,
+	KERNEL_PATTERN_ALIGNMENT = 4,
+	KERNEL_MAX_PATTERN = 36,
 	KERNEL_BLOCK_SIZE = 64,
+};
+
+// How to compare 8-byte words. It repeats after `len` of them, a multiple of
+// KERNEL_PATTERN_ALIGNMENT.
+struct word_pattern {
+	uint64_t moves[KERNEL_MAX_PATTERN]; // is first added to the known word, unless that is 0
+	uint64_t masks[KERNEL_MAX_PATTERN]; // the bits that must then be equal
+	size_t len;
 };
 
 // Blocks of KERNEL_BLOCK_SIZE bytes, packed together, each with its index among all blocks.
@@ -20,10 +29,10 @@ struct kernels {
 	// Adds `counts` to `totals`, with saturation. `counts` is in the host's byte order, and
 	// need not be aligned.
 	void (*add)(uint64_t *totals, const void *counts, size_t len);
-	// Compares the bits that are set in `mask`, which repeats every `period` bytes. The period
-	// is a multiple of KERNEL_MASK_ALIGNMENT, and `size` a multiple of 8.
-	bool (*equal_masked)(const char *a, const char *b, size_t size, const char *mask,
-	                     size_t period);
+	// Compares `size` bytes, a multiple of 8, with those known, in the way that the pattern
+	// says.
+	bool (*equal_by_pattern)(const char *bytes, const char *known, size_t size,
+	                         const struct word_pattern *pattern);
 	// Copies the blocks that are not all zero to `out`, which needs room for all, and returns
 	// how many there are. Indexes start at `first`. Every 8-byte word is ORed into
 	// `*word_bits`.

@@ -73,9 +73,10 @@ static struct pgokit_error *locate_kind(struct cursor *in, struct instr_shape *s
 	return cursor_skip(in, len * VALUE_SIZE);
 }
 
-struct pgokit_error *value_data_locate_kinds(struct cursor *in, uint32_t size, uint32_t kinds,
-                                             struct instr_shape *shape, struct value_data *out)
+struct pgokit_error *value_data_locate(struct cursor *in, uint64_t header,
+                                       struct instr_shape *shape, struct value_data *out)
 {
+	uint32_t size = (uint32_t)header, kinds = (uint32_t)(header >> 32);
 	struct pgokit_error *err;
 	struct cursor body;
 

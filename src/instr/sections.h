@@ -27,22 +27,10 @@ struct value_data {
 	size_t value_count;
 };
 
-struct pgokit_error *value_data_locate_kinds(struct cursor *in, uint32_t size, uint32_t kinds,
-                                             struct instr_shape *shape, struct value_data *out);
-
-// Reads one record's value data in an indexed file. `shape->sites` and `*out` start as zeros, and
-// get what the data has.
-static inline struct pgokit_error *value_data_locate(struct cursor *in, struct instr_shape *shape,
-                                                     struct value_data *out)
-{
-	struct pgokit_error *err;
-	uint32_t size, kinds;
-
-	if ((err = cursor_u32(in, &size)) || (err = cursor_u32(in, &kinds)) ||
-	    (size == VALUE_HEADER_SIZE && !kinds))
-		return err;
-	return value_data_locate_kinds(in, size, kinds, shape, out);
-}
+// Reads one record's value data in an indexed file, whose first word has been read as `header`.
+// `shape->sites` and `*out` start as zeros, and get what the data has.
+struct pgokit_error *value_data_locate(struct cursor *in, uint64_t header,
+                                       struct instr_shape *shape, struct value_data *out);
 
 // Returns the record's sites, or NULL when memory runs out.
 struct value_site *value_data_copy(const struct value_data *data, const struct instr_shape *shape,

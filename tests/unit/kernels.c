@@ -7,7 +7,7 @@
 
 enum {
 	WORDS = 160,
-	PERIOD = 3 * KERNEL_MASK_ALIGNMENT,
+	PERIOD = 3 * KERNEL_PATTERN_ALIGNMENT * 8,
 	BLOCKS = WORDS * 8 / KERNEL_BLOCK_SIZE,
 };
 
@@ -38,18 +38,26 @@ static void check_add(const struct kernels *kernels)
 	}
 }
 
-static void check_equal_masked(const struct kernels *kernels)
+static void check_equal_by_pattern(const struct kernels *kernels)
 {
-	char a[4 * PERIOD] = { 0 }, b[4 * PERIOD] = { 0 }, mask[PERIOD];
+	struct word_pattern pattern = { .len = PERIOD / 8 };
+	uint64_t known[PERIOD / 2], words[PERIOD / 2];
 
-	for (size_t i = 0; i < PERIOD; i++)
-		mask[i] = (char)(i % 24 < 16 ? 0xff : 0);
-	for (size_t size = 0; size <= sizeof(a); size += 8) {
-		for (size_t changed = 0; changed < sizeof(b); changed++) {
-			b[changed] = (char)(1 << changed % 8);
-			assert_int_equal(kernels->equal_masked(a, b, size, mask, PERIOD),
-			                 changed >= size || !mask[changed % PERIOD]);
-			b[changed] = 0;
+	for (size_t i = 0; i < pattern.len; i++) {
+		pattern.masks[i] = i % 3 == 2 ? 0 : UINT64_MAX;
+		pattern.moves[i] = i % 3 == 1 ? UINT64_MAX - 4 : 0;
+	}
+	for (size_t i = 0; i < ARRAY_LEN(known); i++) {
+		known[i] = i % 5 ? i * 1000 : 0;
+		words[i] = known[i] && i % 3 == 1 ? known[i] - 5 : known[i];
+	}
+	for (size_t size = 0; size <= sizeof(words); size += 8) {
+		for (size_t changed = 0; changed < sizeof(words); changed++) {
+			words[changed / 8] ^= UINT64_C(1) << changed % 8 * 9;
+			assert_int_equal(kernels->equal_by_pattern((char *)words, (char *)known,
+			                                           size, &pattern),
+			                 changed >= size || changed / 8 % 3 == 2);
+			words[changed / 8] ^= UINT64_C(1) << changed % 8 * 9;
 		}
 	}
 }
@@ -79,7 +87,7 @@ static void check_live_blocks(const struct kernels *kernels)
 static void check_all(const struct kernels *kernels)
 {
 	check_add(kernels);
-	check_equal_masked(kernels);
+	check_equal_by_pattern(kernels);
 	check_live_blocks(kernels);
 }
 

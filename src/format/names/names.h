@@ -36,6 +36,13 @@ static inline struct str name_str(const struct name *name)
 	return (struct str){ name->text, name->len };
 }
 
+// Fetches the first cache lines of a name, without waiting to learn its length.
+static inline void name_prefetch(const struct name *name, size_t lines)
+{
+	for (size_t line = 0; line < lines; line++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+		__builtin_prefetch((const void *)((uintptr_t)name + line * 64));
+}
+
 static inline int name_compare(const struct name *a, const struct name *b)
 {
 	return a == b ? 0 : str_compare(name_str(a), name_str(b));

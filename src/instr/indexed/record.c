@@ -1,5 +1,50 @@
 #include "instr/indexed/record.h"
 
+static struct pgokit_error *locate_bitmap(struct cursor *in, uint32_t version,
+                                          struct indexed_record *out)
+{
+	size_t stride = indexed_bitmap_stride(version), len, uniformity;
+	struct pgokit_error *err;
+
+	if ((err = cursor_count(in, stride, &len)))
+		return err;
+	if (len > UINT32_MAX)
+		return cursor_error(in, "a function cannot have %zu bitmap bytes", len);
+	out->bitmap = in->next;
+	out->shape.bitmap_bytes = (uint32_t)len;
+	if ((err = cursor_skip(in, len * stride + padding_to_8(len * stride))) ||
+	    version < INDEXED_PACKED_BITMAPS || (err = cursor_count(in, 1, &uniformity)))
+		return err;
+	out->has_gpu_uniformity = uniformity > 0;
+	return cursor_skip(in, uniformity + padding_to_8(uniformity));
+}
+
+struct pgokit_error *indexed_record_locate_any(struct cursor *in, uint32_t version,
+                                               struct indexed_record *out)
+{
+	struct pgokit_error *err;
+
+	out->values = (struct value_data){ 0 };
+	out->shape = (struct instr_shape){ 0 };
+	out->has_gpu_uniformity = false;
+	if ((err = cursor_u64(in, &out->hash)))
+		return err;
+	size_t len = cursor_left(in) / 8;
+	if (version >= INDEXED_RECORD_LISTS && (err = cursor_count(in, 8, &len)))
+		return err;
+	if (!len || len > UINT32_MAX)
+		return cursor_error(in, "a function cannot have %zu counters", len);
+	out->counters = in->next;
+	out->shape.counters = (uint32_t)len;
+	in->next += len * 8;
+	if (version >= INDEXED_BITMAPS && (err = locate_bitmap(in, version, out)))
+		return err;
+	uint64_t value_header;
+	if (version < INDEXED_VALUES || (err = cursor_u64(in, &value_header)))
+		return err;
+	return value_data_locate(in, value_header, &out->shape, &out->values);
+}
+
 bool indexed_record_copy(const struct indexed_record *record, uint32_t version,
                          const struct name *name, struct instr_profile *out)
 {

@@ -26,47 +26,37 @@ static inline uint64_t indexed_record_counter(const struct indexed_record *recor
 	return load_u64(record->counters + index * 8, false);
 }
 
-static inline struct pgokit_error *indexed_locate_bitmap(struct cursor *in, uint32_t version,
-                                                         struct indexed_record *out)
-{
-	size_t stride = indexed_bitmap_stride(version), len, uniformity;
-	struct pgokit_error *err;
+struct pgokit_error *indexed_record_locate_any(struct cursor *in, uint32_t version,
+                                               struct indexed_record *out);
 
-	if ((err = cursor_count(in, stride, &len)))
-		return err;
-	if (len > UINT32_MAX)
-		return cursor_error(in, "a function cannot have %zu bitmap bytes", len);
-	out->bitmap = in->next;
-	out->shape.bitmap_bytes = (uint32_t)len;
-	if ((err = cursor_skip(in, len * stride + padding_to_8(len * stride))) ||
-	    version < INDEXED_PACKED_BITMAPS || (err = cursor_count(in, 1, &uniformity)))
-		return err;
-	out->has_gpu_uniformity = uniformity > 0;
-	return cursor_skip(in, uniformity + padding_to_8(uniformity));
-}
-
-// Reads the next record of an item's data, and sets all of `*out` but the name and its hash.
+// Reads the next record of an item's data, and sets all of `*out` but the name and its hash. The
+// usual record, which is whole and has no bitmap, takes few checks.
 static inline struct pgokit_error *indexed_record_locate(struct cursor *in, uint32_t version,
                                                          struct indexed_record *out)
 {
-	struct pgokit_error *err;
+	const size_t sizes =
+		(size_t)(version >= INDEXED_BITMAPS) + (version >= INDEXED_PACKED_BITMAPS);
+	const size_t words = cursor_left(in) / 8, fixed_words = 3 + sizes;
+	const uint8_t *next = in->next;
 
+	if (version < INDEXED_VALUES || words <= fixed_words || words > UINT32_MAX)
+		return indexed_record_locate_any(in, version, out);
+	uint64_t len = load_u64(next + 8, false);
+	if (!len || len > words - fixed_words)
+		return indexed_record_locate_any(in, version, out);
+	const uint8_t *after = next + 16 + len * 8;
+	if ((sizes > 0 && load_u64(after, false)) || (sizes > 1 && load_u64(after + 8, false)))
+		return indexed_record_locate_any(in, version, out);
+	uint64_t value_header = load_u64(after + sizes * 8, false);
+	out->hash = load_u64(next, false);
+	out->counters = next + 16;
 	out->values = (struct value_data){ 0 };
-	out->shape = (struct instr_shape){ 0 };
+	out->shape = (struct instr_shape){ .counters = (uint32_t)len };
 	out->has_gpu_uniformity = false;
-	if ((err = cursor_u64(in, &out->hash)))
-		return err;
-	size_t len = cursor_left(in) / 8;
-	if (version >= INDEXED_RECORD_LISTS && (err = cursor_count(in, 8, &len)))
-		return err;
-	if (!len || len > UINT32_MAX)
-		return cursor_error(in, "a function cannot have %zu counters", len);
-	out->counters = in->next;
-	out->shape.counters = (uint32_t)len;
-	in->next += len * 8;
-	if (version >= INDEXED_BITMAPS && (err = indexed_locate_bitmap(in, version, out)))
-		return err;
-	return version >= INDEXED_VALUES ? value_data_locate(in, &out->shape, &out->values) : NULL;
+	in->next = after + sizes * 8 + VALUE_HEADER_SIZE;
+	if (value_header == VALUE_HEADER_SIZE)
+		return NULL;
+	return value_data_locate(in, value_header, &out->shape, &out->values);
 }
 
 // Appends a copy of the record to the profile. False when memory runs out.

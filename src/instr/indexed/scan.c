@@ -8,6 +8,7 @@ enum {
 	BATCH_SIZE = 128 << 10,
 	ITEM_HEADER_SIZE = 24, // a hash, and the sizes of the name and of the data
 	PREFETCH_DISTANCE = 8,
+	PREFETCH_BYTES = 768,
 };
 
 struct scan {
@@ -64,6 +65,11 @@ static bool take_items(struct scan *scan, struct indexed_batch *batch)
 			saturating_add(saturating_add(name_size, data_size), ITEM_HEADER_SIZE);
 		if (!left || !name_size || size > (size_t)(end - item))
 			break;
+		// Each item's place depends on the one before, so a cache miss would stall them
+		// all.
+		for (size_t line = 0; line < 4; line++)
+			__builtin_prefetch(
+				item + min_u64(PREFETCH_BYTES + line * 64, (size_t)(end - item)));
 		batch->items.items[len] = item;
 		left_in_bucket = left - 1;
 		next = item + size;

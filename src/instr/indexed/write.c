@@ -142,8 +142,7 @@ static void prefetch_item(const void *context, size_t first, bool is_near)
 		__builtin_prefetch(record + 1);
 		return;
 	}
-	for (uintptr_t line = 0; line < 4; line++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-		__builtin_prefetch((const void *)((uintptr_t)record->name + line * 64));
+	name_prefetch(record->name, 4);
 	__builtin_prefetch(record->counters);
 	__builtin_prefetch(record->counters + record->shape.counters - 1);
 	__builtin_prefetch(instr_shape_site_count(&record->shape) ? (const void *)record->sites

@@ -60,6 +60,9 @@ static void find_entries(const struct instr_record_table *table, struct batch *b
 		const struct instr_key key = key_of(&records[i]);
 		const struct packed_entry *entry =
 			next < table->entries.len ? &table->entries.items[next] : NULL;
+		if (next + PREFETCH_DISTANCE < table->entries.len) {
+			name_prefetch(entry[PREFETCH_DISTANCE].name, 2);
+		}
 		if (!entry || !instr_entry_matches(table, entry, &key)) {
 			const struct instr_key later =
 				key_of(&records[min_u64(i + PREFETCH_DISTANCE, len - 1)]);
@@ -188,10 +191,12 @@ static struct pgokit_error *add(void *context, void *address)
 		return error_no_memory();
 	bool ok = add_to_sums(addition, batch, sums);
 	shared_sums_return(shared, addition->adder->set_of_sums);
-	for (size_t i = 0; i < batch->found.records.len; i++) {
+	// In an IR profile, only bitmaps can need anything.
+	const uint64_t flags = addition->file->origin.flags;
+	for (size_t i = 0; (!(flags & INSTR_IR) || size.bitmap) && i < batch->found.records.len;
+	     i++) {
 		const struct instr_entry *entry = &batch->entries.items[i];
-		instr_needs_add(&addition->needs, addition->file->origin.flags, entry->name,
-		                entry->hash, &entry->shape);
+		instr_needs_add(&addition->needs, flags, entry->name, entry->hash, &entry->shape);
 	}
 	return ok ? NULL : error_no_memory();
 }

@@ -28,7 +28,7 @@ struct raw_destinations {
 	struct instr_places size;
 };
 
-static bool extend_runs(struct runs *runs, struct run run, size_t item_size)
+static inline bool extend_runs(struct runs *runs, struct run run, size_t item_size)
 {
 	struct run *last = runs->len ? &runs->items[runs->len - 1] : NULL;
 

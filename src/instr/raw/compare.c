@@ -4,7 +4,6 @@
 #include "instr/raw/layout.h"
 
 enum {
-	RECORDS_PER_MASK = KERNEL_MASK_ALIGNMENT / 8,
 	// Small enough to stay in the processor's cache between reading and comparing.
 	CHUNK_SIZE = 96 * 1024,
 };
@@ -38,20 +37,40 @@ static struct pgokit_error *compare_section(const struct raw_layout *layout, str
 	return NULL;
 }
 
-// Builds a comparison mask for RECORDS_PER_MASK function records. It excludes the fields that hold
-// run-time addresses, which differ between runs.
-static void make_mask(const struct raw_header *header, char *mask)
+// The pattern leaves out the fields that hold run-time addresses, which differ between runs.
+void raw_layout_make_pattern(struct raw_layout *layout)
 {
+	const struct raw_header *header = &layout->header;
 	const struct raw_record_fields *fields = &header->fields;
 	const uint8_t moving[] = { fields->function, fields->values, fields->name,
 		                   header->version < 8 ? fields->counters : 0 };
+	char *mask = (char *)layout->pattern.masks;
 
-	for (size_t record = 0; record < RECORDS_PER_MASK; record++, mask += fields->size) {
+	_Static_assert(RAW_MAX_RECORD_SIZE / 8 * KERNEL_PATTERN_ALIGNMENT <= KERNEL_MAX_PATTERN,
+	               "the pattern must hold its records");
+	layout->pattern.len = (size_t)fields->size / 8 * KERNEL_PATTERN_ALIGNMENT;
+	for (size_t record = 0; record < KERNEL_PATTERN_ALIGNMENT; record++, mask += fields->size) {
 		memset(mask, 0xff, fields->size);
 		for (size_t i = 0; i < ARRAY_LEN(moving); i++)
 			if (moving[i])
 				memset(mask + moving[i], 0, header->pointer_size);
 	}
+}
+
+// Makes a pattern that also requires the functions' addresses, if they are words, to have moved.
+static bool make_sliding_pattern(const struct raw_layout *layout, uint64_t slide,
+                                 struct word_pattern *out)
+{
+	const struct raw_header *header = &layout->header;
+
+	if (header->pointer_size != 8 || header->big_endian != HOST_IS_BIG_ENDIAN)
+		return false;
+	*out = layout->pattern;
+	for (size_t i = header->fields.function / 8; i < out->len; i += header->fields.size / 8) {
+		out->moves[i] = slide;
+		out->masks[i] = UINT64_MAX;
+	}
+	return true;
 }
 
 // Whether the pointer at offset `field` in every record of `chunk` equals the one in `known` plus
@@ -62,15 +81,6 @@ static bool field_slides(const struct raw_header *header, const char *known, str
 	size_t stride = header->fields.size;
 	uint64_t difference = 0;
 
-	// The usual case gets a loop without the tests for width and byte order.
-	if (header->pointer_size == 8 && !header->big_endian) {
-		for (size_t at = field; at < chunk.len; at += stride) {
-			uint64_t old = load_u64(known + at, false);
-			difference |=
-				load_u64(chunk.data + at, false) - old - (slide & -(uint64_t)!!old);
-		}
-		return !difference;
-	}
 	for (size_t at = field; at < chunk.len; at += stride) {
 		uint64_t old = raw_load_pointer(header, known + at);
 		difference |= raw_load_pointer(header, chunk.data + at) - old - (old ? slide : 0);
@@ -112,25 +122,30 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 {
 	const struct kernels *kernels = best_kernels();
 	struct str records = layout->sections[RAW_RECORDS];
-	size_t period = (size_t)header->fields.size * RECORDS_PER_MASK;
-	char mask[RAW_MAX_RECORD_SIZE * RECORDS_PER_MASK];
-	bool has_slide = false;
+	size_t period = layout->pattern.len * 8;
+	struct word_pattern sliding;
+	bool has_slide = false, can_slide = false;
 	struct pgokit_error *err;
 	struct str chunk;
 
-	make_mask(header, mask);
 	*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
 	for (size_t done = 0; *matches && done < records.len; done += chunk.len) {
 		size_t size = (size_t)min_u64(CHUNK_SIZE / period * period, records.len - done);
 		const char *known = records.data + done;
 		if ((err = input_view(file, header->offsets[RAW_RECORDS] + done, size, &chunk)))
 			return err;
-		*matches = kernels->equal_masked(chunk.data, known, size, mask, period) &&
-		           absolute_pointers_agree(&layout->header, header, known, chunk);
-		if (!layout->has_call_sites || placement->kind == RAW_PLACED_APART)
+		*matches = absolute_pointers_agree(&layout->header, header, known, chunk);
+		bool is_together = layout->has_call_sites && placement->kind == RAW_PLACED_TOGETHER;
+		if (is_together && !has_slide &&
+		    (has_slide = find_slide(header, known, chunk, &placement->slide)))
+			can_slide = make_sliding_pattern(layout, placement->slide, &sliding);
+		// In the usual case, one pass shows both that the records match and that all slid.
+		if (is_together && can_slide &&
+		    kernels->equal_by_pattern(chunk.data, known, size, &sliding))
 			continue;
-		has_slide = has_slide || find_slide(header, known, chunk, &placement->slide);
-		if (!field_slides(header, known, chunk, header->fields.function, placement->slide))
+		*matches &= kernels->equal_by_pattern(chunk.data, known, size, &layout->pattern);
+		if (is_together &&
+		    !field_slides(header, known, chunk, header->fields.function, placement->slide))
 			placement->kind = RAW_PLACED_APART;
 	}
 	return NULL;

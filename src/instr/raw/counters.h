@@ -5,6 +5,7 @@
 #pragma once
 
 #include "instr/raw/read.h"
+#include "instr/raw/record.h"
 
 // A part of a dump's counter section. It lasts until the next one is taken.
 struct counter_piece {

@@ -364,6 +364,7 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 	if (!layout || !reserve_names(&decoder))
 		return error_no_memory();
 	layout->header = *header;
+	raw_layout_make_pattern(layout);
 	layout->references = 1;
 	layout->shared.names = how->names;
 	if ((err = copy_section(&decoder, RAW_BINARY_IDS, &ids)) ||
@@ -374,20 +375,6 @@ struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_head
 		return err;
 	*out = TAKE(decoder.layout);
 	return NULL;
-}
-
-struct raw_function raw_layout_function(const struct raw_layout *layout, size_t index)
-{
-	const struct raw_header *header = &layout->header;
-	const uint8_t *records = (const uint8_t *)layout->sections[RAW_RECORDS].data;
-
-	if (index >= header->record_count)
-		return raw_function_make(
-			header, &layout->externals.items[index - header->record_count], NULL);
-	const uint8_t *record = records + index * header->fields.size;
-	struct raw_external stated = raw_record_read(header, records, record);
-	stated.name = layout->record_names.items[index];
-	return raw_function_make(header, &stated, record);
 }
 
 size_t raw_layout_memory(const struct raw_layout *layout)

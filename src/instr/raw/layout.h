@@ -43,8 +43,10 @@ struct raw_external_list {
 struct raw_layout {
 	struct raw_header header;               // of the dump that it was decoded from
 	struct str sections[RAW_SECTION_COUNT]; // copies of those that identify the binary
+	struct word_pattern pattern;            // for comparing records
 	struct instr_profile shared;            // binary IDs and vtable names; owns the memory
-	// raw_layout_function() puts a function together from these and the copy of its record.
+	// raw_layout_function() in record.h puts a function together from these and the copy of its
+	// record.
 	struct name_list record_names;
 	struct raw_external_list externals;
 	size_t function_count;
@@ -100,6 +102,8 @@ struct raw_decoding {
 struct pgokit_error *raw_layout_decode(struct input *file, const struct raw_header *header,
                                        const struct raw_decoding *how, struct raw_layout **out);
 
+void raw_layout_make_pattern(struct raw_layout *layout);
+
 // Sets `*matches` to whether the dump would decode to this layout. Its sections must be complete.
 struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct input *file,
                                         const struct raw_header *header, bool *matches,
@@ -110,8 +114,6 @@ struct pgokit_error *raw_layout_compare_build_id(const struct raw_layout *layout
                                                  struct input *file,
                                                  const struct raw_header *header, bool *matches,
                                                  struct raw_placement *placement);
-
-struct raw_function raw_layout_function(const struct raw_layout *layout, size_t index);
 
 size_t raw_layout_memory(const struct raw_layout *layout);
 void raw_layout_free(struct raw_layout *layout);

@@ -70,3 +70,19 @@ static inline struct raw_function raw_function_make(const struct raw_header *hea
 		           { sites[0], sites[1], sites[2] } },
 	};
 }
+
+// Loops over a million functions gain much from having the result in registers.
+static inline __attribute__((always_inline)) struct raw_function
+raw_layout_function(const struct raw_layout *layout, size_t index)
+{
+	const struct raw_header *header = &layout->header;
+	const uint8_t *records = (const uint8_t *)layout->sections[RAW_RECORDS].data;
+
+	if (index >= header->record_count)
+		return raw_function_make(
+			header, &layout->externals.items[index - header->record_count], NULL);
+	const uint8_t *record = records + index * header->fields.size;
+	struct raw_external stated = raw_record_read(header, records, record);
+	stated.name = layout->record_names.items[index];
+	return raw_function_make(header, &stated, record);
+}

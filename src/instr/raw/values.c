@@ -5,6 +5,7 @@
 #include "base/search.h"
 #include "instr/raw/addresses.h"
 #include "instr/raw/read.h"
+#include "instr/raw/record.h"
 #include "instr/sections.h"
 
 enum {
