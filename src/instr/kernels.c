@@ -35,6 +35,15 @@ static bool equal_by_pattern_portable(const char *bytes, const char *known, size
 	return !difference;
 }
 
+static size_t match_length_portable(const char *a, const char *b, size_t size)
+{
+	size_t same = 0;
+
+	while (same + 8 <= size && load_word(a + same) == load_word(b + same))
+		same += 8;
+	return same;
+}
+
 // Each block is stored, and kept only if it is live, because a branch would be unpredictable.
 static size_t pack_live_portable(const char *bytes, size_t blocks, uint32_t first,
                                  struct live_blocks out, uint64_t *word_bits)
@@ -77,7 +86,8 @@ static void add_live_portable(uint64_t *totals, struct live_blocks live, size_t 
 }
 
 const struct kernels portable_kernels = { add_portable, equal_by_pattern_portable,
-	                                  pack_live_portable, add_live_portable };
+	                                  match_length_portable, pack_live_portable,
+	                                  add_live_portable };
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -139,6 +149,26 @@ AVX2 static bool equal_by_pattern_avx2(const char *bytes, const char *known, siz
 	       equal_by_pattern_portable(bytes, known, size, pattern);
 }
 
+// Long steps make the number of rounds easier to predict.
+AVX2 static size_t match_length_avx2(const char *a, const char *b, size_t size)
+{
+	const size_t step = 8 * sizeof(__m256i);
+	size_t same = 0;
+
+	for (; same + step <= size; same += step) {
+		uint32_t equal_words = 0;
+		for (size_t at = 0; at < step; at += sizeof(__m256i)) {
+			__m256i equal = _mm256_cmpeq_epi64(load_vector(a + same + at),
+			                                   load_vector(b + same + at));
+			equal_words |= (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(equal))
+			               << at / 8;
+		}
+		if (equal_words != UINT32_MAX)
+			return same + 8 * (size_t)__builtin_ctz(~equal_words);
+	}
+	return same + match_length_portable(a + same, b + same, size - same);
+}
+
 AVX2 static size_t pack_live_avx2(const char *bytes, size_t blocks, uint32_t first,
                                   struct live_blocks out, uint64_t *word_bits)
 {
@@ -158,8 +188,8 @@ AVX2 static size_t pack_live_avx2(const char *bytes, size_t blocks, uint32_t fir
 	return count;
 }
 
-static const struct kernels avx2_kernels = { add_avx2, equal_by_pattern_avx2, pack_live_avx2,
-	                                     add_live_avx2 };
+static const struct kernels avx2_kernels = { add_avx2, equal_by_pattern_avx2, match_length_avx2,
+	                                     pack_live_avx2, add_live_avx2 };
 #endif
 
 const struct kernels *best_kernels(void)

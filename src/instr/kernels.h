@@ -33,6 +33,8 @@ struct kernels {
 	// says.
 	bool (*equal_by_pattern)(const char *bytes, const char *known, size_t size,
 	                         const struct word_pattern *pattern);
+	// Returns how many bytes at the start are equal, counting whole 8-byte words only.
+	size_t (*match_length)(const char *a, const char *b, size_t size);
 	// Copies the blocks that are not all zero to `out`, which needs room for all, and returns
 	// how many there are. Indexes start at `first`. Every 8-byte word is ORed into
 	// `*word_bits`.

@@ -62,6 +62,20 @@ static void check_equal_by_pattern(const struct kernels *kernels)
 	}
 }
 
+static void check_match_length(const struct kernels *kernels)
+{
+	char a[600] = { 0 }, b[sizeof(a)] = { 0 };
+
+	for (size_t size = 0; size <= sizeof(a); size += 13) {
+		for (size_t changed = 0; changed < sizeof(b); changed++) {
+			b[changed] = 1;
+			assert_int_equal(kernels->match_length(a, b, size),
+			                 min_u64(changed, size) / 8 * 8);
+			b[changed] = 0;
+		}
+	}
+}
+
 static void check_live_blocks(const struct kernels *kernels)
 {
 	uint64_t counts[WORDS] = { 1 }, packed[WORDS];
@@ -88,6 +102,7 @@ static void check_all(const struct kernels *kernels)
 {
 	check_add(kernels);
 	check_equal_by_pattern(kernels);
+	check_match_length(kernels);
 	check_live_blocks(kernels);
 }
 

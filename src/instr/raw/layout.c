@@ -278,9 +278,10 @@ static struct pgokit_error *add_sites(struct decoder *decoder, uint32_t function
 		                    " bytes",
 		                    layout->site_count, decoder->file->size);
 	write_idle_values(&sites, decoder->header->big_endian, &layout->idle_values);
-	sites.idle_end = layout->idle_values.len;
-	return VECTOR_PUSH(&layout->with_sites, sites) ? buffer_error(&layout->idle_values)
-	                                               : error_no_memory();
+	if (!VECTOR_PUSH(&layout->with_sites, sites) ||
+	    !VECTOR_PUSH(&layout->idle_ends, layout->idle_values.len))
+		return error_no_memory();
+	return buffer_error(&layout->idle_values);
 }
 
 static struct pgokit_error *decode_functions(struct decoder *decoder)
@@ -396,6 +397,7 @@ void raw_layout_free(struct raw_layout *layout)
 	instr_profile_free(&layout->shared);
 	free(layout->with_sites.items);
 	buffer_free(&layout->idle_values);
+	free(layout->idle_ends.items);
 	index_table_free(&layout->by_address);
 	free((void *)layout->record_names.items);
 	free(layout->externals.items);

@@ -23,7 +23,6 @@ struct raw_function {
 struct raw_sites {
 	uint32_t function, first;
 	uint16_t counts[VALUE_KIND_COUNT];
-	size_t idle_end; // the end of its part of the layout's `idle_values`
 };
 
 // A function record that comes from the program's binary or debug information, because the dumps of
@@ -54,6 +53,7 @@ struct raw_layout {
 	// The value data that a dump would have if the run had reached no value site. Comparing a
 	// dump with it skips quickly over the functions that recorded no values.
 	struct buffer idle_values;
+	VECTOR(size_t) idle_ends; // of the part of each of `with_sites`
 	size_t site_count;
 	bool has_call_sites;
 	bool has_main;

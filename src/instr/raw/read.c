@@ -279,5 +279,6 @@ void raw_reader_free(struct raw_reader *reader)
 	free(reader->values.items);
 	arena_free(&reader->arena);
 	free(reader->call_targets.items);
+	free(reader->call_places.items);
 	*reader = (struct raw_reader){ .cache = reader->cache };
 }

@@ -32,7 +32,8 @@ struct raw_reader {
 	struct listed_values values; // with addresses turned into name hashes
 	bool has_value_data;         // in some dump of this file
 	struct arena arena;
-	VECTOR(uint64_t) call_targets; // scratch
+	VECTOR(uint64_t) call_targets; // scratch, with their places among the values
+	VECTOR(size_t) call_places;
 };
 
 // Reads the file and validates its whole structure. If a truncated file is salvaged, a warning says

@@ -76,13 +76,16 @@ static struct pgokit_error *resolve_some(struct raw_reader *reader, const struct
 	uint64_t count_bits = 0;
 	size_t calls = 0;
 
-	if (!VECTOR_RESERVE(&reader->call_targets, len + 1))
+	if (!VECTOR_RESERVE(&reader->call_targets, len) ||
+	    !VECTOR_RESERVE(&reader->call_places, len))
 		return error_no_memory();
 	// The kinds come in no predictable order, so call targets are picked out without a branch.
 	uint64_t *targets = reader->call_targets.items;
+	size_t *places = reader->call_places.items;
 	for (size_t i = 0; i < len; i++) {
 		count_bits |= values[i].count;
 		targets[calls] = values[i].value;
+		places[calls] = i;
 		calls += values[i].kind == VALUE_CALL_TARGET;
 		if (values[i].kind == VALUE_VTABLE)
 			values[i].value = resolve_vtable(vtables, values[i].value);
@@ -91,12 +94,8 @@ static struct pgokit_error *resolve_some(struct raw_reader *reader, const struct
 	if ((err = raw_resolve_addresses(dump->layout, reader->file, header, placement, targets,
 	                                 calls)))
 		return err;
-	for (size_t i = 0; i < len; i++) {
-		const uint64_t choices[] = { values[i].value, *targets };
-		bool is_call = values[i].kind == VALUE_CALL_TARGET;
-		values[i].value = choices[is_call];
-		targets += is_call;
-	}
+	for (size_t i = 0; i < calls; i++)
+		values[places[i]].value = targets[i];
 	return NULL;
 }
 
@@ -176,17 +175,27 @@ static inline bool list_values(const uint8_t *next, size_t size, bool big_endian
 // unpredictable branch for each.
 static void skip_idle_functions(const struct raw_layout *layout, struct cursor *in, size_t *done)
 {
-	const struct raw_sites *sites = layout->with_sites.items;
-	size_t start = *done ? sites[*done - 1].idle_end : 0, same = 0, next = *done;
-	size_t limit = (size_t)min_u64(cursor_left(in), layout->idle_values.len - start);
-	const char *idle = layout->idle_values.data + start;
+	enum {
+		STEP = 16
+	};
+	const size_t *ends = layout->idle_ends.items, count = layout->idle_ends.len;
+	size_t start = *done ? ends[*done - 1] : 0, next = *done;
+	size_t same = best_kernels()->match_length(
+		(const char *)in->next, layout->idle_values.data + start,
+		(size_t)min_u64(cursor_left(in), layout->idle_values.len - start));
 
-	while (same + 8 <= limit && memcmp(in->next + same, idle + same, 8) == 0)
-		same += 8;
-	while (next < layout->with_sites.len && sites[next].idle_end <= start + same)
+	// Counting in fixed steps, too, spares a branch.
+	for (size_t passed = STEP; passed == STEP && next + STEP <= count; next += passed) {
+		passed = 0;
+		for (size_t i = 0; i < STEP; i++)
+			passed += ends[next + i] <= start + same;
+	}
+	while (next < count && ends[next] <= start + same)
 		next++;
 	if (next)
-		in->next += sites[next - 1].idle_end - start;
+		in->next += ends[next - 1] - start;
+	if (next + STEP < count)
+		__builtin_prefetch(&layout->with_sites.items[next + STEP]);
 	*done = next;
 }
 
