@@ -1,4 +1,5 @@
-// Reading one profile of any kind. The whole file is read and validated before it is used.
+// Reading one profile of any kind. Unless the caller says otherwise, the whole file is read and
+// validated before it is used.
 #pragma once
 
 #include "instr/indexed/file.h"

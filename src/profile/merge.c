@@ -158,14 +158,20 @@ static struct pgokit_error *check_has_counts(const struct profile_file *file, co
 	return has_lines ? NULL : error_new(ERROR_INVALID, "%s: it holds no counts", path);
 }
 
-// A file that may be skipped must add nothing if it is bad, so an indexed one is then read twice.
-static struct pgokit_error *check_before_adding(struct merge *merge,
-                                                const struct profile_file *file)
+// A file that may be skipped must add nothing if it is bad, so an indexed one is then gone through
+// twice. Unless it is large, it is kept in memory, where it cannot change in between.
+static struct pgokit_error *check_before_adding(struct merge *merge, struct profile_file *file)
 {
-	if (file->format == PROFILE_INSTR_INDEXED && file->leaves_records &&
-	    may_skip(merge->options))
-		return instr_merger_check_indexed(&merge->counters, &file->indexed);
-	return merge->options->input_errors ? check_has_counts(file, file->input.path) : NULL;
+	struct pgokit_error *err;
+	struct str contents;
+
+	if (file->format != PROFILE_INSTR_INDEXED || !file->leaves_records ||
+	    !may_skip(merge->options))
+		return merge->options->input_errors ? check_has_counts(file, file->input.path)
+		                                    : NULL;
+	if (file->input.size <= LARGE_FILE_SIZE && (err = input_contents(&file->input, &contents)))
+		return err;
+	return instr_merger_check_indexed(&merge->counters, &file->indexed);
 }
 
 static struct pgokit_error *read_and_add(struct merge *merge, struct worker *worker,

@@ -29,9 +29,12 @@ def padded(data):
 
 
 class RawWriter:
-    def __init__(self, version=10, order="<", pointer=8, flags=IR, compress=True):
+    def __init__(
+        self, version=10, order="<", pointer=8, flags=IR, compress=True, chunk=None
+    ):
+        """`chunk` is the number of names in each object file; by default, all."""
         self.version, self.order, self.pointer = version, order, pointer
-        self.flags, self.compress = flags, compress
+        self.flags, self.compress, self.chunk = flags, compress, chunk
         self.kinds = 3 if version >= 10 else 2
 
     def pack(self, layout, *values):
@@ -41,7 +44,13 @@ class RawWriter:
         return self.pack("Q" if self.pointer == 8 else "I", value % 256**self.pointer)
 
     def names(self, profile):
-        plain = "\1".join(name for name, _ in profile).encode()
+        names = [name for name, _ in profile]
+        step = self.chunk or len(names) or 1
+        starts = range(0, len(names) or 1, step)
+        return b"".join(self.names_chunk(names[at : at + step]) for at in starts)
+
+    def names_chunk(self, names):
+        plain = "\1".join(names).encode()
         packed = zlib.compress(plain) if self.compress else b""
         return leb(len(plain)) + leb(len(packed)) + (packed or plain)
 
@@ -85,7 +94,8 @@ class RawWriter:
         addresses = {
             name: FUNCTIONS + slide + 16 * i for i, (name, _) in enumerate(profile)
         } | (addresses or {})
-        records = counters = bitmap = values = ids = b""
+        records, counters, bitmap, values = (bytearray() for _ in range(4))
+        ids = b""
         for key, record in profile.items():
             base = RECORDS + len(records) if self.version >= 8 else -slide
             records += self.record(
@@ -98,18 +108,18 @@ class RawWriter:
             counters += self.pack(f"{len(record.counters)}Q", *record.counters)
             bitmap += bytes(record.bitmap)
             values += self.values(record, addresses)
-        if self.version >= 7:
+        if self.version >= 7 and build_id:
             ids = self.pack("Q", len(build_id)) + build_id
             ids = padded(ids) if self.version >= 8 else ids
         names = self.names(profile)
         return {
             "header": self.header(ids, len(profile), counters, bitmap, names, slide),
             "ids": ids,
-            "records": records,
-            "counters": counters,
-            "bitmap": padded(bitmap),
+            "records": bytes(records),
+            "counters": bytes(counters),
+            "bitmap": padded(bytes(bitmap)),
             "names": padded(names),
-            "values": values,
+            "values": bytes(values),
         }
 
     def dump(self, profile, **placement):
