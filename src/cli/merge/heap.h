@@ -2,4 +2,5 @@
 #pragma once
 
 // Worth its small cost before a long job. Call it before starting threads.
-void heap_prepare_for_merging(void);
+// `first_input`, which may be NULL, tells the size of the job.
+void heap_prepare_for_merging(const char *first_input);

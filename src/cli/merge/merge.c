@@ -98,7 +98,6 @@ static const struct command_syntax syntax = {
 		},
 };
 
-// "19" or, as --version of a compiler has it, "19.1.7".
 static struct pgokit_error *gather_inputs(const struct text_list *operands, struct input_list *out)
 {
 	struct pgokit_error *err;
@@ -216,6 +215,7 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
 		                                 .merge = merge,
 		                                 .context = request,
 		                                 .warnings = &printed_warnings };
+	heap_prepare_for_merging(NULL);
 	return run_consumer(&options, given.watch);
 }
 
@@ -237,7 +237,6 @@ struct pgokit_error *run_merge(int argc, char **argv)
 		                         .renames = given.renames ? &renames : NULL };
 	if ((err = target_release_get(&request.output.release)))
 		return err;
-	heap_prepare_for_merging();
 	if (given.consumed || given.watch || given.assume_finished)
 		return merge_by_consuming(&line.operands, &request);
 	inputs.output = given.output;
@@ -245,6 +244,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 		return err;
 	if (given.dump_inputs)
 		return dump_inputs(&inputs);
+	heap_prepare_for_merging(inputs.files.items[0].path);
 	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
 	if ((given.renames && (err = renames_read(given.renames, &renames))) ||
 	    (err = merge(&request, inputs.files.items, inputs.files.len, NULL, &out.buffer)))
