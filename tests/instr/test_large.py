@@ -13,7 +13,7 @@ from raw_writer import RawWriter, name_hash
 from tool_test import PEER, ToolTest, needs_peer
 
 FUNCTIONS = 34000
-# Its counters are longer than a batch of an indexed file, and than a piece of a raw one.
+# Its counters span several batches of an indexed file, and pieces of a raw one.
 GIANT = "giant", 7
 GIANT_COUNTERS = 500000
 
@@ -36,7 +36,8 @@ def run(seed):
         record = profile[name, i] = Record([heat * n for n in range(1, 2 + i % 3)])
         if i % 7 == 0:
             callee = names()[(i + rng.randrange(3)) % FUNCTIONS]
-            record.sites = {CALLS: [{callee: heat} if heat else {}], SIZES: [{8: i + 1}]}
+            calls = {callee: heat} if heat else {}
+            record.sites = {CALLS: [calls], SIZES: [{8: i + 1}]}
         if i == FUNCTIONS // 2:
             giant = profile[GIANT] = Record([0] * GIANT_COUNTERS)
             for at in rng.sample(range(GIANT_COUNTERS), 20000):

@@ -51,8 +51,8 @@ static void check_equal_by_pattern(const struct kernels *kernels)
 		known[i] = i % 5 ? i * 1000 : 0;
 		words[i] = known[i] && i % 3 == 1 ? known[i] - 5 : known[i];
 	}
-	for (size_t size = 0; size <= sizeof(words); size += 8) {
-		for (size_t changed = 0; changed < sizeof(words); changed++) {
+	for (size_t size = 0; size <= ARRAY_LEN(words) * 8; size += 8) {
+		for (size_t changed = 0; changed < ARRAY_LEN(words) * 8; changed++) {
 			words[changed / 8] ^= UINT64_C(1) << changed % 8 * 9;
 			assert_int_equal(kernels->equal_by_pattern((char *)words, (char *)known,
 			                                           size, &pattern),

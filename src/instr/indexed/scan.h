@@ -47,4 +47,4 @@ struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
 bool indexed_batch_intern_names(const struct indexed_batch *batch, const struct indexed_file *file,
                                 struct name_pool *pool, const struct name **names);
 
-void indexed_batch_free(void *batch);
+void indexed_batch_free(void *address);
