@@ -16,9 +16,21 @@ void instr_summary_add(struct summary *summary, const struct instr_record *recor
 		summary->max_internal_count,
 		summary_add_counts(summary, record->counters + 1, record->shape.counters - 1));
 	if (summary->total == UINT64_MAX && !was_saturated)
-		warning(warnings,
-		        "%s: counter overflow: the total count in the summary saturates here",
-		        record->name->text);
+		instr_summary_warn_of_saturation(record->name, warnings);
+}
+
+void instr_summary_keep_counts(struct summary *summary, const struct record_view *view)
+{
+	for (size_t i = 0; view->sum && i < view->shape.counters; i++) {
+		uint64_t count = record_view_counter(view, i);
+		summary->failed |= count && !VECTOR_PUSH(&summary->counts, count);
+	}
+}
+
+void instr_summary_warn_of_saturation(const struct name *function, const struct warnings *warnings)
+{
+	warning(warnings, "%s: counter overflow: the total count in the summary saturates here",
+	        function->text);
 }
 
 struct pgokit_error *instr_summarize(const struct instr_profile *profile, bool context_sensitive,

@@ -52,23 +52,49 @@ static void write_kind(const struct instr_origin *origin, struct buffer *out)
 	buffer_char(out, '\n');
 }
 
-static void write_counters(const struct instr_profile *profile, struct buffer *out)
-{
-	uint64_t counters = 0, bitmaps = 0, sites[VALUE_KIND_COUNT] = { 0 };
+// What the counter records of a profile hold.
+struct census {
+	const struct instr_origin *origin;
+	uint64_t functions, counters, bitmaps, sites[VALUE_KIND_COUNT];
+	struct instr_needs needs; // only of a raw file
+};
 
-	FOR_EACH(record, &profile->records) {
-		counters += record->shape.counters;
-		bitmaps += record->shape.bitmap_bytes > 0;
+static struct pgokit_error *count_records(void *context, const struct record_view *views,
+                                          size_t len)
+{
+	struct census *census = context;
+
+	census->functions += len;
+	for (const struct record_view *view = views; view != views + len; view++) {
+		census->counters += view->shape.counters;
+		census->bitmaps += view->shape.bitmap_bytes > 0;
 		for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
-			sites[kind] += record->shape.sites[kind];
+			census->sites[kind] += view->shape.sites[kind];
+		if (census->origin->format == INSTR_FORMAT_RAW)
+			instr_needs_add(&census->needs, census->origin->flags, view->pooled_name,
+			                view->hash, &view->shape);
 	}
+	return NULL;
+}
+
+static struct pgokit_error *read_and_count(struct loaded_profile *loaded,
+                                           const struct warnings *warnings, struct census *out)
+{
+	*out = (struct census){ .origin = &loaded->file.instr.origin };
+	return profile_read_and_visit(loaded, (struct record_visitor){ count_records, out },
+	                              warnings);
+}
+
+static void write_counters(const struct instr_profile *profile, const struct census *census,
+                           struct buffer *out)
+{
 	write_kind(&profile->origin, out);
-	write_count(out, "  Holds:    ", profile->records.len, "function");
-	write_any(out, counters, "counter");
-	write_any(out, sites[VALUE_CALL_TARGET], "indirect call site");
-	write_any(out, sites[VALUE_MEMOP_SIZE], "memop site");
-	write_any(out, sites[VALUE_VTABLE], "vtable site");
-	write_any(out, bitmaps, "MC/DC bitmap");
+	write_count(out, "  Holds:    ", census->functions, "function");
+	write_any(out, census->counters, "counter");
+	write_any(out, census->sites[VALUE_CALL_TARGET], "indirect call site");
+	write_any(out, census->sites[VALUE_MEMOP_SIZE], "memop site");
+	write_any(out, census->sites[VALUE_VTABLE], "vtable site");
+	write_any(out, census->bitmaps, "MC/DC bitmap");
 	write_any(out, profile->traces.len, "temporal trace");
 	write_any(out, profile->binary_ids.len, "binary ID");
 	buffer_char(out, '\n');
@@ -99,6 +125,7 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 {
 	const struct instr_profile *profile = &loaded->file.instr;
 	struct raw_header header;
+	struct census census;
 	struct pgokit_error *err;
 
 	if ((err = raw_header_read(&loaded->file.input, 0, &header)))
@@ -116,16 +143,16 @@ static struct pgokit_error *describe_raw(struct loaded_profile *loaded,
 		return raw_header_check_sections(&header, &loaded->file.input,
 		                                 RAW_SECTION_COUNT - 1);
 	}
-	if ((err = profile_read(loaded, warnings)))
+	if ((err = read_and_count(loaded, warnings, &census)))
 		return err;
 	if (profile->origin.dumps > 1)
 		write_any(out, profile->origin.dumps, "dump");
 	buffer_char(out, '\n');
-	write_counters(profile, out);
+	write_counters(profile, &census, out);
 	// Compilers other than clang hash functions differently, so the hashes narrow only the "Use
 	// with" line, and not the "Made by" line.
 	struct version_range versions =
-		instr_narrow_versions(profile, instr_version_range(&profile->origin));
+		instr_narrow_versions(&census.needs, instr_version_range(&profile->origin));
 	write_makers(out, makers);
 	write_users(&profile->origin, indexed_writers(versions.oldest).first, out);
 	return NULL;
@@ -141,7 +168,8 @@ static void write_memprof(const struct memprof_profile *profile, struct buffer *
 	buffer_char(out, '\n');
 }
 
-static void describe_indexed(const struct profile_file *file, struct buffer *out)
+static void describe_indexed(const struct profile_file *file, const struct census *census,
+                             struct buffer *out)
 {
 	static const char *const memprof_readers[] = { "15 to 19", "19", "19 or later",
 		                                       "19 or later", "21 or later" };
@@ -155,7 +183,7 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 		buffer_printf(out, ", with MemProf version %" PRIu32, file->memprof_header.version);
 	buffer_char(out, '\n');
 	if (origin->has_records || !has_memprof)
-		write_counters(&file->instr, out);
+		write_counters(&file->instr, census, out);
 	if (has_memprof)
 		write_memprof(&file->memprof, out);
 	buffer_text(out, "  Format:   that of ");
@@ -174,12 +202,13 @@ static void describe_indexed(const struct profile_file *file, struct buffer *out
 		              memprof_readers[file->memprof_header.version]);
 }
 
-static void describe_text(const struct instr_profile *profile, struct buffer *out)
+static void describe_text(const struct instr_profile *profile, const struct census *census,
+                          struct buffer *out)
 {
 	const struct instr_provenance provenance = { 0 };
 
 	buffer_char(out, '\n');
-	write_counters(profile, out);
+	write_counters(profile, census, out);
 	buffer_text(out, "  Format:   that of any release\n");
 	uint32_t version =
 		instr_choose_version(profile, &provenance, &(struct instr_target){ 0 }, NULL);
@@ -284,6 +313,7 @@ static struct pgokit_error *describe(struct loaded_profile *loaded, const struct
                                      struct buffer *out)
 {
 	struct profile_file *file = &loaded->file;
+	struct census census;
 	struct pgokit_error *err;
 
 	buffer_printf(out, "%s: %s", file->input.path, profile_format_phrase(file->format));
@@ -291,12 +321,12 @@ static struct pgokit_error *describe(struct loaded_profile *loaded, const struct
 		return describe_raw(loaded, warnings, out);
 	if (file->format == PROFILE_MEMPROF_RAW)
 		return describe_raw_memprof(&file->input, out);
-	if ((err = profile_read(loaded, warnings)))
+	if ((err = read_and_count(loaded, warnings, &census)))
 		return err;
 	if (file->format == PROFILE_INSTR_INDEXED) {
-		describe_indexed(file, out);
+		describe_indexed(file, &census, out);
 	} else if (file->format == PROFILE_INSTR_TEXT) {
-		describe_text(&file->instr, out);
+		describe_text(&file->instr, &census, out);
 	} else if (file->format == PROFILE_SAMPLE) {
 		describe_samples(file, out);
 	} else if (file->format == PROFILE_MEMPROF_YAML) {

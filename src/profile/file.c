@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "instr/indexed/indexed.h"
+#include "instr/indexed/visit.h"
 #include "instr/merge/provenance.h"
+#include "instr/raw/visit.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"
@@ -108,10 +110,14 @@ static struct pgokit_error *read_indexed(struct profile_file *file)
 	const char *path = file->input.path;
 	struct pgokit_error *err;
 
-	if ((err = file->leaves_records
-	                   ? indexed_read_without_records(&file->input, &file->indexed,
-	                                                  &file->instr)
-	                   : indexed_read(&file->input, &file->context->spare, &file->instr)))
+	if (file->visitor.visit)
+		err = indexed_read_and_visit(&file->input, &file->context->spare, file->visitor,
+		                             &file->indexed, &file->instr);
+	else if (file->leaves_records)
+		err = indexed_read_without_records(&file->input, &file->indexed, &file->instr);
+	else
+		err = indexed_read(&file->input, &file->context->spare, &file->instr);
+	if (err)
 		return err;
 	if (file->context->options.kind == PROFILE_KIND_MEMPROF &&
 	    !(origin->flags & INSTR_MEMPROF) && origin->has_records)
@@ -197,14 +203,49 @@ struct pgokit_error *profile_read(struct loaded_profile *profile, const struct w
 	if (err)
 		return err;
 	if (file->format == PROFILE_INSTR_RAW) {
-		if (!(err = raw_reader_to_profile(&file->raw, &file->instr)) &&
-		    file->instr.origin.lacks_values)
+		err = file->visitor.visit ? raw_reader_to_outline(&file->raw, &file->instr)
+		                          : raw_reader_to_profile(&file->raw, &file->instr);
+		if (!err && file->instr.origin.lacks_values)
 			instr_warn_of_missing_values(file->input.path, 1, warnings);
 		return err;
 	}
 	if (file->format == PROFILE_SAMPLE)
 		return sample_profile_settle(&file->samples, warnings);
 	return memprof_finish(&file->memprof);
+}
+
+static struct pgokit_error *scan_records(const void *context, struct record_visitor visitor)
+{
+	const struct profile_file *file = context;
+
+	if (file->format == PROFILE_INSTR_RAW)
+		return raw_reader_visit(&file->raw, visitor);
+	if (file->format == PROFILE_INSTR_INDEXED)
+		return indexed_visit_again(&file->indexed, &file->context->spare, visitor);
+	return instr_profile_visit(&file->instr, visitor);
+}
+
+struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile,
+                                            struct record_visitor visitor,
+                                            const struct warnings *warnings)
+{
+	struct profile_file *file = &profile->file;
+
+	profile->context.spare.count = pool_choose_threads(0) - 1;
+	file->visitor = visitor;
+	struct pgokit_error *err = profile_read(profile, warnings);
+	// An indexed file is visited as it is checked.
+	return err || file->format == PROFILE_INSTR_INDEXED ? err : scan_records(file, visitor);
+}
+
+struct record_source profile_records(const struct loaded_profile *profile)
+{
+	return (struct record_source){ scan_records, &profile->file };
+}
+
+void profile_share_layouts(struct loaded_profile *profile, struct loaded_profile *other)
+{
+	profile->file.raw.cache = &other->context.layouts;
 }
 
 void profile_close(struct loaded_profile *profile)

@@ -4,6 +4,7 @@
 
 #include "instr/indexed/file.h"
 #include "instr/raw/read.h"
+#include "instr/view.h"
 #include "memprof/indexed/indexed.h"
 #include "profile/detect.h"
 #include "profile/programs/correlation.h"
@@ -57,10 +58,11 @@ struct profile_file {
 	// caller to take from there: the records of `indexed`, and the counters that `raw` does not
 	// hold.
 	bool leaves_records, leaves_counters;
-	bool wants_only_sections; // see sample_read_sections()
+	struct record_visitor visitor; // set by profile_read_and_visit()
+	bool wants_only_sections;      // see sample_read_sections()
 
 	struct raw_reader raw;
-	struct indexed_file indexed;    // if its records are left
+	struct indexed_file indexed;    // if its records are left or visited
 	struct instr_profile instr;     // for a raw file, only after raw_reader_to_profile()
 	struct memprof_profile memprof; // before memprof_finish(); also from indexed files
 	struct memprof_indexed_header memprof_header;
@@ -98,5 +100,19 @@ struct pgokit_error *profile_open(const char *path, const struct read_options *o
 // Reads an open profile and makes it ready for use. Raw dumps are converted into `file.instr`,
 // MemProf data goes through memprof_finish(), and samples go through sample_profile_settle().
 struct pgokit_error *profile_read(struct loaded_profile *profile, const struct warnings *warnings);
+
+// Like profile_read(), but gives the counter records to the visitor, and keeps only those of a text
+// file. It uses all processors. The visitor may get records of a file that then proves to be
+// damaged.
+struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile,
+                                            struct record_visitor visitor,
+                                            const struct warnings *warnings);
+
+// The records of a profile that was read in that way, to visit them again.
+struct record_source profile_records(const struct loaded_profile *profile);
+
+// Lets `profile`, before it is read, use the raw layouts of `other`, which must be closed later.
+// Then two dumps of one binary are decoded once. The names go to the other's pool.
+void profile_share_layouts(struct loaded_profile *profile, struct loaded_profile *other);
 
 void profile_close(struct loaded_profile *profile);

@@ -1,6 +1,6 @@
 #include "instr/inspect/overlap.h"
 
-#include "base/io/output.h"
+#include "base/io/output_stream.h"
 #include "cli/commands.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
@@ -55,15 +55,8 @@ static const struct command_syntax syntax = {
 };
 
 static struct pgokit_error *compare_counters(struct profile_file *base, struct profile_file *test,
-                                             struct buffer *out)
+                                             const struct function_pairs *pairs, struct buffer *out)
 {
-	const struct instr_overlap_options options = {
-		.base_path = base->input.path,
-		.test_path = test->input.path,
-		.context_sensitive = given.context_sensitive,
-		.function = given.function,
-		.value_cutoff = given.value_cutoff,
-	};
 	uint64_t base_flags = base->instr.origin.flags, test_flags = test->instr.origin.flags;
 
 	options_warn_unused(sample_options, "on instrumentation profiles");
@@ -75,7 +68,7 @@ static struct pgokit_error *compare_counters(struct profile_file *base, struct p
 		        "only %s is an IR-level profile, so the counters of the two do not "
 		        "correspond",
 		        (base_flags & INSTR_IR ? base : test)->input.path);
-	return instr_overlap(&base->instr, &test->instr, &options, out);
+	return instr_overlap(pairs, out);
 }
 
 static struct pgokit_error *get_samples(struct profile_file *file, struct sample_overlap_input *out)
@@ -103,20 +96,21 @@ static struct pgokit_error *compare_samples(struct profile_file *base, struct pr
 	return sample_overlap(&first, &second, &options, out);
 }
 
-static struct pgokit_error *load(const char *path, const struct read_options *options,
-                                 struct loaded_profile *out)
+static struct pgokit_error *read_side(struct loaded_profile *profile, enum side side,
+                                      struct function_pairs *pairs)
 {
-	struct pgokit_error *err = inspected_input_open(path, given.output, options, out);
-	const struct profile_file *file = &out->file;
+	const struct profile_file *file = &profile->file;
+	const struct record_visitor visitor =
+		function_pairs_visitor(pairs, side, &file->instr.origin);
+	const char *path = file->input.path;
+	struct pgokit_error *err;
 
-	if (err)
-		return err;
 	bool is_memprof =
 		file->format == PROFILE_MEMPROF_RAW || file->format == PROFILE_MEMPROF_YAML;
-	if (!is_memprof && (err = profile_read(out, &printed_warnings)))
+	if (!is_memprof && (err = profile_read_and_visit(profile, visitor, &printed_warnings)))
 		return err;
 	bool has_memprof = !memprof_is_empty(&file->memprof);
-	if (is_memprof || (has_memprof && !file->instr.records.len))
+	if (is_memprof || (has_memprof && !file->instr.origin.has_records))
 		return error_new(ERROR_UNSUPPORTED, "%s has only MemProf data, and " ONLY_COUNTS,
 		                 path);
 	if (has_memprof)
@@ -125,7 +119,8 @@ static struct pgokit_error *load(const char *path, const struct read_options *op
 }
 
 static struct pgokit_error *compare(struct profile_file *base, struct profile_file *test,
-                                    enum profile_kind kind, struct buffer *out)
+                                    const struct function_pairs *pairs, enum profile_kind kind,
+                                    struct buffer *out)
 {
 	bool base_is_sample = base->format == PROFILE_SAMPLE;
 	bool test_is_sample = test->format == PROFILE_SAMPLE;
@@ -139,15 +134,39 @@ static struct pgokit_error *compare(struct profile_file *base, struct profile_fi
 			profile_format_phrase(test->format));
 	return base_is_sample || test_is_sample || kind == PROFILE_KIND_SAMPLE
 	               ? compare_samples(base, test, out)
-	               : compare_counters(base, test, out);
+	               : compare_counters(base, test, pairs, out);
+}
+
+static struct pgokit_error *compare_files(const char *base_path, const char *test_path,
+                                          const struct read_options *options)
+{
+	const struct instr_overlap_options counter_options = {
+		.base_path = base_path,
+		.test_path = test_path,
+		.context_sensitive = given.context_sensitive,
+		.function = given.function,
+		.value_cutoff = given.value_cutoff,
+	};
+	AUTO(profile_close) struct loaded_profile base = { 0 };
+	AUTO(profile_close) struct loaded_profile test = { 0 };
+	AUTO(function_pairs_free) struct function_pairs pairs = { .options = &counter_options };
+	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
+	struct pgokit_error *err;
+
+	if ((err = inspected_input_open(base_path, given.output, options, &base)) ||
+	    (err = read_side(&base, SIDE_BASE, &pairs)) ||
+	    (err = inspected_input_open(test_path, given.output, options, &test)))
+		return err;
+	profile_share_layouts(&test, &base);
+	if ((err = read_side(&test, SIDE_TEST, &pairs)) ||
+	    (err = compare(&base.file, &test.file, &pairs, options->kind, &out.buffer)))
+		return err;
+	return output_stream_finish(&out);
 }
 
 struct pgokit_error *run_overlap(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
-	AUTO(profile_close) struct loaded_profile base = { 0 };
-	AUTO(profile_close) struct loaded_profile test = { 0 };
-	AUTO(buffer_free) struct buffer out = { 0 };
 	struct read_options options;
 	struct pgokit_error *err;
 
@@ -162,9 +181,5 @@ struct pgokit_error *run_overlap(int argc, char **argv)
 		return err;
 	if (options.kind == PROFILE_KIND_MEMPROF)
 		return error_new(ERROR_USAGE, "--memory: " ONLY_COUNTS);
-	if ((err = load(line.operands.items[0], &options, &base)) ||
-	    (err = load(line.operands.items[1], &options, &test)) ||
-	    (err = compare(&base.file, &test.file, options.kind, &out)))
-		return err;
-	return output_write(given.output, &out);
+	return compare_files(line.operands.items[0], line.operands.items[1], &options);
 }

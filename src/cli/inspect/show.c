@@ -18,6 +18,11 @@ enum show_format {
 	SHOW_YAML
 };
 
+struct cutoff_list {
+	uint32_t *items;
+	size_t len, capacity;
+};
+
 static struct instr_show_options shown;
 
 static struct {
@@ -173,10 +178,10 @@ static void warn_of_unused_counter_options(const struct instr_profile *profile)
 	}
 }
 
-static struct pgokit_error *show_counters(const struct instr_profile *profile,
-                                          const struct summary *stored, struct buffer *out)
+// Checks the options against the profile, and completes `shown`.
+static struct pgokit_error *prepare_counter_options(const struct instr_profile *profile,
+                                                    struct cutoff_list *cutoffs)
 {
-	AUTO_VECTOR(uint32_t) cutoffs = { 0 };
 	struct pgokit_error *err;
 	uint64_t cutoff;
 
@@ -192,17 +197,15 @@ static struct pgokit_error *show_counters(const struct instr_profile *profile,
 				                 "--detailed-summary-cutoffs expects numbers below "
 				                 "%d, found '%.*s'",
 				                 SUMMARY_SCALE, STR_ARGS(item));
-			if (!VECTOR_PUSH(&cutoffs, (uint32_t)cutoff))
+			if (!VECTOR_PUSH(cutoffs, (uint32_t)cutoff))
 				return error_no_memory();
 		}
 	}
-	mem_sort(cutoffs.items, cutoffs.len, sizeof(uint32_t), compare_cutoffs);
-	struct instr_show_options options = shown;
-	options.cutoffs = cutoffs.items;
-	options.cutoff_count = cutoffs.len;
-	options.summary = stored;
-	options.hot_cutoff = (uint32_t)given.hot_cutoff;
-	return instr_show(profile, &options, &printed_warnings, out);
+	mem_sort(cutoffs->items, cutoffs->len, sizeof(uint32_t), compare_cutoffs);
+	shown.cutoffs = cutoffs->items;
+	shown.cutoff_count = cutoffs->len;
+	shown.hot_cutoff = (uint32_t)given.hot_cutoff;
+	return NULL;
 }
 
 static void show_sample_functions(struct sample_profile *profile, struct buffer *out)
@@ -341,7 +344,10 @@ static struct pgokit_error *show_few(const struct profile_lookup *file, struct b
 		if ((err = profile_lookup_search(file, shown.function, &found.instr)))
 			return err;
 		read_options_warn_unused(false, false);
-		return show_counters(&found.instr, stored_summary(file), out);
+		AUTO_FREE struct cutoff_list cutoffs = { 0 };
+		shown.summary = stored_summary(file);
+		err = prepare_counter_options(&found.instr, &cutoffs);
+		return err ? err : instr_show(&found.instr, &shown, &printed_warnings, out);
 	}
 	struct function_key key = { str_from(shown.function), name_hash(str_from(shown.function)) };
 	uint64_t hash;
@@ -361,6 +367,8 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	AUTO(profile_close) struct loaded_profile loaded = { 0 };
 	AUTO(profile_lookup_close) struct profile_lookup lookup = { 0 };
 	struct profile_file *file = &loaded.file;
+	AUTO(instr_survey_free) struct instr_survey survey = { &file->instr, .options = &shown };
+	AUTO_FREE struct cutoff_list cutoffs = { 0 };
 	struct pgokit_error *err;
 
 	if ((err = inspected_input_open(path, given.output, options, &loaded)))
@@ -373,7 +381,8 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	if (file->format != PROFILE_MEMPROF_RAW &&
 	    (err = options->kind == PROFILE_KIND_MEMPROF
 	                   ? profile_read_memprof(&loaded, &printed_warnings)
-	                   : profile_read(&loaded, &printed_warnings)))
+	                   : profile_read_and_visit(&loaded, instr_survey_visitor(&survey),
+	                                            &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,
 	                         file->format == PROFILE_MEMPROF_RAW);
@@ -383,12 +392,14 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 		file->format == PROFILE_MEMPROF_RAW || file->format == PROFILE_MEMPROF_YAML;
 	if (is_memprof || options->kind == PROFILE_KIND_MEMPROF)
 		return show_memprof(&loaded, out);
-	if (!memprof_is_empty(&file->memprof) && !file->instr.records.len) {
+	if (!memprof_is_empty(&file->memprof) && !file->instr.origin.has_records) {
 		if (options->kind == PROFILE_KIND_ANY && !shown.version)
 			return show_memprof(&loaded, out);
 		warning(&printed_warnings, "%s has only MemProf data, which --memory shows", path);
 	}
-	return show_counters(&file->instr, NULL, out);
+	if ((err = prepare_counter_options(&file->instr, &cutoffs)))
+		return err;
+	return instr_show_surveyed(&survey, profile_records(&loaded), &printed_warnings, out);
 }
 
 static struct pgokit_error *refuse_operands(size_t count)

@@ -1,5 +1,19 @@
 #include "format/names/names.h"
 
+struct name *name_new(struct arena *arena, struct str text, uint64_t hash)
+{
+	if (text.len >= UINT32_MAX)
+		return NULL;
+	struct name *name = arena_array(arena, offsetof(struct name, text) + text.len + 1, 1);
+	if (!name)
+		return NULL;
+	name->hash = hash;
+	name->len = (uint32_t)text.len;
+	memcpy(name->text, text.data, text.len);
+	name->text[text.len] = '\0';
+	return name;
+}
+
 static int compare_name_items(const void *a, const void *b)
 {
 	return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
@@ -72,16 +86,11 @@ const struct name *name_pool_add(struct name_pool *pool, struct str text, uint64
 		return NULL;
 	struct index_search search = index_table_search(&pool->by_hash, hash);
 	const struct name *known = find(pool, &search, text, hash);
-	if (known || text.len >= UINT32_MAX)
+	if (known)
 		return known;
-	struct name *name =
-		arena_array(&pool->arena, offsetof(struct name, text) + text.len + 1, 1);
+	const struct name *name = name_new(&pool->arena, text, hash);
 	if (!name)
 		return NULL;
-	name->hash = hash;
-	name->len = (uint32_t)text.len;
-	memcpy(name->text, text.data, text.len);
-	name->text[text.len] = '\0';
 	index_table_put(&pool->by_hash, search, pool->all.len);
 	return pool->all.items[pool->all.len++] = name;
 }

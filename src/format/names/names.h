@@ -48,6 +48,9 @@ static inline int name_compare(const struct name *a, const struct name *b)
 	return a == b ? 0 : str_compare(name_str(a), name_str(b));
 }
 
+// Makes a name that is in no pool. NULL when memory runs out.
+struct name *name_new(struct arena *arena, struct str text, uint64_t hash);
+
 // Sorts by text and drops repeats.
 void name_list_sort_unique(struct name_list *list);
 

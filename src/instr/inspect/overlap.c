@@ -24,115 +24,21 @@ struct comparison {
 	struct totals base, test, common, mismatched, unique;
 };
 
-static bool same_shape(const struct instr_record *a, const struct instr_record *b)
+static void add_sums(struct totals *sums, const struct function_pair *pair, enum side side)
 {
-	return a->shape.counters == b->shape.counters &&
-	       memcmp(a->shape.sites, b->shape.sites, sizeof(a->shape.sites)) == 0;
-}
+	const struct function_counts *counts = pair->counts[side];
+	uint64_t sum = 0;
 
-// Finds the record with the same name, function hash and shape. `index` is keyed by the sum of the
-// name hash and the function hash.
-static struct instr_record *find_match(const struct table *index, const struct instr_record *record)
-{
-	struct table_search search = table_search(record->name->hash + record->hash);
-	struct instr_record *other;
-
-	while ((other = table_next(index, &search)))
-		if (other->hash == record->hash && !name_compare(other->name, record->name) &&
-		    same_shape(other, record))
-			break;
-	return other;
-}
-
-static int compare_values(const void *a, const void *b)
-{
-	const struct site_value *x = a, *y = b;
-
-	return COMPARE(x->value, y->value);
-}
-
-// Sorts by value, and adds up repeats.
-static void normalize_site(struct value_site *site)
-{
-	size_t kept = 0;
-
-	mem_sort(site->items, site->len, sizeof(*site->items), compare_values);
-	FOR_EACH(item, site) {
-		struct site_value *last = kept ? &site->items[kept - 1] : NULL;
-		if (last && last->value == item->value)
-			last->count = saturating_add(last->count, item->count);
-		else
-			site->items[kept++] = *item;
-	}
-	site->len = kept;
-}
-
-static bool add_record(struct arena *arena, struct instr_record *into,
-                       const struct instr_record *from)
-{
-	for (size_t i = 0; i < into->shape.counters; i++)
-		into->counters[i] = saturating_add(into->counters[i], from->counters[i]);
-	for (size_t i = 0; i < instr_shape_site_count(&into->shape); i++) {
-		struct value_site *site = &into->sites[i], more = from->sites[i];
-		if (!more.len)
-			continue;
-		struct value_site both = {
-			arena_array(arena, site->len + more.len, sizeof(*both.items)), 0
-		};
-		if (!both.items)
-			return false;
-		FOR_EACH(item, site)
-			both.items[both.len++] = *item;
-		FOR_EACH(item, &more)
-			both.items[both.len++] = *item;
-		normalize_site(&both);
-		*site = both;
-	}
-	return true;
-}
-
-// Keeps either the context-sensitive records or the others, adds duplicates together, and fills
-// `index`. The records stay in file order.
-static bool prepare(struct instr_profile *profile, bool context_sensitive, struct table *index)
-{
-	size_t kept = 0;
-
-	FOR_EACH(record, &profile->records) {
-		if ((profile->origin.flags & INSTR_IR) &&
-		    instr_record_is_context_sensitive(profile, record) != context_sensitive)
-			continue;
-		// Work on a copy of the counters. Those of a pseudo count are treated as 0.
-		size_t len = record->shape.counters;
-		record->counters = instr_record_is_pseudo(record)
-		                           ? arena_zeroed(&profile->arena, len, sizeof(uint64_t))
-		                           : arena_copy(&profile->arena, record->counters, len,
-		                                        sizeof(uint64_t));
-		if (!record->counters)
-			return false;
-		struct instr_record *earlier = find_match(index, record);
-		if (earlier) {
-			if (!add_record(&profile->arena, earlier, record))
-				return false;
-			continue;
-		}
-		for (size_t i = 0; i < instr_shape_site_count(&record->shape); i++)
-			normalize_site(&record->sites[i]);
-		profile->records.items[kept] = *record;
-		if (!table_add(index, record->name->hash + record->hash,
-		               &profile->records.items[kept++]))
-			return false;
-	}
-	profile->records.len = kept;
-	return true;
-}
-
-static void add_sums(struct totals *sums, const struct instr_record *record)
-{
-	sums->of[EDGES] += (double)instr_record_sum(record);
-	for (enum value_kind kind = 0; kind < VALUE_KIND_COUNT; kind++) {
-		uint64_t sum = 0;
-		for (size_t i = 0; i < record->shape.sites[kind]; i++)
-			FOR_EACH(item, instr_record_site(record, kind, i))
+	if (!counts)
+		return;
+	for (size_t i = 0; i < pair->counters; i++)
+		sum = saturating_add(sum, counts->counters[i]);
+	sums->of[EDGES] += (double)sum;
+	const struct value_site *site = counts->sites;
+	for (enum value_kind kind = 0; site && kind < VALUE_KIND_COUNT; kind++) {
+		sum = 0;
+		for (size_t i = 0; i < pair->sites[kind]; i++, site++)
+			FOR_EACH(item, site)
 				sum = saturating_add(sum, item->count);
 		sums->of[kind] += (double)sum;
 	}
@@ -160,7 +66,7 @@ static double site_overlap(const struct comparison *c, enum value_kind kind,
 	double sum = 0;
 
 	for (size_t i = 0, j = 0; i < base->len && j < test->len;) {
-		int order = compare_values(&base->items[i], &test->items[j]);
+		int order = COMPARE(base->items[i].value, test->items[j].value);
 		if (!order)
 			sum += smaller_share(c, kind, base->items[i].count, test->items[j].count);
 		i += order <= 0;
@@ -169,19 +75,23 @@ static double site_overlap(const struct comparison *c, enum value_kind kind,
 	return sum;
 }
 
-static void add_overlap(struct comparison *c, const struct instr_record *base,
-                        const struct instr_record *test)
+static void add_overlap(struct comparison *c, const struct function_pair *pair)
 {
+	const struct function_counts *base = pair->counts[SIDE_BASE];
+	const struct function_counts *test = pair->counts[SIDE_TEST];
 	double edges = 0;
+	size_t site = 0;
 
-	for (size_t i = 0; i < test->shape.counters; i++)
+	if (!base || !test)
+		return;
+	for (size_t i = 0; i < pair->counters; i++)
 		edges += smaller_share(c, EDGES, base->counters[i], test->counters[i]);
 	c->common.of[EDGES] += edges;
-	for (enum value_kind kind = 0; kind < VALUE_KIND_COUNT; kind++)
-		for (size_t i = 0; i < test->shape.sites[kind]; i++)
+	for (enum value_kind kind = 0; base->sites && test->sites && kind < VALUE_KIND_COUNT;
+	     kind++)
+		for (size_t i = 0; i < pair->sites[kind]; i++, site++)
 			c->common.of[kind] +=
-				site_overlap(c, kind, instr_record_site(base, kind, i),
-			                     instr_record_site(test, kind, i));
+				site_overlap(c, kind, &base->sites[site], &test->sites[site]);
 }
 
 static void print_measure(const struct comparison *c, size_t measure, struct buffer *out)
@@ -220,67 +130,50 @@ static void print_comparison(const struct comparison *c, const char *entries, st
 			print_measure(c, kind, out);
 }
 
-static void report_function(const struct instr_record *base, const struct instr_record *test,
+static void report_function(const struct function_pair *pair, const struct name *name,
                             struct buffer *out)
 {
-	struct comparison c = { .common.entries = test->shape.counters };
+	struct comparison c = { .common.entries = pair->counters };
 
-	add_sums(&c.base, base);
-	add_sums(&c.test, test);
-	add_overlap(&c, base, test);
+	add_sums(&c.base, pair, SIDE_BASE);
+	add_sums(&c.test, pair, SIDE_TEST);
+	add_overlap(&c, pair);
 	buffer_text(out, "Function level:\n  Function: ");
-	buffer_str(out, name_str(test->name));
-	buffer_printf(out, " (Hash=%" PRIu64 ")\n", test->hash);
+	buffer_str(out, name_str(name));
+	buffer_printf(out, " (Hash=%" PRIu64 ")\n", pair->hash);
 	print_comparison(&c, "edge counters", out);
+	buffer_checkpoint(out);
 }
 
-static bool is_reported(const struct instr_record *test,
-                        const struct instr_overlap_options *options)
+struct pgokit_error *instr_overlap(const struct function_pairs *pairs, struct buffer *out)
 {
-	return instr_record_max(test) >= options->value_cutoff ||
-	       (options->function && *options->function &&
-	        str_contains(name_str(test->name), options->function));
-}
-
-struct pgokit_error *instr_overlap(struct instr_profile *base, struct instr_profile *test,
-                                   const struct instr_overlap_options *options, struct buffer *out)
-{
-	AUTO(table_free) struct table base_index = { 0 };
-	AUTO(table_free) struct table test_index = { 0 };
-	AUTO(table_free) struct table base_names = { 0 };
+	const struct instr_overlap_options *options = pairs->options;
 	struct comparison program = { 0 };
 
-	if (!prepare(base, options->context_sensitive, &base_index) ||
-	    !prepare(test, options->context_sensitive, &test_index))
-		return error_no_memory();
-	FOR_EACH(record, &base->records) {
-		add_sums(&program.base, record);
-		if (!table_get(&base_names, record->name->hash) &&
-		    !table_add(&base_names, record->name->hash, record->name))
-			return error_no_memory();
-	}
-	FOR_EACH(record, &test->records)
-		add_sums(&program.test, record);
+	for (size_t i = 0; i < pairs->base_count; i++)
+		add_sums(&program.base, &pairs->pairs.items[i], SIDE_BASE);
+	FOR_EACH(function, &pairs->tested)
+		add_sums(&program.test, &pairs->pairs.items[function->pair], SIDE_TEST);
 	if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1) {
 		buffer_printf(out, "Sum of edge counts for profile %s is 0.\n",
 		              program.base.of[EDGES] < 1 ? options->base_path : options->test_path);
 		return buffer_error(out);
 	}
-	FOR_EACH(record, &test->records) {
-		const struct instr_record *match = find_match(&base_index, record);
+	FOR_EACH(function, &pairs->tested) {
+		const struct function_pair *pair = &pairs->pairs.items[function->pair];
 		struct totals sums = { 0 };
-		add_sums(&sums, record);
-		if (!table_get(&base_names, record->name->hash)) {
+		add_sums(&sums, pair, SIDE_TEST);
+		if (!function->has_base_name) {
 			add_shares(&program.unique, &sums, &program.test);
 		} else if (sums.of[EDGES] < 1) { // never ran, so it cannot be a mismatch
 			program.common.entries++;
-		} else if (!match) {
+		} else if (function->pair >= pairs->base_count) {
 			add_shares(&program.mismatched, &sums, &program.test);
 		} else {
 			program.common.entries++;
-			add_overlap(&program, match, record);
-			if (is_reported(record, options))
-				report_function(match, record, out);
+			add_overlap(&program, pair);
+			if (function->report_name)
+				report_function(pair, function->report_name, out);
 		}
 	}
 	buffer_printf(out,

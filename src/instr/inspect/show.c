@@ -11,21 +11,17 @@ struct site_statistics {
 	VECTOR(size_t) sites_by_value_count;
 };
 
-struct ranked_function {
-	const struct instr_record *record;
-	uint64_t max;
-};
-
 struct listing {
+	struct instr_survey *survey;
 	const struct instr_profile *profile;
 	const struct instr_show_options *options;
-	const struct warnings *warnings;
+	struct record_source records;
 	struct buffer *out;
-	struct summary summary;
-	size_t shown, below_cutoff;
+	size_t shown;
 	struct site_statistics statistics[VALUE_KIND_COUNT];
-	VECTOR(struct ranked_function) ranking;
+	struct ranking hot;
 	struct table symbols; // for the text format
+	struct arena scratch; // for the records of one visit
 };
 
 // In the order in which they are printed.
@@ -42,11 +38,11 @@ static const struct kind_wording {
 
 static void listing_free(struct listing *listing)
 {
-	summary_free(&listing->summary);
 	table_free(&listing->symbols);
 	for (unsigned kind = 0; kind < VALUE_KIND_COUNT; kind++)
 		free(listing->statistics[kind].sites_by_value_count.items);
-	free(listing->ranking.items);
+	ranking_free(&listing->hot);
+	arena_free(&listing->scratch);
 }
 
 static struct str symbol(const struct listing *listing, uint64_t hash)
@@ -136,46 +132,56 @@ static void show_details(struct listing *listing, const struct instr_record *rec
 	}
 }
 
-static bool selects_functions(const struct instr_show_options *options)
+static void show_record(struct listing *listing, const struct instr_record *record,
+                        enum listed_as form)
 {
-	return options->all_functions || (options->function && *options->function);
-}
-
-static void visit_record(struct listing *listing, const struct instr_record *record)
-{
-	const struct instr_show_options *options = listing->options;
-	bool is_selected =
-		selects_functions(options) &&
-		(options->all_functions || str_contains(name_str(record->name), options->function));
-	uint64_t max = instr_record_max(record);
 	struct buffer *out = listing->out;
 
-	if (is_selected && options->text) {
+	switch (form) {
+	case LISTED_AS_TEXT:
 		instr_text_write_record(record, &listing->symbols, out);
-		return;
+		break;
+	case LISTED_AS_COVERED:
+		buffer_text(out, record->name->text);
+		buffer_char(out, '\n');
+		break;
+	case LISTED_AS_PSEUDO:
+		show_heading(listing, record);
+		buffer_text(out, record->counters[0] == INSTR_PSEUDO_HOT ? "    <PseudoHot>\n"
+		                                                         : "    <PseudoWarm>\n");
+		break;
+	case LISTED_AS_BELOW_CUTOFF:
+		buffer_printf(out, "  %s: (Max = %" PRIu64 " Sum = %" PRIu64 ")\n",
+		              record->name->text, instr_record_max(record),
+		              instr_record_sum(record));
+		break;
+	default:
+		show_details(listing, record);
 	}
-	instr_summary_add(&listing->summary, record, listing->warnings);
-	if (options->covered) {
-		if (max)
-			buffer_printf(out, "%s\n", record->name->text);
-	} else if (instr_record_is_pseudo(record)) {
-		if (is_selected) {
-			show_heading(listing, record);
-			buffer_text(out, record->counters[0] == INSTR_PSEUDO_HOT
-			                         ? "    <PseudoHot>\n"
-			                         : "    <PseudoWarm>\n");
-		}
-	} else if (max < options->value_cutoff) {
-		listing->below_cutoff++;
-		if (options->list_below_cutoff)
-			buffer_printf(out, "  %s: (Max = %" PRIu64 " Sum = %" PRIu64 ")\n",
-			              record->name->text, max, instr_record_sum(record));
-	} else if (!options->list_below_cutoff) {
-		out->failed |=
-			!VECTOR_PUSH(&listing->ranking, (struct ranked_function){ record, max });
-		if (is_selected)
-			show_details(listing, record);
+}
+
+static bool is_in_scope(const struct listing *listing, const struct record_view *view)
+{
+	return record_view_is_in_scope(view, &listing->profile->origin,
+	                               listing->options->context_sensitive);
+}
+
+static struct pgokit_error *show_records(void *context, const struct record_view *views, size_t len)
+{
+	struct listing *listing = context;
+	struct instr_record record;
+
+	arena_reset(&listing->scratch);
+	for (const struct record_view *view = views; view != views + len; view++) {
+		enum listed_as form = instr_survey_listing(listing->survey, view);
+		if (form == LISTED_NOT || !is_in_scope(listing, view))
+			continue;
+		if (!record_view_copy(view, &listing->scratch, &record))
+			return error_no_memory();
+		show_record(listing, &record, form);
+		buffer_checkpoint(listing->out);
 	}
+	return NULL;
 }
 
 static void show_totals(const struct listing *listing, const struct summary *summary)
@@ -191,7 +197,7 @@ static void show_totals(const struct listing *listing, const struct summary *sum
 		              !!(flags & INSTR_ENTRY_FIRST), !!(flags & INSTR_LOOP_ENTRIES));
 	else
 		buffer_text(out, "Instrumentation level: Front-end\n");
-	if (selects_functions(listing->options))
+	if (instr_show_selects_functions(listing->options))
 		buffer_printf(out, "Functions shown: %zu\n", listing->shown);
 	buffer_printf(out,
 	              "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
@@ -204,40 +210,54 @@ static void show_totals(const struct listing *listing, const struct summary *sum
 		              "Number of functions with maximum count (< %" PRIu64 "): %zu\n"
 		              "Number of functions with maximum count (>= %" PRIu64 "): %" PRIu64
 		              "\n",
-		              cutoff, listing->below_cutoff, cutoff,
-		              summary->functions - listing->below_cutoff);
+		              cutoff, listing->survey->below_cutoff, cutoff,
+		              summary->functions - listing->survey->below_cutoff);
 }
 
-static int compare_ranks(const void *a, const void *b)
+static void show_top(const struct listing *listing)
 {
-	const struct ranked_function *x = a, *y = b;
+	struct ranking *top = &listing->survey->top;
 
-	return x->max != y->max ? COMPARE(y->max, x->max) : COMPARE(x->record, y->record);
+	ranking_finish(top);
+	buffer_printf(listing->out,
+	              "Top %" PRIu64 " functions with the largest internal block counts: \n",
+	              listing->options->top_count);
+	FOR_EACH(function, &top->functions) {
+		buffer_printf(listing->out, "  %s, max count = %" PRIu64 "\n", function->name->text,
+		              function->max);
+		buffer_checkpoint(listing->out);
+	}
 }
 
-static void show_ranking(struct listing *listing)
+static struct pgokit_error *rank_hot(void *context, const struct record_view *views, size_t len)
 {
-	const struct instr_show_options *options = listing->options;
-	struct buffer *out = listing->out;
+	struct listing *listing = context;
 
-	if (options->top_count || options->hot_functions)
-		mem_sort(listing->ranking.items, listing->ranking.len,
-		         sizeof(struct ranked_function), compare_ranks);
-	if (options->top_count)
-		buffer_printf(
-			out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
-			options->top_count);
-	for (size_t i = 0; i < min_u64(options->top_count, listing->ranking.len); i++)
-		buffer_printf(out, "  %s, max count = %" PRIu64 "\n",
-		              listing->ranking.items[i].record->name->text,
-		              listing->ranking.items[i].max);
-	if (!options->hot_functions)
-		return;
-	uint64_t threshold = summary_threshold(&listing->summary, options->hot_cutoff);
-	buffer_printf(out, "# Hot count threshold: %" PRIu64 "\n", threshold);
-	FOR_EACH(function, &listing->ranking)
-		if (function->max >= threshold)
-			buffer_printf(out, "%s\n", function->record->name->text);
+	for (const struct record_view *view = views; view != views + len; view++)
+		if (is_in_scope(listing, view) && instr_survey_ranks(listing->survey, view) &&
+		    !ranking_offer(&listing->hot, view))
+			return error_no_memory();
+	return NULL;
+}
+
+// The threshold is known only after the survey, so this takes a pass of its own.
+static struct pgokit_error *show_hot(struct listing *listing)
+{
+	uint64_t threshold =
+		summary_threshold(&listing->survey->summary, listing->options->hot_cutoff);
+	struct pgokit_error *err;
+
+	listing->hot = (struct ranking){ .limit = UINT64_MAX, .floor = threshold };
+	if ((err = listing->records.scan(listing->records.context,
+	                                 (struct record_visitor){ rank_hot, listing })))
+		return err;
+	ranking_finish(&listing->hot);
+	buffer_printf(listing->out, "# Hot count threshold: %" PRIu64 "\n", threshold);
+	FOR_EACH(function, &listing->hot.functions) {
+		buffer_printf(listing->out, "%s\n", function->name->text);
+		buffer_checkpoint(listing->out);
+	}
+	return NULL;
 }
 
 static void show_statistics(const struct listing *listing, const struct kind_wording *wording)
@@ -262,9 +282,9 @@ static void show_binary_ids(const struct instr_profile *profile, struct buffer *
 	if (profile->binary_ids.len || profile->origin.format == INSTR_FORMAT_INDEXED)
 		buffer_text(out, "Binary IDs: \n");
 	FOR_EACH(id, &profile->binary_ids) {
-		for (size_t i = 0; i < id->len; i++)
-			buffer_printf(out, "%02x", (uint8_t)id->data[i]);
+		buffer_hex(out, *id);
 		buffer_char(out, '\n');
+		buffer_checkpoint(out);
 	}
 }
 
@@ -282,6 +302,7 @@ static void show_traces(const struct listing *listing)
 			buffer_text(listing->out, "    ");
 			buffer_str(listing->out, symbol(listing, trace->name_hashes[i]));
 			buffer_char(listing->out, '\n');
+			buffer_checkpoint(listing->out);
 		}
 	}
 }
@@ -293,13 +314,18 @@ static struct pgokit_error *show_ending(struct listing *listing)
 	bool has_cutoffs = options->cutoff_count > 0;
 	struct pgokit_error *err;
 
-	if ((err = summary_finish(
-		     &listing->summary, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
+	struct summary *computed = &listing->survey->summary;
+	if ((options->detailed_summary || options->hot_functions) &&
+	    (err = summary_finish(
+		     computed, has_cutoffs ? options->cutoffs : summary_default_cutoffs,
 		     has_cutoffs ? options->cutoff_count : SUMMARY_DEFAULT_CUTOFF_COUNT)))
 		return err;
-	const struct summary *summary = options->summary ? options->summary : &listing->summary;
+	const struct summary *summary = options->summary ? options->summary : computed;
 	show_totals(listing, summary);
-	show_ranking(listing);
+	if (options->top_count)
+		show_top(listing);
+	if (options->hot_functions && (err = show_hot(listing)))
+		return err;
 	for (const struct kind_wording *it = kinds; it != kinds + VALUE_KIND_COUNT; it++)
 		if (listing->shown && options->values[it->kind])
 			show_statistics(listing, it);
@@ -316,13 +342,13 @@ static struct pgokit_error *show_ending(struct listing *listing)
 	return NULL;
 }
 
-struct pgokit_error *instr_show(const struct instr_profile *profile,
-                                const struct instr_show_options *options,
-                                const struct warnings *warnings, struct buffer *out)
+struct pgokit_error *instr_show_surveyed(struct instr_survey *survey, struct record_source records,
+                                         const struct warnings *warnings, struct buffer *out)
 {
-	AUTO(listing_free) struct listing listing = {
-		.profile = profile, .options = options, .warnings = warnings, .out = out
-	};
+	const struct instr_profile *profile = survey->profile;
+	const struct instr_show_options *options = survey->options;
+	AUTO(listing_free) struct listing listing = { survey, profile, options, records,
+		                                      .out = out };
 	bool is_ir = profile->origin.flags & INSTR_IR;
 	bool has_ending = !options->text && !options->covered;
 	struct pgokit_error *err;
@@ -333,7 +359,10 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 		return error_new(ERROR_USAGE,
 		                 "the list of hot functions needs a cutoff of at least %" PRIu32,
 		                 options->hot_cutoff);
-	// A profile of a few records has the names of their call targets in its pool only.
+	if (survey->saturated_here)
+		instr_summary_warn_of_saturation(survey->saturated_here, warnings);
+	if ((err = instr_survey_find_names(survey, records)))
+		return err;
 	for (size_t i = 0; options->text && i < profile->names->all.len; i++)
 		if (!table_add(&listing.symbols, profile->names->all.items[i]->hash,
 		               profile->names->all.items[i]))
@@ -345,13 +374,28 @@ struct pgokit_error *instr_show(const struct instr_profile *profile,
 		              options->value_cutoff);
 	if (options->text && is_ir)
 		buffer_text(out, ":ir\n");
-	FOR_EACH(record, &profile->records) {
-		if (!is_ir || instr_record_is_context_sensitive(profile, record) ==
-		                      options->context_sensitive)
-			visit_record(&listing, record);
-		buffer_checkpoint(out);
-	}
+	if (survey->listed &&
+	    (err = records.scan(records.context,
+	                        (struct record_visitor){ show_records, &listing })))
+		return err;
 	if (has_ending && (err = show_ending(&listing)))
 		return err;
 	return buffer_error(out);
+}
+
+static struct pgokit_error *scan_profile(const void *profile, struct record_visitor visitor)
+{
+	return instr_profile_visit(profile, visitor);
+}
+
+struct pgokit_error *instr_show(const struct instr_profile *profile,
+                                const struct instr_show_options *options,
+                                const struct warnings *warnings, struct buffer *out)
+{
+	AUTO(instr_survey_free) struct instr_survey survey = { profile, .options = options };
+	struct pgokit_error *err = instr_profile_visit(profile, instr_survey_visitor(&survey));
+
+	return err ? err
+	           : instr_show_surveyed(&survey, (struct record_source){ scan_profile, profile },
+	                                 warnings, out);
 }

@@ -13,7 +13,7 @@ struct instr_target {
 
 // Narrows `range`, the versions that a front-end profile's header allows, by whether its function
 // hashes are short or long digests (see instr/needs.h).
-struct version_range instr_narrow_versions(const struct instr_profile *profile,
+struct version_range instr_narrow_versions(const struct instr_needs *needs,
                                            struct version_range range);
 
 // Chooses the indexed version to write. If `target` names no release or version, the choice is the

@@ -33,7 +33,8 @@ struct choice {
 	struct requirement data;
 };
 
-static struct version_range narrow(const struct instr_needs *needs, struct version_range range)
+struct version_range instr_narrow_versions(const struct instr_needs *needs,
+                                           struct version_range range)
 {
 	if (range.oldest >= INDEXED_SHORT_HASHES || range.newest < INDEXED_SHORT_HASHES)
 		return range;
@@ -42,14 +43,6 @@ static struct version_range narrow(const struct instr_needs *needs, struct versi
 	else if (instr_needs_has_digests(needs))
 		range.oldest = INDEXED_SHORT_HASHES;
 	return range;
-}
-
-struct version_range instr_narrow_versions(const struct instr_profile *profile,
-                                           struct version_range range)
-{
-	const struct instr_needs needs = instr_profile_needs(profile);
-
-	return narrow(&needs, range);
 }
 
 // Returns the minimum version that can hold the profile's data. `highest` is the highest version of
@@ -297,7 +290,8 @@ uint32_t instr_choose_version(const struct instr_profile *profile,
 		choice.hashes.required.value =
 			(uint32_t)min_u64(choice.hashes.required.value, INDEXED_STABLE_HASHES);
 	}
-	choice.oldest = narrow(&choice.sum, choice.stated.oldest ? choice.stated : any);
+	choice.oldest =
+		instr_narrow_versions(&choice.sum, choice.stated.oldest ? choice.stated : any);
 	choice.data = find_data_requirement(&choice, choice.stated.oldest
 	                                                     ? choice.toolchains->highest_version
 	                                                     : INDEXED_NEWEST);

@@ -1,5 +1,6 @@
 // Converting raw dumps to an instr_profile (instr/model.h).
 #include "instr/raw/counters.h"
+#include "instr/raw/visit.h"
 
 struct first_call {
 	uint64_t timestamp, name_hash;
@@ -25,62 +26,8 @@ struct instr_origin raw_dump_origin(const struct raw_dump *dump)
 	};
 }
 
-static bool add_record(const struct raw_dump *dump, const char *counters,
-                       const struct raw_function *function, struct value_site *sites,
-                       struct instr_profile *out)
+static bool add_shared_parts(const struct raw_layout *layout, struct instr_profile *out)
 {
-	const struct raw_header *header = &dump->layout->header;
-	const struct instr_shape *shape = &function->shape;
-	struct instr_record record = {
-		.name = function->name,
-		.hash = function->hash,
-		.shape = *shape,
-		.counters = arena_array(&out->arena, shape->counters, sizeof(uint64_t)),
-		.bitmap = arena_copy(&out->arena, dump->bitmap + function->bitmap_at,
-		                     shape->bitmap_bytes, 1),
-		.sites = sites,
-	};
-
-	if (!record.counters || !record.bitmap)
-		return false;
-	for (size_t i = 0; i < shape->counters; i++)
-		record.counters[i] = raw_load_counter(header, counters + function->counters_at +
-		                                                      i * raw_counter_size(header));
-	return VECTOR_PUSH(&out->records, record);
-}
-
-// Builds all the value sites of a dump, in the order in which its layout numbers them.
-static struct value_site *make_sites(const struct raw_reader *reader, const struct raw_dump *dump,
-                                     struct arena *arena)
-{
-	struct value_site *sites = arena_zeroed(arena, dump->layout->site_count, sizeof(*sites));
-	struct site_value *values = arena_array(arena, dump->value_count, sizeof(*values));
-
-	if (!sites || !values)
-		return NULL;
-	for (size_t i = 0; i < dump->value_count; i++) {
-		const struct listed_value *listed = &reader->values.items[dump->first_value + i];
-		values[i] = (struct site_value){ listed->value, listed->count };
-		if (!sites[listed->site].len++)
-			sites[listed->site].items = &values[i];
-	}
-	return sites;
-}
-
-static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dump,
-                     const char *counters, struct instr_profile *out)
-{
-	const struct raw_layout *layout = dump->layout;
-	struct value_site *sites = make_sites(reader, dump, &out->arena);
-
-	if (!sites || !VECTOR_RESERVE(&out->records, out->records.len + layout->function_count))
-		return false;
-	for (size_t i = 0; i < layout->function_count; i++) {
-		const struct raw_function function = raw_layout_function(layout, i);
-		if (!add_record(dump, counters, &function, sites, out))
-			return false;
-		sites += instr_shape_site_count(&function.shape);
-	}
 	FOR_EACH(id, &layout->shared.binary_ids) {
 		struct str copy = { arena_copy(&out->arena, id->data, id->len, 1), id->len };
 		if (!copy.data || !VECTOR_PUSH(&out->binary_ids, copy))
@@ -92,11 +39,9 @@ static bool add_dump(const struct raw_reader *reader, const struct raw_dump *dum
 	return true;
 }
 
-struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+struct pgokit_error *raw_reader_to_outline(const struct raw_reader *reader,
                                            struct instr_profile *out)
 {
-	struct pgokit_error *err;
-
 	out->origin = raw_dump_origin(&reader->dumps.items[0]);
 	out->origin.dumps = (uint32_t)reader->dumps.len;
 	FOR_EACH(dump, &reader->dumps) {
@@ -106,13 +51,34 @@ struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
 		out->origin.has_binary_ids |= origin.has_binary_ids;
 		out->origin.has_gpu_uniformity |= origin.has_gpu_uniformity;
 		out->origin.lacks_values |= origin.lacks_values;
-		AUTO_FREE char *counters = NULL;
-		if ((err = raw_dump_copy_counters(reader, dump, &counters)))
-			return err;
-		if (!add_dump(reader, dump, counters, out))
+		if (!add_shared_parts(dump->layout, out))
 			return error_no_memory();
 	}
 	return raw_reader_to_trace(reader, out);
+}
+
+static struct pgokit_error *copy_records(void *context, const struct record_view *views, size_t len)
+{
+	struct instr_profile *out = context;
+
+	for (size_t i = 0; i < len; i++, out->records.len++)
+		if (!record_view_copy(&views[i], &out->arena,
+		                      &out->records.items[out->records.len]))
+			return error_no_memory();
+	return NULL;
+}
+
+struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+                                           struct instr_profile *out)
+{
+	size_t count = out->records.len;
+
+	FOR_EACH(dump, &reader->dumps)
+		count += dump->layout->function_count;
+	if (!VECTOR_RESERVE(&out->records, count))
+		return error_no_memory();
+	struct pgokit_error *err = raw_reader_to_outline(reader, out);
+	return err ? err : raw_reader_visit(reader, (struct record_visitor){ copy_records, out });
 }
 
 static int compare_first_calls(const void *a, const void *b)

@@ -69,9 +69,11 @@ static inline uint64_t raw_load_counter(const struct raw_header *header, const c
 	return header->flags & INSTR_BYTE_COVERAGE ? !*bytes : load_u64(bytes, header->big_endian);
 }
 
-// These copy the reader's dumps into an empty profile. The first copies everything, and the second
-// only the temporal trace. The file must still be open.
+// These copy the reader's dumps into an empty profile. The first copies everything, the second all
+// but the records, and the third only the temporal trace. The file must still be open.
 struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
+                                           struct instr_profile *out);
+struct pgokit_error *raw_reader_to_outline(const struct raw_reader *reader,
                                            struct instr_profile *out);
 struct pgokit_error *raw_reader_to_trace(const struct raw_reader *reader,
                                          struct instr_profile *out);
