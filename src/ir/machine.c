@@ -43,8 +43,7 @@ LLVMTargetMachineRef ir_machine(struct ir_module *ir)
 
 	if (ir->machine || !*triple)
 		return ir->machine;
-	llvm_register_targets();
-	if (LLVMGetTargetFromTriple(triple, &target, NULL))
+	if (!(target = llvm_find_target(triple)))
 		return NULL;
 	find_processor(ir, &processor, &features);
 	// Position-independent code changes the cost of addresses, and so changes what is inlined.

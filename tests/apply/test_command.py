@@ -108,6 +108,23 @@ class Command(Workspace):
                 self.assertRegex(done.stderr, message)
                 self.assertEqual(self.read("out.ll"), "precious")
 
+    def test_the_target_is_found_among_all(self):
+        """Only a known target allows inlining into a function with more features."""
+        code = """
+            define internal i32 @g(i32 %x) "target-features"="+m" {
+              %y = mul i32 %x, %x
+              ret i32 %y
+            }
+            define i32 @f(i32 %x) "target-features"="+m,+a" {
+              %y = call i32 @g(i32 %x)
+              ret i32 %y
+            }
+        """
+        for target, is_known in ("riscv64", True), ("unknown", False):
+            module = self.write("other.ll", f'target triple = "{target}"{code}')
+            ir = self.apply("a.proftext", module, "--prepare=O2").stdout
+            self.assertEqual("@g(" not in ir, is_known)
+
     def test_hand_over(self):
         pgokit = shutil.which("pgokit")
         os.symlink(pgokit, self.folder / "link")

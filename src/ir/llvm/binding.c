@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "ir/llvm/api.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define FUNCTION(since, result, name, parameters) result(*name) parameters;
@@ -68,26 +67,36 @@ void *llvm_symbol(const char *name)
 	return dlsym(bound.handle, name);
 }
 
-// LLVMInitializeAllTargets() and its like are inline functions in the headers, which list the
-// targets of one build of LLVM. So each target that any build may have is looked up.
-void llvm_register_targets(void)
+static void register_target(const char *target)
 {
-	static const char *const targets[] = {
-		"AArch64",     "AMDGPU",  "ARC",   "ARM",       "AVR",   "BPF",     "CSKY",
-		"DirectX",     "Hexagon", "Lanai", "LoongArch", "M68k",  "Mips",    "MSP430",
-		"NVPTX",       "PowerPC", "RISCV", "Sparc",     "SPIRV", "SystemZ", "VE",
-		"WebAssembly", "X86",     "XCore", "Xtensa",
-	};
 	static const char *const parts[] = { "TargetInfo", "Target", "TargetMC" };
 	char name[64];
 
-	for (size_t target = 0; target < ARRAY_LEN(targets); target++) {
-		for (size_t part = 0; part < ARRAY_LEN(parts); part++) {
-			snprintf(name, sizeof(name), "LLVMInitialize%s%s", targets[target],
-			         parts[part]);
-			void (*initialize)(void) = (void (*)(void))llvm_symbol(name);
-			if (initialize)
-				initialize();
-		}
+	for (size_t part = 0; part < ARRAY_LEN(parts); part++) {
+		snprintf(name, sizeof(name), "LLVMInitialize%s%s", target, parts[part]);
+		void (*initialize)(void) = (void (*)(void))llvm_symbol(name);
+		if (initialize)
+			initialize();
 	}
+}
+
+// LLVMInitializeAllTargets() and its like are inline functions in the headers, which list the
+// targets of one build of LLVM. So each target that any build may have is looked up. Each one
+// touches pages all over the library, so the usual ones come first, and the search stops early.
+LLVMTargetRef llvm_find_target(const char *triple)
+{
+	static const char *const targets[] = {
+		"X86",    "AArch64",     "AMDGPU",  "ARC",    "ARM",       "AVR",   "BPF",
+		"CSKY",   "DirectX",     "Hexagon", "Lanai",  "LoongArch", "M68k",  "Mips",
+		"MSP430", "NVPTX",       "PowerPC", "RISCV",  "Sparc",     "SPIRV", "SystemZ",
+		"VE",     "WebAssembly", "XCore",   "Xtensa",
+	};
+	LLVMTargetRef target;
+
+	for (size_t i = 0; i < ARRAY_LEN(targets); i++) {
+		register_target(targets[i]);
+		if (!LLVMGetTargetFromTriple(triple, &target, NULL))
+			return target;
+	}
+	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "ir/llvm/api.h"
 
 // `file` is a path, or a name for the system's loader to look up. On failure, the library that was
 // in use stays in use, and the message says what is wrong with this one.
@@ -13,5 +14,5 @@ unsigned llvm_release(void);
 // The address of a symbol in the library that is in use, or NULL.
 void *llvm_symbol(const char *name);
 
-// Makes the library's code generators known to LLVMGetTargetFromTriple().
-void llvm_register_targets(void);
+// The library's code generator for a triple, ready for use, or NULL if it has none.
+LLVMTargetRef llvm_find_target(const char *triple);
