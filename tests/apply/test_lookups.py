@@ -55,6 +55,12 @@ class Counters(Lookups):
                 self.assertEqual(entry_count(done.stdout, "helper"), count)
                 self.assertIn(warning, done.stderr)
 
+    def test_a_moved_source_without_an_extension(self):
+        self.write("util", SOURCE)
+        self.call(CLANG, "-S", "-emit-llvm", "-xc", "./util", "-o", "in.ll")
+        self.profile("a/util;helper")
+        self.assertEqual(entry_count(self.same("in.ll").stdout, "helper"), 40)
+
     def test_context_sensitive_counts(self):
         self.profile(head=":csir\n" + record("late", 1 << 60, [5]))
         warnings = self.same("in.ll").stderr

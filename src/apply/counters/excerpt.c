@@ -16,12 +16,20 @@ static struct pgokit_error *look_up_functions(const struct ir_module *ir,
 	return err ? err : buffer_error(&name);
 }
 
-static bool is_in_namesake(const void *source, struct str name)
+struct source_file {
+	struct str path;
+	bool has_dot; // in its base name
+};
+
+// This sees every name in the profile. Few symbols have a dot, so one search rejects most of them.
+static bool is_in_namesake(const void *context, struct str name)
 {
+	const struct source_file *source = context;
 	struct static_name parts;
 
-	return static_name_parse(name, &parts) &&
-	       source_paths_shared_tail(parts.path, *(const struct str *)source);
+	return (!source->has_dot || memchr(name.data, '.', name.len)) &&
+	       static_name_parse(name, &parts) &&
+	       source_paths_shared_tail(parts.path, source->path);
 }
 
 struct pgokit_error *counter_read_excerpt(const struct ir_module *ir,
@@ -32,7 +40,8 @@ struct pgokit_error *counter_read_excerpt(const struct ir_module *ir,
 	AUTO(instr_profile_free) struct instr_profile found = { .names = &out->names };
 	AUTO(indexed_lookup_free) struct indexed_lookup lookup =
 		indexed_lookup_new(&file->indexed, &found);
-	struct str source = ir_module_source(ir);
+	struct str path = ir_module_source(ir);
+	const struct source_file source = { path, str_contains(source_paths_base_name(path), ".") };
 	struct pgokit_error *err;
 	bool may_have_moved;
 

@@ -55,6 +55,11 @@ static struct str take_last_name(struct str *path)
 	return *path;
 }
 
+struct str source_paths_base_name(struct str path)
+{
+	return take_last_name(&path);
+}
+
 size_t source_paths_shared_tail(struct str a, struct str b)
 {
 	for (size_t shared = 0;; shared++) {

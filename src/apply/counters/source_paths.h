@@ -16,5 +16,8 @@ bool static_name_parse(struct str name, struct static_name *out);
 // Returns the symbol without its ".__uniq." suffix.
 struct str static_name_symbol(struct str symbol);
 
+// Returns the last component of the path, once "." and ".." are resolved.
+struct str source_paths_base_name(struct str path);
+
 // Returns how many trailing components two paths share, which is 0 if their base names differ.
 size_t source_paths_shared_tail(struct str a, struct str b);
