@@ -12,6 +12,7 @@ enum {
 	POSSIBLE_EXPANSION = 1032, // No deflate stream expands further.
 	MAX_EXPANSION = 200,
 	ALWAYS_ALLOWED = 4 << 20,
+	PACKED_PIECE_SIZE = 64 * 1024,
 };
 
 static bool is_allowed(uint64_t packed_size, uint64_t plain_size)
@@ -45,20 +46,55 @@ static struct pgokit_error *check_sizes(const struct cursor *in, uint64_t packed
 	return deflate_check_growth(in, packed_size, plain_size);
 }
 
+static struct pgokit_error *start_stream(struct deflate_stream *stream, const struct cursor *at,
+                                         uint64_t plain_size)
+{
+	stream->start = *at;
+	stream->plain_size = stream->plain_left = plain_size;
+	if (!(stream->zlib = mem_array(1, sizeof(z_stream))) || inflateInit(stream->zlib) != Z_OK)
+		return error_no_memory();
+	return NULL;
+}
+
 struct pgokit_error *deflate_stream_open(struct deflate_stream *stream, const struct cursor *in,
                                          uint64_t packed_size, uint64_t plain_size)
 {
 	struct pgokit_error *err;
 
 	deflate_stream_free(stream);
-	if ((err = check_sizes(in, packed_size, plain_size)))
+	if ((err = check_sizes(in, packed_size, plain_size)) ||
+	    (err = start_stream(stream, in, plain_size)))
 		return err;
-	if (!(stream->zlib = mem_array(1, sizeof(z_stream))) || inflateInit(stream->zlib) != Z_OK)
-		return error_no_memory();
 	stream->zlib->next_in = (Bytef *)in->next;
 	stream->zlib->avail_in = (uInt)packed_size;
-	stream->start = *in;
-	stream->plain_size = stream->plain_left = plain_size;
+	return NULL;
+}
+
+struct pgokit_error *deflate_stream_open_input(struct deflate_stream *stream, struct input *input,
+                                               const struct cursor *at, uint64_t packed_size,
+                                               uint64_t plain_size)
+{
+	struct pgokit_error *err = deflate_check_growth(at, packed_size, plain_size);
+
+	deflate_stream_free(stream);
+	stream->input = input;
+	stream->packed_next = cursor_offset(at);
+	stream->packed_left = packed_size;
+	return err ? err : start_stream(stream, at, plain_size);
+}
+
+static struct pgokit_error *feed_piece(struct deflate_stream *stream)
+{
+	size_t size = (size_t)min_u64(PACKED_PIECE_SIZE, stream->packed_left);
+	struct pgokit_error *err;
+	struct str piece;
+
+	if ((err = input_view(stream->input, stream->packed_next, size, &piece)))
+		return err;
+	stream->packed_next += size;
+	stream->packed_left -= size;
+	stream->zlib->next_in = (Bytef *)piece.data;
+	stream->zlib->avail_in = (uInt)size;
 	return NULL;
 }
 
@@ -66,12 +102,20 @@ struct pgokit_error *deflate_stream_read(struct deflate_stream *stream, uint64_t
                                          struct buffer *out)
 {
 	z_stream *zlib = stream->zlib;
+	struct pgokit_error *err;
+	int status;
 
 	zlib->avail_out = (uInt)min_u64(size, stream->plain_left);
 	stream->plain_left -= zlib->avail_out;
 	if (!(zlib->next_out = (Bytef *)buffer_extend(out, zlib->avail_out)))
 		return error_no_memory();
-	int status = inflate(zlib, stream->plain_left ? Z_NO_FLUSH : Z_FINISH);
+	// The checksum may lie in a later piece than the last of the data.
+	do {
+		if (!zlib->avail_in && stream->packed_left && (err = feed_piece(stream)))
+			return err;
+		status = inflate(zlib,
+		                 stream->plain_left || stream->packed_left ? Z_NO_FLUSH : Z_FINISH);
+	} while (status == Z_OK && (zlib->avail_out || !stream->plain_left));
 	if (status == Z_MEM_ERROR)
 		return error_no_memory();
 	if (zlib->avail_out || status != (stream->plain_left ? Z_OK : Z_STREAM_END))

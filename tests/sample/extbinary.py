@@ -22,12 +22,12 @@ def numbers(*values):
     return b"".join(map(leb, values))
 
 
-def assemble(sections, version=103):
+def assemble(sections, version=103, pack=zlib.compress):
     head = numbers(MAGIC, version) + struct.pack("<Q", len(sections))
     start, body = len(head) + 32 * len(sections), b""
     for kind, flags, data in sections:
         if data and flags & COMPRESSED:
-            packed = zlib.compress(data)
+            packed = pack(data)
             data = numbers(len(data), len(packed)) + packed
         head += struct.pack("<4Q", kind, flags, start + len(body), len(data))
         body += data

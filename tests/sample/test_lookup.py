@@ -3,7 +3,9 @@
 
 import random
 import re
+import struct
 import unittest
+import zlib
 
 import extbinary as ext
 from extbinary import Section, assemble, numbers
@@ -102,6 +104,21 @@ class Show(SampleTest):
             (data[:-1] + bytes([data[-1] ^ 1]), "damaged compressed data"),
         ]:
             self.fails(message, "show", "--function=f", self.save(damaged))
+
+    def test_a_checksum_in_a_later_piece_than_the_data(self):
+        """Compressed bytes are read 64 KiB at a time. Level 0 adds 11 of them."""
+        *others, functions = three_functions()
+        for size in range(65536 - 11, 65536 - 5):
+            names = numbers(3) + b"f\0g\0".ljust(size - 2, b"h") + b"\0"
+            packed = b"x\1\1" + struct.pack("<2H", size, size ^ 0xFFFF) + names
+            for flip in 0, 1:
+                whole = packed + struct.pack(">I", zlib.adler32(names) ^ flip)
+                others[1] = Section(ext.NAMES, ext.COMPRESSED, names)
+                path = self.save(assemble([*others, functions], pack=lambda _: whole))
+                if flip:
+                    self.fails("fail their check", "show", "--function=g", path)
+                else:
+                    self.assertIn("Function: g: ", self.same(path, "g"))
 
 
 unittest.main()

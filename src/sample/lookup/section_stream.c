@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "format/deflate.h"
 #include "sample/binary_format.h"
 
 enum {
@@ -21,13 +20,12 @@ static struct pgokit_error *start_inflating(struct section_stream *stream)
 	if (packed_size != section_stream_left(stream))
 		return cursor_error(in, "expected %" PRIu64 " compressed bytes, found %" PRIu64,
 		                    packed_size, section_stream_left(stream));
-	if ((err = deflate_check_growth(in, packed_size, plain_size)))
+	// An empty stream is read at once, because no later read would reach its checksum.
+	if ((err = deflate_stream_open_input(&stream->packed, stream->input, in, packed_size,
+	                                     plain_size)) ||
+	    (!plain_size && (err = deflate_stream_read(&stream->packed, 0, &stream->plain))))
 		return err;
-	if (inflateInit(&stream->zlib) != Z_OK)
-		return error_no_memory();
 	stream->is_compressed = true;
-	stream->packed_next = cursor_offset(in);
-	stream->packed_end = stream->end;
 	stream->start = 0;
 	stream->end = plain_size;
 	(void)snprintf(stream->title, sizeof(stream->title), "%s, once inflated,", in->section);
@@ -49,47 +47,6 @@ struct pgokit_error *section_stream_open(struct section_stream *stream, struct i
 	               : start_inflating(stream);
 }
 
-static struct pgokit_error *damaged(const struct section_stream *stream)
-{
-	return error_new(ERROR_INVALID,
-	                 "%s: %s has damaged compressed data before offset %" PRIu64
-	                 ": expected %" PRIu64 " bytes, inflated %lu",
-	                 stream->in.path, stream->title, stream->packed_next, stream->end,
-	                 stream->zlib.total_out);
-}
-
-// Appends to `plain` at most `size` bytes, and fewer only where the zlib stream ends.
-static struct pgokit_error *inflate_piece(struct section_stream *stream, uInt size)
-{
-	z_stream *zlib = &stream->zlib;
-	struct pgokit_error *err;
-	struct str packed;
-
-	if (!buffer_reserve(&stream->plain, size))
-		return error_no_memory();
-	zlib->next_out = (Bytef *)stream->plain.data + stream->plain.len;
-	zlib->avail_out = size;
-	while (zlib->avail_out && !stream->has_ended) {
-		if (!zlib->avail_in) {
-			size_t len = min_u64(PIECE_SIZE, stream->packed_end - stream->packed_next);
-			if ((err = input_view(stream->input, stream->packed_next, len, &packed)))
-				return err;
-			stream->packed_next += len;
-			zlib->next_in = (Bytef *)packed.data;
-			zlib->avail_in = (uInt)len;
-		}
-		int status = inflate(zlib, Z_NO_FLUSH);
-		if (status == Z_MEM_ERROR)
-			return error_no_memory();
-		stream->has_ended = status == Z_STREAM_END;
-		if ((status != Z_OK && !stream->has_ended) || zlib->total_out > stream->end ||
-		    (stream->has_ended && zlib->total_out != stream->end))
-			return damaged(stream);
-	}
-	stream->plain.len += size - zlib->avail_out;
-	return NULL;
-}
-
 struct pgokit_error *section_stream_refill(struct section_stream *stream, uint64_t len)
 {
 	uint64_t offset = cursor_offset(&stream->in);
@@ -99,12 +56,12 @@ struct pgokit_error *section_stream_refill(struct section_stream *stream, uint64
 
 	if (!stream->is_compressed)
 		return input_window(stream->input, offset, len, stream->end, in);
-	if (stream->has_ended)
+	if (!stream->packed.plain_left)
 		return NULL;
 	if ((plain->len = cursor_left(in)))
 		memmove(plain->data, in->next, plain->len);
-	while (!err && plain->len < len && !stream->has_ended)
-		err = inflate_piece(stream, PIECE_SIZE);
+	while (!err && plain->len < len && stream->packed.plain_left)
+		err = deflate_stream_read(&stream->packed, PIECE_SIZE, plain);
 	*in = cursor_new(buffer_contents(plain), in->path, in->section);
 	in->start_offset = offset;
 	return err;
@@ -162,14 +119,12 @@ struct pgokit_error *section_stream_finish(struct section_stream *stream)
 	if (section_stream_left(stream))
 		return cursor_error(&stream->in, "%" PRIu64 " bytes are left over",
 		                    section_stream_left(stream));
-	// Asking for one more byte makes zlib reach the checksum.
-	return stream->is_compressed ? section_stream_refill(stream, 1) : NULL;
+	return NULL;
 }
 
 void section_stream_close(struct section_stream *stream)
 {
-	if (stream->is_compressed)
-		inflateEnd(&stream->zlib);
+	deflate_stream_free(&stream->packed);
 	buffer_free(&stream->plain);
 	*stream = (struct section_stream){ 0 };
 }

@@ -1,8 +1,7 @@
 // Reading a section of an extbinary file through a small window, whether it is compressed or not.
 #pragma once
 
-#include <zlib.h>
-
+#include "format/deflate.h"
 #include "sample/file.h"
 
 // All zeros is a closed stream. An open one must not be moved. It uses the input's window, so only
@@ -13,9 +12,8 @@ struct section_stream {
 	uint64_t start, end; // of the section's data, in the same terms
 	struct input *input;
 
-	bool is_compressed, has_ended;
-	z_stream zlib;
-	uint64_t packed_next, packed_end; // the part of the file that zlib has yet to see
+	bool is_compressed;
+	struct deflate_stream packed;
 	struct buffer plain;
 	char title[48];
 };
