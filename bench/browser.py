@@ -1,4 +1,4 @@
-"""Make raw profiles of a program as large as a browser."""
+"""Make profiles of a program as large as a browser."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ from tools import CLANG, PROFDATA, run
 
 FUNCTIONS = 1_000_000
 SOURCE = Path(__file__).resolve().parent / "twenty-lines.c"
+# Samples for the lines of SOURCE, which are counted from the start of each function.
+SOURCE_SAMPLES = """\
+collatz_steps:170000:100
+ 2: 100
+ 4: 85000
+ 5: 84700
+ 6: 100
+"""
 MEMOP_SIZES = (8, 16, 0, 1, 4, 17, 32, 33, 64, 65, 129, 513)
 
 
@@ -109,3 +117,17 @@ def write_runs(out: Path, scratch: Path, runs: int, functions: int = FUNCTIONS) 
     for index in range(runs):
         dump = one_run(random.Random(f"browser-{index}"), program, real)
         (out / f"browser-{index:04}.profraw").write_bytes(dump)
+
+
+def sampled_functions(functions: int = FUNCTIONS) -> Iterator[str]:
+    """Yield a text sample profile. Every function has a call; a quarter inline one."""
+    rng = random.Random("browser-samples")
+    names = list(islice(long_names(rng), functions - 1))
+    yield SOURCE_SAMPLES
+    for index, name in enumerate(names):
+        count = int(rng.paretovariate(0.7)) % 100_000
+        inlined = 0 if index % 4 else count
+        yield f"{name}:{2 * count + inlined}:{count}\n 1: {count}\n"
+        yield f" 2.1: {count} {rng.choice(names)}:{count}\n"
+        if inlined:
+            yield f" 4: {rng.choice(names)}:{inlined}\n  1: {inlined}\n"

@@ -35,6 +35,11 @@ class Inputs(ToolTest):
         code = self.run_tool("clang-22", f"-fprofile-use={merged}", *words)
         self.assertIn("branch_weights", code)
 
+    def test_a_small_sampled_browser(self):
+        text = self.save("".join(browser.sampled_functions(200)))
+        listing = self.show("--sample", text, tool=PEER)
+        self.assertEqual(listing.count("Function: "), 200)
+
     def test_appended_dumps(self):
         dumps = self.save(b"".join(unusual_runs.appended_dumps(5)))
         self.assertIn("Total functions: 20\n", self.agrees("show", dumps))
