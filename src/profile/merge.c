@@ -136,13 +136,17 @@ static bool may_skip(const struct merge_options *options)
 	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
 }
 
+// Whether each input is renamed, or has its discriminators masked, before it is added.
+static bool changes_inputs(const struct merge_options *options)
+{
+	return options->renames || options->read.fs_pass != SAMPLE_FS_PASS_LAST;
+}
+
 // Whether counts may be added to the sums while their file is still being checked. They cannot be
-// taken out again, so this requires that a bad file fails the whole merge. It also requires that
-// they need no renaming and no masking of discriminators.
+// taken out again, so this requires that a bad file fails the whole merge.
 static bool may_add_early(const struct merge_options *options)
 {
-	return !may_skip(options) && !options->renames &&
-	       options->read.fs_pass == SAMPLE_FS_PASS_LAST;
+	return !may_skip(options) && !changes_inputs(options);
 }
 
 // A text file of only comments parses as an empty profile, and a log line such as "started
@@ -187,8 +191,10 @@ static struct pgokit_error *read_and_add(struct merge *merge, struct worker *wor
 	worker->is_adding = false;
 	file->leaves_records = !merge->options->renames;
 	file->leaves_counters = may_add_early(merge->options);
-	if (may_add_early(merge->options))
-		file->sample_outlet = (struct sample_outlet){ &merge->samples, source->weight };
+	// check_has_counts() needs the functions of the file.
+	if (!changes_inputs(merge->options) && !merge->options->input_errors)
+		file->sample_outlet = (struct sample_outlet){ &merge->samples, source->weight,
+			                                      may_skip(merge->options) };
 	if ((err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
 	                              : profile_file_open(file, input.path)))
 		return err;

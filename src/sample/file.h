@@ -28,12 +28,14 @@ struct sample_origin {
 	size_t unknown_sections; // how many non-empty sections of unknown type were skipped
 };
 
-// An outlet lets a reader add functions to the sum before it has read the rest of the file (see
-// merge/feed.h). What it keeps must still go to sample_merger_add(). A damaged file is then partly
-// added, so use an outlet only in a merge that fails on any bad input.
+// An outlet lets a reader add functions to the sum of a merge itself (see merge/feed.h). What it
+// keeps must still go to sample_merger_add().
 struct sample_outlet {
 	struct sample_merger *merger; // NULL if the file must be kept whole
 	uint64_t weight;
+	// Without this, functions are added before the rest of the file is read, so a damaged file
+	// is partly added. That suits only a merge that fails on any bad input.
+	bool is_all_or_nothing;
 };
 
 const char *sample_format_name(enum sample_format format);
@@ -55,7 +57,8 @@ struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet ou
                                        struct sample_origin *origin);
 
 // Like sample_read_input(), but of an extbinary file it reads only the section table and the
-// summary. Of the other sections it checks only the extents and the flags.
+// summary. Of the other sections it checks only the extents and the flags. The other formats have
+// no sections, and are not read. `origin` must not be NULL.
 struct pgokit_error *sample_read_sections(struct input *in, struct sample_profile *profile,
                                           struct sample_origin *origin);
 

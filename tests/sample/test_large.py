@@ -78,6 +78,29 @@ class Large(SampleTest):
             self.assertEqual(shown.splitlines(), sections)
         self.fails("truncated", "show", "--show-sec-info-only", self.save(data[:-1]))
 
+    def test_large_compressed_sections(self):
+        rng = random.Random(1)
+        text = "".join(
+            f"f{rng.getrandbits(800):x}:1:1\n"
+            + "".join(f" {line}: {rng.getrandbits(56)}\n" for line in range(14))
+            for _ in range(12000)
+        )
+        plain = self.merge(self.save(text))
+        path = self.merge("--compress-all-sections", plain)
+        self.assertTrue(self.merge(path).read_bytes() == plain.read_bytes())
+        data = bytearray(path.read_bytes())
+        self.assertGreater(len(data), 2.5 * 2**20)
+        data[len(data) * 3 // 4] ^= 0x10
+        self.refused("functions at offset", self.save(bytes(data)))
+        self.assertNotIn("once inflated", self.stderr)
+
+    def test_skipped_files_leave_room_for_others(self):
+        good = self.save(profile(0))
+        cut = self.save(self.merge("--binary", good).read_bytes()[:-1])
+        bad = self.save(profile(1) + " 1: BAD\n")
+        merged = self.text("-j9", "--failure-mode=all", *[cut, bad, good] * 4)
+        self.assertTrue(merged == self.text(f"--weighted-input=4,{good}"))
+
     def test_more_files_with_checksums_than_may_be_held(self):
         text = "".join(f"{name}:1:1\n 1: 1\n !CFGChecksum: 7\n" for name in NAMES)
         path = self.merge(self.save(text))

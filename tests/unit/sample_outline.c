@@ -17,7 +17,7 @@ static struct pgokit_error *add_file(struct sample_merger *merger, struct str by
 	// An exact copy lets AddressSanitizer see any read past the end.
 	AUTO_FREE char *copy = mem_array(bytes.len, 1);
 	struct input in = { .path = "in", .size = bytes.len, .head = { copy, bytes.len } };
-	struct sample_outlet outlet = { outlines ? merger : NULL, weight };
+	struct sample_outlet outlet = { outlines ? merger : NULL, weight, false };
 
 	memcpy(copy, bytes.data, bytes.len);
 	struct pgokit_error *err = sample_read_input(&in, outlet, &part, NULL);

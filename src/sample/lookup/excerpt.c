@@ -1,7 +1,7 @@
 #include "sample/lookup/excerpt.h"
 
 #include "sample/binary_format.h"
-#include "sample/lookup/section_stream.h"
+#include "sample/read/section_stream.h"
 
 struct pgokit_error *excerpt_copy_summary(struct excerpt *excerpt)
 {

@@ -3,8 +3,8 @@
 
 #include "sample/binary_format.h"
 #include "sample/lookup/excerpt.h"
-#include "sample/lookup/section_stream.h"
 #include "sample/read/readers.h"
+#include "sample/read/section_stream.h"
 
 struct copier {
 	struct excerpt *excerpt;

@@ -4,7 +4,7 @@
 
 #include "sample/binary_format.h"
 #include "sample/lookup/excerpt.h"
-#include "sample/lookup/section_stream.h"
+#include "sample/read/section_stream.h"
 
 static struct pgokit_error *open_names(const struct excerpt *excerpt, struct section_stream *stream)
 {

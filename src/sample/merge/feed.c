@@ -13,6 +13,8 @@ void sample_feed_enter(struct sample_feed *feed)
 
 	if (!merger)
 		return;
+	if (feed->outlet.is_all_or_nothing)
+		sample_feed_hold(feed);
 	pthread_rwlock_rdlock(&merger->name_cache_lock);
 	feed->part->shared_name_cache = &merger->name_cache;
 }

@@ -20,7 +20,7 @@ struct sample_feed {
 
 static inline bool sample_feed_takes_functions(const struct sample_feed *feed)
 {
-	return feed->outlet.merger && !feed->is_holding;
+	return feed->outlet.merger && !feed->outlet.is_all_or_nothing && !feed->is_holding;
 }
 
 void sample_feed_enter(struct sample_feed *feed);

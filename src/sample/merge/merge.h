@@ -1,9 +1,7 @@
 // Merging sample profiles on several threads.
 //
-// Each thread reads a whole file into a private profile, so that a bad file adds nothing. It then
-// adds that profile to the shared sum, under a lock. However many files there are, the memory
-// needed is at most the sum plus one file for each thread. A merge that fails on any bad input has
-// no need of that care, and gives its readers an outlet.
+// Most readers pass their functions on through an outlet (see feed.h). A file that must be changed
+// or examined first is read whole into a private profile, which is then added to the sum.
 #pragma once
 
 #include "format/input_ref.h"

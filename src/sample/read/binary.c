@@ -28,12 +28,13 @@ struct pgokit_error *sample_decode_summary(struct sample_decoder *d, struct curs
 	    (err = sample_decode_number(in, &summary->max_function_count)) ||
 	    (err = sample_decode_number(in, &summary->blocks)) ||
 	    (err = sample_decode_number(in, &summary->functions)) ||
-	    (err = sample_decode_count(in, MIN_SUMMARY_ENTRY_SIZE, &len)))
+	    (err = sample_decode_long_count(d, in, MIN_SUMMARY_ENTRY_SIZE, &len)))
 		return err;
 	summary->entries.len = 0;
 	for (size_t i = 0; i < len; i++) {
 		struct summary_entry entry;
-		if ((err = sample_decode_number(in, &entry.cutoff)) ||
+		if ((err = sample_decode_ahead(d, in, 3 * (uint64_t)SAMPLE_MAX_NUMBER_SIZE)) ||
+		    (err = sample_decode_number(in, &entry.cutoff)) ||
 		    (err = sample_decode_number(in, &entry.min_count)) ||
 		    (err = sample_decode_number(in, &entry.blocks)))
 			return err;
@@ -250,7 +251,7 @@ static struct pgokit_error *read_compact_functions(struct sample_decoder *d, str
 	return NULL;
 }
 
-struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in)
+static struct pgokit_error *read_parts(struct sample_decoder *d, struct cursor *in)
 {
 	bool is_compact = d->origin->format == SAMPLE_FORMAT_COMPACT;
 	struct pgokit_error *err;
@@ -273,4 +274,21 @@ struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor 
 		                 "%s: truncated: expected %" PRIu64 " functions, found %zu",
 		                 in->path, d->origin->summary.functions, d->function_count);
 	return NULL;
+}
+
+struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in)
+{
+	AUTO(section_stream_close) struct section_stream stream = { 0 };
+	const struct sample_section rest = { .offset = cursor_offset(in),
+		                             .size = d->input->size - cursor_offset(in) };
+	struct pgokit_error *err;
+
+	if (d->origin->format == SAMPLE_FORMAT_COMPACT)
+		return read_parts(d, in);
+	if ((err = section_stream_open(&stream, d->input, &rest, in->section)))
+		return err;
+	d->stream = &stream;
+	err = read_parts(d, &stream.in);
+	d->stream = NULL;
+	return err;
 }

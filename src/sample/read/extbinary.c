@@ -9,6 +9,7 @@
 enum {
 	SECTION_ENTRY_SIZE = 4 * sizeof(uint64_t),
 	MIN_FRAME_SIZE = 3,
+	LARGE_COMPRESSED_SIZE = 1 << 20,
 };
 
 static size_t count_sections(const struct sample_decoder *d, enum sample_section_type type)
@@ -265,12 +266,69 @@ static struct pgokit_error *check_extent(const struct input *input,
 	return NULL;
 }
 
+// Points `*in` at all of a section, which is inflated into `plain` if need be.
+static struct pgokit_error *load_section(struct input *input, const struct section_reader *reader,
+                                         const struct sample_section *section, struct buffer *plain,
+                                         struct cursor *in)
+{
+	uint64_t plain_size, packed_size;
+	struct pgokit_error *err;
+
+	*in = cursor_new(str_from(""), input->path, reader->name);
+	if ((err = input_window(input, section->offset, section->size,
+	                        section->offset + section->size, in)) ||
+	    !(section->flags & SECTION_COMPRESSED) || (err = cursor_leb(in, &plain_size)) ||
+	    (err = cursor_leb(in, &packed_size)) ||
+	    (err = deflate_read(in, packed_size, plain_size, plain)))
+		return err;
+	*in = cursor_new(buffer_contents(plain), in->path, reader->inflated_name);
+	return NULL;
+}
+
+static struct pgokit_error *read_whole(struct sample_decoder *d,
+                                       const struct section_reader *reader,
+                                       const struct sample_section *section)
+{
+	AUTO(buffer_free) struct buffer plain = { 0 };
+	struct pgokit_error *err;
+	struct cursor in;
+
+	if ((err = load_section(d->input, reader, section, &plain, &in)) ||
+	    (err = reader->read(d, &in, section->flags)))
+		return err;
+	return cursor_left(&in) ? cursor_error(&in, "%zu bytes are left over", cursor_left(&in))
+	                        : NULL;
+}
+
+static struct pgokit_error *read_through_window(struct sample_decoder *d,
+                                                const struct section_reader *reader,
+                                                const struct sample_section *section)
+{
+	AUTO(section_stream_close) struct section_stream stream = { 0 };
+	AUTO(buffer_free) struct buffer plain = { 0 };
+	struct pgokit_error *err = section_stream_open(&stream, d->input, section, reader->name);
+	struct cursor unused;
+
+	if (err) { // A stream is stricter: it allows no bytes after the compressed data.
+		error_free(err);
+		return read_whole(d, reader, section);
+	}
+	d->stream = &stream;
+	if (!(err = reader->read(d, &stream.in, section->flags)))
+		err = section_stream_finish(&stream);
+	d->stream = NULL;
+	if (!err || !(section->flags & SECTION_COMPRESSED))
+		return err;
+	// Damaged compressed data can inflate to nonsense before zlib notices. Report the cause.
+	struct pgokit_error *cause = load_section(d->input, reader, section, &plain, &unused);
+	error_free(cause ? err : NULL);
+	return cause ? cause : err;
+}
+
 static struct pgokit_error *read_section(struct sample_decoder *d,
                                          const struct sample_section *section)
 {
 	const struct section_reader *reader = NULL;
-	AUTO(buffer_free) struct buffer plain = { 0 };
-	uint64_t plain_size, packed_size;
 	struct pgokit_error *err;
 
 	for (size_t i = 0; i < ARRAY_LEN(section_readers); i++)
@@ -294,23 +352,13 @@ static struct pgokit_error *read_section(struct sample_decoder *d,
 		                 d->input->path, reader->name, unknown);
 	if (d->reads_only_summary && section->type != SECTION_SUMMARY)
 		return NULL;
-	struct cursor in = cursor_new(str_from(""), d->input->path, reader->name);
-	bool is_whole = reader->view == WHOLE || (section->flags & SECTION_COMPRESSED);
-	d->section_end = section->offset + section->size;
-	if ((err = input_window(d->input, section->offset, is_whole ? section->size : 0,
-	                        d->section_end, &in)))
-		return err;
-	if (section->flags & SECTION_COMPRESSED) {
-		if ((err = cursor_leb(&in, &plain_size)) || (err = cursor_leb(&in, &packed_size)) ||
-		    (err = deflate_read(&in, packed_size, plain_size, &plain)))
-			return err;
-		in = cursor_new(buffer_contents(&plain), in.path, reader->inflated_name);
-		d->section_end = 0;
-	}
-	if ((err = reader->read(d, &in, section->flags)))
-		return err;
-	uint64_t left = sample_decode_left(d, &in);
-	return left ? cursor_error(&in, "%" PRIu64 " bytes are left over", left) : NULL;
+	// Inflating piece by piece is slower. It pays only where each thread of a merge would
+	// otherwise hold a large section.
+	if (reader->view == WHOLE ||
+	    ((section->flags & SECTION_COMPRESSED) &&
+	     (!d->feed.outlet.merger || section->size < LARGE_COMPRESSED_SIZE)))
+		return read_whole(d, reader, section);
+	return read_through_window(d, reader, section);
 }
 
 static struct pgokit_error *read_table(struct sample_decoder *d, struct cursor *in)
@@ -354,5 +402,5 @@ struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct curs
 	FOR_EACH(section, &d->origin->sections)
 		if (!err)
 			err = read_section(d, section);
-	return err ? err : sample_feed_finish(&d->feed);
+	return err;
 }

@@ -79,7 +79,7 @@ static struct pgokit_error *read_binary_formats(struct input *input, struct samp
 	if (!origin)
 		origin = &unwanted;
 	origin->format = format_by_magic(buffer_contents(&input->head));
-	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
+	if (origin->format == SAMPLE_FORMAT_EXTBINARY || origin->format == SAMPLE_FORMAT_BINARY)
 		err = input_window(input, 0, 0, input->size, &in);
 	else if (!(err = input_contents(input, &bytes)))
 		in = cursor_new(bytes, in.path, in.section);
@@ -96,8 +96,10 @@ static struct pgokit_error *read_binary_formats(struct input *input, struct samp
 		                                       .input = input,
 		                                       .reads_only_summary = only_sections };
 	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
-		return sample_read_extbinary(&d, &in);
-	return sample_read_binary(&d, &in);
+		err = sample_read_extbinary(&d, &in);
+	else
+		err = sample_read_binary(&d, &in);
+	return err ? err : sample_feed_finish(&d.feed);
 }
 
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
@@ -131,10 +133,15 @@ struct pgokit_error *sample_read_sections(struct input *in, struct sample_profil
                                           struct sample_origin *origin)
 {
 	const struct sample_outlet none = { 0 };
+	enum sample_format format;
 
-	if (format_by_magic(buffer_contents(&in->head)) == SAMPLE_FORMAT_EXTBINARY)
-		return read_binary_formats(in, none, true, profile, origin);
-	return sample_read_input(in, none, profile, origin);
+	// Only reading can say what is wrong with a file that looks like no sample profile.
+	if (!sample_detect(buffer_contents(&in->head), &format))
+		return sample_read_input(in, none, profile, origin);
+	origin->format = format;
+	return format == SAMPLE_FORMAT_EXTBINARY
+	               ? read_binary_formats(in, none, true, profile, origin)
+	               : NULL;
 }
 
 struct pgokit_error *sample_read_symbols(struct str text, const char *path,

@@ -8,6 +8,7 @@
 #include "sample/file.h"
 #include "sample/merge/feed.h"
 #include "sample/read/name_queue.h"
+#include "sample/read/section_stream.h"
 
 #define SAMPLE_TOO_DEEP "functions are inlined more than %d levels deep"
 #define SAMPLE_MIXED_CONTEXTS "functions with and without a [context] cannot be in one profile"
@@ -74,8 +75,8 @@ struct sample_decoder {
 	struct sample_origin *origin;
 	struct sample_feed feed;
 	struct input *input;
-	// If a cursor is only a window on its section, this is the file offset at which that ends.
-	uint64_t section_end;
+	// If this is set, the cursor that the decoders get is its window, and not all of a section.
+	struct section_stream *stream;
 	struct name_list names;
 	// The lengths of the first two arrays of an indexed name table.
 	size_t nested_names, flat_names;
@@ -90,16 +91,15 @@ struct sample_decoder {
 // The bytes left in the section, within the window or beyond it.
 static inline uint64_t sample_decode_left(const struct sample_decoder *d, const struct cursor *in)
 {
-	return d->section_end ? d->section_end - cursor_offset(in) : cursor_left(in);
+	return d->stream ? section_stream_left(d->stream) : cursor_left(in);
 }
 
 // Makes the window hold the next `len` bytes, or all that are left.
 static inline struct pgokit_error *sample_decode_ahead(struct sample_decoder *d, struct cursor *in,
                                                        uint64_t len)
 {
-	return d->section_end ? input_slide(d->input, min_u64(len, sample_decode_left(d, in)),
-	                                    d->section_end, in)
-	                      : NULL;
+	return d->stream ? section_stream_need(d->stream, min_u64(len, sample_decode_left(d, in)))
+	                 : NULL;
 }
 
 // Like cursor_leb(), but the inline fast path also covers two-byte numbers, because most counts and
@@ -185,8 +185,8 @@ bool sample_outline_binary(struct sample_decoder *d, struct cursor *in);
 // Reads functions to the end of the section.
 struct pgokit_error *sample_decode_functions(struct sample_decoder *d, struct cursor *in);
 
-// For these two readers, `in` must be positioned just after the version number. The first needs a
-// cursor on the whole file, and the second a window.
+// For these two readers, `in` must be positioned just after the version number. It is a window on
+// the input, which for the compact format must be all of it.
 struct pgokit_error *sample_read_binary(struct sample_decoder *d, struct cursor *in);
 struct pgokit_error *sample_read_extbinary(struct sample_decoder *d, struct cursor *in);
 

@@ -503,13 +503,8 @@ static struct pgokit_error *read_piece(struct parser *p, struct str text)
 	return sample_feed_leave(&p->feed, read_functions(p, text));
 }
 
-struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
-                                            struct sample_profile *profile)
+static struct pgokit_error *read_pieces(struct parser *p, struct input *in)
 {
-	AUTO(parser_free) struct parser p = { .profile = profile,
-		                              .feed = { outlet, profile },
-		                              .outliner = { &p.feed, &p.names },
-		                              .in.path = in->path };
 	struct pgokit_error *err;
 	struct str text;
 
@@ -523,13 +518,25 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outl
 			if ((err = input_contents(in, &text)) ||
 			    (err = lines_check_encoding(text, in->path)))
 				return err;
-			return read_piece(&p, str_skip(text, (size_t)offset));
+			return read_piece(p, str_skip(text, (size_t)offset));
 		}
 		text = is_last ? text : whole_functions(text);
 		// If the piece held no whole function, try again with one of twice the size.
 		size = text.len ? PIECE_SIZE : 2 * size;
-		if ((err = read_piece(&p, text)))
+		if ((err = read_piece(p, text)))
 			return err;
 	}
 	return NULL;
+}
+
+struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outlet outlet,
+                                            struct sample_profile *profile)
+{
+	AUTO(parser_free) struct parser p = { .profile = profile,
+		                              .feed = { outlet, profile },
+		                              .outliner = { &p.feed, &p.names },
+		                              .in.path = in->path };
+	struct pgokit_error *err = read_pieces(&p, in);
+
+	return err ? err : sample_feed_finish(&p.feed);
 }

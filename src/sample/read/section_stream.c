@@ -1,4 +1,4 @@
-#include "sample/lookup/section_stream.h"
+#include "sample/read/section_stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
