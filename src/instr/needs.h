@@ -32,4 +32,7 @@ static inline bool instr_needs_has_digests(const struct instr_needs *needs)
 void instr_needs_add(struct instr_needs *needs, uint64_t flags, const struct name *name,
                      uint64_t hash, const struct instr_shape *shape);
 
+// Adds the needs of some more records of the same file.
+void instr_needs_combine(struct instr_needs *into, const struct instr_needs *from);
+
 struct instr_needs instr_profile_needs(const struct instr_profile *profile);

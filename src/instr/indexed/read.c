@@ -10,7 +10,7 @@ static struct pgokit_error *check_names(void *context, void *batch)
 {
 	const struct reader *reader = context;
 
-	return indexed_batch_check_names(batch, &reader->file, NULL);
+	return indexed_batch_check_names(batch, &reader->file);
 }
 
 static struct pgokit_error *copy_records(void *context, void *address)
@@ -36,7 +36,7 @@ struct pgokit_error *indexed_read(struct input *file, struct spare_threads *spar
 {
 	static const struct indexed_visitor visitor = { check_names, copy_records,
 		                                        sizeof(struct indexed_batch),
-		                                        indexed_batch_free };
+		                                        indexed_batch_free, false };
 	struct reader reader = { .out = out };
 	struct pgokit_error *err = indexed_file_open(file, &reader.file);
 

@@ -6,7 +6,7 @@
 
 enum {
 	BATCH_SIZE = 128 << 10,
-	ITEM_HEADER_SIZE = 24, // a hash, and the sizes of the name and of the data
+	ITEM_HEADER_SIZE = INDEXED_ITEM_HEADER_SIZE,
 	PREFETCH_DISTANCE = 8,
 	PREFETCH_BYTES = 768,
 };
@@ -21,8 +21,8 @@ struct scan {
 	uint16_t left_in_bucket;
 };
 
-static struct cursor batch_cursor(const struct indexed_batch *batch,
-                                  const struct indexed_file *file)
+struct cursor indexed_batch_cursor(const struct indexed_batch *batch,
+                                   const struct indexed_file *file)
 {
 	struct cursor in = cursor_new(buffer_contents(&batch->bytes), file->input->path, "records");
 
@@ -86,8 +86,8 @@ static bool take_items(struct scan *scan, struct indexed_batch *batch)
 static struct pgokit_error *measure_first_item(const struct scan *scan,
                                                const struct indexed_batch *batch, uint64_t *size)
 {
-	struct disk_table_reader table = { batch_cursor(batch, scan->file), scan->items_left,
-		                           scan->left_in_bucket };
+	struct disk_table_reader table = { indexed_batch_cursor(batch, scan->file),
+		                           scan->items_left, scan->left_in_bucket };
 	struct cursor *in = &table.payload;
 	uint64_t hash, sizes[2];
 	struct pgokit_error *err;
@@ -131,31 +131,38 @@ static struct pgokit_error *claim(void *context, void *address, bool *is_found)
 	}
 }
 
-static struct pgokit_error *prepare(void *context, void *address)
+static struct pgokit_error *decode_items(const struct indexed_file *file,
+                                         struct indexed_batch *batch)
 {
-	const struct scan *scan = context;
-	const uint32_t version = scan->file->origin.version;
-	struct indexed_batch *batch = address;
-	struct cursor in = batch_cursor(batch, scan->file);
+	const uint32_t version = file->origin.version;
+	struct cursor in = indexed_batch_cursor(batch, file);
+	struct indexed_record named;
 	struct pgokit_error *err;
 
-	batch->records.len = 0;
 	FOR_EACH(item, &batch->items) {
-		const uint8_t *name = *item + ITEM_HEADER_SIZE;
-		size_t name_size = (size_t)load_u64(*item + 8, false);
-		in.next = name + name_size;
-		in.end = in.next + load_u64(*item + 16, false);
+		indexed_item_open(*item, &in, &named);
 		do {
 			if (!VECTOR_RESERVE(&batch->records, batch->records.len + 1))
 				return error_no_memory();
 			struct indexed_record *record = &batch->records.items[batch->records.len++];
-			record->name_text = (struct str){ (const char *)name, name_size };
-			record->name_hash = load_u64(*item, false);
+			record->name_text = named.name_text;
+			record->name_hash = named.name_hash;
 			if ((err = indexed_record_locate(&in, version, record)))
 				return err;
 		} while (cursor_left(&in));
 	}
-	return scan->visitor->prepare(scan->context, batch);
+	return NULL;
+}
+
+static struct pgokit_error *prepare(void *context, void *address)
+{
+	const struct scan *scan = context;
+	struct indexed_batch *batch = address;
+
+	batch->records.len = 0;
+	struct pgokit_error *err =
+		scan->visitor->decodes_items ? NULL : decode_items(scan->file, batch);
+	return err ? err : scan->visitor->prepare(scan->context, batch);
 }
 
 static struct pgokit_error *commit(void *context, void *batch)
@@ -187,8 +194,7 @@ static bool repeats_name(const struct indexed_batch *batch, size_t record)
 }
 
 struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
-                                               const struct indexed_file *file,
-                                               const struct name *const *known)
+                                               const struct indexed_file *file)
 {
 	size_t len = 0;
 
@@ -197,7 +203,7 @@ struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
 		return error_no_memory();
 	struct str *names = batch->unchecked_names.items;
 	for (size_t i = 0; i < batch->records.len; i++)
-		if (!(known && known[i]) && !repeats_name(batch, i))
+		if (!repeats_name(batch, i))
 			names[len++] = batch->records.items[i].name_text;
 	name_hash_many(names, len, batch->hashes.items);
 	for (size_t i = 0; i < len; i++)
@@ -220,8 +226,6 @@ bool indexed_batch_intern_names(const struct indexed_batch *batch, const struct 
 	name_pool_lock(pool);
 	bool ok = name_pool_reserve(pool, (size_t)file->item_count);
 	for (size_t i = 0; ok && i < batch->records.len; i++) {
-		if (names[i])
-			continue;
 		if (i + PREFETCH_DISTANCE < batch->records.len)
 			index_table_prefetch(&pool->by_hash,
 			                     records[i + PREFETCH_DISTANCE].name_hash);

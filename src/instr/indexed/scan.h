@@ -7,7 +7,8 @@
 
 enum {
 	// This many bytes past any of a batch's counters may be read, to copy them in whole blocks.
-	INDEXED_BATCH_SLACK = 64
+	INDEXED_BATCH_SLACK = 64,
+	INDEXED_ITEM_HEADER_SIZE = 24, // a hash, and the sizes of the name and of the data
 };
 
 struct indexed_batch {
@@ -29,6 +30,8 @@ struct indexed_visitor {
 	struct pgokit_error *(*commit)(void *context, void *batch);
 	size_t batch_size;
 	void (*release)(void *batch); // It must call indexed_batch_free().
+	// If this is set, `records` comes empty, and `prepare` must decode all the items itself.
+	bool decodes_items;
 };
 
 // `spare` may be NULL. Nothing else may use the file's input meanwhile.
@@ -36,14 +39,29 @@ struct pgokit_error *indexed_scan(const struct indexed_file *file,
                                   const struct indexed_visitor *visitor, void *context,
                                   struct spare_threads *spare);
 
-// Fails if the name of a record does not match its hash. If `known` is not NULL, it has an element
-// for each record, and those whose element is not NULL are passed over.
-struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
-                                               const struct indexed_file *file,
-                                               const struct name *const *known);
+// Returns a cursor for indexed_item_open().
+struct cursor indexed_batch_cursor(const struct indexed_batch *batch,
+                                   const struct indexed_file *file);
 
-// Puts into `pool` the name of each record whose element of `names` is NULL, and stores it there.
-// The names must have been checked. Returns false when memory runs out.
+// Points `in` to the data of one of the batch's items, and gives `record` the item's name. The data
+// has one record or more, for indexed_record_locate().
+static inline void indexed_item_open(const uint8_t *item, struct cursor *in,
+                                     struct indexed_record *record)
+{
+	const uint8_t *name = item + INDEXED_ITEM_HEADER_SIZE;
+
+	record->name_hash = load_u64(item, false);
+	record->name_text = (struct str){ (const char *)name, (size_t)load_u64(item + 8, false) };
+	in->next = name + record->name_text.len;
+	in->end = in->next + load_u64(item + 16, false);
+}
+
+// Fails if the name of one of the `records` does not match its hash.
+struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
+                                               const struct indexed_file *file);
+
+// Puts the name of each of the `records` into `pool`, and stores it in `names`. The names must have
+// been checked. Returns false when memory runs out.
 bool indexed_batch_intern_names(const struct indexed_batch *batch, const struct indexed_file *file,
                                 struct name_pool *pool, const struct name **names);
 

@@ -44,8 +44,7 @@ static struct pgokit_error *make_views(void *context, void *address)
 		view->bitmap_stride = (uint32_t)bitmap_stride;
 		record_view_add_up(view++);
 	}
-	return visit->checks_names ? indexed_batch_check_names(&viewed->batch, visit->file, NULL)
-	                           : NULL;
+	return visit->checks_names ? indexed_batch_check_names(&viewed->batch, visit->file) : NULL;
 }
 
 static struct pgokit_error *pass_on(void *context, void *address)
@@ -57,7 +56,7 @@ static struct pgokit_error *pass_on(void *context, void *address)
 }
 
 static const struct indexed_visitor stages = { make_views, pass_on, sizeof(struct viewed_batch),
-	                                       viewed_batch_free };
+	                                       viewed_batch_free, false };
 
 struct pgokit_error *indexed_read_and_visit(struct input *input, struct spare_threads *spare,
                                             struct record_visitor visitor,

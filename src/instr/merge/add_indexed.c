@@ -3,12 +3,15 @@
 // Files of one program list their records in the same order. So a record nearly always matches the
 // entry after the previous record's, and comparing the two saves hashing its name and looking it
 // up.
-#include "instr/indexed/scan.h"
 #include "instr/merge/merge.h"
+#include "instr/merge/staged_counts.h"
 
 enum {
 	PREFETCH_DISTANCE = 8,
-	COUNTERS_IN_BLOCK = INDEXED_BATCH_SLACK / 8,
+	// A search in vain is a cache miss. After a few in a row, the records are likely to be all
+	// new, and only some are searched for.
+	FAILURES_BEFORE_SKIPPING = 4,
+	SKIPPING_STRIDE = 16,
 };
 
 struct addition {
@@ -22,13 +25,18 @@ struct addition {
 };
 
 struct batch {
-	struct indexed_batch found;
-	// These have an element for each record. A name is NULL until its record has an entry.
-	VECTOR(struct instr_entry) entries;
+	struct indexed_batch
+		found; // Its `records` are the strangers: those not found in the table.
+	struct staged_counts staged;
+	struct instr_needs needs;
+	struct instr_places size; // of sums that are large enough for what is staged
+	// These have an element for each stranger.
 	VECTOR(const struct name *) names;
-	size_t new_records;
-	VECTOR(uint64_t) counters; // of all the records, in turn
-	VECTOR(size_t) with_more;  // the records that have more than counters
+	VECTOR(struct instr_entry) entries;
+};
+
+struct prediction {
+	size_t next_entry, failures;
 };
 
 static void batch_free(void *address)
@@ -36,146 +44,116 @@ static void batch_free(void *address)
 	struct batch *batch = address;
 
 	indexed_batch_free(&batch->found);
-	free(batch->entries.items);
+	staged_counts_free(&batch->staged);
 	free((void *)batch->names.items);
-	free(batch->counters.items);
-	free(batch->with_more.items);
+	free(batch->entries.items);
 }
 
-static struct instr_key key_of(const struct indexed_record *record)
+static bool is_pseudo(const struct indexed_record *record)
 {
-	return (struct instr_key){ record->name_text, record->name_hash, record->hash,
-		                   &record->shape,
-		                   indexed_record_counter(record, 0) > INSTR_MAX_COUNT };
+	return indexed_record_counter(record, 0) > INSTR_MAX_COUNT;
 }
 
-static void find_entries(const struct instr_record_table *table, struct batch *batch)
+// May miss an entry that is there. The record is then treated as new, which only costs time.
+static inline const struct packed_entry *find_entry(const struct instr_record_table *table,
+                                                    const struct indexed_record *record,
+                                                    struct prediction *prediction)
 {
-	const struct indexed_record *records = batch->found.records.items;
-	const size_t len = batch->found.records.len;
-	size_t next = 0;
+	const struct instr_key key = { record->name_text, record->name_hash, record->hash,
+		                       &record->shape, is_pseudo(record) };
+	const size_t next = prediction->next_entry;
 
-	batch->new_records = 0;
-	for (size_t i = 0; i < len; i++) {
-		const struct instr_key key = key_of(&records[i]);
-		const struct packed_entry *entry =
-			next < table->entries.len ? &table->entries.items[next] : NULL;
-		if (next + PREFETCH_DISTANCE < table->entries.len) {
-			name_prefetch(entry[PREFETCH_DISTANCE].name, 2);
-		}
-		if (!entry || !instr_entry_matches(table, entry, &key)) {
-			const struct instr_key later =
-				key_of(&records[min_u64(i + PREFETCH_DISTANCE, len - 1)]);
-			instr_record_table_prefetch(table, &later);
-			entry = instr_record_table_find(table, &key);
-		}
-		batch->names.items[i] = entry ? entry->name : NULL;
-		batch->entries.items[i] =
-			(struct instr_entry){ batch->names.items[i], key.hash, *key.shape,
-			                      key.is_pseudo,
-			                      entry ? entry->at : (struct instr_places){ 0 } };
-		batch->new_records += !entry;
-		if (entry)
-			next = (size_t)(entry - table->entries.items) + 1;
+	if (next + PREFETCH_DISTANCE < table->entries.len)
+		name_prefetch(table->entries.items[next + PREFETCH_DISTANCE].name, 2);
+	if (next < table->entries.len &&
+	    instr_entry_matches(table, &table->entries.items[next], &key))
+		return &table->entries.items[prediction->next_entry++];
+	if (++prediction->failures > FAILURES_BEFORE_SKIPPING &&
+	    prediction->failures % SKIPPING_STRIDE)
+		return NULL;
+	const struct packed_entry *entry = instr_record_table_find(table, &key);
+	if (entry)
+		*prediction = (struct prediction){ (size_t)(entry - table->entries.items) + 1, 0 };
+	return entry;
+}
+
+static inline bool stage(struct batch *batch, uint64_t flags, const struct indexed_record *record,
+                         const struct name *name, struct instr_places at)
+{
+	// In an IR profile, only a bitmap can need anything.
+	if (!(flags & INSTR_IR) || record->shape.bitmap_bytes)
+		instr_needs_add(&batch->needs, flags, name, record->hash, &record->shape);
+	return staged_counts_append(&batch->staged, record, is_pseudo(record), at);
+}
+
+// Each record is decoded, compared and staged in one go, while it is in registers.
+static struct pgokit_error *stage_known_records(const struct instr_record_table *table,
+                                                const struct indexed_file *file,
+                                                struct batch *batch)
+{
+	const struct instr_origin origin = file->origin;
+	struct cursor in = indexed_batch_cursor(&batch->found, file);
+	struct prediction prediction = { 0 };
+	struct indexed_record record;
+	struct pgokit_error *err;
+
+	FOR_EACH(item, &batch->found.items) {
+		indexed_item_open(*item, &in, &record);
+		do {
+			if ((err = indexed_record_locate(&in, origin.version, &record)))
+				return err;
+			const struct packed_entry *entry = find_entry(table, &record, &prediction);
+			if (entry ? !stage(batch, origin.flags, &record, entry->name, entry->at)
+			          : !VECTOR_PUSH(&batch->found.records, record))
+				return error_no_memory();
+		} while (cursor_left(&in));
 	}
+	batch->size = table->size;
+	return NULL;
 }
 
-static struct pgokit_error *identify(void *context, void *address)
+static struct pgokit_error *prepare(void *context, void *address)
 {
 	const struct addition *addition = context;
 	struct instr_merger *merger = addition->merger;
 	struct batch *batch = address;
 
-	if (!VECTOR_RESERVE(&batch->entries, batch->found.records.len) ||
-	    !VECTOR_RESERVE(&batch->names, batch->found.records.len))
+	batch->needs = (struct instr_needs){ 0 };
+	if (!staged_counts_start(&batch->staged, &batch->found))
 		return error_no_memory();
 	pthread_rwlock_rdlock(&merger->table_lock);
-	find_entries(&merger->record_table, batch);
+	struct pgokit_error *err =
+		stage_known_records(&merger->record_table, addition->file, batch);
 	pthread_rwlock_unlock(&merger->table_lock);
-	if (!batch->new_records)
-		return NULL;
-	return indexed_batch_check_names(&batch->found, addition->file, batch->names.items);
+	return err ? err : indexed_batch_check_names(&batch->found, addition->file);
 }
 
-// Put side by side, the counters of many records can be added in one loop. Most functions have few,
-// so copying whole blocks spares a branch that would be unpredictable.
-static bool gather(struct batch *batch)
-{
-	if (!VECTOR_RESERVE(&batch->counters, batch->found.bytes.len / 8 + COUNTERS_IN_BLOCK) ||
-	    !VECTOR_RESERVE(&batch->with_more, batch->found.records.len))
-		return false;
-	uint64_t *counters = batch->counters.items;
-	size_t with_more = 0;
-	for (size_t i = 0; i < batch->found.records.len; i++) {
-		const struct indexed_record *record = &batch->found.records.items[i];
-		const size_t len = record->shape.counters;
-		for (size_t at = 0; at < len; at += COUNTERS_IN_BLOCK)
-			memcpy(counters + at, record->counters + at * 8, INDEXED_BATCH_SLACK);
-		for (size_t at = 0; HOST_IS_BIG_ENDIAN && at < len; at++)
-			counters[at] = indexed_record_counter(record, at);
-		counters += len;
-		batch->with_more.items[with_more] = i;
-		with_more += (instr_shape_site_count(&record->shape) | record->shape.bitmap_bytes |
-		              record->has_gpu_uniformity) != 0;
-	}
-	batch->with_more.len = with_more;
-	return true;
-}
-
-static struct pgokit_error *prepare(void *context, void *batch)
-{
-	struct pgokit_error *err = identify(context, batch);
-
-	return err || gather(batch) ? err : error_no_memory();
-}
-
-// Gives every record its entry. `*size` gets the size of the sums that they need.
-static bool enter_records(struct addition *addition, struct batch *batch, struct instr_places *size)
+static bool stage_strangers(struct addition *addition, struct batch *batch)
 {
 	struct instr_merger *merger = addition->merger;
 	struct instr_record_table *table = &merger->record_table;
+	const struct indexed_record *records = batch->found.records.items;
 	const size_t len = batch->found.records.len;
-	bool ok = true;
 
-	if (batch->new_records) {
-		if (!indexed_batch_intern_names(&batch->found, addition->file,
-		                                addition->sections->names, batch->names.items))
-			return false;
-		pthread_rwlock_wrlock(&merger->table_lock);
-		ok = instr_record_table_reserve(table, (size_t)addition->file->item_count);
-		for (size_t first = 0, end; ok && first < len; first = end + 1) {
-			for (end = first; end < len && !batch->entries.items[end].name; end++)
-				batch->entries.items[end].name = batch->names.items[end];
-			ok = instr_record_table_enter(table, batch->entries.items + first,
-			                              end - first, &addition->next_entry);
-		}
-	} else {
-		pthread_rwlock_rdlock(&merger->table_lock);
-	}
-	*size = table->size;
+	if (!VECTOR_RESERVE(&batch->names, len) || !VECTOR_RESERVE(&batch->entries, len) ||
+	    !indexed_batch_intern_names(&batch->found, addition->file, addition->sections->names,
+	                                batch->names.items))
+		return false;
+	struct instr_entry *entries = batch->entries.items;
+	for (size_t i = 0; i < len; i++)
+		entries[i] = (struct instr_entry){ .name = batch->names.items[i],
+			                           .hash = records[i].hash,
+			                           .shape = records[i].shape,
+			                           .is_pseudo = is_pseudo(&records[i]) };
+	pthread_rwlock_wrlock(&merger->table_lock);
+	bool ok = instr_record_table_reserve(table, (size_t)addition->file->item_count) &&
+	          instr_record_table_enter(table, entries, len, &addition->next_entry);
+	batch->size = table->size;
 	pthread_rwlock_unlock(&merger->table_lock);
+	for (size_t i = 0; ok && i < len; i++)
+		ok = stage(batch, addition->file->origin.flags, &records[i], entries[i].name,
+		           entries[i].at);
 	return ok;
-}
-
-static bool add_to_sums(const struct addition *addition, const struct batch *batch,
-                        struct instr_sums *sums)
-{
-	const size_t stride = indexed_bitmap_stride(addition->file->origin.version);
-
-	instr_sums_add_counters(sums, batch->entries.items, batch->found.records.len,
-	                        batch->counters.items, addition->weight);
-	FOR_EACH(index, &batch->with_more) {
-		const struct indexed_record *record = &batch->found.records.items[*index];
-		const struct instr_places at = batch->entries.items[*index].at;
-		addition->sections->origin.has_gpu_uniformity |= record->has_gpu_uniformity;
-		for (size_t i = 0; i < record->shape.bitmap_bytes; i++)
-			sums->bitmap.items[at.bitmap + i] |= record->bitmap[i * stride];
-		if (instr_shape_site_count(&record->shape))
-			instr_sums_visit(sums, at.sites);
-		if (!value_data_list(&record->values, &record->shape, at.sites, &sums->listed))
-			return false;
-	}
-	return instr_sums_add_listed(sums, addition->weight);
 }
 
 static struct pgokit_error *add(void *context, void *address)
@@ -183,21 +161,16 @@ static struct pgokit_error *add(void *context, void *address)
 	struct addition *addition = context;
 	struct shared_sums *shared = &addition->merger->sums;
 	struct batch *batch = address;
-	struct instr_places size;
 	struct instr_sums *sums;
 
-	if (!enter_records(addition, batch, &size) ||
-	    !(sums = shared_sums_borrow(shared, size, &addition->adder->set_of_sums)))
+	if ((batch->found.records.len && !stage_strangers(addition, batch)) ||
+	    !(sums = shared_sums_borrow(shared, batch->size, &addition->adder->set_of_sums)))
 		return error_no_memory();
-	bool ok = add_to_sums(addition, batch, sums);
+	bool ok = staged_counts_add(&batch->staged, addition->file->origin.version,
+	                            addition->weight, sums);
 	shared_sums_return(shared, addition->adder->set_of_sums);
-	// In an IR profile, only bitmaps can need anything.
-	const uint64_t flags = addition->file->origin.flags;
-	for (size_t i = 0; (!(flags & INSTR_IR) || size.bitmap) && i < batch->found.records.len;
-	     i++) {
-		const struct instr_entry *entry = &batch->entries.items[i];
-		instr_needs_add(&addition->needs, flags, entry->name, entry->hash, &entry->shape);
-	}
+	instr_needs_combine(&addition->needs, &batch->needs);
+	addition->sections->origin.has_gpu_uniformity |= batch->staged.has_gpu_uniformity;
 	return ok ? NULL : error_no_memory();
 }
 
@@ -210,8 +183,8 @@ static struct pgokit_error *add_nothing(void *context, void *batch)
 struct pgokit_error *instr_merger_check_indexed(struct instr_merger *merger,
                                                 const struct indexed_file *file)
 {
-	static const struct indexed_visitor visitor = { identify, add_nothing, sizeof(struct batch),
-		                                        batch_free };
+	static const struct indexed_visitor visitor = { prepare, add_nothing, sizeof(struct batch),
+		                                        batch_free, true };
 	struct addition addition = { .merger = merger, .file = file };
 
 	return indexed_scan(file, &visitor, &addition, merger->spare);
@@ -224,7 +197,7 @@ struct pgokit_error *instr_merger_add_indexed(struct instr_merger *merger,
                                               struct input_ref input)
 {
 	static const struct indexed_visitor visitor = { prepare, add, sizeof(struct batch),
-		                                        batch_free };
+		                                        batch_free, true };
 	struct addition addition = { .merger = merger,
 		                     .adder = adder,
 		                     .file = file,

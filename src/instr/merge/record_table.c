@@ -48,12 +48,6 @@ const struct packed_entry *instr_record_table_find(const struct instr_record_tab
 	return NULL;
 }
 
-void instr_record_table_prefetch(const struct instr_record_table *table,
-                                 const struct instr_key *key)
-{
-	index_table_prefetch(&table->index, key_of(key->name_hash, key->hash, key->shape));
-}
-
 static bool is_at(const struct instr_record_table *table, size_t index,
                   const struct instr_entry *entry)
 {

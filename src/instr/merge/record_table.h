@@ -110,9 +110,6 @@ static inline bool instr_entry_matches(const struct instr_record_table *table,
 const struct packed_entry *instr_record_table_find(const struct instr_record_table *table,
                                                    const struct instr_key *key);
 
-void instr_record_table_prefetch(const struct instr_record_table *table,
-                                 const struct instr_key *key);
-
 // Sets the place of each of `entries` to that of the equal entry in the table, which is added if
 // there is none. Returns false when memory runs out.
 //

@@ -36,60 +36,36 @@ static bool list_values(struct instr_sums *sums, const struct instr_record *reco
 	return true;
 }
 
-// Pseudo counts are markers and cannot be added, so the hotter one wins and the weight is ignored.
-static void add_counters(uint64_t *totals, const uint64_t *counts, const struct instr_entry *entry,
-                         uint64_t weight)
+void instr_sums_add_counters(struct instr_sums *sums, size_t at, const uint64_t *counts, size_t len,
+                             bool is_pseudo, uint64_t weight)
 {
-	for (size_t i = 0; i < entry->shape.counters; i++)
-		totals[i] =
-			entry->is_pseudo
-				? max_u64(totals[i], counts[i])
-				: saturating_add(totals[i], saturating_multiply(counts[i], weight));
-}
+	uint64_t *totals = sums->counters.items + at;
 
-void instr_sums_add_counters(struct instr_sums *sums, const struct instr_entry *entries, size_t len,
-                             const uint64_t *counts, uint64_t weight)
-{
-	const struct kernels *kernels = best_kernels();
-
-	for (size_t first = 0, end, run; first < len; first = end, counts += run) {
-		size_t at = entries[first].at.counters;
-		end = first + 1;
-		run = entries[first].shape.counters;
-		if (weight != 1 || entries[first].is_pseudo) {
-			add_counters(sums->counters.items + at, counts, &entries[first], weight);
-			continue;
-		}
-		// Counters that are adjacent in the sums too are added together.
-		for (; end < len && entries[end].at.counters == at + run && !entries[end].is_pseudo;
-		     end++)
-			run += entries[end].shape.counters;
-		kernels->add(sums->counters.items + at, counts, run);
+	if (weight == 1 && !is_pseudo) {
+		best_kernels()->add(totals, counts, len);
+		return;
 	}
-}
-
-bool instr_sums_add_listed(struct instr_sums *sums, uint64_t weight)
-{
-	size_t len = sums->listed.len;
-
-	sums->listed.len = 0;
-	return value_sums_add(&sums->values, sums->listed.items, len, NULL, weight);
+	for (size_t i = 0; i < len; i++)
+		totals[i] = is_pseudo ? max_u64(totals[i], counts[i])
+		                      : saturating_add(totals[i],
+		                                       saturating_multiply(counts[i], weight));
 }
 
 bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
                             const struct instr_entry *entries, uint64_t weight)
 {
+	sums->listed.len = 0;
 	FOR_EACH(record, &profile->records) {
 		const struct instr_entry *entry = entries++;
-		add_counters(sums->counters.items + entry->at.counters, record->counters, entry,
-		             weight);
+		instr_sums_add_counters(sums, entry->at.counters, record->counters,
+		                        entry->shape.counters, entry->is_pseudo, weight);
 		for (size_t i = 0; i < entry->shape.bitmap_bytes; i++)
 			sums->bitmap.items[entry->at.bitmap + i] |= record->bitmap[i];
 		if (instr_shape_site_count(&entry->shape) &&
 		    !list_values(sums, record, entry->at.sites))
 			return false;
 	}
-	return instr_sums_add_listed(sums, weight);
+	return value_sums_add(&sums->values, sums->listed.items, sums->listed.len, NULL, weight);
 }
 
 static void combine_counters(struct instr_sums *into, const struct instr_sums *from,
@@ -103,8 +79,8 @@ static void combine_counters(struct instr_sums *into, const struct instr_sums *f
 		const struct instr_entry entry = instr_entry_unpack(record_table, packed);
 		size_t at = entry.at.counters;
 		if (at < from->counters.len)
-			add_counters(into->counters.items + at, from->counters.items + at, &entry,
-			             1);
+			instr_sums_add_counters(into, at, from->counters.items + at,
+			                        entry.shape.counters, entry.is_pseudo, 1);
 	}
 }
 

@@ -16,7 +16,7 @@ struct instr_sums {
 	// finish.c.
 	VECTOR(uint8_t) visits;
 	struct value_sums values;
-	struct listed_values listed; // waiting for instr_sums_add_listed()
+	struct listed_values listed; // scratch
 };
 
 // Extends the arrays with zeros.
@@ -27,12 +27,9 @@ static inline void instr_sums_visit(struct instr_sums *sums, size_t first_site)
 	sums->visits.items[first_site] = sums->visits.items[first_site] ? 2 : 1;
 }
 
-// `counts` holds the counters of the entries in turn.
-void instr_sums_add_counters(struct instr_sums *sums, const struct instr_entry *entries, size_t len,
-                             const uint64_t *counts, uint64_t weight);
-
-// Adds the values in `sums->listed`, and empties that.
-bool instr_sums_add_listed(struct instr_sums *sums, uint64_t weight);
+// Pseudo counts are markers and cannot be added, so the hotter one wins and the weight is ignored.
+void instr_sums_add_counters(struct instr_sums *sums, size_t at, const uint64_t *counts, size_t len,
+                             bool is_pseudo, uint64_t weight);
 
 // `entries[i]` is the record table's entry for record i of the profile.
 bool instr_sums_add_profile(struct instr_sums *sums, const struct instr_profile *profile,
