@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -85,24 +86,6 @@ void pool_run(unsigned worker_count, size_t task_count,
 unsigned pool_threads_for(unsigned threads, uint64_t bytes)
 {
 	return (unsigned)max_u64(1, min_u64(threads, bytes / BYTES_FOR_A_THREAD));
-}
-
-struct thread_loan thread_loan_take(struct spare_threads *spare, uint64_t bytes)
-{
-	unsigned available = spare ? spare->count : 0, taken;
-
-	do
-		taken = pool_threads_for(available + 1, bytes) - 1;
-	while (taken &&
-	       !atomic_compare_exchange_weak(&spare->count, &available, available - taken));
-	return (struct thread_loan){ spare, taken + 1 };
-}
-
-void thread_loan_return(struct thread_loan *loan)
-{
-	if (loan->threads > 1)
-		loan->from->count += loan->threads - 1;
-	loan->threads = 1;
 }
 
 struct pipeline {

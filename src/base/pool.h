@@ -1,7 +1,6 @@
 // Running tasks on a fixed set of threads.
 #pragma once
 
-#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,21 +21,6 @@ void pool_run(unsigned worker_count, size_t task_count,
 
 // Returns how many of `threads` are worth starting for work on this many bytes: at least 1.
 unsigned pool_threads_for(unsigned threads, uint64_t bytes);
-
-// Threads that tasks may start beside their own, for a piece of work that the other tasks are
-// likely to wait for. All zeros is none.
-struct spare_threads {
-	atomic_uint count;
-};
-
-struct thread_loan {
-	struct spare_threads *from;
-	unsigned threads; // including the borrower's own
-};
-
-// Borrows as many threads as are free and worth starting. `spare` may be NULL.
-struct thread_loan thread_loan_take(struct spare_threads *spare, uint64_t bytes);
-void thread_loan_return(struct thread_loan *loan);
 
 // Work that comes in batches, each of which passes through three stages on one thread. Only the
 // middle one runs on several threads at once, so the outcome does not depend on their number.

@@ -12,6 +12,7 @@ enum {
 	POSSIBLE_EXPANSION = 1032, // No deflate stream expands further.
 	MAX_EXPANSION = 200,
 	ALWAYS_ALLOWED = 4 << 20,
+	SHORT_STREAM = 1024, // zlib is done with it before libdeflate has built its tables
 	PACKED_PIECE_SIZE = 64 * 1024,
 };
 
@@ -140,6 +141,8 @@ void deflate_stream_free(struct deflate_stream *stream)
 static bool inflate_at_once(struct str packed, size_t plain_size, struct buffer *out)
 {
 #ifdef PGOKIT_LIBDEFLATE
+	if (plain_size < SHORT_STREAM)
+		return false;
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
 	bool is_done =
 		inflater && buffer_reserve(out, plain_size) &&

@@ -39,6 +39,7 @@ struct pgokit_error *read_context_open(struct read_context *context,
 
 	*context = (struct read_context){ .options = *options,
 		                          .names = names,
+		                          .spare = SPARE_THREADS_INIT,
 		                          .layouts = RAW_CACHE_INIT(names) };
 	context->layouts.spare = &context->spare;
 	context->layouts.trusts_build_ids = options->trust_build_ids;
@@ -231,7 +232,7 @@ struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile,
 {
 	struct profile_file *file = &profile->file;
 
-	profile->context.spare.count = pool_choose_threads(0) - 1;
+	spare_threads_give(&profile->context.spare, pool_choose_threads(0) - 1);
 	file->visitor = visitor;
 	struct pgokit_error *err = profile_read(profile, warnings);
 	// An indexed file is visited as it is checked.

@@ -200,8 +200,12 @@ static struct pgokit_error *read_and_add(struct merge *merge, struct worker *wor
 		return err;
 	AUTO(allowance_return) struct allowance_share share = allowance_take(
 		&merge->bytes_in_progress, file->format == PROFILE_SAMPLE ? 0 : file->input.size);
-	if ((err = profile_file_read(file, merge->salvage, &warnings)) ||
-	    (err = check_before_adding(merge, file)) || (err = add_file(merge, worker, input)))
+	spare_threads_claim(&merge->context.spare);
+	if (!(err = profile_file_read(file, merge->salvage, &warnings)) &&
+	    !(err = check_before_adding(merge, file)))
+		err = add_file(merge, worker, input);
+	spare_threads_give(&merge->context.spare, 1);
+	if (err)
 		return err;
 	if (file->format == PROFILE_EMPTY)
 		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
@@ -326,7 +330,7 @@ static void read_pending(struct merge *merge, enum raw_salvage salvage)
 static struct pgokit_error *read_inputs(struct merge *merge, unsigned threads)
 {
 	merge->threads = (unsigned)max_u64(1, min_u64(threads, merge->input_count));
-	merge->context.spare.count = threads - 1;
+	spare_threads_give(&merge->context.spare, threads);
 	merge->counters.spare = &merge->context.spare;
 	if (!(merge->workers = mem_array(merge->threads, sizeof(struct worker))) ||
 	    !VECTOR_RESERVE(&merge->pending, merge->input_count))
@@ -339,6 +343,7 @@ static struct pgokit_error *read_inputs(struct merge *merge, unsigned threads)
 	             merge->options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES : RAW_SALVAGE_NOTHING);
 	make_pending(merge, &merge->truncated);
 	read_pending(merge, RAW_SALVAGE_WITH_ANY_NAMES);
+	spare_threads_claim(&merge->context.spare); // for the rest of the work
 	// Free the readers now, so that building the result can reuse their memory.
 	for (unsigned i = 0; i < merge->worker_count; i++)
 		profile_file_free(&merge->workers[i].file);

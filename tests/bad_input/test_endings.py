@@ -111,6 +111,14 @@ class Endings(LimitedTest):
                     break
             self.assertGreater(failures, 1)
 
+    def test_an_output_on_nfs_needs_no_room_in_the_temporary_folder(self):
+        file = self.save(RawWriter().dump(COUNTERS))
+        env = self.preloading(
+            "inject-faults", UNNAMED_ERROR=errno.EOPNOTSUPP, TMPDIR=self.folder / "full"
+        )
+        found = self.merge(file, env=env).read_bytes()
+        self.assertTrue(found == self.merge(file).read_bytes())
+
     def closed_pipe(self):
         reader, writer = os.pipe()
         os.close(reader)

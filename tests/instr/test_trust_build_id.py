@@ -69,6 +69,24 @@ class Trust(ToolTest):
                 found = self.text(TRUST, "-j1", *map(self.save, order))
                 self.assertEqual(from_text(found), total([run] * 3))
 
+    def test_functions_that_moved_onto_the_places_of_others(self):
+        run = single(1, sites={CALLS: [{"g": 9}]})
+        run |= single(1, name="g") | single(1, name="h")
+        far = 1 << 40
+        dumps = [
+            WRITER.dump(run, addresses={"g": far, "h": far + 4096}),
+            WRITER.dump(run, slide=4096, addresses={"g": far + 8192, "h": far + 12288}),
+        ]
+        found = self.text(TRUST, "-j1", *map(self.save, dumps))
+        self.assertEqual(from_text(found), total([run] * 2))
+
+    def test_a_main_program_resolves_calls_without_its_records(self):
+        run = single(1, name="main", sites={CALLS: [{"g": 9}]}) | single(1, name="g")
+        parts = WRITER.sections(run, slide=4096)
+        parts["records"] = parts["records"][:64] + bytes(64)
+        files = self.save(WRITER.dump(run)), self.save(b"".join(parts.values()))
+        self.assertEqual(from_text(self.text(TRUST, "-j1", *files)), total([run] * 2))
+
     def test_damage_in_what_is_read_is_still_refused(self):
         run = single(5, 6, sites={CALLS: [{"f": 4}]})
         whole = self.save(WRITER.dump(run))

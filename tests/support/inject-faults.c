@@ -8,6 +8,7 @@
 //   OPEN_ERROR, OPEN_FAILURES      the errno value of opening a .profraw file, and how often
 //   READ_ERROR, READ_FAILURES      the same for reading a raw profile
 //   RENAME_ERROR, RENAME_FAILURES  the same for renaming a .profraw file
+//   UNNAMED_ERROR                  the errno value of O_TMPFILE; a folder named "full" is full
 //   SYNC_ERROR                     the errno value of every fsync() on a folder
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -85,14 +86,18 @@ int flock(int fd, int operation)
 int open64(const char *file, int oflag, ...)
 {
 	static _Atomic long attempts;
+	bool is_unnamed = (oflag & O_TMPFILE) == O_TMPFILE;
 	mode_t mode = 0;
 
-	if (oflag & O_CREAT) {
+	if (oflag & O_CREAT || is_unnamed) {
 		va_list arguments;
 		va_start(arguments, oflag);
 		mode = va_arg(arguments, mode_t);
 		va_end(arguments);
 	}
+	if (is_unnamed && setting("UNNAMED_ERROR"))
+		return strstr(file, "/full/") ? REAL(open64)("/dev/full", O_RDWR)
+		                              : fail_with("UNNAMED_ERROR");
 	if (strstr(file, ".profraw") && attempts++ < setting("OPEN_FAILURES"))
 		return fail_with("OPEN_ERROR");
 	return REAL(open64)(file, oflag, mode);

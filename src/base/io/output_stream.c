@@ -8,11 +8,11 @@
 #include "base/memory.h"
 
 // If the output's folder cannot hold an unnamed file, the bytes wait in the temporary folder.
-static int open_waiting_room(const char *output)
+static int open_waiting_room(const struct output_stream *stream)
 {
-	int fd = output_open_unnamed(output);
+	int fd = output_open_unnamed(stream->path);
 
-	if (fd >= 0)
+	if (fd >= 0 || stream->avoids_other_disks)
 		return fd;
 	AUTO_FREE char *elsewhere = path_join(str_from(path_of_temporary_files()), "pgokit");
 	return elsewhere ? output_open_unnamed(elsewhere) : -1;
@@ -27,7 +27,7 @@ static struct pgokit_error *open_file(struct output_stream *stream)
 	if ((err = output_open_direct(stream->path, &fd)))
 		return err;
 	stream->is_direct = fd >= 0;
-	if (!stream->is_direct && (fd = open_waiting_room(stream->path)) < 0)
+	if (!stream->is_direct && (fd = open_waiting_room(stream)) < 0)
 		return NULL;
 	if ((stream->file = fdopen(fd, "w")))
 		return NULL;

@@ -15,8 +15,11 @@ struct output_stream {
 	struct buffer buffer;
 
 	const char *path; // borrowed
-	FILE *file;       // NULL until the first bytes leave the buffer
-	bool is_direct;   // `file` is the destination itself
+	// If the output's folder cannot hold a file without a name, the bytes wait in memory rather
+	// than in the temporary folder, which may be too small.
+	bool avoids_other_disks;
+	FILE *file;     // NULL until the first bytes leave the buffer
+	bool is_direct; // `file` is the destination itself
 	struct pgokit_error *err;
 };
 

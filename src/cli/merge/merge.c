@@ -246,6 +246,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 		return dump_inputs(&inputs);
 	heap_prepare_for_merging(inputs.files.items[0].path);
 	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
+	out.avoids_other_disks = true;
 	if ((given.renames && (err = renames_read(given.renames, &renames))) ||
 	    (err = merge(&request, inputs.files.items, inputs.files.len, NULL, &out.buffer)))
 		return err;

@@ -51,13 +51,12 @@ bool raw_layout_index_addresses(struct raw_layout *layout)
 }
 
 // The slots and then the records of a batch are fetched together, since each is a cache miss.
-// Returns how many of the addresses have no record.
-static size_t resolve_batch(const struct raw_layout *layout, uint64_t slide, uint64_t *addresses,
-                            size_t len)
+static void resolve_batch(const struct raw_layout *layout, uint64_t slide, uint64_t *addresses,
+                          size_t len)
 {
 	const struct index_table *table = &layout->by_address;
 	const char *likely[BATCH_SIZE];
-	size_t unknown = 0, index;
+	size_t index;
 
 	for (size_t i = 0; i < len; i++)
 		index_table_prefetch(table, addresses[i] -= slide);
@@ -77,20 +76,7 @@ static size_t resolve_batch(const struct raw_layout *layout, uint64_t slide, uin
 			record = find_record(layout, &search, addresses[i]);
 		}
 		addresses[i] = record ? name_hash_in(&layout->header, record) : 0;
-		unknown += !record;
 	}
-	return unknown;
-}
-
-static size_t resolve_by_slide(const struct raw_layout *layout, uint64_t slide, uint64_t *addresses,
-                               size_t len)
-{
-	size_t unknown = 0;
-
-	for (size_t done = 0; done < len; done += BATCH_SIZE)
-		unknown += resolve_batch(layout, slide, addresses + done,
-		                         (size_t)min_u64(BATCH_SIZE, len - done));
-	return unknown;
 }
 
 // Looks for the addresses in the dump's own records. That is needed when a shared library's records
@@ -131,37 +117,15 @@ static struct pgokit_error *resolve_by_records(struct input *file, const struct 
 	return NULL;
 }
 
-// A target that the slide does not explain may be a function of this library that another library
-// has replaced, and only the dump's own records can tell.
-static struct pgokit_error *resolve_by_assumed_slide(const struct raw_layout *layout,
-                                                     struct input *file,
-                                                     const struct raw_header *header,
-                                                     uint64_t slide, uint64_t *addresses,
-                                                     size_t len)
-{
-	AUTO_FREE uint64_t *tried = mem_array(len, sizeof(*tried));
-
-	if (!tried)
-		return error_no_memory();
-	memcpy(tried, addresses, len * sizeof(*tried));
-	if (resolve_by_slide(layout, slide, tried, len))
-		return resolve_by_records(file, header, addresses, len);
-	memcpy(addresses, tried, len * sizeof(*tried));
-	return NULL;
-}
-
 struct pgokit_error *raw_resolve_addresses(const struct raw_layout *layout, struct input *file,
                                            const struct raw_header *header,
                                            struct raw_placement placement, uint64_t *addresses,
                                            size_t len)
 {
-	if (!len)
-		return NULL;
-	if (placement.kind == RAW_PLACED_APART)
+	if (len && !placement.is_uniform)
 		return resolve_by_records(file, header, addresses, len);
-	if (placement.kind == RAW_PLACED_PERHAPS_TOGETHER)
-		return resolve_by_assumed_slide(layout, file, header, placement.slide, addresses,
-		                                len);
-	resolve_by_slide(layout, placement.slide, addresses, len);
+	for (size_t done = 0; done < len; done += BATCH_SIZE)
+		resolve_batch(layout, placement.slide, addresses + done,
+		              (size_t)min_u64(BATCH_SIZE, len - done));
 	return NULL;
 }

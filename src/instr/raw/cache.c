@@ -53,7 +53,11 @@ static struct raw_layout *next_candidate(struct raw_cache *cache, uint64_t key, 
 		}
 		if (!find_in_progress(cache, key))
 			break;
+		spare_threads_give(cache->spare, 1); // The decoder may use it.
 		pthread_cond_wait(&cache->decoded, &cache->lock);
+		pthread_mutex_unlock(&cache->lock);
+		spare_threads_claim(cache->spare);
+		pthread_mutex_lock(&cache->lock);
 	}
 	// If this fails, another thread may decode the same layout, which is harmless.
 	(void)VECTOR_PUSH(&cache->keys_in_progress, key);
@@ -131,7 +135,7 @@ struct pgokit_error *raw_cache_acquire(struct raw_cache *cache, struct input *fi
 		struct raw_layout *layout = next_candidate(cache, key, tried);
 		pthread_mutex_unlock(&cache->lock);
 		if (!layout) {
-			*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
+			*placement = (struct raw_placement){ .is_uniform = true };
 			return decode(cache, file, header, key, out);
 		}
 		bool matches;

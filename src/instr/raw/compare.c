@@ -128,14 +128,14 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 	struct pgokit_error *err;
 	struct str chunk;
 
-	*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
+	*placement = (struct raw_placement){ .is_uniform = true };
 	for (size_t done = 0; *matches && done < records.len; done += chunk.len) {
 		size_t size = (size_t)min_u64(CHUNK_SIZE / period * period, records.len - done);
 		const char *known = records.data + done;
 		if ((err = input_view(file, header->offsets[RAW_RECORDS] + done, size, &chunk)))
 			return err;
 		*matches = absolute_pointers_agree(&layout->header, header, known, chunk);
-		bool is_together = layout->has_call_sites && placement->kind == RAW_PLACED_TOGETHER;
+		bool is_together = layout->has_call_sites && placement->is_uniform;
 		if (is_together && !has_slide &&
 		    (has_slide = find_slide(header, known, chunk, &placement->slide)))
 			can_slide = make_sliding_pattern(layout, placement->slide, &sliding);
@@ -146,7 +146,7 @@ static struct pgokit_error *compare_records(const struct raw_layout *layout, str
 		*matches &= kernels->equal_by_pattern(chunk.data, known, size, &layout->pattern);
 		if (is_together &&
 		    !field_slides(header, known, chunk, header->fields.function, placement->slide))
-			placement->kind = RAW_PLACED_APART;
+			placement->is_uniform = false;
 	}
 	return NULL;
 }
@@ -165,9 +165,9 @@ struct pgokit_error *raw_layout_compare(const struct raw_layout *layout, struct 
 	return compare_section(layout, file, header, RAW_VTABLE_NAMES, matches);
 }
 
-// The header has the address of the names, which moves with the binary. The functions are taken to
-// have moved as far if the first of them has. Only a library can have records that point to other
-// binaries, whose functions have replaced its own.
+// Only a library can have records that point to other binaries, whose functions have replaced its
+// own. So in a main program, all functions are taken to have moved with the names, whose address is
+// in the header, if the first function has.
 static struct pgokit_error *assume_placement(const struct raw_layout *layout, struct input *file,
                                              const struct raw_header *header,
                                              struct raw_placement *placement)
@@ -177,19 +177,18 @@ static struct pgokit_error *assume_placement(const struct raw_layout *layout, st
 	char address[sizeof(uint64_t)];
 	struct pgokit_error *err;
 
-	*placement = (struct raw_placement){ RAW_PLACED_APART,
-		                             header->names_delta - layout->header.names_delta };
+	*placement =
+		(struct raw_placement){ .slide = header->names_delta - layout->header.names_delta };
 	while (at < records.len && !raw_load_pointer(header, records.data + at))
 		at += header->fields.size;
-	if (at >= records.len)
+	if (!layout->has_main || at >= records.len)
 		return NULL;
 	if ((err = input_read(file, header->offsets[RAW_RECORDS] + at, header->pointer_size,
 	                      address)))
 		return err;
-	if (raw_load_pointer(header, address) - raw_load_pointer(header, records.data + at) ==
-	    placement->slide)
-		placement->kind =
-			layout->has_main ? RAW_PLACED_TOGETHER : RAW_PLACED_PERHAPS_TOGETHER;
+	placement->is_uniform =
+		raw_load_pointer(header, address) - raw_load_pointer(header, records.data + at) ==
+		placement->slide;
 	return NULL;
 }
 
@@ -202,7 +201,7 @@ struct pgokit_error *raw_layout_compare_build_id(const struct raw_layout *layout
 
 	if (!layout->shared.binary_ids.len)
 		return raw_layout_compare(layout, file, header, matches, placement);
-	*placement = (struct raw_placement){ RAW_PLACED_TOGETHER, 0 };
+	*placement = (struct raw_placement){ .is_uniform = true };
 	*matches = headers_agree(&layout->header, header);
 	if ((err = compare_section(layout, file, header, RAW_BINARY_IDS, matches)) || !*matches ||
 	    !layout->has_call_sites)

@@ -72,11 +72,7 @@ struct raw_layout {
 // How the function addresses in a dump relate to those in the dump that its layout was decoded
 // from. Address space layout randomisation usually moves them all by one distance, the slide.
 struct raw_placement {
-	enum {
-		RAW_PLACED_TOGETHER,         // all of them moved by `slide`
-		RAW_PLACED_PERHAPS_TOGETHER, // the binary did, but its records have not been read
-		RAW_PLACED_APART,
-	} kind;
+	bool is_uniform; // all of them are known to have moved by `slide`
 	uint64_t slide;
 };
 

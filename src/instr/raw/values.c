@@ -104,8 +104,8 @@ static struct pgokit_error *resolve_values(struct raw_reader *reader,
                                            struct raw_placement placement,
                                            const struct vtables *vtables, struct raw_dump *dump)
 {
-	// Unless the slide is certain, each step may have to read all the dump's records.
-	size_t step = placement.kind == RAW_PLACED_TOGETHER ? VALUES_IN_STEP : dump->value_count;
+	// Without one slide, each step would read all the dump's records.
+	size_t step = placement.is_uniform ? VALUES_IN_STEP : dump->value_count;
 	struct pgokit_error *err = NULL;
 
 	for (size_t done = 0; !err && done < dump->value_count; done += step)
@@ -130,7 +130,7 @@ static struct pgokit_error *view_function(struct input *file, struct cursor *in,
 
 // Appends the values of one function to `out`, which must have room for them. Returns false unless
 // the data has exactly the sites that the function's record declares. An indexed file declares no
-// sites in advance; checking against known ones is much faster than value_data_read().
+// sites in advance; checking against known ones is much faster than value_data_locate().
 static inline bool list_values(const uint8_t *next, size_t size, bool big_endian,
                                const struct raw_sites *expected, struct listed_values *out)
 {
