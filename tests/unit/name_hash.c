@@ -31,7 +31,7 @@ static void every_length_is_padded_rightly(void **state)
 {
 	(void)state;
 	for (size_t len = 0; len < 260; len++)
-		check(17, len, 1, len);
+		check(25, len, 1, len);
 }
 
 static void lanes_take_names_of_mixed_lengths(void **state)
@@ -39,6 +39,10 @@ static void lanes_take_names_of_mixed_lengths(void **state)
 	(void)state;
 	for (size_t count = 0; count < 70; count++)
 		check(count, 0, count % 7 ? 300 : 20000, count);
+	// More names than are sorted at once, and groups whose lengths are all too great to sort.
+	check(2000, 0, 300, 1);
+	check(962, 0, 300, 2);
+	check(100, 3000, 3000, 3);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 // Each step of MD5 (RFC 1321) needs the result of the one before, so a single hash leaves most of
 // the processor idle. name_hash_many() runs the same steps on vectors, with a different name in
-// each lane. A lane whose name is done takes the next one, so the names need not be of one length.
+// each lane. The names are sorted by length, so that those which go together also end together.
 #include "format/names/name_hash.h"
 
 #include <md5.h>
@@ -11,10 +11,12 @@ enum {
 	BLOCK_SIZE = 64,
 	BLOCK_WORDS = 16,
 	VECTOR_LANES = 8,
-	// The steps of one vector fill the time in which the other waits for a result.
-	VECTORS = 2,
+	// The steps of the other vectors fill the time in which one waits for a result.
+	VECTORS = 3,
 	LANES = VECTORS * VECTOR_LANES,
 	FEWEST_NAMES = 4, // for which vectors are faster
+	SORTED_AT_ONCE = 40 * LANES,
+	LENGTH_CLASSES = 64,
 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -27,13 +29,16 @@ union words {
 	uint32_t lanes[LANES];
 };
 
+// The names that are being hashed, one in each lane.
 struct hasher {
 	union words state[4], message[BLOCK_WORDS];
-	const char *blocks[LANES]; // the one that each lane takes next
-	size_t blocks_left[LANES], tail_blocks[LANES];
-	uint64_t *results[LANES]; // NULL for an idle lane
-	// What follows a name's whole blocks: its last bytes, the padding and its length.
-	char tails[LANES][2 * BLOCK_SIZE];
+	union words is_busy;       // all ones in the lanes whose names have not ended
+	const char *blocks[LANES]; // Each lane takes its next block from `offset` bytes past these.
+	size_t offset;
+	const uint32_t *sines; // Constants that the compiler cannot see are loaded, not built.
+	// From BLOCK_SIZE on, what follows a name's whole blocks: its last bytes, the padding and
+	// its length.
+	char tails[LANES][3 * BLOCK_SIZE];
 };
 
 static const uint32_t sines[64] = {
@@ -69,26 +74,28 @@ ALWAYS_INLINE void mix_blocks(struct hasher *hasher)
 	static const uint8_t first_word[4] = { 0, 1, 5, 0 }, word_stride[4] = { 1, 5, 3, 7 };
 	vector state[4][VECTORS];
 
-#pragma GCC unroll 8
+#pragma GCC unroll 12
 	for (unsigned i = 0; i < 4 * VECTORS; i++)
 		state[i / VECTORS][i % VECTORS] = hasher->state[i / VECTORS].vectors[i % VECTORS];
-#pragma GCC unroll 128
+#pragma GCC unroll 192
 	for (unsigned i = 0; i < 64 * VECTORS; i++) {
 		unsigned step = i / VECTORS, v = i % VECTORS, round = step / 16;
 		unsigned word = (first_word[round] + word_stride[round] * step) % BLOCK_WORDS;
 		unsigned shift = shifts[round][step % 4];
 		vector b = state[(1 - step) % 4][v], c = state[(2 - step) % 4][v],
 		       d = state[(3 - step) % 4][v];
-		vector sum = state[-step % 4][v] + hasher->message[word].vectors[v] + sines[step];
+		vector sum = state[-step % 4][v] + hasher->message[word].vectors[v] +
+		             hasher->sines[step];
 		sum += round == 0   ? d ^ (b & (c ^ d))
 		       : round == 1 ? (c & ~d) | (b & d)
-		       : round == 2 ? b ^ (c ^ d)
+		       : round == 2 ? (step % 2 ? b ^ (c ^ d) : (b ^ c) ^ d)
 		                    : c ^ (b | ~d);
 		state[-step % 4][v] = b + (sum << shift | sum >> (32 - shift));
 	}
-#pragma GCC unroll 8
+#pragma GCC unroll 12
 	for (unsigned i = 0; i < 4 * VECTORS; i++)
-		hasher->state[i / VECTORS].vectors[i % VECTORS] += state[i / VECTORS][i % VECTORS];
+		hasher->state[i / VECTORS].vectors[i % VECTORS] +=
+			state[i / VECTORS][i % VECTORS] & hasher->is_busy.vectors[i % VECTORS];
 }
 
 static void take_blocks_portable(struct hasher *hasher)
@@ -96,7 +103,7 @@ static void take_blocks_portable(struct hasher *hasher)
 	for (size_t lane = 0; lane < LANES; lane++)
 		for (size_t word = 0; word < BLOCK_WORDS; word++)
 			hasher->message[word].lanes[lane] =
-				load_u32(hasher->blocks[lane] + 4 * word, false);
+				load_u32(hasher->blocks[lane] + hasher->offset + 4 * word, false);
 	mix_blocks(hasher);
 }
 
@@ -108,7 +115,9 @@ static void take_blocks_portable(struct hasher *hasher)
 __attribute__((target("avx2"))) static void take_blocks_avx2(struct hasher *hasher)
 {
 	for (size_t v = 0; v < VECTORS; v++) {
-		const char **blocks = hasher->blocks + v * VECTOR_LANES;
+		const char *blocks[VECTOR_LANES];
+		for (size_t i = 0; i < VECTOR_LANES; i++)
+			blocks[i] = hasher->blocks[v * VECTOR_LANES + i] + hasher->offset;
 #pragma GCC unroll 4
 		for (size_t word = 0; word < BLOCK_WORDS; word += 4) {
 			union words *out = hasher->message + word;
@@ -132,72 +141,143 @@ __attribute__((target("avx2"))) static void take_blocks_avx2(struct hasher *hash
 }
 #endif
 
-static void start_lane(struct hasher *hasher, size_t lane, struct str text, uint64_t *result)
+static size_t block_count(struct str text)
 {
-	static const uint32_t initial[4] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476 };
-	size_t whole = text.len / BLOCK_SIZE, rest = text.len % BLOCK_SIZE;
-	size_t tail_blocks = rest + 1 + sizeof(uint64_t) <= BLOCK_SIZE ? 1 : 2;
-	char *tail = hasher->tails[lane];
-
-	memset(tail, 0, BLOCK_SIZE);
-	memset(tail + BLOCK_SIZE, 0, BLOCK_SIZE);
-	if (rest)
-		memcpy(tail, text.data + whole * BLOCK_SIZE, rest);
-	tail[rest] = (char)0x80;
-	store_le64(tail + tail_blocks * BLOCK_SIZE - sizeof(uint64_t), (uint64_t)text.len * 8);
-	hasher->blocks[lane] = whole ? text.data : tail;
-	hasher->blocks_left[lane] = whole + tail_blocks;
-	hasher->tail_blocks[lane] = tail_blocks;
-	hasher->results[lane] = result;
-	for (size_t i = 0; i < 4; i++)
-		hasher->state[i].lanes[lane] = initial[i];
+	return (text.len + sizeof(uint64_t)) / BLOCK_SIZE + 1;
 }
 
-// Moves each lane to its next block, and returns the set of lanes that have none, as bits.
-static unsigned advance_lanes(struct hasher *hasher)
+// Names of one class, but for the last, have as many whole blocks, and as many blocks in all.
+static size_t length_class(struct str text)
 {
-	unsigned ended = 0;
+	return (size_t)min_u64(text.len / BLOCK_SIZE + block_count(text), LENGTH_CLASSES) - 1;
+}
 
-	for (size_t lane = 0; lane < LANES; lane++) {
-		size_t left = --hasher->blocks_left[lane];
-		const char *next[] = { hasher->blocks[lane] + BLOCK_SIZE, hasher->tails[lane] };
-		hasher->blocks[lane] = next[left == hasher->tail_blocks[lane]];
-		ended |= (unsigned)!left << lane;
+// Copies of a fixed size take no branch, so a name of a block or more has its last 64 bytes copied.
+static void write_tail(struct str text, char *space)
+{
+	static const char padding[BLOCK_SIZE] = { (char)0x80 };
+	const size_t rest = text.len % BLOCK_SIZE;
+	char *tail = space + BLOCK_SIZE;
+
+	if (text.len >= BLOCK_SIZE)
+		memcpy(space + rest, text.data + text.len - BLOCK_SIZE, BLOCK_SIZE);
+	else if (rest)
+		memcpy(tail, text.data, rest);
+	memcpy(tail + rest, padding, BLOCK_SIZE);
+	store_le64(tail + (block_count(text) - text.len / BLOCK_SIZE) * BLOCK_SIZE -
+	                   sizeof(uint64_t),
+	           (uint64_t)text.len * 8);
+}
+
+static void start_group(struct hasher *hasher, const struct str *texts)
+{
+	static const uint32_t initial[4] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476 };
+
+	hasher->sines = sines;
+	for (size_t v = 0; v < VECTORS; v++) {
+		hasher->is_busy.vectors[v] = ~(vector){ 0 };
+		for (size_t i = 0; i < 4; i++)
+			hasher->state[i].vectors[v] = (vector){ 0 } + initial[i];
 	}
-	return ended;
+	for (size_t lane = 0; lane < LANES; lane++) {
+		write_tail(texts[lane], hasher->tails[lane]);
+		hasher->blocks[lane] = texts[lane].data;
+	}
+}
+
+// Points each lane to its block of this number. One whose name has ended repeats its last block.
+static void seek_block(struct hasher *hasher, const struct str *texts, size_t block)
+{
+	hasher->offset = 0;
+	for (size_t lane = 0; lane < LANES; lane++) {
+		size_t whole = texts[lane].len / BLOCK_SIZE, last = block_count(texts[lane]) - 1;
+		const char *starts[] = { texts[lane].data, hasher->tails[lane] + BLOCK_SIZE };
+		bool is_in_tail = block >= whole;
+		hasher->blocks[lane] = starts[is_in_tail] +
+		                       (min_u64(block, last) - is_in_tail * whole) * BLOCK_SIZE;
+		hasher->is_busy.lanes[lane] = -(uint32_t)(block <= last);
+	}
+}
+
+// Hashes a name in each lane. They must be in the order of sort_by_length().
+static void hash_group(struct hasher *hasher, const struct str *texts,
+                       void (*take_blocks)(struct hasher *hasher))
+{
+	size_t shortest = texts[LANES - 1].len, longest = texts[0].len, block = 0;
+
+	for (size_t lane = 0; length_class(texts[lane]) == LENGTH_CLASSES - 1 && lane < LANES - 1;
+	     lane++) {
+		shortest = (size_t)min_u64(shortest, texts[lane].len);
+		longest = (size_t)max_u64(longest, texts[lane + 1].len);
+	}
+	start_group(hasher, texts);
+	for (; block < shortest / BLOCK_SIZE; block++) {
+		hasher->offset = block * BLOCK_SIZE;
+		take_blocks(hasher);
+	}
+	const size_t end = block_count((struct str){ .len = longest });
+	if (block == longest / BLOCK_SIZE && end == block_count((struct str){ .len = shortest })) {
+		for (size_t lane = 0; lane < LANES; lane++)
+			hasher->blocks[lane] = hasher->tails[lane];
+		for (hasher->offset = BLOCK_SIZE; block < end;
+		     block++, hasher->offset += BLOCK_SIZE)
+			take_blocks(hasher);
+	}
+	for (; block < end; block++) {
+		seek_block(hasher, texts, block);
+		take_blocks(hasher);
+	}
+}
+
+struct sorted_names {
+	struct str texts[SORTED_AT_ONCE];
+	uint16_t places[SORTED_AT_ONCE]; // where each was before
+};
+
+// Sorts by falling length class, and repeats the last name to fill its group.
+static void sort_by_length(const struct str *texts, size_t len, struct sorted_names *out)
+{
+	uint16_t next[LENGTH_CLASSES] = { 0 };
+	uint8_t classes[SORTED_AT_ONCE];
+
+	for (size_t i = 0; i < len; i++)
+		next[classes[i] = (uint8_t)length_class(texts[i])]++;
+	for (size_t class = LENGTH_CLASSES, start = 0; class--;) {
+		size_t count = next[class];
+		next[class] = (uint16_t)start;
+		start += count;
+	}
+	for (size_t i = 0; i < len; i++) {
+		size_t place = next[classes[i]]++;
+		out->texts[place] = texts[i];
+		out->places[place] = (uint16_t)i;
+	}
+	for (size_t i = len; i % LANES; i++) {
+		out->texts[i] = out->texts[len - 1];
+		out->places[i] = out->places[len - 1];
+	}
 }
 
 static void hash_in_lanes(const struct str *texts, size_t len, uint64_t *hashes,
                           void (*take_blocks)(struct hasher *hasher))
 {
+	struct sorted_names sorted;
 	struct hasher hasher;
-	size_t started = 0, done = 0;
+	size_t done = 0;
 
-	if (len < FEWEST_NAMES) {
-		for (size_t i = 0; i < len; i++)
-			hashes[i] = name_hash(texts[i]);
-		return;
-	}
-	memset((void *)hasher.results, 0, sizeof(hasher.results));
-	for (unsigned ended = (1U << LANES) - 1;; ended = advance_lanes(&hasher)) {
-		for (; ended; ended &= ended - 1) {
-			size_t lane = (size_t)__builtin_ctz(ended);
-			if (hasher.results[lane]) {
-				*hasher.results[lane] = hasher.state[0].lanes[lane] |
-				                        (uint64_t)hasher.state[1].lanes[lane] << 32;
-				done++;
-			}
-			if (started < len) {
-				start_lane(&hasher, lane, texts[started], &hashes[started]);
-				started++;
-			} else {
-				start_lane(&hasher, lane, str_from(""), NULL);
-			}
+	for (size_t count; len - done >= FEWEST_NAMES; done += count) {
+		count = (size_t)min_u64(SORTED_AT_ONCE, len - done);
+		sort_by_length(texts + done, count, &sorted);
+		for (size_t first = 0; first < count; first += LANES) {
+			hash_group(&hasher, sorted.texts + first, take_blocks);
+			for (size_t lane = 0; lane < LANES; lane++)
+				hashes[done + sorted.places[first + lane]] =
+					hasher.state[0].lanes[lane] |
+					(uint64_t)hasher.state[1].lanes[lane] << 32;
 		}
-		if (done == len)
-			return;
-		take_blocks(&hasher);
 	}
+	for (; done < len; done++)
+		hashes[done] = name_hash(texts[done]);
 }
 
 void name_hash_many_portable(const struct str *texts, size_t len, uint64_t *hashes)
