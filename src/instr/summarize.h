@@ -9,16 +9,17 @@
 void instr_summary_add(struct summary *summary, const struct instr_record *record,
                        const struct warnings *warnings);
 
-// The two halves of adding a record that is not a pseudo count. The second is needed only for the
+// The two halves of adding records that are not pseudo counts. The second is needed only for the
 // summary's entries.
-static inline void instr_summary_add_totals(struct summary *summary, const struct record_view *view)
+static inline void instr_summary_add_totals(struct summary *summary,
+                                            const struct record_totals *totals)
 {
-	summary->functions++;
-	summary->blocks += view->shape.counters;
-	summary->max_function_count = max_u64(summary->max_function_count, view->first_count);
-	summary->max_internal_count = max_u64(summary->max_internal_count, view->max_later_count);
-	summary->max_count = max_u64(summary->max_count, record_view_max(view));
-	summary->total = saturating_add(summary->total, view->sum);
+	summary->functions += totals->functions;
+	summary->blocks += totals->counters;
+	summary->max_function_count = max_u64(summary->max_function_count, totals->max_first_count);
+	summary->max_internal_count = max_u64(summary->max_internal_count, totals->max_later_count);
+	summary->max_count = max_u64(summary->max_function_count, summary->max_internal_count);
+	summary->total = saturating_add(summary->total, totals->sum);
 }
 
 void instr_summary_keep_counts(struct summary *summary, const struct record_view *view);

@@ -19,10 +19,21 @@ struct record_view {
 	uint64_t first_count, max_later_count, sum; // see record_view_add_up()
 };
 
+// What some records come to together.
+struct record_totals {
+	uint64_t functions, counters;
+	uint64_t max_first_count, max_later_count;
+	uint64_t sum;       // It wraps.
+	uint64_t hash_bits; // their function hashes, ORed together
+};
+
 // Gets the records in file order, some at a time, and from one thread at a time.
 struct record_visitor {
 	struct pgokit_error *(*visit)(void *context, const struct record_view *records, size_t len);
 	void *context;
+	// If this is set, a reader may offer the totals of some records first, which costs less. If
+	// it returns true, those records are not visited.
+	bool (*take_totals)(void *context, const struct record_totals *totals);
 };
 
 // Something whose records can be visited any number of times.

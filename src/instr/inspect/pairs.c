@@ -2,6 +2,7 @@
 
 enum {
 	PREFETCH_DISTANCE = 8,
+	MAX_INSERTION_SORT = 24,
 };
 
 static int compare_values(const void *a, const void *b)
@@ -11,12 +12,26 @@ static int compare_values(const void *a, const void *b)
 	return COMPARE(x->value, y->value);
 }
 
+static void sort_site(struct value_site *site)
+{
+	if (site->len > MAX_INSERTION_SORT) {
+		mem_sort(site->items, site->len, sizeof(*site->items), compare_values);
+		return;
+	}
+	for (size_t i = 1, at; i < site->len; i++) {
+		const struct site_value item = site->items[i];
+		for (at = i; at && site->items[at - 1].value > item.value; at--)
+			site->items[at] = site->items[at - 1];
+		site->items[at] = item;
+	}
+}
+
 // Sorts by value, and adds up repeats.
 static void normalize_site(struct value_site *site)
 {
 	size_t kept = 0;
 
-	mem_sort(site->items, site->len, sizeof(*site->items), compare_values);
+	sort_site(site);
 	FOR_EACH(item, site) {
 		struct site_value *last = kept ? &site->items[kept - 1] : NULL;
 		if (last && last->value == item->value)
@@ -203,7 +218,7 @@ struct record_visitor function_pairs_visitor(struct function_pairs *pairs, enum 
 	pairs->side = side;
 	pairs->origin = origin;
 	pairs->expected = 0;
-	return (struct record_visitor){ add_records, pairs };
+	return (struct record_visitor){ add_records, .context = pairs };
 }
 
 void function_pairs_free(struct function_pairs *pairs)

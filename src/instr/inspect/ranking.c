@@ -1,8 +1,9 @@
 #include "instr/inspect/ranking.h"
 
 enum {
-	// Trimming sorts, so it waits until this many functions, and as many as are wanted, can go.
-	MIN_SURPLUS = 256
+	// Trimming sorts, and copies names, so it waits until most of many functions can go.
+	TRIM_FACTOR = 4,
+	FEWEST_TO_TRIM = 256,
 };
 
 static int compare_ranks(const void *a, const void *b)
@@ -44,7 +45,8 @@ bool ranking_add(struct ranking *ranking, const struct record_view *view)
 
 	if (!function.name || !VECTOR_PUSH(&ranking->functions, function))
 		return false;
-	return ranking->functions.len / 2 < max_u64(ranking->limit, MIN_SURPLUS) || trim(ranking);
+	return ranking->functions.len < FEWEST_TO_TRIM ||
+	       ranking->functions.len / TRIM_FACTOR < ranking->limit || trim(ranking);
 }
 
 void ranking_free(struct ranking *ranking)

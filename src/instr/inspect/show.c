@@ -249,7 +249,7 @@ static struct pgokit_error *show_hot(struct listing *listing)
 
 	listing->hot = (struct ranking){ .limit = UINT64_MAX, .floor = threshold };
 	if ((err = listing->records.scan(listing->records.context,
-	                                 (struct record_visitor){ rank_hot, listing })))
+	                                 (struct record_visitor){ rank_hot, .context = listing })))
 		return err;
 	ranking_finish(&listing->hot);
 	buffer_printf(listing->out, "# Hot count threshold: %" PRIu64 "\n", threshold);
@@ -376,7 +376,7 @@ struct pgokit_error *instr_show_surveyed(struct instr_survey *survey, struct rec
 		buffer_text(out, ":ir\n");
 	if (survey->listed &&
 	    (err = records.scan(records.context,
-	                        (struct record_visitor){ show_records, &listing })))
+	                        (struct record_visitor){ show_records, .context = &listing })))
 		return err;
 	if (has_ending && (err = show_ending(&listing)))
 		return err;

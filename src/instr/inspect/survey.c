@@ -55,7 +55,9 @@ static bool add_record(struct instr_survey *survey, const struct record_view *vi
 		return false;
 	if (listing == LISTED_AS_TEXT || record_view_is_pseudo(view))
 		return true;
-	instr_summary_add_totals(&survey->summary, view);
+	const struct record_totals totals = { 1, view->shape.counters, view->first_count,
+		                              view->max_later_count, .sum = view->sum };
+	instr_summary_add_totals(&survey->summary, &totals);
 	if (options->detailed_summary || options->hot_functions)
 		instr_summary_keep_counts(&survey->summary, view);
 	if (survey->summary.total == UINT64_MAX && !survey->saturated_here &&
@@ -79,10 +81,37 @@ static struct pgokit_error *add_records(void *context, const struct record_view 
 	return NULL;
 }
 
+// Accepts the totals if all the records are in scope, and none of them needs attention of its own.
+static bool take_totals(void *context, const struct record_totals *totals)
+{
+	struct instr_survey *survey = context;
+	uint64_t max = max_u64(totals->max_first_count, totals->max_later_count);
+	// If this is small, nothing saturates or wraps, and there is no pseudo count.
+	uint64_t highest_total =
+		saturating_add(survey->summary.total, saturating_multiply(max, totals->counters));
+
+	if (highest_total > INSTR_MAX_COUNT || (survey->top.limit && max >= survey->top.floor) ||
+	    ((survey->profile->origin.flags & INSTR_IR) &&
+	     (totals->hash_bits & INSTR_HASH_CONTEXT_SENSITIVE)))
+		return false;
+	instr_summary_add_totals(&survey->summary, totals);
+	survey->lacks_names = true;
+	return true;
+}
+
+static bool asks_only_for_totals(const struct instr_show_options *options)
+{
+	return !instr_show_selects_functions(options) && !options->context_sensitive &&
+	       !options->covered && !options->value_cutoff && !options->detailed_summary &&
+	       !options->hot_functions;
+}
+
 struct record_visitor instr_survey_visitor(struct instr_survey *survey)
 {
 	survey->top.limit = survey->options->top_count;
-	return (struct record_visitor){ add_records, survey };
+	return (struct record_visitor){ add_records, survey,
+		                        asks_only_for_totals(survey->options) ? take_totals
+		                                                              : NULL };
 }
 
 static struct pgokit_error *intern_wanted(void *context, const struct record_view *views,
@@ -110,7 +139,8 @@ struct pgokit_error *instr_survey_find_names(struct instr_survey *survey,
 				return error_no_memory();
 	if (!survey->wanted_names.len)
 		return NULL;
-	return records.scan(records.context, (struct record_visitor){ intern_wanted, survey });
+	return records.scan(records.context,
+	                    (struct record_visitor){ intern_wanted, .context = survey });
 }
 
 void instr_survey_free(struct instr_survey *survey)

@@ -78,7 +78,9 @@ struct pgokit_error *raw_reader_to_profile(const struct raw_reader *reader,
 	if (!VECTOR_RESERVE(&out->records, count))
 		return error_no_memory();
 	struct pgokit_error *err = raw_reader_to_outline(reader, out);
-	return err ? err : raw_reader_visit(reader, (struct record_visitor){ copy_records, out });
+	return err ? err
+	           : raw_reader_visit(reader,
+	                              (struct record_visitor){ copy_records, .context = out });
 }
 
 static int compare_first_calls(const void *a, const void *b)
