@@ -7,7 +7,7 @@ import unittest
 from counter_text import CS, record
 from counters import CALLS, Record
 from raw_writer import RawWriter
-from tool_test import PEER, ToolTest, needs_peer
+from tool_test import ToolTest, needs_peer
 
 COUNT = 2500
 NAMES = [f"f{i}_" + "x" * (i % 400) for i in range(COUNT)]
@@ -30,7 +30,8 @@ def generate(seed):
 
 
 def as_text(counters, extra=""):
-    return ":ir\n" + "".join(record(n, [counters(i)]) for i, n in enumerate(NAMES)) + extra
+    records = (record(name, [counters(i)]) for i, name in enumerate(NAMES))
+    return ":ir\n" + "".join(records) + extra
 
 
 class ManyRecords(ToolTest):
@@ -118,7 +119,7 @@ class ManyRecords(ToolTest):
                 self.assertRegex(self.stderr, r"\Aerror: .* match its hash\n\Z")
 
     def test_large_counter_sections(self):
-        """Their functions lie close together in one part, and far apart in the other."""
+        """The counters of early batches fit a window, and later ones do not."""
         sizes = [2] * 600 + [2000] * 300
         profile = {
             (NAMES[i], 1): Record(counters=[i] * size, bitmap=[], sites={})

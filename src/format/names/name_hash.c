@@ -20,6 +20,8 @@ enum {
 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+// Checking the unrolled steps would take a compiler minutes, and they touch only the hasher.
+#define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
 
 typedef uint32_t vector __attribute__((vector_size(4 * VECTOR_LANES)));
 
@@ -66,7 +68,7 @@ uint64_t name_hash(struct str text)
 }
 
 // The loops are unrolled, which turns every index and shift into a constant.
-ALWAYS_INLINE void mix_blocks(struct hasher *hasher)
+UNSANITIZED ALWAYS_INLINE void mix_blocks(struct hasher *hasher)
 {
 	static const uint8_t shifts[4][4] = {
 		{ 7, 12, 17, 22 }, { 5, 9, 14, 20 }, { 4, 11, 16, 23 }, { 6, 10, 15, 21 }
@@ -98,17 +100,27 @@ ALWAYS_INLINE void mix_blocks(struct hasher *hasher)
 			state[i / VECTORS][i % VECTORS] & hasher->is_busy.vectors[i % VECTORS];
 }
 
+UNSANITIZED static void mix_blocks_portable(struct hasher *hasher)
+{
+	mix_blocks(hasher);
+}
+
 static void take_blocks_portable(struct hasher *hasher)
 {
 	for (size_t lane = 0; lane < LANES; lane++)
 		for (size_t word = 0; word < BLOCK_WORDS; word++)
 			hasher->message[word].lanes[lane] =
 				load_u32(hasher->blocks[lane] + hasher->offset + 4 * word, false);
-	mix_blocks(hasher);
+	mix_blocks_portable(hasher);
 }
 
 #ifdef __x86_64__
 #include <immintrin.h>
+
+UNSANITIZED __attribute__((target("avx2"))) static void mix_blocks_avx2(struct hasher *hasher)
+{
+	mix_blocks(hasher);
+}
 
 // Loading halves of vectors from two lanes leaves only 4 by 4 transposes, which need no shuffle
 // across the halves.
@@ -137,7 +149,7 @@ __attribute__((target("avx2"))) static void take_blocks_avx2(struct hasher *hash
 			out[3].vectors[v] = (vector)_mm256_unpackhi_epi64(high01, high23);
 		}
 	}
-	mix_blocks(hasher);
+	mix_blocks_avx2(hasher);
 }
 #endif
 
