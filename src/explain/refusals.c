@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 
 struct wording {
 	const char *detail, *fix;

@@ -6,7 +6,7 @@
 #include "explain/losses.h"
 #include "format/release.h"
 #include "instr/merge/rewrite.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 #include "profile/merge_output.h"
 #include "sample/add.h"
 

@@ -1,5 +1,5 @@
 // Writing an on-disk hash table with the same bytes as LLVM's OnDiskChainedHashTableGenerator.
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "format/disk_table.h"
 
 enum {

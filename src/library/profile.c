@@ -1,7 +1,7 @@
 #include "library/profile.h"
 
 #include "format/release.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 #include "library/constants.h"
 #include "library/opts.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "instr/indexed/indexed.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 #include "sample/binary_format.h"
 
 static struct releases indexed_writers(uint32_t version)

@@ -4,8 +4,8 @@
 
 #include "instr/indexed/indexed.h"
 #include "instr/indexed/visit.h"
-#include "instr/merge/provenance.h"
 #include "instr/raw/visit.h"
+#include "instr/target/provenance.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"

@@ -3,27 +3,15 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "base/allowance.h"
-#include "base/pool.h"
-#include "instr/merge/merge.h"
-#include "instr/merge/rewrite.h"
+#include "base/threads/pool.h"
 #include "memprof/merge.h"
+#include "profile/merge_worker.h"
 #include "sample/add.h"
-#include "sample/merge/merge.h"
 
 enum {
 	// A thread's memory grows with its file, so threads wait while this much is being read. A
 	// large file is given several threads instead.
 	MAX_BYTES_IN_PROGRESS = 256 << 20,
-	// After a larger file, a thread gives its memory back, since it may now have to wait.
-	LARGE_FILE_SIZE = 8 << 20,
-};
-
-struct worker {
-	struct profile_file file;
-	struct instr_adder adder;
-	struct memprof_profile memprof;
-	bool is_adding; // so part of its file may be in the sums
 };
 
 // Places in the list of inputs.
@@ -35,14 +23,9 @@ struct positions {
 struct merge {
 	const struct merge_input *inputs;
 	size_t input_count;
-	const struct merge_options *options;
-	struct read_context context;
-	struct worker *workers;
+	struct merge_totals totals;
+	struct merge_worker *workers;
 	unsigned worker_count;
-	struct instr_merger counters;
-	struct sample_merger samples;
-	struct notes notes;
-	struct allowance bytes_in_progress;
 
 	// The state of the current pass over the inputs.
 	struct positions pending;
@@ -65,151 +48,14 @@ static void merge_free(struct merge *merge)
 		memprof_free(&merge->workers[i].memprof);
 	}
 	free(merge->workers);
-	read_context_close(&merge->context);
-	instr_merger_free(&merge->counters);
-	sample_merger_free(&merge->samples);
-	notes_free(&merge->notes);
+	read_context_close(&merge->totals.context);
+	instr_merger_free(&merge->totals.counters);
+	sample_merger_free(&merge->totals.samples);
+	notes_free(&merge->totals.notes);
 	free(merge->pending.items);
 	free(merge->postponed.items);
 	free(merge->truncated.items);
 	free(merge->sample_inputs.items);
-}
-
-static struct pgokit_error *add_counters(struct merge *merge, struct worker *worker,
-                                         uint64_t weight, struct input_ref input)
-{
-	const struct renames *renames = merge->options->renames;
-	struct profile_file *file = &worker->file;
-	struct pgokit_error *err;
-
-	if (file->format == PROFILE_INSTR_INDEXED && !renames)
-		return instr_merger_add_indexed(&merge->counters, &worker->adder, &file->indexed,
-		                                &file->instr, weight, input);
-	if (file->format == PROFILE_INSTR_RAW && !renames)
-		return instr_merger_add_raw(&merge->counters, &worker->adder, &file->raw, weight,
-		                            input);
-	if ((file->format == PROFILE_INSTR_RAW &&
-	     (err = raw_reader_to_profile(&file->raw, &file->instr))) ||
-	    (renames && (err = instr_rename(&file->instr, renames))))
-		return err;
-	return instr_merger_add(&merge->counters, &worker->adder, &file->instr, weight, input);
-}
-
-static struct pgokit_error *add_file(struct merge *merge, struct worker *worker,
-                                     struct input_ref input)
-{
-	const struct renames *renames = merge->options->renames;
-	uint64_t weight = merge->inputs[input.position].weight;
-	struct profile_file *file = &worker->file;
-	struct pgokit_error *err;
-
-	if (file->format == PROFILE_SAMPLE) {
-		if (renames && (err = sample_rename(&file->samples, renames)))
-			return err;
-		return sample_merger_add(&merge->samples, &file->samples, weight, input.path,
-		                         input.position);
-	}
-	worker->is_adding = true;
-	if (!memprof_is_empty(&file->memprof) &&
-	    (err = memprof_merge(&worker->memprof, &file->memprof, weight)))
-		return err;
-	bool has_counters = file->format == PROFILE_INSTR_RAW ||
-	                    file->format == PROFILE_INSTR_INDEXED ||
-	                    file->format == PROFILE_INSTR_TEXT;
-	return has_counters ? add_counters(merge, worker, weight, input) : NULL;
-}
-
-struct input_notes {
-	struct notes *notes;
-	size_t position;
-};
-
-static void note_warning(void *context, const char *message)
-{
-	const struct input_notes *input = context;
-
-	notes_add_warning(input->notes, input->position, message);
-}
-
-static bool may_skip(const struct merge_options *options)
-{
-	return options->failure_mode != FAIL_IF_ANY || options->input_errors;
-}
-
-// Whether each input is renamed, or has its discriminators masked, before it is added.
-static bool changes_inputs(const struct merge_options *options)
-{
-	return options->renames || options->read.fs_pass != SAMPLE_FS_PASS_LAST;
-}
-
-// Whether counts may be added to the sums while their file is still being checked. They cannot be
-// taken out again, so this requires that a bad file fails the whole merge.
-static bool may_add_early(const struct merge_options *options)
-{
-	return !may_skip(options) && !changes_inputs(options);
-}
-
-// A text file of only comments parses as an empty profile, and a log line such as "started
-// 12:30:05" parses as a sample profile, so check that the file has counts.
-static struct pgokit_error *check_has_counts(const struct profile_file *file, const char *path)
-{
-	bool has_lines =
-		file->format != PROFILE_EMPTY && (file->format != PROFILE_SAMPLE ||
-	                                          file->sample_origin.format != SAMPLE_FORMAT_TEXT);
-
-	FOR_EACH(function, &file->samples.functions)
-		has_lines |= (*function)->lines.len || (*function)->inlinees.len;
-	return has_lines ? NULL : error_new(ERROR_INVALID, "%s: it holds no counts", path);
-}
-
-// A file that may be skipped must add nothing if it is bad, so an indexed one is then gone through
-// twice. Unless it is large, it is kept in memory, where it cannot change in between.
-static struct pgokit_error *check_before_adding(struct merge *merge, struct profile_file *file)
-{
-	struct pgokit_error *err;
-	struct str contents;
-
-	if (file->format != PROFILE_INSTR_INDEXED || !file->leaves_records ||
-	    !may_skip(merge->options))
-		return merge->options->input_errors ? check_has_counts(file, file->input.path)
-		                                    : NULL;
-	if (file->input.size <= LARGE_FILE_SIZE && (err = input_contents(&file->input, &contents)))
-		return err;
-	return instr_merger_check_indexed(&merge->counters, &file->indexed);
-}
-
-static struct pgokit_error *read_and_add(struct merge *merge, struct worker *worker,
-                                         size_t position)
-{
-	const struct merge_input *source = &merge->inputs[position];
-	const struct input_ref input = { source->path, position };
-	struct input_notes notes = { &merge->notes, position };
-	const struct warnings warnings = { note_warning, &notes };
-	struct profile_file *file = &worker->file;
-	struct pgokit_error *err;
-
-	worker->is_adding = false;
-	file->leaves_records = !merge->options->renames;
-	file->leaves_counters = may_add_early(merge->options);
-	// check_has_counts() needs the functions of the file.
-	if (!changes_inputs(merge->options) && !merge->options->input_errors)
-		file->sample_outlet = (struct sample_outlet){ &merge->samples, source->weight,
-			                                      may_skip(merge->options) };
-	if ((err = source->bytes.data ? profile_file_open_bytes(file, input.path, source->bytes)
-	                              : profile_file_open(file, input.path)))
-		return err;
-	AUTO(allowance_return) struct allowance_share share = allowance_take(
-		&merge->bytes_in_progress, file->format == PROFILE_SAMPLE ? 0 : file->input.size);
-	spare_threads_claim(&merge->context.spare);
-	if (!(err = profile_file_read(file, merge->salvage, &warnings)) &&
-	    !(err = check_before_adding(merge, file)))
-		err = add_file(merge, worker, input);
-	spare_threads_give(&merge->context.spare, 1);
-	if (err)
-		return err;
-	if (file->format == PROFILE_EMPTY)
-		warning(&warnings, "%s: the file is empty, so it adds nothing", input.path);
-	return NULL;
 }
 
 // What becomes of an input that failed.
@@ -221,7 +67,7 @@ enum remedy {
 };
 
 static enum remedy choose_remedy(const struct merge *merge, const struct merge_input *input,
-                                 const struct worker *worker, const struct pgokit_error *err)
+                                 const struct merge_worker *worker, const struct pgokit_error *err)
 {
 	const struct profile_file *file = &worker->file;
 	// An input can be retried if it was never opened, or if it is a raw profile in a regular
@@ -235,7 +81,7 @@ static enum remedy choose_remedy(const struct merge *merge, const struct merge_i
 		return REMEDY_STOP;
 	// If the file had passed its checks, it has changed since or can no longer be read.
 	if (worker->is_adding)
-		return may_skip(merge->options) ? REMEDY_STOP : REMEDY_NONE;
+		return merge_may_skip(merge->totals.options) ? REMEDY_STOP : REMEDY_NONE;
 	if (errno_is_shortage(err->errnum))
 		return can_repeat && merge->threads > 1 ? REMEDY_FEWER_THREADS : REMEDY_STOP;
 	if (err->code == ERROR_TRUNCATED && merge->salvage == RAW_SALVAGE_WITH_OWN_NAMES &&
@@ -250,7 +96,7 @@ static bool record_success(struct merge *merge, enum profile_format format, size
 	const struct input_ref input = { merge->inputs[position].path, position };
 
 	input_ref_keep_earlier(&merge->formats[format], input);
-	return format != PROFILE_SAMPLE || !may_skip(merge->options) ||
+	return format != PROFILE_SAMPLE || !merge_may_skip(merge->totals.options) ||
 	       VECTOR_PUSH(&merge->sample_inputs, position);
 }
 
@@ -263,33 +109,25 @@ static void stop(struct merge *merge, struct pgokit_error *cause)
 		merge->fatal = cause;
 }
 
-static void close_file(struct merge *merge, struct profile_file *file)
-{
-	if (file->input.size > LARGE_FILE_SIZE && file->format != PROFILE_SAMPLE) {
-		profile_file_free(file);
-		*file = profile_file_new(&merge->context);
-	}
-	input_close(&file->input);
-}
-
 static void merge_input(void *context, unsigned worker_index, size_t task)
 {
 	struct merge *merge = context;
-	struct worker *worker = &merge->workers[worker_index];
+	struct merge_worker *worker = &merge->workers[worker_index];
 	size_t position = merge->pending.items[task];
 	const struct merge_input *input = &merge->inputs[position];
 
 	if (merge->fatal)
 		return;
 	errno = 0;
-	struct pgokit_error *err = error_blame_shortage(read_and_add(merge, worker, position));
+	struct pgokit_error *err = error_blame_shortage(
+		merge_worker_add(&merge->totals, worker, input, position, merge->salvage));
 	enum remedy remedy = err ? choose_remedy(merge, input, worker, err) : REMEDY_NONE;
 	const enum profile_format format = worker->file.format;
-	close_file(merge, &worker->file);
-	if (err && remedy == REMEDY_NONE && merge->options->input_errors)
-		merge->options->input_errors[position] = error_copy(err);
+	merge_worker_close_file(&merge->totals, worker);
+	if (err && remedy == REMEDY_NONE && merge->totals.options->input_errors)
+		merge->totals.options->input_errors[position] = error_copy(err);
 	else if (err && remedy == REMEDY_NONE)
-		notes_add_failure(&merge->notes, position, input->path, err);
+		notes_add_failure(&merge->totals.notes, position, input->path, err);
 
 	pthread_mutex_lock(&merge->lock);
 	if (remedy == REMEDY_STOP)
@@ -298,8 +136,8 @@ static void merge_input(void *context, unsigned worker_index, size_t task)
 	         (remedy == REMEDY_FEWER_THREADS && !VECTOR_PUSH(&merge->postponed, position)) ||
 	         (remedy == REMEDY_OTHER_NAMES && !VECTOR_PUSH(&merge->truncated, position)))
 		stop(merge, error_no_memory());
-	if (remedy == REMEDY_NONE && merge->options->progress)
-		merge->options->progress(++merge->done, merge->input_count);
+	if (remedy == REMEDY_NONE && merge->totals.options->progress)
+		merge->totals.options->progress(++merge->done, merge->input_count);
 	pthread_mutex_unlock(&merge->lock);
 	error_free(err);
 }
@@ -330,24 +168,24 @@ static void read_pending(struct merge *merge, enum raw_salvage salvage)
 static struct pgokit_error *read_inputs(struct merge *merge, unsigned threads)
 {
 	merge->threads = (unsigned)max_u64(1, min_u64(threads, merge->input_count));
-	spare_threads_give(&merge->context.spare, threads);
-	merge->counters.spare = &merge->context.spare;
-	if (!(merge->workers = mem_array(merge->threads, sizeof(struct worker))) ||
+	spare_threads_give(&merge->totals.context.spare, threads);
+	merge->totals.counters.spare = &merge->totals.context.spare;
+	if (!(merge->workers = mem_array(merge->threads, sizeof(struct merge_worker))) ||
 	    !VECTOR_RESERVE(&merge->pending, merge->input_count))
 		return error_no_memory();
 	for (; merge->worker_count < merge->threads; merge->worker_count++)
-		merge->workers[merge->worker_count].file = profile_file_new(&merge->context);
+		merge->workers[merge->worker_count].file = profile_file_new(&merge->totals.context);
 	for (; merge->pending.len < merge->input_count; merge->pending.len++)
 		merge->pending.items[merge->pending.len] = merge->pending.len;
-	read_pending(merge,
-	             merge->options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES : RAW_SALVAGE_NOTHING);
+	read_pending(merge, merge->totals.options->salvage ? RAW_SALVAGE_WITH_OWN_NAMES
+	                                                   : RAW_SALVAGE_NOTHING);
 	make_pending(merge, &merge->truncated);
 	read_pending(merge, RAW_SALVAGE_WITH_ANY_NAMES);
-	spare_threads_claim(&merge->context.spare); // for the rest of the work
+	spare_threads_claim(&merge->totals.context.spare); // for the rest of the work
 	// Free the readers now, so that building the result can reuse their memory.
 	for (unsigned i = 0; i < merge->worker_count; i++)
 		profile_file_free(&merge->workers[i].file);
-	raw_cache_free(&merge->context.layouts);
+	raw_cache_free(&merge->totals.context.layouts);
 	return merge->fatal;
 }
 
@@ -355,7 +193,7 @@ static struct pgokit_error *read_inputs(struct merge *merge, unsigned threads)
 // inputs may be skipped. In that case the sample profiles are skipped, as llvm-profdata does.
 static struct pgokit_error *settle_kind(struct merge *merge)
 {
-	const struct merge_options *options = merge->options;
+	const struct merge_options *options = merge->totals.options;
 	unsigned other = PROFILE_EMPTY + 1;
 
 	while (other < ARRAY_LEN(merge->formats) &&
@@ -365,7 +203,7 @@ static struct pgokit_error *settle_kind(struct merge *merge)
 		return NULL;
 	const char *other_path = merge->formats[other].path,
 		   *kind = profile_format_phrase(PROFILE_SAMPLE);
-	if (!may_skip(options))
+	if (!merge_may_skip(options))
 		return error_new(ERROR_USAGE,
 		                 "cannot merge profiles of different kinds: %s is %s, and %s is %s",
 		                 merge->formats[PROFILE_SAMPLE].path, kind, other_path,
@@ -378,7 +216,7 @@ static struct pgokit_error *settle_kind(struct merge *merge)
 		if (options->input_errors)
 			options->input_errors[*position] = TAKE(err);
 		else
-			notes_add_failure(&merge->notes, *position, path, err);
+			notes_add_failure(&merge->totals.notes, *position, path, err);
 		error_free(err);
 	}
 	merge->formats[PROFILE_SAMPLE].path = NULL;
@@ -390,34 +228,34 @@ static struct pgokit_error *finish_samples(struct merge *merge, const struct war
 {
 	struct pgokit_error *err;
 
-	if ((err = sample_merger_finish(&merge->samples)))
+	if ((err = sample_merger_finish(&merge->totals.samples)))
 		return err;
-	out->samples = merge->samples.sum;
-	merge->samples.sum = (struct sample_profile){ 0 };
+	out->samples = merge->totals.samples.sum;
+	merge->totals.samples.sum = (struct sample_profile){ 0 };
 	return sample_profile_settle(&out->samples, warnings);
 }
 
 static struct pgokit_error *finish_counters(struct merge *merge, const struct warnings *warnings,
                                             struct merged_profile *out)
 {
-	struct worker *first = merge->workers;
+	struct merge_worker *first = merge->workers;
 	struct pgokit_error *err;
 
-	out->provenance = merge->counters.provenance;
-	if ((err = instr_provenance_check(&out->provenance, merge->options->allow_mixed_kinds,
-	                                  warnings)))
+	out->provenance = merge->totals.counters.provenance;
+	if ((err = instr_provenance_check(&out->provenance,
+	                                  merge->totals.options->allow_mixed_kinds, warnings)))
 		return err;
 	out->memprof = first->memprof;
 	first->memprof = (struct memprof_profile){ 0 };
-	for (struct worker *other = first + 1; other != first + merge->worker_count; other++)
+	for (struct merge_worker *other = first + 1; other != first + merge->worker_count; other++)
 		if ((err = memprof_merge(&out->memprof, &other->memprof, 1)))
 			return err;
-	if ((err = instr_merger_finish(&merge->counters, warnings, &out->instr)) ||
+	if ((err = instr_merger_finish(&merge->totals.counters, warnings, &out->instr)) ||
 	    (err = memprof_finish(&out->memprof)))
 		return err;
 	if (out->memprof.overflowed)
 		warning(warnings, "counter overflow in the MemProf data; some totals are capped");
-	if (merge->options->renames && !memprof_is_empty(&out->memprof))
+	if (merge->totals.options->renames && !memprof_is_empty(&out->memprof))
 		warning(warnings, "the remapping file does not apply to MemProf data");
 	return NULL;
 }
@@ -437,24 +275,24 @@ struct pgokit_error *profile_merge(const struct merge_input *inputs, size_t inpu
 	AUTO(merge_free) struct merge merge = {
 		.inputs = inputs,
 		.input_count = input_count,
-		.options = options,
-		.counters = INSTR_MERGER_INIT,
-		.samples = SAMPLE_MERGER_INIT(&out->names),
-		.notes = NOTES_INIT,
-		.bytes_in_progress = ALLOWANCE_INIT(MAX_BYTES_IN_PROGRESS),
+		.totals.options = options,
+		.totals.counters = INSTR_MERGER_INIT,
+		.totals.samples = SAMPLE_MERGER_INIT(&out->names),
+		.totals.notes = NOTES_INIT,
+		.totals.bytes_in_progress = ALLOWANCE_INIT(MAX_BYTES_IN_PROGRESS),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	struct pgokit_error *err;
 
 	out->threads = pool_choose_threads(options->threads);
-	merge.counters.traces.capacity = options->trace_capacity;
-	merge.counters.traces.max_length = options->max_trace_length;
-	if ((err = read_context_open(&merge.context, &options->read, &out->names)) ||
+	merge.totals.counters.traces.capacity = options->trace_capacity;
+	merge.totals.counters.traces.max_length = options->max_trace_length;
+	if ((err = read_context_open(&merge.totals.context, &options->read, &out->names)) ||
 	    (err = read_inputs(&merge, out->threads)) || (err = settle_kind(&merge)))
 		return err;
-	if (merge.context.correlation)
-		correlation_report(merge.context.correlation, warnings);
-	if ((err = notes_report(&merge.notes, input_count, options->failure_mode, warnings)))
+	if (merge.totals.context.correlation)
+		correlation_report(merge.totals.context.correlation, warnings);
+	if ((err = notes_report(&merge.totals.notes, input_count, options->failure_mode, warnings)))
 		return err;
 	out->had_raw_counters = merge.formats[PROFILE_INSTR_RAW].path != NULL;
 	out->had_raw_memprof = merge.formats[PROFILE_MEMPROF_RAW].path != NULL;

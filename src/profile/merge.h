@@ -1,7 +1,7 @@
 // Merging files of any kind in memory.
 #pragma once
 
-#include "instr/merge/provenance.h"
+#include "instr/target/provenance.h"
 #include "profile/file.h"
 #include "profile/notes.h"
 #include "sample/merge/merge.h"

@@ -1,7 +1,7 @@
 // Writing merged counters and MemProf data.
 #include "instr/indexed/indexed.h"
 #include "instr/merge/rewrite.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 #include "instr/text.h"
 #include "memprof/merge.h"
 #include "memprof/yaml.h"

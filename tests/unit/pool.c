@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "base/numbers.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 
 enum {
 	BATCHES = 300

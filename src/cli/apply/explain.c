@@ -3,7 +3,7 @@
 #include "base/io/output.h"
 #include "base/io/output_stream.h"
 #include "base/io/path.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "cli/apply/apply_options.h"
 #include "cli/apply/commands.h"
 #include "cli/apply/profile_options.h"

@@ -1,7 +1,7 @@
 #include "optimize/optimize.h"
 
 #include "base/io/output.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "cli/common/messages.h"
 #include "cli/common/timing_options.h"
 #include "cli/optimize/commands.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "format/release.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 
 struct subject *findings_subject(const struct findings *findings, uint64_t name_hash)
 {

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "base/spare_threads.h"
+#include "base/threads/spare_threads.h"
 #include "format/names/name_cache.h"
 
 #define NAME_SEPARATOR '\1'

@@ -8,7 +8,7 @@
 #include "format/names/name_sort.h"
 
 #include "base/numbers.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 
 enum {
 	// At this recursion depth qsort() takes over, so that no input makes the sort quadratic.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io/input.h"
-#include "base/spare_threads.h"
+#include "base/threads/spare_threads.h"
 #include "instr/model.h"
 #include "instr/versions.h"
 #include "memprof/indexed/indexed.h"

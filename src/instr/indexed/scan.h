@@ -22,7 +22,7 @@ struct indexed_batch {
 };
 
 // The batch that the functions get is the first member of a struct of `batch_size` bytes, in which
-// they may keep more. They run as the stages of the same names in base/pool.h.
+// they may keep more. They run as the stages of the same names in base/threads/pool.h.
 struct indexed_visitor {
 	// It must see to it that indexed_batch_check_names() is called for the names it has not
 	// met.

@@ -1,4 +1,4 @@
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "format/disk_table.h"
 #include "format/names/name_blob.h"
 #include "instr/indexed/indexed.h"

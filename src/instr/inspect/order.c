@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 #include "instr/inspect/partition.h"
 
 enum {

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/pool.h"
+#include "base/threads/pool.h"
 
 enum {
 	MAX_DEPTH = 18,

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "instr/indexed/file.h"
-#include "instr/merge/provenance.h"
 #include "instr/merge/shared_sums.h"
 #include "instr/merge/trace_sample.h"
 #include "instr/raw/read.h"
+#include "instr/target/provenance.h"
 
 // Start from INSTR_MERGER_INIT, and set the limits in `traces`.
 struct instr_merger {

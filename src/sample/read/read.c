@@ -92,7 +92,8 @@ static struct pgokit_error *read_binary_formats(struct input *input, struct samp
 		return err;
 	AUTO(decoder_free) struct sample_decoder d = { .profile = profile,
 		                                       .origin = origin,
-		                                       .feed = { outlet, profile },
+		                                       .feed = { .outlet = outlet,
+		                                                 .part = profile },
 		                                       .input = input,
 		                                       .reads_only_summary = only_sections };
 	if (origin->format == SAMPLE_FORMAT_EXTBINARY)
@@ -107,9 +108,11 @@ struct pgokit_error *sample_read(struct str bytes, const char *path, struct samp
 {
 	// An input whose head is the whole file never reads or allocates, so it can borrow the
 	// bytes.
-	struct input input = { .path = path,
-		               .size = bytes.len,
-		               .head = { (char *)bytes.data, bytes.len, bytes.len + 1 } };
+	struct input input = {
+		.path = path,
+		.size = bytes.len,
+		.head = { .data = (char *)bytes.data, .len = bytes.len, .capacity = bytes.len + 1 }
+	};
 
 	if (format_by_magic(bytes) != SAMPLE_FORMAT_TEXT)
 		return read_binary_formats(&input, (struct sample_outlet){ 0 }, false, profile,

@@ -533,8 +533,8 @@ struct pgokit_error *sample_read_text_input(struct input *in, struct sample_outl
                                             struct sample_profile *profile)
 {
 	AUTO(parser_free) struct parser p = { .profile = profile,
-		                              .feed = { outlet, profile },
-		                              .outliner = { &p.feed, &p.names },
+		                              .feed = { .outlet = outlet, .part = profile },
+		                              .outliner = { .feed = &p.feed, .names = &p.names },
 		                              .in.path = in->path };
 	struct pgokit_error *err = read_pieces(&p, in);
 

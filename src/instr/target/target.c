@@ -1,5 +1,5 @@
 // Fitting a profile into an indexed version that cannot hold all of it.
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // Choosing the indexed version to write, and fitting a profile into it.
 #pragma once
 
-#include "instr/merge/provenance.h"
+#include "instr/target/provenance.h"
 
 struct instr_target {
 	unsigned release; // of the LLVM that will read the file; 0 to suit the inputs

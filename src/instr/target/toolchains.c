@@ -1,4 +1,4 @@
-#include "instr/merge/toolchains.h"
+#include "instr/target/toolchains.h"
 
 #include "base/numbers.h"
 #include "instr/indexed/indexed.h"

@@ -2,7 +2,7 @@
 // produced them. It decides whether the inputs can be merged, and which version is written.
 #pragma once
 
-#include "instr/merge/toolchains.h"
+#include "instr/target/toolchains.h"
 
 enum {
 	INSTR_TRAIT_COUNT = 5

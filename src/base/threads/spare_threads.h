@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "base/pool.h"
+#include "base/threads/pool.h"
 
 struct spare_threads {
 	pthread_mutex_t lock;

@@ -1,4 +1,4 @@
-#include "base/allowance.h"
+#include "base/threads/allowance.h"
 
 #include "base/numbers.h"
 

@@ -1,4 +1,4 @@
-#include "instr/merge/provenance.h"
+#include "instr/target/provenance.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "instr/indexed/indexed.h"
-#include "instr/merge/target.h"
+#include "instr/target/target.h"
 
 enum {
 	// The version for text inputs, unless their data needs a later one. Every LLVM from 12 on
