@@ -31,7 +31,7 @@ struct pgokit_error *examination_start(struct examination *examination);
 struct pgokit_error *examination_find_profiles(struct examination *examination,
                                                struct text_list *out);
 
-// Exactly one of `counters` and `samples` is set.
+// `profiles` must have either counters or samples.
 struct pgokit_error *examination_survey(const struct examination *examination,
                                         const struct profile_set *profiles, struct code *out);
 

@@ -39,7 +39,9 @@ static struct pgokit_error *open_file(struct profile_lookup *lookup, const char 
 		return err;
 	if (format == PROFILE_INSTR_INDEXED)
 		return open_indexed(lookup, is_usable);
-	*is_usable = lookup->is_sample = format == PROFILE_SAMPLE;
+	// Masking discriminators merges lines, which the stored summary counts separately.
+	*is_usable = lookup->is_sample =
+		format == PROFILE_SAMPLE && lookup->options.fs_pass == SAMPLE_FS_PASS_LAST;
 	return lookup->is_sample ? sample_lookup_open(&lookup->input, &lookup->samples) : NULL;
 }
 

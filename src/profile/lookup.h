@@ -17,8 +17,9 @@ struct profile_lookup {
 };
 
 // Returns false, and leaves `out` closed, if the file must be read whole: it is a stream, it has
-// another format, it has no usable summary, or it has MemProf data. That includes a file whose
-// header is damaged, since reading it whole is what reports that. `path` is borrowed.
+// another format, it has no usable summary, it has MemProf data, or the options change its counts.
+// That includes a file whose header is damaged, since reading it whole is what reports that. `path`
+// is borrowed.
 bool profile_lookup_open(const char *path, const struct read_options *options,
                          struct profile_lookup *out);
 

@@ -49,8 +49,8 @@ bool sample_detect(struct str head, enum sample_format *format);
 struct pgokit_error *sample_read(struct str bytes, const char *path, struct sample_profile *profile,
                                  struct sample_origin *origin);
 
-// Like sample_read(), but reads a text or extbinary file in pieces, so that it need not be in
-// memory as a whole. The functions of the file may be passed to `outlet` instead of staying in
+// Like sample_read(), but reads a text, binary or extbinary file in pieces, so that it need not be
+// in memory as a whole. The functions of the file may be passed to `outlet` instead of staying in
 // `profile`.
 struct pgokit_error *sample_read_input(struct input *in, struct sample_outlet outlet,
                                        struct sample_profile *profile,

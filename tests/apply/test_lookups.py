@@ -123,6 +123,13 @@ class Samples(Lookups):
         self.assertNotEqual(entries(ir, "inlined"), 0)
         self.assertNotEqual(entries(ir, "unlisted"), 0)
 
+    def test_masked_discriminators_change_the_thresholds(self):
+        self.write("in.ll", with_lines(two_arms("f")))
+        self.merge("f:60:9\n 1: 10\n 1.256: 20\n 2: 20\n 3: 10\n", "--profile-isfs")
+        self.assertIn('"MaxCount", i64 20', self.same("in.ll").stdout)
+        masked = self.same("in.ll", "--fs-discriminator-pass=Base")
+        self.assertIn('"MaxCount", i64 30', masked.stdout)
+
     def test_contexts(self):
         code = two_arms("g") + caller("f", "g", "outside")
         code += "declare void @outside(i1, ptr)\n"
