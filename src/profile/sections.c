@@ -3,6 +3,18 @@
 #include "instr/indexed/lookup.h"
 #include "memprof/merge.h"
 
+enum {
+	// A look-up makes system calls, and costs as much as reading about this many records in
+	// turn.
+	RECORDS_PER_LOOKUP = 8,
+	FEW_LOOKUPS = 1024, // which take too little time to matter
+};
+
+struct hash_list {
+	uint64_t *items;
+	size_t len, capacity;
+};
+
 static struct pgokit_error *read_sections(const struct indexed_file *indexed,
                                           struct instr_profile *out)
 {
@@ -31,11 +43,27 @@ struct pgokit_error *profile_read_memprof(struct loaded_profile *profile,
 	return memprof_finish(&file->memprof);
 }
 
+// Lists the name hash of each traced function once, and stops when it has more than `most`.
+static bool list_traced(const struct instr_profile *profile, uint64_t most, struct hash_list *out)
+{
+	AUTO(table_free) struct table listed = { 0 };
+
+	FOR_EACH(trace, &profile->traces) {
+		for (size_t i = 0; i < trace->len && out->len <= most; i++) {
+			uint64_t hash = trace->name_hashes[i];
+			if (!table_has(&listed, hash) &&
+			    (!table_include(&listed, hash) || !VECTOR_PUSH(out, hash)))
+				return false;
+		}
+	}
+	return true;
+}
+
 struct pgokit_error *profile_read_traces(struct loaded_profile *profile,
                                          const struct warnings *warnings)
 {
 	struct instr_profile *out = &profile->file.instr;
-	AUTO(table_free) struct table sought = { 0 };
+	AUTO_FREE struct hash_list traced = { 0 };
 	struct indexed_file indexed;
 	struct pgokit_error *err;
 
@@ -49,17 +77,16 @@ struct pgokit_error *profile_read_traces(struct loaded_profile *profile,
 	}
 	if ((err = read_sections(&indexed, out)))
 		return err;
-	AUTO(indexed_lookup_free) struct indexed_lookup lookup = indexed_lookup_new(&indexed, out);
-	FOR_EACH(trace, &out->traces) {
-		for (size_t i = 0; i < trace->len; i++) {
-			uint64_t hash = trace->name_hashes[i];
-			if (table_has(&sought, hash))
-				continue;
-			if (!table_add_index(&sought, hash, 0))
-				return error_no_memory();
-			if ((err = indexed_lookup_records(&lookup, hash)))
-				return err;
-		}
+	uint64_t most = max_u64(FEW_LOOKUPS, indexed.item_count / RECORDS_PER_LOOKUP);
+	if (!list_traced(out, most, &traced))
+		return error_no_memory();
+	if (traced.len > most) {
+		instr_profile_free(out);
+		return profile_read(profile, warnings);
 	}
+	AUTO(indexed_lookup_free) struct indexed_lookup lookup = indexed_lookup_new(&indexed, out);
+	FOR_EACH(hash, &traced)
+		if ((err = indexed_lookup_records(&lookup, *hash)))
+			return err;
 	return NULL;
 }

@@ -9,6 +9,6 @@ struct pgokit_error *profile_read_memprof(struct loaded_profile *profile,
                                           const struct warnings *warnings);
 
 // Like profile_read(), but `file.instr` may be left with only the records of the functions in its
-// temporal traces, and `file.memprof` empty.
+// temporal traces, and `file.memprof` empty. A file is read whole if that is faster.
 struct pgokit_error *profile_read_traces(struct loaded_profile *profile,
                                          const struct warnings *warnings);

@@ -79,6 +79,14 @@ class Order(ToolTest):
         damaged = self.save(indexed.replace(b"main", b"mein"))
         self.fails("does not match its hash", "order", damaged)
 
+    def test_a_file_is_read_whole_if_most_functions_are_traced(self):
+        names = [f"f{n}" for n in range(1100)]
+        text = traced([names], [*names, "unused"])
+        indexed = self.merge(self.save(text)).read_bytes()
+        self.assertEqual(self.order(indexed), self.order(text))
+        damaged = self.save(indexed.replace(b"unused", b"unuse!"))
+        self.fails("does not match its hash", "order", damaged)
+
     def test_no_traces(self):
         self.assertIn("# Ordered 0 functions\n", self.order(record("f", [1])))
         self.assertIn("no temporal traces", self.stderr)
