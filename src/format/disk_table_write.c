@@ -4,6 +4,7 @@
 
 enum {
 	FIRST_BUCKET_COUNT = 64,
+	RADIX_BITS = 8,
 	BATCH_ITEMS = 1024,
 	PREFETCH_DISTANCE = 8,
 };
@@ -17,30 +18,41 @@ static void reverse(struct disk_table_item *items, size_t len)
 	}
 }
 
-// A stable counting sort.
+static size_t bucket_of(const struct disk_table *table, size_t item)
+{
+	return table->items.items[item].hash & (table->bucket_count - 1);
+}
+
+// A stable radix sort. Several passes that each write to a few places beat one that writes all
+// over.
 static bool sort_by_bucket(struct disk_table *table, size_t bucket_count)
 {
-	AUTO_FREE uint32_t *starts = mem_array(bucket_count, sizeof(*starts));
-	AUTO_FREE struct disk_table_item *sorted = mem_array(table->items.len, sizeof(*sorted));
-	uint32_t start = 0;
+	const size_t len = table->items.len;
+	AUTO_FREE struct disk_table_item *spare = mem_array(len, sizeof(*spare));
 
-	if (!starts || !sorted)
+	if (!spare)
 		return false;
-	FOR_EACH(item, &table->items)
-		starts[item->hash & (bucket_count - 1)]++;
 	table->bucket_count = bucket_count;
-	table->used_buckets = 0;
-	for (size_t bucket = 0; bucket < bucket_count; bucket++) {
-		uint32_t len = starts[bucket];
-		starts[bucket] = start;
-		start += len;
-		table->used_buckets += len > 0;
+	for (unsigned shift = 0; (bucket_count - 1) >> shift; shift += RADIX_BITS) {
+		const uint64_t mask = (bucket_count - 1) >> shift & ((1 << RADIX_BITS) - 1);
+		struct disk_table_item *items = table->items.items;
+		size_t starts[1 << RADIX_BITS] = { 0 };
+		for (size_t i = 0; i < len; i++)
+			starts[items[i].hash >> shift & mask]++;
+		for (size_t digit = 0, start = 0; digit <= mask; digit++) {
+			size_t count = starts[digit];
+			starts[digit] = start;
+			start += count;
+		}
+		for (size_t i = 0; i < len; i++)
+			spare[starts[items[i].hash >> shift & mask]++] = items[i];
+		table->items.items = spare;
+		table->items.capacity = len;
+		spare = items;
 	}
-	FOR_EACH(item, &table->items)
-		sorted[starts[item->hash & (bucket_count - 1)]++] = *item;
-	free(table->items.items);
-	table->items.items = TAKE(sorted);
-	table->items.capacity = table->items.len;
+	table->used_buckets = len > 0;
+	for (size_t i = 1; i < len; i++)
+		table->used_buckets += bucket_of(table, i) != bucket_of(table, i - 1);
 	return true;
 }
 
@@ -90,11 +102,6 @@ struct batch {
 	size_t first, end;
 	struct buffer bytes;
 };
-
-static size_t bucket_of(const struct disk_table *table, size_t item)
-{
-	return table->items.items[item].hash & (table->bucket_count - 1);
-}
 
 static size_t end_of_bucket(const struct disk_table *table, size_t item)
 {

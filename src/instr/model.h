@@ -138,17 +138,6 @@ static inline bool instr_record_is_context_sensitive(const struct instr_profile 
 	return (profile->origin.flags & INSTR_IR) && (record->hash & INSTR_HASH_CONTEXT_SENSITIVE);
 }
 
-// After a merge, the counters of adjacent records lie far apart. A loop over the records calls this
-// to fetch those of a later one.
-static inline void instr_prefetch_counters(const struct instr_profile *profile,
-                                           const struct instr_record *record)
-{
-	const ptrdiff_t distance = 16;
-
-	if (profile->records.items + profile->records.len - record > distance)
-		__builtin_prefetch(record[distance].counters);
-}
-
 // These return the saturating sum and the maximum of a record's counters.
 uint64_t instr_record_sum(const struct instr_record *record);
 uint64_t instr_record_max(const struct instr_record *record);

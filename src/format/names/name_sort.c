@@ -16,13 +16,16 @@ enum {
 	DIGIT_SIZE = sizeof(uint64_t),
 	SHORT_RANGE = 12, // is sorted by insertion
 	PREFETCH_DISTANCE = 16,
+	CACHED_RANGE = 512, // names that fit in the processor's cache together
+	CACHED_LINES = 4,   // of each
 	PARTS_PER_THREAD = 4,
 };
 
 struct range {
 	struct named_item *items;
 	size_t len;
-	size_t offset; // the names agree before it, and `prefix` holds their bytes from there
+	size_t offset;  // the names agree before it, and `prefix` holds their bytes from there
+	bool is_cached; // its names have been fetched whole
 };
 
 struct sorter {
@@ -45,32 +48,40 @@ static uint64_t digit_at(const struct name *name, size_t offset)
 	return load_u64(end - DIGIT_SIZE, true) << 8 * (offset + DIGIT_SIZE - name->len);
 }
 
-// Returns whether the items' digits differ.
-static bool load_digits(const struct range *range)
+// Fetching many names at once overlaps their cache misses, which the short ranges that follow could
+// not do.
+static void fetch_if_few(struct range *range)
 {
-	uint64_t difference = 0;
+	if (range->is_cached || range->len > CACHED_RANGE)
+		return;
+	FOR_EACH(item, range)
+		name_prefetch(item->name, CACHED_LINES);
+	range->is_cached = true;
+}
 
+static void load_digits(const struct range *range)
+{
 	for (size_t i = 0; i < range->len; i++) {
-		if (i + PREFETCH_DISTANCE < range->len) {
+		if (!range->is_cached && i + PREFETCH_DISTANCE < range->len) {
 			const struct name *later = range->items[i + PREFETCH_DISTANCE].name;
 			__builtin_prefetch(later);
 			__builtin_prefetch(later->text + range->offset);
 		}
 		range->items[i].prefix = digit_at(range->items[i].name, range->offset);
-		difference |= range->items[i].prefix ^ range->items[0].prefix;
 	}
-	return difference != 0;
 }
 
 // Returns the offset of the first digit, from the range's own on, that not all its names share.
 static size_t end_of_shared_digits(const struct range *range)
 {
 	const struct name *first = range->items[0].name;
-	size_t end = first->len;
+	size_t end = (size_t)max_u64(first->len, range->offset);
 
-	for (size_t i = 1; i < range->len; i++) {
+	for (size_t i = 1; i < range->len && end > range->offset; i++) {
 		const struct name *name = range->items[i].name;
 		size_t at = range->offset, limit = (size_t)min_u64(end, name->len);
+		if (!range->is_cached && i + PREFETCH_DISTANCE < range->len)
+			name_prefetch(range->items[i + PREFETCH_DISTANCE].name, 2);
 		while (at + DIGIT_SIZE <= limit &&
 		       memcmp(name->text + at, first->text + at, DIGIT_SIZE) == 0)
 			at += DIGIT_SIZE;
@@ -83,7 +94,7 @@ static size_t end_of_shared_digits(const struct range *range)
 // them. This is a branchless Lomuto partition, so there is nothing to mispredict.
 static struct range take_below(struct range *range, uint64_t bound)
 {
-	struct range below = { range->items, 0, range->offset };
+	struct range below = { range->items, 0, range->offset, range->is_cached };
 
 	for (struct named_item *item = range->items, *end = item + range->len; item != end;
 	     item++) {
@@ -109,11 +120,10 @@ static void sort_ties(struct sorter *sorter, struct range ties, unsigned depth)
 		return;
 	}
 	ties.offset += DIGIT_SIZE;
+	fetch_if_few(&ties);
 	// The methods of a class template can share hundreds of bytes, which one pass skips.
-	if (!load_digits(&ties)) {
-		ties.offset = end_of_shared_digits(&ties);
-		load_digits(&ties);
-	}
+	ties.offset = end_of_shared_digits(&ties);
+	load_digits(&ties);
 	sort_range(sorter, ties, depth);
 }
 
@@ -130,8 +140,10 @@ static void sort_short_range(struct sorter *sorter, struct range range, unsigned
 	for (size_t first = 0, end = 0; first < range.len; first = end) {
 		while (end < range.len && items[end].prefix == items[first].prefix)
 			end++;
-		sort_ties(sorter, (struct range){ items + first, end - first, range.offset },
-		          depth);
+		sort_ties(
+			sorter,
+			(struct range){ items + first, end - first, range.offset, range.is_cached },
+			depth);
 	}
 }
 
@@ -151,6 +163,7 @@ static void sort_range(struct sorter *sorter, struct range range, unsigned depth
 		mem_sort(range.items, range.len, sizeof(*range.items), sorter->compare);
 		return;
 	}
+	fetch_if_few(&range);
 	if (range.len <= SHORT_RANGE) {
 		sort_short_range(sorter, range, depth);
 		return;
@@ -178,7 +191,7 @@ void name_sort(struct named_item *items, size_t len, int (*compare)(const void *
 {
 	struct sorter sorter = { .compare = compare,
 		                 .part_size = threads > 1 ? len / threads / PARTS_PER_THREAD : 0 };
-	const struct range all = { items, len, 0 };
+	const struct range all = { items, len, 0, false };
 
 	load_digits(&all);
 	sort_range(&sorter, all, 0);

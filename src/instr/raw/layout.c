@@ -32,10 +32,13 @@ static struct pgokit_error *copy_section(struct decoder *decoder, enum raw_secti
                                          struct cursor *out)
 {
 	size_t size = raw_section_present(decoder->header, decoder->file, section);
-	char *copy = arena_array(&decoder->layout->shared.arena, size, 1);
+	// A block of its own keeps the arena from reserving twice its size for what follows.
+	char *copy = mem_prefer_huge_pages(malloc(size ? size : 1), size);
 
-	if (!copy)
+	if (!copy || !arena_adopt(&decoder->layout->shared.arena, copy)) {
+		free(copy);
 		return error_no_memory();
+	}
 	decoder->layout->sections[section] = (struct str){ copy, size };
 	*out = raw_section_cursor(decoder->header, decoder->file->path, section,
 	                          decoder->layout->sections[section]);

@@ -54,10 +54,11 @@ static struct requirement find_data_requirement(const struct choice *choice, uin
 	bool has_vtables = false, has_values = false, has_pseudo_counts = false;
 
 	FOR_EACH(record, &choice->profile->records) {
-		instr_prefetch_counters(choice->profile, record);
 		has_vtables |= record->shape.sites[VALUE_VTABLE] > 0;
 		has_values |= instr_shape_site_count(&record->shape) > 0;
-		has_pseudo_counts |= instr_record_is_pseudo(record);
+		// Looking at the counters is a cache miss, and matters only for old inputs.
+		has_pseudo_counts |= choice->stated.oldest <= INDEXED_PSEUDO_COUNTS &&
+		                     instr_record_is_pseudo(record);
 	}
 	const bool has_bitmaps = choice->sum.has_bitmaps;
 	const struct {
