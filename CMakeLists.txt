@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(pgokit VERSION 0.2.0 LANGUAGES C)
+project(pgokit VERSION 0.3.0 LANGUAGES C)
 
 option(PGOKIT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -20,7 +20,7 @@ extern "C" {
 
 #define PGOKIT_API __attribute__((visibility("default")))
 
-/* The release of the library in use, such as "0.2.0". */
+/* The release of the library in use, such as "0.3.0". */
 PGOKIT_API const char *pgokit_version(void);
 
 /* Errors */
