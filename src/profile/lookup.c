@@ -22,7 +22,6 @@ static struct pgokit_error *open_indexed(struct profile_lookup *lookup, bool *is
 	    (err = indexed_file_read_summary(file, false, &lookup->counter_summary)) ||
 	    (err = indexed_file_read_summary(file, true, &lookup->context_summary)))
 		return err;
-	file->origin.has_records = file->item_count > 0;
 	*is_usable = file->origin.has_records && !(file->origin.flags & INSTR_MEMPROF) &&
 	             lookup->options.kind != PROFILE_KIND_MEMPROF;
 	return NULL;

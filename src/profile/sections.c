@@ -19,7 +19,6 @@ static struct pgokit_error *read_sections(const struct indexed_file *indexed,
                                           struct instr_profile *out)
 {
 	out->origin = indexed->origin;
-	out->origin.has_records = indexed->item_count > 0;
 	return indexed_file_read_sections(indexed, out);
 }
 

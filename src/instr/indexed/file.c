@@ -85,6 +85,7 @@ static struct pgokit_error *read_table_sizes(struct indexed_file *file)
 			&in, "%" PRIu64 " items do not fit between offset %" PRIu64 " and here",
 			file->item_count, start);
 	file->buckets_start = cursor_offset(&in);
+	file->origin.has_records = file->item_count > 0;
 	return NULL;
 }
 
@@ -244,7 +245,6 @@ struct pgokit_error *indexed_read_without_records(struct input *input, struct in
 	struct pgokit_error *err = indexed_file_open(input, file);
 
 	out->origin = file->origin;
-	out->origin.has_records = file->item_count > 0;
 	return err ? err : indexed_file_read_sections(file, out);
 }
 

@@ -6,7 +6,7 @@
 
 struct indexed_file {
 	struct input *input;
-	struct instr_origin origin; // what the header alone tells
+	struct instr_origin origin; // what the header and the number of items tell
 	uint64_t offsets[INDEXED_SECTION_COUNT];
 	uint64_t summary_offset, context_summary_offset; // 0 if the file has no such summary
 	uint64_t items_start, items_end, item_count;

@@ -107,9 +107,7 @@ static struct pgokit_error *check_name(const struct item *item)
 {
 	if (name_hash(item->name) == item->hash)
 		return NULL;
-	return error_new(ERROR_INVALID,
-	                 "%s: records at offset %" PRIu64 ": the name %.*s does not match its hash",
-	                 item->data.path, item->offset, STR_ARGS(item->name));
+	return indexed_name_error(item->data.path, item->offset, item->name);
 }
 
 // The caller has checked the name against its hash.

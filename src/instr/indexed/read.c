@@ -43,6 +43,5 @@ struct pgokit_error *indexed_read(struct input *file, struct spare_threads *spar
 	out->origin = reader.file.origin;
 	if (err || (err = indexed_scan(&reader.file, &visitor, &reader, spare)))
 		return err;
-	out->origin.has_records = out->records.len > 0;
 	return indexed_file_read_sections(&reader.file, out);
 }

@@ -1,5 +1,7 @@
 #include "instr/indexed/record.h"
 
+#include <inttypes.h>
+
 static struct pgokit_error *locate_bitmap(struct cursor *in, uint32_t version,
                                           struct indexed_record *out)
 {
@@ -43,6 +45,13 @@ struct pgokit_error *indexed_record_locate_any(struct cursor *in, uint32_t versi
 	if (version < INDEXED_VALUES || (err = cursor_u64(in, &value_header)))
 		return err;
 	return value_data_locate(in, value_header, &out->shape, &out->values);
+}
+
+struct pgokit_error *indexed_name_error(const char *path, uint64_t offset, struct str name)
+{
+	return error_new(ERROR_INVALID,
+	                 "%s: records at offset %" PRIu64 ": the name %.*s does not match its hash",
+	                 path, offset, STR_ARGS(name));
 }
 
 bool indexed_record_copy(const struct indexed_record *record, uint32_t version,

@@ -59,6 +59,9 @@ static inline struct pgokit_error *indexed_record_locate(struct cursor *in, uint
 	return value_data_locate(in, value_header, &out->shape, &out->values);
 }
 
+// The error for a name, at this offset in the file, whose hash is not the one stated.
+struct pgokit_error *indexed_name_error(const char *path, uint64_t offset, struct str name);
+
 // Appends a copy of the record to the profile. False when memory runs out.
 bool indexed_record_copy(const struct indexed_record *record, uint32_t version,
                          const struct name *name, struct instr_profile *out);

@@ -1,7 +1,5 @@
 #include "instr/indexed/scan.h"
 
-#include <inttypes.h>
-
 #include "format/disk_table.h"
 
 enum {
@@ -208,13 +206,10 @@ struct pgokit_error *indexed_batch_check_names(struct indexed_batch *batch,
 	name_hash_many(names, len, batch->hashes.items);
 	for (size_t i = 0; i < len; i++)
 		if (batch->hashes.items[i] != load_u64(names[i].data - ITEM_HEADER_SIZE, false))
-			return error_new(ERROR_INVALID,
-			                 "%s: records at offset %" PRIu64
-			                 ": the name %.*s does not match its hash",
-			                 file->input->path,
-			                 batch->offset +
-			                         (uint64_t)(names[i].data - batch->bytes.data),
-			                 STR_ARGS(names[i]));
+			return indexed_name_error(
+				file->input->path,
+				batch->offset + (uint64_t)(names[i].data - batch->bytes.data),
+				names[i]);
 	return NULL;
 }
 

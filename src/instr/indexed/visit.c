@@ -119,7 +119,6 @@ struct pgokit_error *indexed_read_and_visit(struct input *input, struct spare_th
 	struct pgokit_error *err = indexed_file_open(input, file);
 
 	out->origin = file->origin;
-	out->origin.has_records = file->item_count > 0;
 	if (err || (err = indexed_scan(file, &stages, &visit, spare)))
 		return err;
 	return indexed_file_read_sections(file, out);
