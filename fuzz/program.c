@@ -3,7 +3,7 @@
 #include "binary/block_map.h"
 #include "binary/counter_probes.h"
 #include "binary/symbolizer.h"
-#include "coverage/mapping.h"
+#include "coverage/mapping/starts.h"
 #include "perf/probe_claims.h"
 #include "support/harness.h"
 
@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *path = as_file((struct str){ (const char *)data, size });
 	AUTO(binary_close) struct binary *binary = NULL;
-	AUTO(coverage_map_free) struct coverage_map coverage = { 0 };
+	AUTO(function_starts_free) struct function_starts starts = { 0 };
 	AUTO_FREE struct binary_symbols functions = { 0 }, variables = { 0 };
 
 	if (!succeeded(binary_open_object(path, &binary)) ||
@@ -80,6 +80,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_pseudo_probes(binary, &functions);
 	read_lines(binary, &functions);
 	succeeded(binary_visit_probes(binary, true, check_counters, NULL));
-	succeeded(coverage_map_read(binary, &coverage));
+	succeeded(function_starts_read(path, &starts));
 	return 0;
 }

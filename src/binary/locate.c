@@ -24,6 +24,14 @@ static struct pgokit_error *look_in(const char *directory, struct str build_id, 
 	return buffer_error(&path);
 }
 
+#ifdef PGOKIT_STATIC
+static struct pgokit_error *ask_servers(struct str build_id, char **path)
+{
+	(void)build_id;
+	(void)path;
+	return error_new(ERROR_UNSUPPORTED, "the static pgokit cannot ask debuginfod servers");
+}
+#else
 // The debuginfod client is loaded on demand. It depends on curl and TLS libraries, and linking
 // those would slow down every start of pgokit.
 static struct pgokit_error *ask_servers(struct str build_id, char **path)
@@ -52,6 +60,7 @@ static struct pgokit_error *ask_servers(struct str build_id, char **path)
 		close(result);
 	return result >= 0 || result == -ENOENT ? NULL : error_system(-result, "debuginfod");
 }
+#endif
 
 struct pgokit_error *binary_locate(const struct binary_search *search, struct str build_id,
                                    char **path)

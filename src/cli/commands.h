@@ -9,6 +9,7 @@ struct pgokit_error *run_show(int argc, char **argv);
 struct pgokit_error *run_overlap(int argc, char **argv);
 struct pgokit_error *run_order(int argc, char **argv);
 struct pgokit_error *run_info(int argc, char **argv);
+struct pgokit_error *run_cov(int argc, char **argv);
 struct pgokit_error *run_compare(int argc, char **argv);
 struct pgokit_error *run_apply(int argc, char **argv);
 struct pgokit_error *run_cc(int argc, char **argv);

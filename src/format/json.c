@@ -55,25 +55,52 @@ void json_null(struct json_writer *json, const char *key)
 	buffer_text(json_value(json, key), "null");
 }
 
+// As signed numbers, the bytes beyond ASCII are below a space too.
+#define NEEDS_CARE(bytes, also)                                                                    \
+	(((bytes) < ' ') | ((bytes) == '"') | ((bytes) == '\\') | ((bytes) == (also)))
+
+// Copies the ASCII text up to the first byte that may need an escape, and returns the rest.
+static struct str append_plain_text(struct buffer *out, struct str text, bool is_html)
+{
+	const int8_t also = is_html ? '<' : '"';
+	int8_t __attribute__((vector_size(16))) block;
+	uint64_t found[2];
+	size_t len = 0;
+
+	for (; text.len - len >= sizeof(block); len += sizeof(block)) {
+		memcpy(&block, text.data + len, sizeof(block));
+		block = NEEDS_CARE(block, also);
+		memcpy(found, &block, sizeof(found));
+		if (found[0] | found[1])
+			break;
+	}
+	while (len < text.len && !NEEDS_CARE((int8_t)text.data[len], also))
+		len++;
+	buffer_bytes(out, text.data, len);
+	return str_skip(text, len);
+}
+
 void json_string(struct json_writer *json, const char *key, struct str text)
 {
 	struct buffer *out = json_value(json, key);
 	bool is_html = json->is_for_html_script;
 
 	buffer_char(out, '"');
-	while (text.len) {
+	while (text = append_plain_text(out, text, is_html), text.len) {
 		uint32_t code = 0;
 		size_t len = str_decode_utf8(text, &code);
 
 		if (!len && is_html)
 			buffer_printf(out, "\\\\x%02X", (uint8_t)text.data[0]);
 		else if (!len)
-			buffer_text(out, "\\ufffd");
+			buffer_text(out, json->has_llvm_escapes ? "\xef\xbf\xbd" : "\\ufffd");
 		else if (code == '"' || code == '\\')
 			buffer_text(out, code == '"' ? "\\\"" : "\\\\");
 		// A page holds whole source files, where the short escapes save much room.
-		else if (is_html && (code == '\n' || code == '\t'))
+		else if ((is_html || json->has_llvm_escapes) && (code == '\n' || code == '\t'))
 			buffer_text(out, code == '\n' ? "\\n" : "\\t");
+		else if (json->has_llvm_escapes && code == '\r')
+			buffer_text(out, "\\r");
 		else if (code < ' ' || (is_html && code == '<'))
 			buffer_printf(out, "\\u%04x", code);
 		else

@@ -17,6 +17,7 @@ struct json_writer {
 	bool is_compact;         // No space follows a comma or a colon.
 	bool has_hugging_ends;   // Inner closing brackets stay on the line of the last item.
 	bool is_for_html_script; // See json_string().
+	bool has_llvm_escapes;   // Line ends and tabs have short ones, and U+FFFD has none.
 
 	size_t depth;
 	bool has_items; // The innermost array or object is not empty.

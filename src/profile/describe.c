@@ -82,7 +82,7 @@ static struct pgokit_error *read_and_count(struct loaded_profile *loaded,
 {
 	*out = (struct census){ .origin = &loaded->file.instr.origin };
 	return profile_read_and_visit(
-		loaded, (struct record_visitor){ count_records, .context = out }, warnings);
+		loaded, 0, (struct record_visitor){ count_records, .context = out }, warnings);
 }
 
 static void write_counters(const struct instr_profile *profile, const struct census *census,

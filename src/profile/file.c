@@ -226,13 +226,13 @@ static struct pgokit_error *scan_records(const void *context, struct record_visi
 	return instr_profile_visit(&file->instr, visitor);
 }
 
-struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile,
+struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile, unsigned threads,
                                             struct record_visitor visitor,
                                             const struct warnings *warnings)
 {
 	struct profile_file *file = &profile->file;
 
-	spare_threads_give(&profile->context.spare, pool_choose_threads(0) - 1);
+	spare_threads_give(&profile->context.spare, pool_choose_threads(threads) - 1);
 	file->visitor = visitor;
 	struct pgokit_error *err = profile_read(profile, warnings);
 	// An indexed file is visited as it is checked.

@@ -71,3 +71,26 @@ const char *path_of_temporary_files(void)
 
 	return folder && *folder ? folder : "/tmp";
 }
+
+void path_remove_dots(char *path)
+{
+	char *const start = path + (path[0] == '/');
+	char *floor = start, *end = start; // ".." removes nothing before `floor`
+
+	for (const char *next = start; *next;) {
+		const size_t len = strcspn(next, "/");
+		const bool is_parent = len == 2 && next[0] == '.' && next[1] == '.';
+
+		if (is_parent && end > floor) {
+			while (end > floor && *--end != '/')
+				continue;
+		} else if (is_parent ? start == path : len && !(len == 1 && next[0] == '.')) {
+			if (end > start)
+				*end++ = '/';
+			end = (char *)memmove(end, next, len) + len;
+			floor = is_parent ? end : floor;
+		}
+		next += len + (next[len] == '/');
+	}
+	*end = '\0';
+}

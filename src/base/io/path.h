@@ -35,3 +35,7 @@ const char *path_extension(const char *path);
 
 // The folder that TMPDIR names, or else /tmp.
 const char *path_of_temporary_files(void);
+
+// Removes empty components, "." and each ".." with the component before it, in place. A relative
+// path keeps the ".." at its start. The result has no slash at its end, unless it is "/".
+void path_remove_dots(char *path);

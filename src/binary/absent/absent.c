@@ -2,7 +2,6 @@
 // functions that need an open binary are never reached.
 #include "binary/contents.h"
 #include "binary/counter_probes.h"
-#include "binary/locate.h"
 #include "binary/producer.h"
 #include "binary/symbolizer.h"
 
@@ -19,12 +18,6 @@ static struct pgokit_error *absent(void)
 struct pgokit_error *binary_open(const char *path, struct binary **out)
 {
 	return error_prefix(absent(), "%s: ", path);
-}
-
-struct pgokit_error *binary_locate(const struct binary_search *search, struct str build_id,
-                                   char **path)
-{
-	return absent();
 }
 
 struct binary_section binary_find_section(const struct binary *binary, const char *name)

@@ -128,6 +128,14 @@ static struct pgokit_error *set_value(const struct option *option, const char *v
 	return NULL;
 }
 
+// A usage starts with the command, whose words are in lower case, as in "cov show [OPTION...]".
+static int command_length(const char *usage)
+{
+	const size_t len = strspn(usage, "abcdefghijklmnopqrstuvwxyz ");
+
+	return (int)str_trim_end((struct str){ usage, len }).len;
+}
+
 static struct pgokit_error *answer(const struct command_syntax *syntax, const char *word,
                                    struct str name, struct command_line *out)
 {
@@ -138,7 +146,7 @@ static struct pgokit_error *answer(const struct command_syntax *syntax, const ch
 	if (str_equal(name, str_from("version")))
 		return print_version();
 	return error_new(ERROR_USAGE, "unknown option '%s'; see 'pgokit %.*s --help'", word,
-	                 (int)strcspn(syntax->usage, " "), syntax->usage);
+	                 command_length(syntax->usage), syntax->usage);
 }
 
 // The contents of an option's variable. Only the member for the option's kind is set.
@@ -233,6 +241,8 @@ static struct pgokit_error *parse_option(const struct command_syntax *syntax,
 	}
 	if (!option)
 		return answer(syntax, word, name, out);
+	if (!option->is_given)
+		option->operands_before = out->operands.len;
 	option->is_given = true;
 	if (!value && !is_flag(option)) {
 		if (*next == words->len)
@@ -274,11 +284,16 @@ struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc
 	return err;
 }
 
-bool option_is_given(const struct option *options, const char *name)
+const struct option *option_named(const struct option *options, const char *name)
 {
 	while (options->name && strcmp(options->name, name) != 0)
 		options++;
-	return options->is_given;
+	return options;
+}
+
+bool option_is_given(const struct option *options, const char *name)
+{
+	return option_named(options, name)->is_given;
 }
 
 void option_warn_unused(const struct option *options, const char *name, const char *where)

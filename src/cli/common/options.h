@@ -34,8 +34,9 @@ struct option {
 
 	// The parser sets these.
 	bool is_given;
-	bool holds_variable; // It was the last option to store into its variable.
-	const char *value;   // as it was given then; NULL for a plain flag
+	size_t operands_before; // where it was first given
+	bool holds_variable;    // It was the last option to store into its variable.
+	const char *value;      // as it was given then; NULL for a plain flag
 };
 
 struct option_group {
@@ -64,6 +65,9 @@ struct pgokit_error *options_parse(const struct command_syntax *syntax, int argc
 
 // Whether the command has an option of this name or alias that needs a value.
 bool option_takes_value(const struct command_syntax *syntax, struct str name);
+
+// Returns the empty option at the table's end if none has the name.
+const struct option *option_named(const struct option *options, const char *name);
 
 bool option_is_given(const struct option *options, const char *name);
 

@@ -107,7 +107,7 @@ static struct pgokit_error *read_side(struct loaded_profile *profile, enum side 
 
 	bool is_memprof =
 		file->format == PROFILE_MEMPROF_RAW || file->format == PROFILE_MEMPROF_YAML;
-	if (!is_memprof && (err = profile_read_and_visit(profile, visitor, &printed_warnings)))
+	if (!is_memprof && (err = profile_read_and_visit(profile, 0, visitor, &printed_warnings)))
 		return err;
 	bool has_memprof = !memprof_is_empty(&file->memprof);
 	if (is_memprof || (has_memprof && !file->instr.origin.has_records))

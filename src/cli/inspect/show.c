@@ -381,7 +381,7 @@ static struct pgokit_error *show_file(const char *path, const struct read_option
 	if (file->format != PROFILE_MEMPROF_RAW &&
 	    (err = options->kind == PROFILE_KIND_MEMPROF
 	                   ? profile_read_memprof(&loaded, &printed_warnings)
-	                   : profile_read_and_visit(&loaded, instr_survey_visitor(&survey),
+	                   : profile_read_and_visit(&loaded, 0, instr_survey_visitor(&survey),
 	                                            &printed_warnings)))
 		return err;
 	read_options_warn_unused(file->format == PROFILE_INSTR_RAW,

@@ -4,11 +4,11 @@
 #include "base/io/output.h"
 #include "base/io/output_stream.h"
 #include "cli/commands.h"
+#include "cli/common/heap.h"
 #include "cli/common/messages.h"
 #include "cli/common/read_options.h"
 #include "cli/common/target_release.h"
 #include "cli/merge/consume.h"
-#include "cli/merge/heap.h"
 #include "cli/merge/merge_options.h"
 #include "profile/input_list.h"
 
@@ -215,7 +215,7 @@ static struct pgokit_error *merge_by_consuming(const struct text_list *operands,
 		                                 .merge = merge,
 		                                 .context = request,
 		                                 .warnings = &printed_warnings };
-	heap_prepare_for_merging(NULL);
+	heap_prepare_for_long_job(NULL);
 	return run_consumer(&options, given.watch);
 }
 
@@ -244,7 +244,7 @@ struct pgokit_error *run_merge(int argc, char **argv)
 		return err;
 	if (given.dump_inputs)
 		return dump_inputs(&inputs);
-	heap_prepare_for_merging(inputs.files.items[0].path);
+	heap_prepare_for_long_job(inputs.files.items[0].path);
 	AUTO(output_stream_free) struct output_stream out = OUTPUT_STREAM(given.output);
 	out.avoids_other_disks = true;
 	if ((given.renames && (err = renames_read(given.renames, &renames))) ||

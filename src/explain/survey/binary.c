@@ -4,7 +4,7 @@
 #include "apply/counters/source_paths.h"
 #include "binary/counter_probes.h"
 #include "binary/producer.h"
-#include "coverage/mapping.h"
+#include "coverage/mapping/starts.h"
 #include "explain/survey/survey.h"
 #include "explain/survey/uninstrumented.h"
 #include "format/names/name_blob.h"
@@ -16,7 +16,7 @@ struct scan {
 	struct name_pool pool;
 	struct name_list names;
 	struct table names_by_hash;
-	struct coverage_map map;
+	struct function_starts starts;
 	struct table sent;         // the functions sent so far, by name hash
 	struct table instrumented; // the same, by instrumented_key(), without placeholders
 };
@@ -27,7 +27,7 @@ static void scan_free(struct scan *scan)
 	name_pool_free(&scan->pool);
 	free((void *)scan->names.items);
 	table_free(&scan->names_by_hash);
-	coverage_map_free(&scan->map);
+	function_starts_free(&scan->starts);
 	table_free(&scan->sent);
 	table_free(&scan->instrumented);
 }
@@ -69,7 +69,7 @@ static struct pgokit_error *read_names(struct scan *scan)
 static struct pgokit_error *send_function(struct scan *scan, struct code_function function)
 {
 	uint64_t key = name_hash(function.name);
-	const struct covered_function *mapped = coverage_map_find(&scan->map, key);
+	const struct function_start *mapped = function_starts_find(&scan->starts, key);
 	struct static_name name;
 
 	if (mapped) {
@@ -147,7 +147,7 @@ static struct pgokit_error *send_records(struct scan *scan, struct cursor in)
 // show as never run. This sends those functions as placeholders.
 static struct pgokit_error *send_placeholders(struct scan *scan)
 {
-	FOR_EACH(mapped, &scan->map.functions) {
+	FOR_EACH(mapped, &scan->starts.functions) {
 		const struct name *name = table_get(&scan->names_by_hash, mapped->name_hash);
 		if (!name || table_get(&scan->sent, mapped->name_hash))
 			continue;
@@ -189,11 +189,11 @@ struct pgokit_error *survey_binary(struct survey *survey, const char *path)
 	if (!binary_find_section(scan.binary, "__llvm_prf_cnts").exists)
 		return error_new(ERROR_USAGE, "%s: it is not instrumented; %s", path,
 		                 instrumenting_advice[producer]);
-	if ((err = read_names(&scan)) || (err = coverage_map_read(scan.binary, &scan.map)) ||
+	if ((err = read_names(&scan)) || (err = function_starts_read(path, &scan.starts)) ||
 	    (err = read_section(&scan, "__llvm_prf_data", "__llvm_covdata", &records)))
 		return err;
 
-	bool is_mixed = scan.map.functions.len && (survey->counters->origin.flags & INSTR_IR);
+	bool is_mixed = scan.starts.functions.len && (survey->counters->origin.flags & INSTR_IR);
 	scan.path = survey_path(survey, str_from(""), str_from(path));
 	code_send_unit(
 		&survey->messages,

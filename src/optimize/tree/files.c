@@ -159,13 +159,6 @@ bool path_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
-bool path_is_folder(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 bool is_link(const char *path)
 {
 	struct stat status;
@@ -212,32 +205,6 @@ const char *folder_next_name(DIR *folder)
 		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."))
 			return entry->d_name;
 	}
-}
-
-static struct pgokit_error *create_unless_present(const char *path)
-{
-	struct stat status;
-
-	if (mkdir(path, ACCESSPERMS) == 0)
-		return NULL;
-	int failure = errno;
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return NULL;
-	return error_system(failure, "cannot make the folder %s", path);
-}
-
-struct pgokit_error *folder_create_all(const char *path)
-{
-	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-		if (slash == path)
-			continue;
-		AUTO_FREE char *parent = strndup(path, (size_t)(slash - path));
-		struct pgokit_error *err =
-			parent ? create_unless_present(parent) : error_no_memory();
-		if (err)
-			return err;
-	}
-	return create_unless_present(path);
 }
 
 struct pgokit_error *folder_create_in_place(const char *path, mode_t mode)

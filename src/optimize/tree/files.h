@@ -6,10 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/io/folder.h"
 #include "base/io/path.h"
-
-// Like `mkdir -p`.
-struct pgokit_error *folder_create_all(const char *path);
 
 // Makes `path` a real folder. A file or link in its place is removed. Its parent must exist.
 struct pgokit_error *folder_create_in_place(const char *path, mode_t mode);
@@ -50,7 +48,6 @@ struct pgokit_error *link_replace(const char *target, const char *path);
 char *link_read(const char *path);
 
 bool path_exists(const char *path);
-bool path_is_folder(const char *path);
 bool is_link(const char *path);
 
 // Fails once a stop signal has come. Long loops call it.

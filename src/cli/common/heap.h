@@ -3,4 +3,4 @@
 
 // Worth its small cost before a long job. Call it before starting threads.
 // `first_input`, which may be NULL, tells the size of the job.
-void heap_prepare_for_merging(const char *first_input);
+void heap_prepare_for_long_job(const char *first_input);

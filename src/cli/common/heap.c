@@ -1,4 +1,4 @@
-#include "cli/merge/heap.h"
+#include "cli/common/heap.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,7 +19,7 @@ enum {
 
 // Page faults were a fifth of a short merge. So keep one heap, reuse what is freed in it, and ask
 // for huge pages, which come only as they are touched. All of this is advice that may be ignored.
-void heap_prepare_for_merging(const char *first_input)
+void heap_prepare_for_long_job(const char *first_input)
 {
 	char *start = sbrk(0);
 	struct stat status;
@@ -40,7 +40,7 @@ void heap_prepare_for_merging(const char *first_input)
 		madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
 }
 #else
-void heap_prepare_for_merging(const char *first_input)
+void heap_prepare_for_long_job(const char *first_input)
 {
 	(void)first_input;
 }

@@ -1,0 +1,45 @@
+// Collecting the distinct function records of many programs. Test programs link the same libraries,
+// so most records are repeats, and those are dropped here before anything decodes them.
+#pragma once
+
+#include "base/words.h"
+#include "coverage/load/paths.h"
+#include "format/names/name_cache.h"
+
+// A record that is not an exact copy of an earlier one.
+struct candidate {
+	struct mapping_record record;
+	struct source_file *const *files; // for the items of the record's list that it uses
+	uint64_t files_key;               // a hash of the file of each part
+	const struct timespec *built;     // when its program was written
+};
+
+struct program_path {
+	const char *path;
+	const char *architecture; // that it must have; may be NULL
+};
+
+// Start from GATHERING_INIT, and set `threads`, `names` and the first two members of `files`.
+struct gathering {
+	unsigned threads;
+	struct name_pool *names;
+	struct file_table files;
+
+	VECTOR(struct candidate) candidates; // in the order of the programs
+	struct table build_ids;              // the hashes of those of programs with a mapping
+	bool has_mapping;
+	const char *correlated_program; // the first that was built for binary correlation
+
+	struct table units, seen;
+	struct name_cache name_cache;
+	struct mapping scratch;
+	struct arena arena;
+};
+
+#define GATHERING_INIT { .name_cache = NAME_CACHE_INIT }
+
+// A program without a coverage mapping is passed over. The paths are borrowed.
+struct pgokit_error *gather_programs(struct gathering *gathering,
+                                     const struct program_path *programs, size_t count);
+
+void gathering_free(struct gathering *gathering);

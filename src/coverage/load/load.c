@@ -1,0 +1,170 @@
+#include "coverage/load/load.h"
+
+#include "base/io/folder.h"
+#include "base/threads/pool.h"
+#include "coverage/load/settle.h"
+#include "coverage/objects/find.h"
+
+static struct pgokit_error *gather_given_programs(const struct load_options *options,
+                                                  const struct warnings *warnings,
+                                                  struct gathering *gathering)
+{
+	const struct text_list *architectures = &options->architectures;
+	AUTO_VECTOR(struct program_path) programs = { 0 };
+	AUTO_FREE struct text_list paths = { 0 };
+	struct pgokit_error *err;
+
+	if (architectures->len > 1 && architectures->len != options->programs.len)
+		return error_new(ERROR_USAGE, "give --arch once, or once for each object");
+	for (size_t i = 0; i < options->programs.len; i++) {
+		const char *given = options->programs.items[i];
+		const char *architecture =
+			architectures->len ? architectures->items[i % architectures->len] : NULL;
+		paths.len = 0;
+		if (path_is_folder(given))
+			err = find_covered_programs(given, warnings, &gathering->arena, &paths);
+		else
+			err = VECTOR_PUSH(&paths, given) ? NULL : error_no_memory();
+		if (err)
+			return err;
+		FOR_EACH(path, &paths)
+			if (!VECTOR_PUSH(&programs, (struct program_path){ *path, architecture }))
+				return error_no_memory();
+	}
+	return gather_programs(gathering, programs.items, programs.len);
+}
+
+static struct pgokit_error *missing_build_id(struct str id)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	buffer_hex(&text, id);
+	return error_new(
+		ERROR_INVALID,
+		"Missing binary ID: %.*s; the profile has runs of a program that was not given",
+		STR_ARGS(buffer_contents(&text)));
+}
+
+static struct pgokit_error *gather_by_build_id(const struct load_options *options,
+                                               const struct profile_counts *profile,
+                                               struct gathering *gathering)
+{
+	const struct binary_search *search = &options->search;
+	struct pgokit_error *err;
+
+	if (!search->directory_count && !search->use_debuginfod && !options->needs_every_build_id)
+		return NULL;
+	FOR_EACH(id, &profile->binary_ids) {
+		char *path = NULL;
+		if (table_has(&gathering->build_ids, str_hash(*id)))
+			continue;
+		if ((err = binary_locate(search, *id, &path)))
+			return err;
+		if (!arena_adopt(&gathering->arena, path)) {
+			free(path);
+			return error_no_memory();
+		}
+		if (!path && options->needs_every_build_id)
+			return missing_build_id(*id);
+		if (path &&
+		    (err = gather_programs(gathering, &(struct program_path){ path, NULL }, 1)))
+			return err;
+	}
+	return NULL;
+}
+
+// rules_rust looks for the first words of this message.
+static struct pgokit_error *no_mapping(const struct text_list *programs)
+{
+	return error_new(ERROR_INVALID,
+	                 "no coverage data found in %s; build with -fprofile-instr-generate "
+	                 "-fcoverage-mapping, or with -Cinstrument-coverage",
+	                 programs->len == 1 ? programs->items[0] : "any of the objects");
+}
+
+static struct pgokit_error *read_profile(const struct load_options *options,
+                                         const struct gathering *gathering,
+                                         const struct warnings *warnings,
+                                         struct profile_counts *out)
+{
+	struct read_options reading = { 0 };
+	struct pgokit_error *err;
+
+	out->is_binary = !options->profiles.len;
+	if (!options->profiles.len)
+		return NULL;
+	if (gathering->correlated_program)
+		reading.correlation =
+			(struct correlation_options){ .kind = CORRELATION_BINARY,
+			                              .path = gathering->correlated_program };
+	if ((err = profile_counts_read(&options->profiles, &reading, gathering->threads, warnings,
+	                               out)))
+		return err;
+	if (out->is_ir_level)
+		warning(warnings, "the profile is from -fprofile-generate, whose counters do not "
+		                  "match a coverage mapping");
+	else if (!out->by_name.len)
+		warning(warnings, "the profile has no counts, so all code shows as never run");
+	return NULL;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp((*(struct source_file *const *)left)->path,
+	              (*(struct source_file *const *)right)->path);
+}
+
+// Lists the files that the counted functions are in.
+static struct pgokit_error *list_files(struct file_table *table, struct coverage *out)
+{
+	size_t kept = 0;
+
+	out->files = table->files;
+	table->files = (struct source_files){ 0 };
+	struct pgokit_error *err = coverage_index_functions(out);
+	if (err)
+		return err;
+	FOR_EACH(file, &out->files)
+		if ((*file)->functions.len)
+			out->files.items[kept++] = *file;
+	out->files.len = kept;
+	mem_sort((void *)out->files.items, kept, sizeof(*out->files.items), compare_paths);
+	for (size_t i = 0; i < kept; i++)
+		out->files.items[i]->index = i;
+	return NULL;
+}
+
+struct pgokit_error *coverage_load(const struct load_options *options,
+                                   const struct warnings *warnings, struct coverage *out)
+{
+	AUTO(gathering_free) struct gathering gathering = GATHERING_INIT;
+	AUTO(profile_counts_free) struct profile_counts profile = { 0 };
+	struct pgokit_error *err;
+
+	out->threads = pool_choose_threads(options->threads);
+	if (!(out->arenas.items = mem_array(out->threads, sizeof(struct arena))))
+		return error_no_memory();
+	out->arenas.len = out->arenas.capacity = out->threads;
+	gathering.threads = out->threads;
+	gathering.names = &out->names;
+	gathering.files =
+		(struct file_table){ .options = &options->paths, .arena = out->arenas.items };
+	if ((err = gather_given_programs(options, warnings, &gathering)) ||
+	    (err = read_profile(options, &gathering, warnings, &profile)) ||
+	    (err = gather_by_build_id(options, &profile, &gathering)))
+		return err;
+	if (!gathering.has_mapping)
+		return no_mapping(&options->programs);
+	out->has_binary_counts = profile.is_binary;
+	out->profile_time = profile.time;
+
+	AUTO_FREE struct evaluation *evaluations =
+		mem_array(gathering.candidates.len, sizeof(*evaluations));
+	if (!evaluations)
+		return error_no_memory();
+	if ((err = evaluate_candidates(&gathering, &profile, out, evaluations)) ||
+	    (err = settle_functions(&gathering, evaluations, options->names_all_functions, warnings,
+	                            out)))
+		return err;
+	return list_files(&gathering.files, out);
+}

@@ -1,0 +1,10 @@
+// Checking that enough of the chosen files is covered.
+#pragma once
+
+#include "coverage/model.h"
+
+// `minimums` has a percentage for each metric, or 0 for none. The error names each that is not met.
+// A minimum is not met if there is nothing to cover, or if a mismatch has left code out of the
+// totals.
+struct pgokit_error *check_thresholds(const struct coverage *coverage,
+                                      const double minimums[METRIC_COUNT]);
