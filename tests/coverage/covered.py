@@ -32,7 +32,8 @@ class CoverageTest(ToolTest):
     def compile(self, output, *arguments, clang="clang-22"):
         """Run clang with coverage, as C++ if a .cpp file is among the arguments."""
         is_cxx = any(str(argument).endswith(".cpp") for argument in arguments)
-        driver = CXX if is_cxx else []
+        # Releases before 16 lack some of the flags that conda-forge's builds need.
+        driver = CXX[: None if clang >= "clang-16" else 1] if is_cxx else []
         self.run_tool(clang, *driver, *COVERAGE, "-w", "-o", output, *arguments)
         return self.folder / output
 
