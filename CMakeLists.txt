@@ -66,6 +66,7 @@ target_compile_definitions(pgokit-cli PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}
 target_link_libraries(pgokit-cli PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
 pgokit_sources(coverage_sources coverage)
+list(FILTER coverage_sources EXCLUDE REGEX "/src/coverage/html/[^/]*$")
 add_library(pgokit-coverage STATIC ${coverage_sources})
 target_link_libraries(pgokit-coverage PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
@@ -75,7 +76,7 @@ include(cmake/report.cmake)
 pgokit_sources(cli_sources consume cli)
 list(FILTER cli_sources EXCLUDE REGEX "/src/cli/(common|apply|optimize|perf)/[^/]*$")
 add_executable(pgokit ${cli_sources})
-target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-coverage pgokit-report pgokit-warnings)
+target_link_libraries(pgokit PRIVATE pgokit-cli pgokit-coverage-html pgokit-report pgokit-warnings)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 if(NOT PGOKIT_STATIC)

@@ -5,27 +5,52 @@ pgokit_sources(report_sources report)
 add_library(pgokit-report STATIC ${report_sources})
 target_link_libraries(pgokit-report PUBLIC pgokit-core PRIVATE pgokit-warnings)
 
-# The page's files become one array of bytes, with a mark where the data goes.
-set(page_folder "${PROJECT_SOURCE_DIR}/src/report/page")
-function(pgokit_read_page variable)
+# Sets VARIABLE to the joined contents of files, which are named from FOLDER.
+function(pgokit_read_page variable folder)
   set(all "")
-  foreach(name IN LISTS ARGN)
-    file(READ "${page_folder}/${name}" text)
+  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/src/${folder}/")
+  foreach(path IN LISTS ARGN)
+    file(READ "${path}" text)
     string(APPEND all "${text}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page_folder}/${name}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   endforeach()
   set(${variable} "${all}" PARENT_SCOPE)
 endfunction()
 
-pgokit_read_page(page_style style.css)
-pgokit_read_page(page_script text.js model.js address.js search.js grid.js panel.js cells.js
-                 overview.js tables.js tree.js source.js main.js)
-pgokit_read_page(page page.html)
-string(CONFIGURE "${page}" page @ONLY)
-string(HEX "${page}" page)
-string(REGEX REPLACE ".." "0x\\0," page "${page}")
-file(CONFIGURE OUTPUT generated/report_page.inc CONTENT "${page}\n")
-target_include_directories(pgokit-report PRIVATE "${PROJECT_BINARY_DIR}/generated")
+# A page's own files and the common ones become one array of bytes for TARGET, in the file OUTPUT,
+# with a mark where the data goes. LOADS says from where else the page may run scripts.
+function(pgokit_embed_page target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT;FOLDER" "STYLES;SCRIPTS;LOADS")
+  set(common report/page/common)
+  pgokit_read_page(page ${common} page.html)
+  pgokit_read_page(common_style ${common} style.css)
+  pgokit_read_page(own_style ${arg_FOLDER} ${arg_STYLES})
+  pgokit_read_page(common_script ${common} text.js history.js search.js grid.js panel.js
+                   tree_panel.js)
+  pgokit_read_page(own_script ${arg_FOLDER} ${arg_SCRIPTS})
+  pgokit_read_page(main_script ${common} main.js)
+  set(page_style "${common_style}${own_style}")
+  set(page_script "${common_script}${own_script}${main_script}")
+  string(JOIN " " page_script_sources "'unsafe-inline'" ${arg_LOADS})
+  string(CONFIGURE "${page}" page @ONLY)
+  string(HEX "${page}" page)
+  string(REGEX REPLACE ".." "0x\\0," page "${page}")
+  file(CONFIGURE OUTPUT generated/${arg_OUTPUT} CONTENT "${page}\n")
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/generated")
+endfunction()
+
+pgokit_embed_page(pgokit-report OUTPUT report_page.inc FOLDER report/page
+                  SCRIPTS model.js address.js cells.js overview.js tables.js tree.js source.js
+                          views.js)
+
+pgokit_sources(coverage_html_sources coverage/html)
+add_library(pgokit-coverage-html STATIC ${coverage_html_sources})
+target_link_libraries(pgokit-coverage-html PUBLIC pgokit-coverage
+                      PRIVATE pgokit-report pgokit-warnings)
+pgokit_embed_page(pgokit-coverage-html OUTPUT coverage_page.inc FOLDER coverage/html/page
+                  STYLES style.css LOADS "'self'" file:
+                  SCRIPTS model.js loader.js files.js listing.js code.js details.js source.js
+                          views.js)
 
 find_path(iberty_folder libiberty/demangle.h)
 find_library(iberty_library iberty)

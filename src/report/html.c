@@ -6,12 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "format/json.h"
 #include "report/demangle.h"
+#include "report/page.h"
 #include "report/trim.h"
-
-#define DATA_MARK "REPORT_DATA"
-#define LARGEST_EXACT_DOUBLE (UINT64_C(1) << 53)
 
 static const unsigned char page[] = {
 #include "report_page.inc"
@@ -54,13 +51,9 @@ static void end(struct writer *w)
 	json_end(&w->json, ']');
 }
 
-// A JavaScript number would round the largest counts, so those are quoted.
 static void put_number(struct writer *w, uint64_t value)
 {
-	if (value > LARGEST_EXACT_DOUBLE)
-		buffer_printf(json_value(&w->json, NULL), "\"%" PRIu64 "\"", value);
-	else
-		json_number(&w->json, NULL, value);
+	page_count(&w->json, value);
 }
 
 static void put_if_known(struct writer *w, uint64_t value)
@@ -371,20 +364,16 @@ static void warn_of_omissions(const struct report *report, const struct warnings
 struct pgokit_error *report_write_html(struct report *report, const struct warnings *warnings,
                                        struct buffer *out)
 {
-	AUTO(writer_free) struct writer w = {
-		.json = { .out = out,
-		          .multiline_levels = 1,
-		          .is_compact = true,
-		          .is_for_html_script = true },
-		.report = report,
-	};
-	const char *start = (const char *)page, *mark = strstr(start, DATA_MARK);
+	AUTO(writer_free) struct writer w = { .json = page_json(out), .report = report };
 
+	w.json.multiline_levels = 1;
 	if (!report_trim(report))
 		return error_no_memory();
 	warn_of_omissions(report, warnings);
-	buffer_bytes(out, start, (size_t)(mark - start));
+	page_write_start(page, out);
+	page_begin_data(PAGE_MAIN_DATA, out);
 	put_report(&w);
-	buffer_text(out, mark + strlen(DATA_MARK));
+	page_end_data(out);
+	page_write_end(page, out);
 	return buffer_error(out);
 }

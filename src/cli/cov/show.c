@@ -3,6 +3,7 @@
 #include "cli/common/messages.h"
 #include "cli/cov/commands.h"
 #include "cli/cov/session.h"
+#include "coverage/html/report.h"
 
 enum {
 	MAX_TAB_SIZE = 64
@@ -29,9 +30,9 @@ static struct option options[] = {
 	  .help = "The counts of regions, rather than of lines" },
 	{ "show-line-counts-or-regions", .flag = &shows_both_counts, .help = "Both" },
 	{ "show-branches", .argument = "HOW", .choice = &branches, .choices = branch_displays,
-	  .help = "How often each condition was true and false" },
+	  .help = "How often each condition was true and false; count by default in HTML" },
 	{ "show-mcdc", .flag = &given.shows_decisions,
-	  .help = "The test vectors of each decision" },
+	  .help = "The test vectors of each decision; on by default in HTML" },
 	{ "show-expansions", .flag = &given.shows_expansions,
 	  .help = "The text of each macro where it is used" },
 	{ "show-instantiations", .flag = &given.shows_instantiations,
@@ -40,7 +41,7 @@ static struct option options[] = {
 	{ "output-dir", "o", "FOLDER", .text = &given.folder,
 	  .help = "Write a report there, rather than to standard output" },
 	{ "show-directory-coverage", .flag = &given.has_folder_indexes,
-	  .help = "In that report, a table for each folder of sources" },
+	  .help = "A table for each folder of sources; in HTML, folders start closed" },
 	{ "project-title", .argument = "TEXT", .text = &given.title, .help = "Its title" },
 	{ "show-created-time", .flag = &given.shows_time,
 	  .help = "The time of the profile in it; on by default" },
@@ -82,8 +83,11 @@ static struct pgokit_error *read_watermarks(void)
 static void warn_of_unused_options(void)
 {
 	option_warn_unused(cov_output_options, "summary-only", "outside 'cov export'");
-	if (cov_given.format == COV_FORMAT_HTML)
+	if (cov_given.format == COV_FORMAT_HTML) {
+		option_warn_unused(cov_extra_options, "whole-line-numbers",
+		                   "on HTML, which never cuts them");
 		return;
+	}
 	option_warn_unused(options, "tab-size", "on text");
 	option_warn_unused(options, "coverage-watermark", "on text");
 	if (given.folder)
@@ -116,6 +120,20 @@ static void complete_options(const struct cov_session *session)
 	given.table.hides_empty_files = given.is_by_function;
 }
 
+// A page has room for what would clutter a terminal, so it shows that unless it is told not to.
+static void complete_html_options(const struct coverage *coverage)
+{
+	if (given.branches == BRANCHES_HIDDEN)
+		given.branches = BRANCHES_AS_COUNTS;
+	if (!option_is_given(options, "show-mcdc"))
+		given.shows_decisions = true;
+	if (!option_is_given(cov_column_options, "show-mcdc-summary"))
+		given.table.shows[METRIC_CONDITIONS] =
+			given.shows_decisions && coverage->totals.of[METRIC_CONDITIONS].total;
+	if (!option_is_given(cov_output_options, "use-color"))
+		given.has_colors = true;
+}
+
 struct pgokit_error *run_cov_show(int argc, char **argv)
 {
 	AUTO(cov_session_free) struct cov_session session = COV_SESSION_INIT;
@@ -133,7 +151,9 @@ struct pgokit_error *run_cov_show(int argc, char **argv)
 	if ((err = cov_session_load(&session)) || session.line.is_answered)
 		return err;
 	complete_options(&session);
-	return cov_session_finish(
-		&session,
-		show_as_text(&session.coverage, &given, &printed_warnings, &session.output.buffer));
+	if (cov_given.format == COV_FORMAT_HTML)
+		complete_html_options(&session.coverage);
+	err = (cov_given.format == COV_FORMAT_HTML ? show_as_html : show_as_text)(
+		&session.coverage, &given, &printed_warnings, &session.output.buffer);
+	return cov_session_finish(&session, err);
 }

@@ -19,7 +19,6 @@ function nameLabel(name) {
 	return [element("code", name.text), name.file && element("span.quiet.after", baseName(name.file))];
 }
 
-const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const nameLink = (name) => (name.function ? rowLink("functions", name.function, nameLabel(name)) : nameLabel(name));
 
 function nameHeading(name) {
@@ -47,20 +46,6 @@ function placeColumn() {
 		(row) => placeLink(row, baseName), 1);
 }
 
-// Builds a definition list from [term, value] pairs, leaving out those without a value.
-function facts(...pairs) {
-	return element("dl", pairs.filter(([, value]) => value).map(([term, value]) => [element("dt", term), element("dd", value)]));
-}
-
-// A list in the details shows at most this many items.
-const MAX_ITEMS = 300;
-
-function titled(title, items, show = (item) => item) {
-	return items.length > 0 && [element("h3", title), element("ul",
-		items.slice(0, MAX_ITEMS).map((item, index) => element("li", show(item, index))),
-		items.length > MAX_ITEMS && element("li.quiet", `and ${formatCount(items.length - MAX_ITEMS)} more`))];
-}
-
 const siteLabel = (row) => `${report.kind.site}${site(row)}`;
 const siteKey = (row) => row.offset * 2 ** 32 + row.discriminator;
 
@@ -69,3 +54,6 @@ function sitePlace(name, { offset }) {
 	const caller = name.function, line = caller?.line && caller.line + ((offset << 16) >> 16);
 	return report.kind.hasLines && line > 0 ? placeLink({ file: caller.file, line }) : "";
 }
+
+const nameTexts = (name) => [name.readable, name.symbol];
+const placeText = ({ file, line }) => (file && line ? `${file}:${line}` : file);

@@ -11,8 +11,6 @@ const KINDS = [
 const REMARK_KINDS = ["passed", "missed", "note"];
 const LISTS = ["functions", "losses", "unprofiled", "source", "inlining", "calls", "data", "heap"];
 
-const exact = (count) => (typeof count === "string" ? BigInt(count) : count);
-
 const ranked = (rows, key) => rows.sort(falling(key));
 
 // "dir/a.c;helper" is shown as "helper" and then its file, since long paths would hide the name.

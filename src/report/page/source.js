@@ -59,7 +59,7 @@ class SourcePanel extends Panel {
 	constructor(source, chooser) {
 		const rows = sourceLines(source);
 
-		super({ id: "source", noun: "line", rows, order: "Line", tools: chooser,
+		super({ id: "source", noun: "line", rows, order: "Line", tools: chooser, omitted: 0,
 			keys: [["h", "hottest in function"], ["n p", "next lower, higher"], ["Enter", "show in place"]],
 			details: (line) => lineDetails(line, source), activate: (line) => this.showInPlace(line),
 			searched: { texts: (line) => [line.text, ...line.remarks.map(({ kind, text }) => `${kind} ${text}`)] },

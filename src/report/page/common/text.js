@@ -33,6 +33,7 @@ function link(address, ...children) {
 }
 
 // A count is a number, a BigInt where a number would round, or null if it is unknown.
+const exact = (count) => (typeof count === "string" ? BigInt(count) : count);
 const grouped = new Intl.NumberFormat("en-US");
 const formatCount = (count) => (count === null ? "–" : grouped.format(count));
 const plural = (count, noun, nouns = `${noun}s`) => `${formatCount(count)} ${count === 1 ? noun : nouns}`;
@@ -84,3 +85,18 @@ function shareBar(kind, part, whole, longest = whole) {
 }
 
 const chip = (kind, text) => element(`span.chip.${kind}`, text);
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+// Builds a definition list from [term, value] pairs, leaving out those without a value.
+function facts(...pairs) {
+	return element("dl", pairs.filter(([, value]) => value).map(([term, value]) => [element("dt", term), element("dd", value)]));
+}
+
+// A list in the details shows at most this many items.
+const MAX_ITEMS = 300;
+
+function titled(title, items, show = (item) => item) {
+	return items.length > 0 && [element("h3", title), element("ul",
+		items.slice(0, MAX_ITEMS).map((item, index) => element("li", show(item, index))),
+		items.length > MAX_ITEMS && element("li.quiet", `and ${formatCount(items.length - MAX_ITEMS)} more`))];
+}

@@ -22,6 +22,3 @@ function searchFor(words, { texts, temperature, matcher }, columns) {
 
 	return tests.length ? (row) => tests.every((test) => test(row)) : null;
 }
-
-const nameTexts = (name) => [name.readable, name.symbol];
-const placeText = ({ file, line }) => (file && line ? `${file}:${line}` : file);

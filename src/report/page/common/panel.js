@@ -1,13 +1,16 @@
-// A grid with a search box above it, and the details of the selected row beside it.
+// A grid with a search box above it, and the details of the selected row beside it. The page
+// supplies rowName(id, row), which is how an address refers to a row.
 
 class Panel {
 	detailsOffset = 0; // an element forgets how far it is scrolled when it leaves the page
 	unknown = null; // a name in the address that no row has, until another row is selected
 
 	// `rows` must already be sorted by the column whose title is `order`. For `searched`, see
-	// searchFor(). Columns that are false are left out.
-	constructor({ id, noun, nouns = `${noun}s`, columns, rows, order, searched, details, activate, tools, keys }) {
-		Object.assign(this, { id, noun, nouns, searched, describe: details, all: rows, sorted: rows });
+	// searchFor(). Columns that are false are left out. `omitted` is the number of rows that the
+	// report has no room for.
+	constructor({ id, noun, nouns = `${noun}s`, columns, rows, order, searched, details, activate, tools, keys,
+		omitted = report.omitted?.[id].rows ?? 0 }) {
+		Object.assign(this, { id, noun, nouns, searched, omitted, describe: details, all: rows, sorted: rows });
 		this.search = withAttributes(element("input"),
 			{ type: "search", placeholder: `Search ${nouns}`, "aria-label": `Search ${nouns}`, spellcheck: false });
 		this.status = withAttributes(element("span.status"), { role: "status" });
@@ -80,7 +83,7 @@ class Panel {
 	}
 
 	showCount(matches) {
-		const omitted = this.id === "source" ? 0 : report.omitted[this.id].rows;
+		const { omitted } = this;
 
 		this.status.textContent = (matches === null ? "" : `${formatCount(matches)} of `) +
 			plural(this.all.length, this.noun, this.nouns) + (omitted ? `; ${formatCount(omitted)} more are left out` : "");
@@ -122,7 +125,7 @@ class Panel {
 		this.sort(this.column(parts.sort) ?? this.firstColumn, { ascending: true, descending: false }[parts.order]);
 		if (this.unknown)
 			announce(`This report has no ${this.noun} named “${this.unknown}”.`,
-				report.omitted[this.id].rows > 0 && " It may be among those that are left out.");
+				this.omitted > 0 && " It may be among those that are left out.");
 		this.reveal(row);
 		if (state) {
 			this.grid.restore(state.offset, state.left);
