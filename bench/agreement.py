@@ -30,7 +30,7 @@ SAME_BYTES = Agreement("same bytes")
 
 
 def differing(ours: object, theirs: object) -> Agreement:
-    return Agreement(difference=f"pgokit {ours!r}, {PROFDATA} {theirs!r}")
+    return Agreement(difference=f"pgokit {ours!r:.300}, the peer {theirs!r:.300}")
 
 
 def same_bytes(first: Path, second: Path) -> bool:

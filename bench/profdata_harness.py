@@ -1,4 +1,4 @@
-"""What the benchmarks against llvm-profdata share: options, inputs, turns and cells."""
+"""What the benchmarks against LLVM's tools share: options, inputs, turns and cells."""
 
 from __future__ import annotations
 
@@ -32,10 +32,10 @@ class Bench:
         self.measurer = compile_program("measure", scratch)
         self.reader = compile_program("read-bytes", scratch)
 
-    def workload(self, name: str) -> Path:
+    def workload(self, name: str, times: int = 1) -> Path:
         """Return a workload's folder, which is made if it is missing."""
         root: Path = self.args.workloads.absolute()
-        scale = self.args.scale
+        scale = self.args.scale * times
         run(sys.executable, BENCH / "make-workloads", f"--scale={scale}", root, name)
         return root / (name if scale == 1 else f"{name}-x{scale}")
 
@@ -141,9 +141,9 @@ def argument_parser(description: str, names: Sequence[str]) -> argparse.Argument
     return parser
 
 
-def report(rows: Sequence[Row], args: argparse.Namespace) -> None:
+def report(rows: Sequence[Row], args: argparse.Namespace, peer: str) -> None:
     print(
-        f"Peer: {PROFDATA}. Scale {args.scale}, {usable_cpus()} CPUs, median of "
+        f"Peer: {peer}. Scale {args.scale}, {usable_cpus()} CPUs, median of "
         f"{args.repeats} runs or of those begun in {args.patience:g} s. "
         "Targets are in parentheses.\n"
     )
@@ -153,7 +153,9 @@ def report(rows: Sequence[Row], args: argparse.Namespace) -> None:
 
 
 def run_benchmark(
-    parser: argparse.ArgumentParser, measure: Callable[[Bench, str], Iterable[Row]]
+    parser: argparse.ArgumentParser,
+    measure: Callable[[Bench, str], Iterable[Row]],
+    peer: str = PROFDATA,
 ) -> int:
     """Measure each chosen name, print the table, and return the exit status."""
     args = parser.parse_intermixed_args()
@@ -179,7 +181,7 @@ def run_benchmark(
     except (BenchError, OSError) as error:
         problems.append(str(error))
     if rows:
-        report(rows, args)
+        report(rows, args, peer)
     for row in rows:
         if row.agreement.difference:
             problems.append(f"{row.name} differs: {row.agreement.difference}")
