@@ -61,6 +61,8 @@ struct covered_function {
 	struct str name;
 	struct str shown_name; // demangled, if that was asked for
 	uint64_t count;
+	struct source_file *file; // These two are the body's.
+	struct position start;
 	struct function_part *parts; // with one more at the end, which has no file
 	uint32_t part_count;
 	uint32_t body; // the part that is not a macro's; it has at least one region
@@ -68,6 +70,11 @@ struct covered_function {
 	struct branch *branches;
 	struct decision *decisions;
 	uint32_t decision_count;
+	// Twins have the same counts on the same regions, and share the arrays above.
+	uint32_t twin_group;
+	// The first twin that is not filtered out stands for this many, and the others for none.
+	// coverage_summarize() sets it.
+	uint32_t weight;
 	bool is_filtered_out; // by the options that choose functions
 };
 
@@ -130,9 +137,10 @@ struct source_files {
 // Start from COVERAGE_INIT, and do not move it.
 struct coverage {
 	VECTOR(struct covered_function) functions; // in the order of loading
-	struct source_files files;                 // by path
-	struct source_files chosen;                // those that the output is about
-	struct tallies totals;                     // of the chosen files
+	size_t twin_group_count;
+	struct source_files files;  // by path
+	struct source_files chosen; // those that the output is about
+	struct tallies totals;      // of the chosen files
 	// The file of each function that is left out because the profile does not fit it. Once
 	// files are chosen, it has only those that would have been.
 	struct source_files mismatched_files;
@@ -179,12 +187,12 @@ static inline struct branch_slice part_branches(const struct covered_function *f
 
 static inline struct source_file *function_file(const struct covered_function *function)
 {
-	return function->parts[function->body].file;
+	return function->file;
 }
 
 static inline struct position function_start(const struct covered_function *function)
 {
-	return part_regions(function, function->body).items[0].range.start;
+	return function->start;
 }
 
 // The last line of the body.

@@ -1,3 +1,7 @@
+// Candidates with one shape and the same counters are twins, and have the same regions with the
+// same counts. Nine in ten of a Rust project's are twins of another. So only the first of each
+// kind, its original, is decoded and evaluated, and the others share its arrays.
+
 #include "coverage/load/evaluate.h"
 
 #include "base/threads/ordered_output.h"
@@ -5,7 +9,8 @@
 #include "coverage/load/expressions.h"
 
 enum {
-	CANDIDATES_PER_TASK = 2048
+	ORIGINALS_PER_TASK = 512,
+	PREFETCH_DISTANCE = 8,
 };
 
 struct worker {
@@ -15,13 +20,31 @@ struct worker {
 	bool has_decisions; // in the mapping
 };
 
+struct original {
+	size_t candidate;
+	const struct function_counts *counts; // NULL if the profile has no record that fits
+	bool is_known;                        // The profile has the name.
+};
+
 struct job {
 	const struct gathering *gathering;
 	const struct profile_counts *profile;
 	struct coverage *coverage;
 	struct evaluation *evaluations;
+	VECTOR(struct original) originals;
 	struct worker *workers;
 };
+
+static void job_free(struct job *job)
+{
+	for (unsigned i = 0; job->workers && i < job->coverage->threads; i++) {
+		mapping_free(&job->workers[i].mapping);
+		calculator_free(&job->workers[i].calculator);
+		arena_free(&job->workers[i].scratch);
+	}
+	free(job->workers);
+	free(job->originals.items);
+}
 
 static bool is_branch(const struct mapped_region *region)
 {
@@ -61,7 +84,7 @@ static struct branch count_branch(struct calculator *calculator, const struct ma
 }
 
 // Returns whether any count is not zero.
-static bool count_regions(struct worker *worker, const struct candidate *candidate,
+static bool count_regions(struct worker *worker, const struct shape *shape,
                           struct covered_function *out)
 {
 	const struct mapping *mapping = &worker->mapping;
@@ -71,7 +94,7 @@ static bool count_regions(struct worker *worker, const struct candidate *candida
 
 	FOR_EACH(part, &mapping->parts) {
 		*next_part++ =
-			(struct function_part){ candidate->files[part->file], regions, branches };
+			(struct function_part){ shape->files[part->file], regions, branches };
 		for (uint32_t i = part->first; i < part->end; i++) {
 			const struct mapped_region *region = &mapping->regions.items[i];
 			if (is_branch(region)) {
@@ -151,27 +174,25 @@ static struct pgokit_error *place_error(const struct mapping_record *record,
 	return placed;
 }
 
-static struct pgokit_error *evaluate(const struct job *job, struct worker *worker, size_t index)
+static struct pgokit_error *evaluate(const struct job *job, struct worker *worker,
+                                     const struct original *original)
 {
-	const struct candidate *candidate = &job->gathering->candidates.items[index];
-	const struct mapping_record *record = &candidate->record;
-	struct covered_function *function = &job->coverage->functions.items[index];
-	struct evaluation *evaluation = &job->evaluations[index];
+	const struct candidate *candidate = &job->gathering->candidates.items[original->candidate];
+	const struct mapping_record *record = &candidate->shape->record;
+	struct covered_function *function = &job->coverage->functions.items[original->candidate];
+	struct evaluation *evaluation = &job->evaluations[original->candidate];
 	struct pgokit_error *err = mapping_decode(record, &worker->mapping);
-	bool is_known;
 
 	if (err)
 		return err;
-	const struct function_counts *counts =
-		profile_counts_find(job->profile, record->name_hash, record->hash, &is_known);
-	if (!calculator_start(&worker->calculator, &worker->mapping, counts) ||
+	if (!calculator_start(&worker->calculator, &worker->mapping, original->counts) ||
 	    !allocate_arrays(worker, function))
 		return error_no_memory();
 	*evaluation = (struct evaluation){
 		.verdict = VERDICT_NO_REGIONS,
-		.name_key = record->name_hash,
-		.is_placeholder = mapping_is_placeholder(record, &worker->mapping),
-		.has_run = count_regions(worker, candidate, function),
+		.is_placeholder = mapping_is_placeholder(
+			&(struct mapping_record){ .hash = candidate->hash }, &worker->mapping),
+		.has_run = count_regions(worker, candidate->shape, function),
 	};
 	if (worker->calculator.has_cycle)
 		return place_error(record,
@@ -181,10 +202,11 @@ static struct pgokit_error *evaluate(const struct job *job, struct worker *worke
 	function->body = worker->mapping.top_down.items[0];
 	if (!part_regions(function, function->body).len)
 		return NULL;
+	function->file = function->parts[function->body].file;
+	function->start = part_regions(function, function->body).items[0].range.start;
 	function->count = function->regions[0].count;
-	remove_file_prefix(function, evaluation);
 	evaluation->has_negative = worker->calculator.has_negative;
-	evaluation->verdict = judge(worker, evaluation, is_known);
+	evaluation->verdict = judge(worker, evaluation, original->is_known);
 	if (evaluation->verdict != VERDICT_COUNTED || !worker->has_decisions)
 		return NULL;
 	return place_error(record, evaluate_decisions(job, worker, function, evaluation));
@@ -193,52 +215,122 @@ static struct pgokit_error *evaluate(const struct job *job, struct worker *worke
 static struct pgokit_error *evaluate_some(void *context, const struct output_part *task)
 {
 	const struct job *job = context;
-	const size_t first = task->index * CANDIDATES_PER_TASK;
-	const size_t end = min_u64(first + CANDIDATES_PER_TASK, job->gathering->candidates.len);
+	const size_t first = task->index * ORIGINALS_PER_TASK;
 	struct pgokit_error *err;
 
-	for (size_t i = first; i < end; i++) {
-		const struct mapping_record *record = &job->gathering->candidates.items[i].record;
-		const struct name *name =
-			name_pool_find_hash(&job->coverage->names, record->name_hash);
-		if (!name || !name->len)
-			return place_error(
-				record,
-				error_new(
-					ERROR_INVALID,
-					"the name of a function is missing from __llvm_prf_names"));
-		job->coverage->functions.items[i] =
-			(struct covered_function){ .name = name_str(name),
-			                           .shown_name = name_str(name) };
-		if ((err = evaluate(job, &job->workers[task->worker], i)))
-			return error_suffix(err, ", in %.*s", STR_ARGS(name_str(name)));
+	for (size_t i = first; i < min_u64(first + ORIGINALS_PER_TASK, job->originals.len); i++) {
+		const struct original *original = &job->originals.items[i];
+		if ((err = evaluate(job, &job->workers[task->worker], original)))
+			return error_suffix(
+				err, ", in %.*s",
+				STR_ARGS(job->coverage->functions.items[original->candidate].name));
 	}
 	return NULL;
+}
+
+static uint64_t twin_key(const struct candidate *candidate, const struct original *found)
+{
+	const struct function_counts *counts = found->counts;
+	const uint64_t key =
+		mix_u64((uintptr_t)candidate->shape + 2U * found->is_known + !candidate->hash);
+
+	if (!counts)
+		return key;
+	return mix_u64(key + str_hash((struct str){ (const char *)counts->counters,
+	                                            counts->counter_count * sizeof(uint64_t) })) ^
+	       (counts->bitmap_bytes ? str_hash((struct str){ (const char *)counts->bitmap,
+	                                                      counts->bitmap_bytes })
+	                             : 0);
+}
+
+// The profile and the names are in the order of their hashes, so each look-up would wait for
+// memory.
+static void prefetch_after(const struct job *job, size_t index)
+{
+	const struct candidate *candidates = job->gathering->candidates.items;
+
+	if (index + 2 * PREFETCH_DISTANCE >= job->gathering->candidates.len)
+		return;
+	const uint64_t far = candidates[index + 2 * PREFETCH_DISTANCE].name_hash;
+	table_prefetch(&job->profile->by_name, far);
+	index_table_prefetch(&job->coverage->names.by_hash, far);
+	__builtin_prefetch(
+		table_get(&job->profile->by_name, candidates[index + PREFETCH_DISTANCE].name_hash));
+}
+
+// Gives each function its name and its `twin_group`, which is the index of its original.
+static struct pgokit_error *find_originals(struct job *job)
+{
+	AUTO(table_free) struct table by_key = { 0 };
+
+	for (size_t i = 0; i < job->gathering->candidates.len; i++) {
+		const struct candidate *candidate = &job->gathering->candidates.items[i];
+		struct original found = { .candidate = i };
+		size_t group = job->originals.len;
+
+		prefetch_after(job, i);
+		const struct name *name =
+			name_pool_find_hash(&job->coverage->names, candidate->name_hash);
+		if (!name || !name->len)
+			return error_new(ERROR_INVALID,
+			                 "%s: __llvm_prf_names lacks the function whose name has "
+			                 "the hash 0x%016llx",
+			                 candidate->origin->object,
+			                 (unsigned long long)candidate->name_hash);
+		found.counts = profile_counts_find(job->profile, candidate->name_hash,
+		                                   candidate->hash, &found.is_known);
+		const uint64_t key = twin_key(candidate, &found);
+		if (!table_get_index(&by_key, key, &group) &&
+		    (!table_add_index(&by_key, key, group) || !VECTOR_PUSH(&job->originals, found)))
+			return error_no_memory();
+		job->coverage->functions.items[i] =
+			(struct covered_function){ .name = name_str(name),
+			                           .twin_group = (uint32_t)group };
+	}
+	job->coverage->twin_group_count = job->originals.len;
+	return NULL;
+}
+
+static void complete_functions(const struct job *job)
+{
+	struct covered_function *functions = job->coverage->functions.items;
+
+	for (size_t i = 0; i < job->coverage->functions.len; i++) {
+		const size_t original = job->originals.items[functions[i].twin_group].candidate;
+		const struct str name = functions[i].name;
+		functions[i] = functions[original];
+		functions[i].shown_name = functions[i].name = name;
+		job->evaluations[i] = job->evaluations[original];
+		job->evaluations[i].name_key = job->gathering->candidates.items[i].name_hash;
+		if (functions[i].part_count)
+			remove_file_prefix(&functions[i], &job->evaluations[i]);
+	}
 }
 
 struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
                                          const struct profile_counts *profile,
                                          struct coverage *coverage, struct evaluation *out)
 {
-	const size_t count = gathering->candidates.len;
-	AUTO_FREE struct worker *workers = mem_array(coverage->threads, sizeof(*workers));
-	struct job job = { gathering, profile, coverage, out, workers };
+	AUTO(job_free) struct job job = {
+		.gathering = gathering, .profile = profile, .coverage = coverage, .evaluations = out
+	};
+	struct pgokit_error *err;
 
-	if (!workers || !VECTOR_RESERVE(&coverage->functions, count))
+	if (!(job.workers = mem_array(coverage->threads, sizeof(*job.workers))) ||
+	    !VECTOR_RESERVE(&coverage->functions, gathering->candidates.len))
 		return error_no_memory();
-	coverage->functions.len = count;
+	coverage->functions.len = gathering->candidates.len;
 	for (unsigned i = 0; i < coverage->threads; i++)
-		workers[i].arena = &coverage->arenas.items[i];
-	struct pgokit_error *err = write_in_order(&(struct ordered_output){
-		.threads = coverage->threads,
-		.part_count = (count + CANDIDATES_PER_TASK - 1) / CANDIDATES_PER_TASK,
-		.write_part = evaluate_some,
-		.context = &job,
-	});
-	for (unsigned i = 0; i < coverage->threads; i++) {
-		mapping_free(&workers[i].mapping);
-		calculator_free(&workers[i].calculator);
-		arena_free(&workers[i].scratch);
-	}
-	return err;
+		job.workers[i].arena = &coverage->arenas.items[i];
+	if ((err = find_originals(&job)) ||
+	    (err = write_in_order(&(struct ordered_output){
+		     .threads = coverage->threads,
+		     .part_count =
+			     (job.originals.len + ORIGINALS_PER_TASK - 1) / ORIGINALS_PER_TASK,
+		     .write_part = evaluate_some,
+		     .context = &job,
+	     })))
+		return err;
+	complete_functions(&job);
+	return NULL;
 }

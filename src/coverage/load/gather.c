@@ -131,55 +131,107 @@ static struct unit *find_unit(struct gathering *gathering, const struct file_lis
 }
 
 // Sets `files`, `files_key` and the record's list, and gives the rest of the encoded mapping.
-static struct pgokit_error *find_files(struct gathering *gathering, struct candidate *candidate,
+static struct pgokit_error *find_files(struct gathering *gathering, struct shape *shape,
                                        struct str *rest)
 {
-	const struct file_list *list = candidate->record.files;
-	struct pgokit_error *err =
-		mapping_decode_files(&candidate->record, &gathering->scratch, rest);
+	const struct file_list *list = shape->record.files;
 	struct unit *unit = find_unit(gathering, list);
+	struct pgokit_error *err;
 
-	if (err || !unit || unit->list.len != list->len)
-		return err    ? err
-		       : unit ? error_new(ERROR_INVALID, "%s: two lists of files have one hash",
-		                          candidate->record.object)
-		              : error_no_memory();
+	if (!unit)
+		return error_no_memory();
+	if (unit->list.len != list->len)
+		return error_new(ERROR_INVALID, "%s: two lists of files have one hash",
+		                 shape->record.object);
+	if ((err = mapping_decode_files(&shape->record, &gathering->scratch, rest)))
+		return err;
 	FOR_EACH(part, &gathering->scratch.parts) {
 		struct source_file **file = &unit->files[part->file];
 		if (!*file && !(*file = file_table_get(&gathering->files, list, part->file)))
 			return error_no_memory();
-		candidate->files_key = mix_u64(candidate->files_key + (uintptr_t)*file);
+		shape->files_key = mix_u64(shape->files_key + (uintptr_t)*file);
 	}
-	candidate->files = unit->files;
-	candidate->record.files = &unit->list;
+	shape->files = unit->files;
+	shape->record.files = &unit->list;
 	return NULL;
+}
+
+static struct pgokit_error *find_shape(struct gathering *gathering,
+                                       const struct mapping_record *record,
+                                       struct candidate *candidate)
+{
+	struct shape shape = { .record = *record };
+	struct str rest = { 0 };
+	struct pgokit_error *err = find_files(gathering, &shape, &rest);
+
+	if (err)
+		return err;
+	const uint64_t key = shape.files_key ^ str_hash(rest);
+	if ((candidate->shape = table_get(&gathering->shapes, key)))
+		return NULL;
+	shape.record.object = candidate->origin->object;
+	shape.record.bytes.data =
+		arena_copy(&gathering->arena, record->bytes.data, record->bytes.len, 1);
+	candidate->shape = arena_copy(&gathering->arena, &shape, 1, sizeof(shape));
+	return shape.record.bytes.data && candidate->shape &&
+	                       table_add(&gathering->shapes, key, candidate->shape)
+	               ? NULL
+	               : error_no_memory();
+}
+
+// Namesakes, such as the main() of each program, must not all start their search at one slot.
+static uint64_t candidate_key(const void *candidates, size_t index)
+{
+	const struct candidate *candidate = (const struct candidate *)candidates + index;
+
+	return candidate->name_hash ^ mix_u64(candidate->hash + (uintptr_t)candidate->shape);
+}
+
+// Room must have been reserved.
+static void add_if_new(struct gathering *gathering, const struct candidate *candidate)
+{
+	struct index_search search =
+		index_table_search(&gathering->seen, candidate_key(candidate, 0));
+
+	for (size_t index; index_table_next(&gathering->seen, &search, &index);) {
+		const struct candidate *earlier = &gathering->candidates.items[index];
+		if (earlier->name_hash == candidate->name_hash &&
+		    earlier->hash == candidate->hash && earlier->shape == candidate->shape)
+			return;
+	}
+	index_table_put(&gathering->seen, search, gathering->candidates.len);
+	gathering->candidates.items[gathering->candidates.len++] = *candidate;
+}
+
+// NULL when memory runs out.
+static const struct origin *keep_origin(struct arena *arena, const char *object,
+                                        struct timespec built)
+{
+	const struct origin origin = { arena_text(arena, str_from(object)), built };
+
+	return origin.object ? arena_copy(arena, &origin, 1, sizeof(origin)) : NULL;
 }
 
 static struct pgokit_error *keep_new_records(struct gathering *gathering, const struct batch *batch)
 {
-	struct arena *arena = &gathering->arena;
-	const struct timespec *built = arena_copy(arena, &batch->built, 1, sizeof(*built));
-	const char *object = NULL, *kept_object = NULL;
+	const size_t most = gathering->candidates.len + batch->records.list.len;
+	struct candidate candidate = { 0 };
 	struct pgokit_error *err;
-	struct str rest;
 
+	if (!VECTOR_RESERVE(&gathering->candidates, most) ||
+	    !index_table_reserve(&gathering->seen, most, gathering->candidates.items,
+	                         gathering->candidates.len, candidate_key))
+		return error_no_memory();
 	FOR_EACH(record, &batch->records.list) {
-		struct candidate candidate = { .record = *record, .built = built };
-		if ((err = find_files(gathering, &candidate, &rest)))
-			return err;
-		const uint64_t key = mix_u64(record->name_hash ^ mix_u64(record->hash)) ^
-		                     candidate.files_key ^ str_hash(rest);
-		if (table_has(&gathering->seen, key))
-			continue;
-		if (record->object != object)
-			kept_object = arena_text(arena, str_from(object = record->object));
-		candidate.record.object = kept_object;
-		candidate.record.bytes.data =
-			arena_copy(arena, record->bytes.data, record->bytes.len, 1);
-		if (!built || !kept_object || !candidate.record.bytes.data ||
-		    !table_add_index(&gathering->seen, key, 0) ||
-		    !VECTOR_PUSH(&gathering->candidates, candidate))
+		if ((!candidate.origin || record->object != record[-1].object) &&
+		    !(candidate.origin =
+		              keep_origin(&gathering->arena, record->object, batch->built)))
 			return error_no_memory();
+		candidate.name_hash = record->name_hash;
+		candidate.hash = record->hash;
+		if ((err = find_shape(gathering, record, &candidate)))
+			return err;
+		add_if_new(gathering, &candidate);
 	}
 	return NULL;
 }
@@ -216,7 +268,8 @@ void gathering_free(struct gathering *gathering)
 	free(gathering->candidates.items);
 	table_free(&gathering->build_ids);
 	table_free(&gathering->units);
-	table_free(&gathering->seen);
+	table_free(&gathering->shapes);
+	index_table_free(&gathering->seen);
 	name_cache_free(&gathering->name_cache);
 	mapping_free(&gathering->scratch);
 	arena_free(&gathering->arena);

@@ -6,12 +6,24 @@
 #include "coverage/load/paths.h"
 #include "format/names/name_cache.h"
 
-// A record that is not an exact copy of an earlier one.
-struct candidate {
-	struct mapping_record record;
+// An encoded mapping with its files. The instantiations of a template mostly have the same one, and
+// so does a function that is compiled into each program under another name.
+struct shape {
+	struct mapping_record record;     // the first that has it
 	struct source_file *const *files; // for the items of the record's list that it uses
 	uint64_t files_key;               // a hash of the file of each part
-	const struct timespec *built;     // when its program was written
+};
+
+struct origin {
+	const char *object;
+	struct timespec built; // when its program was written; zero if that is not known
+};
+
+// A record that is not an exact copy of an earlier one.
+struct candidate {
+	uint64_t name_hash, hash;
+	const struct shape *shape;
+	const struct origin *origin;
 };
 
 struct program_path {
@@ -30,7 +42,8 @@ struct gathering {
 	bool has_mapping;
 	const char *correlated_program; // the first that was built for binary correlation
 
-	struct table units, seen;
+	struct table units, shapes;
+	struct index_table seen; // over `candidates`
 	struct name_cache name_cache;
 	struct mapping scratch;
 	struct arena arena;

@@ -35,23 +35,31 @@ static bool supersede_placeholders(const struct settling *settling)
 	return true;
 }
 
+static uint64_t repeat_key(const void *address, size_t index)
+{
+	const struct settling *settling = address;
+
+	return settling->evaluations[index].name_key ^
+	       settling->gathering->candidates.items[index].shape->files_key;
+}
+
 static bool supersede_repeats(const struct settling *settling)
 {
 	const size_t count = settling->coverage->functions.len;
-	AUTO(table_free) struct table seen = { 0 };
+	AUTO(index_table_free) struct index_table seen = { 0 };
 
-	if (!table_reserve(&seen, count))
+	if (!index_table_reserve(&seen, count, settling, 0, repeat_key))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		struct evaluation *evaluation = &settling->evaluations[i];
-		const uint64_t key =
-			evaluation->name_key ^ settling->gathering->candidates.items[i].files_key;
-		if (evaluation->verdict != VERDICT_COUNTED)
-			continue;
-		if (table_has(&seen, key))
-			evaluation->verdict = VERDICT_SUPERSEDED;
-		else if (!table_add_index(&seen, key, 0))
-			return false;
+		enum verdict *verdict = &settling->evaluations[i].verdict;
+		const uint64_t key = repeat_key(settling, i);
+		struct index_search search = index_table_search(&seen, key);
+		for (size_t earlier;
+		     *verdict == VERDICT_COUNTED && index_table_next(&seen, &search, &earlier);)
+			if (repeat_key(settling, earlier) == key)
+				*verdict = VERDICT_SUPERSEDED;
+		if (*verdict == VERDICT_COUNTED)
+			index_table_put(&seen, search, i);
 	}
 	return true;
 }
@@ -94,7 +102,7 @@ static struct pgokit_error *warn_of(const struct settling *settling,
 			buffer_printf(&list, " at %s:%u", function_file(function)->path,
 			              function_start(function).line);
 		buffer_printf(&list, " in %s",
-		              settling->gathering->candidates.items[i].record.object);
+		              settling->gathering->candidates.items[i].origin->object);
 	}
 	if (count > NAMED_BY_DEFAULT && !settling->names_all)
 		buffer_printf(&list, "\n  and %zu more, which --dump names",
@@ -153,7 +161,7 @@ struct pgokit_error *settle_functions(const struct gathering *gathering,
 			return error_no_memory();
 		if (evaluations[i].verdict != VERDICT_COUNTED)
 			continue;
-		note_build_time(function, *gathering->candidates.items[i].built);
+		note_build_time(function, gathering->candidates.items[i].origin->built);
 		coverage->functions.items[kept++] = *function;
 	}
 	coverage->functions.len = kept;

@@ -8,6 +8,7 @@ enum {
 	VERSION_WITH_DIRECTORY = 6,
 	NEWEST_VERSION = 7,
 	RECORD_HEADER_SIZE = 28,
+	TYPICAL_RECORD_SIZE = 64,
 };
 
 struct reader {
@@ -173,6 +174,11 @@ struct pgokit_error *mapping_records_read(const struct elf_object *object,
 	// every later member pay.
 	table_free(&out->file_lists);
 	table_free(&out->by_name);
+	uint64_t size = 0;
+	FOR_EACH(section, &object->sections)
+		size += section->kind == SECTION_RECORDS ? section->size : 0;
+	if (!table_reserve(&out->by_name, (size_t)size / TYPICAL_RECORD_SIZE))
+		return error_no_memory();
 	if ((err = read_sections(&reader, object, SECTION_FILE_LISTS, read_file_list)))
 		return err;
 	return read_sections(&reader, object, SECTION_RECORDS, read_record);

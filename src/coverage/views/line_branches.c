@@ -4,6 +4,7 @@ struct lister {
 	struct line_branches *out;
 	enum branch_listing listing;
 	size_t next_order;
+	uint32_t times; // that the function at hand counts
 	bool has_failed;
 };
 
@@ -33,7 +34,7 @@ static void add_branch(struct lister *lister, const struct nested_place *use,
 
 	if (branch_is_constant(branch))
 		return;
-	const struct line_branch listed = {
+	struct line_branch listed = {
 		.line = outermost.line,
 		.branch = *branch,
 		.outermost_start = position_key(outermost),
@@ -42,6 +43,9 @@ static void add_branch(struct lister *lister, const struct nested_place *use,
 		                 : keep_place(lister, nest(lister, use, branch->range)),
 		.order = order,
 	};
+	for (size_t outcome = 0; outcome < 2; outcome++)
+		listed.branch.counts[outcome] =
+			saturating_multiply(branch->counts[outcome], lister->times);
 	lister->has_failed |= !VECTOR_PUSH(lister->out, listed);
 }
 
@@ -99,12 +103,24 @@ static void add_up_instantiations(struct line_branches *list)
 	list->len = kept;
 }
 
-static void add_bodies(struct lister *lister, const struct source_file *file)
+// Returns whether the function has anything to add.
+static bool start_function(struct lister *lister, const struct covered_function *function)
 {
-	FOR_EACH(function, &file->definitions) {
-		const struct branch_slice branches = part_branches(*function, (*function)->body);
+	lister->times = lister->listing == LIST_EACH_INSTANTIATION ? !function->is_filtered_out
+	                                                           : function->weight;
+	return lister->times && function->parts[function->part_count].first_branch;
+}
+
+static void add_own_branches(struct lister *lister, const struct covered_function *function,
+                             const struct source_file *file)
+{
+	for (uint32_t part = 0; part < function->part_count; part++) {
+		if (function->parts[part].file != file ||
+		    (lister->listing == LIST_MERGED && part != function->body))
+			continue;
+		const struct branch_slice branches = part_branches(function, part);
 		FOR_EACH(branch, &branches)
-			if (!(*function)->is_filtered_out)
+			if (!branch_is_constant(branch))
 				add_branch(lister, NULL, branch->range.start, branch);
 	}
 }
@@ -116,15 +132,12 @@ struct pgokit_error *line_branches_list(struct line_branches *out, const struct 
 
 	out->len = 0;
 	arena_reset(&out->places);
-	if (listing == LIST_MERGED)
-		add_bodies(&lister, file);
-	else
-		FOR_EACH(branch, &view->branches)
-			if (!branch_is_constant(branch))
-				add_branch(&lister, NULL, branch->range.start, branch);
+	FOR_EACH(function, &file->functions)
+		if (start_function(&lister, *function))
+			add_own_branches(&lister, *function, file);
 	lister.next_order = 0; // as in llvm-cov, which numbers the branches of macros apart
 	FOR_EACH(use, &view->expansions)
-		if (use->function->parts[use->function->part_count].first_branch)
+		if (start_function(&lister, use->function))
 			add_macro(&lister, use->function, use->region, NULL,
 			          use->region->range.start);
 	if (lister.has_failed)

@@ -66,7 +66,7 @@ struct pgokit_error *summarize_merged(const struct coverage *coverage, struct so
 	    (err = line_branches_list(&branches, file, scratch, LIST_MERGED)))
 		return err;
 	FOR_EACH(function, &file->definitions) {
-		if ((*function)->is_filtered_out)
+		if (!(*function)->weight)
 			continue;
 		add_regions(&regions, *function, (*function)->body, 0);
 		add_conditions(&conditions, *function);

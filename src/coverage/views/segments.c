@@ -39,7 +39,8 @@ static uint64_t range_key(const void *regions, size_t index)
 	return range_hash(((const struct region *)regions)[index].range);
 }
 
-bool segment_builder_combine(struct segment_builder *builder, struct region_slice regions)
+bool segment_builder_combine(struct segment_builder *builder, struct region_slice regions,
+                             uint32_t times)
 {
 	const size_t total = builder->regions.len + regions.len;
 
@@ -51,16 +52,17 @@ bool segment_builder_combine(struct segment_builder *builder, struct region_slic
 	FOR_EACH(region, &regions) {
 		struct index_search search =
 			index_table_search(&builder->by_range, range_hash(region->range));
-		struct region *kept = NULL;
+		struct region added = *region, *kept = NULL;
+		added.count = saturating_multiply(added.count, times);
 		for (size_t index; !kept && index_table_next(&builder->by_range, &search, &index);)
 			if (has_same_range(&builder->regions.items[index], region))
 				kept = &builder->regions.items[index];
 		if (kept) {
-			combine(kept, region);
+			combine(kept, &added);
 			continue;
 		}
 		index_table_put(&builder->by_range, search, builder->regions.len);
-		builder->regions.items[builder->regions.len++] = *region;
+		builder->regions.items[builder->regions.len++] = added;
 	}
 	return true;
 }

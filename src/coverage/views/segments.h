@@ -28,9 +28,10 @@ struct segment_builder {
 // Adds the regions of one part. False when memory runs out.
 bool segment_builder_add(struct segment_builder *builder, struct region_slice regions);
 
-// The same, but regions with one range are combined at once. That saves most of the sorting where
-// there are many instantiations. Do not mix the two.
-bool segment_builder_combine(struct segment_builder *builder, struct region_slice regions);
+// Adds them so many times, and regions with one range are combined at once. That saves most of the
+// sorting where there are many instantiations. Do not mix the two.
+bool segment_builder_combine(struct segment_builder *builder, struct region_slice regions,
+                             uint32_t times);
 
 // Replaces `out` with the segments of the added regions, and empties the builder.
 bool segment_builder_finish(struct segment_builder *builder, struct segments *out);

@@ -48,15 +48,19 @@ static struct pgokit_error *add_instantiations(struct source_file *file, size_t 
 {
 	struct tallies best = { 0 }, one;
 	struct tally instantiations = { 0 };
+	bool has_run = false;
 	struct pgokit_error *err;
 
 	for (size_t i = first; i < end; i++) {
 		const struct covered_function *function = file->definitions.items[i];
+		has_run |= function->count != 0;
 		if (function->is_filtered_out)
+			continue;
+		tally_count(&instantiations, function->count);
+		if (!function->weight)
 			continue;
 		if ((err = summarize_function(function, scratch, &one)))
 			return err;
-		tally_count(&instantiations, function->count);
 		for (size_t metric = 0; metric < METRIC_COUNT; metric++) {
 			best.of[metric].covered =
 				max_u64(best.of[metric].covered, one.of[metric].covered);
@@ -65,38 +69,58 @@ static struct pgokit_error *add_instantiations(struct source_file *file, size_t 
 		}
 	}
 	best.of[METRIC_INSTANTIATIONS] = instantiations;
+	// A function ran if any instantiation did, even one that is filtered out.
+	best.of[METRIC_FUNCTIONS].covered = has_run && instantiations.total;
 	tallies_add(&file->tallies, &best);
 	return NULL;
 }
 
-struct definition {
+// The instantiations that start at one place.
+struct bucket {
 	uint64_t start;
-	struct covered_function *function;
+	size_t size; // and then where the next of them goes
 };
 
-// The functions are in one array, so their addresses give the order of loading.
-static int compare_definitions(const void *left, const void *right)
+static int compare_buckets(const void *left, const void *right)
 {
-	const struct definition *a = left, *b = right;
-
-	return a->start != b->start ? COMPARE(a->start, b->start)
-	                            : COMPARE(a->function, b->function);
+	return COMPARE((*(struct bucket *const *)left)->start,
+	               (*(struct bucket *const *)right)->start);
 }
 
+// A bucket sort, since a header has few functions and many instantiations of each.
 static bool list_definitions(struct source_file *file)
 {
-	AUTO_VECTOR(struct definition) sorted = { 0 };
+	AUTO(arena_free) struct arena arena = { 0 };
+	AUTO(table_free) struct table by_start = { 0 };
+	AUTO_VECTOR(struct bucket *) buckets = { 0 };
 
-	FOR_EACH(function, &file->functions)
-		if (function_file(*function) == file &&
-		    !VECTOR_PUSH(&sorted,
-		                 (struct definition){ position_key(function_start(*function)),
-		                                      *function }))
+	FOR_EACH(function, &file->functions) {
+		if (function_file(*function) != file)
+			continue;
+		const struct bucket empty = { position_key(function_start(*function)), 0 };
+		struct bucket *bucket = table_get(&by_start, empty.start);
+		if (!bucket &&
+		    (!(bucket = arena_copy(&arena, &empty, 1, sizeof(empty))) ||
+		     !table_add(&by_start, empty.start, bucket) || !VECTOR_PUSH(&buckets, bucket)))
 			return false;
-	mem_sort(sorted.items, sorted.len, sizeof(*sorted.items), compare_definitions);
-	FOR_EACH(definition, &sorted)
-		if (!VECTOR_PUSH(&file->definitions, definition->function))
-			return false;
+		bucket->size++;
+	}
+	mem_sort((void *)buckets.items, buckets.len, sizeof(*buckets.items), compare_buckets);
+	size_t total = 0;
+	FOR_EACH(bucket, &buckets) {
+		total += (*bucket)->size;
+		(*bucket)->size = total - (*bucket)->size;
+	}
+	if (!VECTOR_RESERVE(&file->definitions, total))
+		return false;
+	FOR_EACH(function, &file->functions) {
+		if (function_file(*function) != file)
+			continue;
+		struct bucket *bucket =
+			table_get(&by_start, position_key(function_start(*function)));
+		file->definitions.items[bucket->size++] = *function;
+	}
+	file->definitions.len = total;
 	return true;
 }
 
@@ -121,11 +145,30 @@ static struct pgokit_error *summarize_file(void *context, const struct output_pa
 	               : summarize_merged(job->coverage, file, view);
 }
 
+static bool weigh_twins(struct coverage *coverage)
+{
+	AUTO_FREE struct covered_function **firsts =
+		(struct covered_function **)mem_array(coverage->twin_group_count, sizeof(*firsts));
+
+	if (!firsts)
+		return false;
+	FOR_EACH(function, &coverage->functions) {
+		if (function->is_filtered_out)
+			continue;
+		if (!firsts[function->twin_group])
+			firsts[function->twin_group] = function;
+		firsts[function->twin_group]->weight++;
+	}
+	return true;
+}
+
 struct pgokit_error *coverage_summarize(struct coverage *coverage)
 {
 	AUTO(views_free) struct views views = { 0 };
 	struct pgokit_error *err;
 
+	if (!weigh_twins(coverage))
+		return error_no_memory();
 	if ((err = views_create(&views, coverage->threads)) ||
 	    (err = write_in_order(
 		     &(struct ordered_output){ .threads = coverage->threads,

@@ -34,7 +34,9 @@ static bool add_function(struct view *view, const struct covered_function *funct
 {
 	for (uint32_t part = 0; part < function->part_count; part++)
 		if (function->parts[part].file == file &&
-		    (!segment_builder_combine(&view->builder, part_regions(function, part)) ||
+		    ((function->weight &&
+		      !segment_builder_combine(&view->builder, part_regions(function, part),
+		                               function->weight)) ||
 		     !add_branches(view, function, part)))
 			return false;
 	for (size_t i = 0; i < function->decision_count; i++)

@@ -32,10 +32,17 @@ static inline char *put_number(char *at, uint64_t value, char after)
 {
 	size_t len = 1;
 
-	for (uint64_t rest = value; rest >= 10; rest /= 10)
-		len++;
-	for (char *digit = at + len; digit != at; value /= 10)
-		*--digit = (char)('0' + value % 10);
+	// Most numbers are columns, kinds and small counts.
+	if (value < 100) {
+		len += value >= 10;
+		at[0] = (char)('0' + value / 10);
+		at[len - 1] = (char)('0' + value % 10);
+	} else {
+		for (uint64_t rest = value; rest >= 10; rest /= 10)
+			len++;
+		for (char *digit = at + len; digit != at; value /= 10)
+			*--digit = (char)('0' + value % 10);
+	}
 	at[len] = after;
 	return at + len + 1;
 }

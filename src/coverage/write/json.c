@@ -6,12 +6,19 @@ enum {
 	FUNCTIONS_PER_TASK = 512
 };
 
+// The entries of twins differ only in the name. This is the text around it.
+struct twin_text {
+	struct str before, after;
+};
+
 struct worker {
 	struct view view;
 	// Each expansion repeats the files and all the regions of its function, which is most of
 	// the output. So they are formatted once, for the function that `repeated` names.
 	const struct covered_function *repeated;
 	struct buffer files, regions;
+	struct twin_text *twins; // by group; empty until one is written
+	struct arena arena;
 };
 
 struct job {
@@ -30,6 +37,8 @@ static void job_free(struct job *job)
 		view_free(&job->workers[i].view);
 		buffer_free(&job->workers[i].files);
 		buffer_free(&job->workers[i].regions);
+		free(job->workers[i].twins);
+		arena_free(&job->workers[i].arena);
 	}
 	free((void *)job->files.items);
 	free(job->paths);
@@ -81,7 +90,7 @@ static void write_branches_below(const struct covered_function *function, uint32
 static void write_expansion(const struct job *job, struct worker *worker,
                             const struct expansion *use, struct buffer *out)
 {
-	if (worker->repeated != use->function) {
+	if (!worker->repeated || worker->repeated->twin_group != use->function->twin_group) {
 		worker->repeated = use->function;
 		worker->files.len = worker->regions.len = 0;
 		write_files_of(job, use->function, &worker->files);
@@ -160,8 +169,8 @@ static struct pgokit_error *write_file(void *context, const struct output_part *
 	return NULL;
 }
 
-static void write_function(const struct job *job, const struct covered_function *function,
-                           struct buffer *out)
+static void write_before_name(const struct job *job, const struct covered_function *function,
+                              struct buffer *out)
 {
 	buffer_text(out, "{\"branches\":[");
 	write_variable_branches(
@@ -177,10 +186,40 @@ static void write_function(const struct job *job, const struct covered_function 
 		json_decision(out, &function->decisions[i]);
 	json_close_list(out);
 	buffer_text(out, ",\"name\":");
+}
+
+static struct str keep_text(struct worker *worker, struct buffer *out, size_t start)
+{
+	const struct str text = str_skip(buffer_contents(out), start);
+	const char *copy = arena_copy(&worker->arena, text.data, text.len, 1);
+
+	out->failed |= !copy;
+	return (struct str){ copy, copy ? text.len : 0 };
+}
+
+static void write_function(const struct job *job, struct worker *worker,
+                           const struct covered_function *function, struct buffer *out)
+{
+	struct twin_text *twin = &worker->twins[function->twin_group];
+	const bool has_twins = function->weight != 1;
+	size_t start = out->len;
+
+	if (twin->after.len) {
+		buffer_str(out, twin->before);
+		json_text(out, function->name);
+		buffer_str(out, twin->after);
+		return;
+	}
+	write_before_name(job, function, out);
+	if (has_twins)
+		twin->before = keep_text(worker, out, start);
 	json_text(out, function->name);
+	start = out->len;
 	buffer_text(out, ",\"regions\":");
 	write_regions_of(function, out);
 	buffer_char(out, '}');
+	if (has_twins)
+		twin->after = keep_text(worker, out, start);
 }
 
 // As in llvm-cov, these are the functions of all files, chosen or not.
@@ -188,12 +227,16 @@ static struct pgokit_error *write_functions(void *context, const struct output_p
 {
 	const struct job *job = context;
 	const size_t first = task->index * FUNCTIONS_PER_TASK;
+	struct worker *worker = &job->workers[task->worker];
 
+	if (!worker->twins &&
+	    !(worker->twins = mem_array(job->coverage->twin_group_count, sizeof(*worker->twins))))
+		return error_no_memory();
 	for (size_t i = first;
 	     i < min_u64(first + FUNCTIONS_PER_TASK, job->coverage->functions.len); i++) {
 		if (i)
 			buffer_char(task->out, ',');
-		write_function(job, &job->coverage->functions.items[i], task->out);
+		write_function(job, worker, &job->coverage->functions.items[i], task->out);
 		buffer_checkpoint(task->out);
 	}
 	return NULL;
