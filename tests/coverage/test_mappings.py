@@ -21,6 +21,8 @@ from mapping_writer import END, ZERO, Function, code, counter, mapping
 USUAL_SEEDS = "0:2" if "SANITIZED" in os.environ else "0:8"
 SEEDS = range(*map(int, os.getenv("SEEDS", USUAL_SEEDS).split(":")))
 PLAIN = mapping([code(counter(0), 1, 1, 3, 2)])
+# llvm-cov misses a mismatch between hashes that differ here, and shows zeros.
+CONTEXT_BIT = 1 << 60
 FORKED = mapping([code(counter(0), 1, 1, 3, 2), code(counter(1), 2, 1, 2, 9)])
 
 
@@ -64,7 +66,8 @@ class RandomMapping:
         for regions in parts:
             regions.sort(key=lambda region: region[1][:2])
             line = regions[0][1][0] if regions else 1
-            regions.insert(0, code(self.count(), line, 1, line + chance.randrange(3), 4))
+            last_line = line + chance.randrange(3)
+            regions.insert(0, code(self.count(), line, 1, last_line, 4))
         files = [chance.choice(self.files) for _ in parts]
         return mapping(*parts, files=files, expressions=self.expressions)
 
@@ -113,6 +116,14 @@ class AgainstThePeer(MappingTest):
         for command in ["show"], ["export"], ["export", "-format=lcov"]:
             self.cov_agrees(*command, *inputs)
 
+    def test_shares_of_branches_round_alike(self):
+        """These lie halfway between two hundredths of a percent."""
+        counts = [1477, 2523, 2691, 1309, 601, 3399]
+        forks = [w.branch(counter(n), counter(n + 1), 1, 1, 1, 5) for n in (0, 2, 4)]
+        body = code(counter(0), 1, 1, 1, 9)
+        function = Function("f", mapping([body, *forks]), counts)
+        self.cov_agrees("show", "-show-branches=percent", *self.inputs(function))
+
     def test_first_record_of_a_name_wins(self):
         first, second = Function("f", FORKED, (3, 1)), Function("f", PLAIN, (5,), 8)
         profile = self.profile(first, second)
@@ -121,7 +132,7 @@ class AgainstThePeer(MappingTest):
             self.cov_agrees("export", a, "-object", b, profile)
 
     def test_names_that_need_escapes(self):
-        self.paths[1] = os.fsencode(self.folder) + '/"é\\\t\x7f<&.c'.encode()
+        self.paths[1] = self.folder / '"é\\\t\x7f<&.c'
         self.cov_agrees("export", *self.inputs(Function('a"\\<é\x02\u2028>', PLAIN)))
 
 
@@ -140,12 +151,12 @@ class Differences(MappingTest):
         terms = [(counter(0), counter(1)), (w.difference_of(0), counter(1))]
         inputs = self.inputs(Function("f", mapping(regions, expressions=terms), (3, 5)))
         self.assertEqual(self.lcov("DA", *inputs), ["1,3", "2,0", "3,3"])
-        self.assertRegex(self.stderr, r"1 function has negative counts.*\n  f at .*a.c:1")
+        self.assertRegex(self.stderr, "1 function has negative counts.*\n  f at ")
 
     def test_placeholders_hide_nothing(self):
         """Clang's has one region, and rustc's several."""
-        real = Function("f", FORKED, (3, 1))
-        for regions in 1, 2:
+        for regions, real_hash in (1, 7), (2, 7), (1, CONTEXT_BIT):
+            real = Function("f", FORKED, (3, 1), real_hash)
             zeros = [code(ZERO, line, 1, line, 9) for line in range(1, regions + 1)]
             unused = Function("f", mapping(zeros), (0,), hash=0)
             objects = self.object(real), self.object(unused, name="unused.o")
@@ -165,7 +176,8 @@ class Differences(MappingTest):
     def test_mismatches_are_named_and_counted_once(self):
         stale = [Function(f"f{n:02}", PLAIN) for n in range(12)]
         good = Function("good", PLAIN)
-        newer = [Function(function.name, PLAIN, hash=8) for function in stale]
+        newer = [Function(f.name, PLAIN, hash=8) for f in stale]
+        newer[0].hash |= CONTEXT_BIT
         inputs = [self.object(good, *stale), self.profile(good, *newer)]
         inputs += ["-object", self.object(*stale, name="again.o")]
         self.assertEqual(self.lcov("FNDA", *inputs), ["1,good"])

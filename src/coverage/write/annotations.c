@@ -71,7 +71,7 @@ static void write_outcome(const struct show_options *options, const struct branc
 		buffer_printf(out, ": %s",
 		              shorten_count(options->has_binary_counts ? count != 0 : count).text);
 	else
-		buffer_printf(out, ": %.2f%%", count ? (double)count / total * 100 : 0);
+		buffer_printf(out, ": %.2f%%", count ? 100 * (double)count / total : 0);
 }
 
 void write_branch(const struct show_options *options, const struct branch *branch, unsigned depth,
