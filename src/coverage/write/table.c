@@ -6,9 +6,10 @@
 #include "coverage/write/terminal.h"
 
 enum {
-	MIN_NAME_WIDTH = 25,
-	GOOD_PERCENT = 80,
+	MIN_NAME_WIDTH = 25
 };
+
+#define GOOD_PERCENT 80.0
 
 // Each metric has three columns: its total, how many are missed, and the covered share. A metric
 // without titles is not in the table.
