@@ -54,19 +54,27 @@ void must_equal(const struct buffer *expected, const struct buffer *found, const
 	abort();
 }
 
-const char *as_file(struct str bytes)
+const char *as_numbered_file(unsigned number, struct str bytes)
 {
-	static FILE *file;
-	static char path[32];
+	static struct {
+		FILE *stream;
+		char path[32];
+	} files[3];
 
-	if (!file && !(file = tmpfile()))
+	must_hold(number < ARRAY_LEN(files), "the harness has enough files");
+	if (!files[number].stream && !(files[number].stream = tmpfile()))
 		must_succeed(error_system(errno, "tmpfile"), "save the input");
-	int fd = fileno(file);
+	int fd = fileno(files[number].stream);
 	if (pwrite(fd, bytes.data, bytes.len, 0) != (ssize_t)bytes.len ||
 	    ftruncate(fd, (off_t)bytes.len) != 0)
 		must_succeed(error_system(errno, "tmpfile"), "save the input");
-	snprintf(path, sizeof(path), "/dev/fd/%d", fd);
-	return path;
+	snprintf(files[number].path, sizeof(files[number].path), "/dev/fd/%d", fd);
+	return files[number].path;
+}
+
+const char *as_file(struct str bytes)
+{
+	return as_numbered_file(0, bytes);
 }
 
 struct pgokit_error *open_profile(struct str bytes, struct loaded_profile *out)

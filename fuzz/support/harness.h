@@ -22,6 +22,9 @@ void must_equal(const struct buffer *expected, const struct buffer *found, const
 // Puts the bytes in a file that lasts until the next call, and returns its path.
 const char *as_file(struct str bytes);
 
+// The same for a target that needs several files at once. as_file() uses number 0.
+const char *as_numbered_file(unsigned number, struct str bytes);
+
 // Opens a profile of any kind in memory, and finds its format.
 struct pgokit_error *open_profile(struct str bytes, struct loaded_profile *out);
 
