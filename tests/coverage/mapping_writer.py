@@ -1,6 +1,7 @@
 """Writes ELF files with any coverage mapping, and text profiles to go with them."""
 
 import hashlib
+import os
 import struct
 import zlib
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ def sum_of(expression):
     return expression << 2 | 3
 
 
-# A region is the numbers that say what it is, and its range: line, column, line, column.
+# A region is the numbers that say what it is, and a span: line, column, line, column.
 def code(count, *span):
     return [count], span
 
@@ -95,7 +96,7 @@ def blob(data, is_packed):
 
 def coverage_sections(functions, paths, version=7, is_packed=False):
     """From version 6, the first path is the folder of the compilation."""
-    encoded = [path if isinstance(path, bytes) else str(path).encode() for path in paths]
+    encoded = map(os.fsencode, paths)
     listed = b"".join(leb(len(path)) + path for path in encoded)
     files = leb(len(paths)) + blob(listed, is_packed)
     key = hashlib.md5(files).digest()[:8]
@@ -104,8 +105,9 @@ def coverage_sections(functions, paths, version=7, is_packed=False):
         for f in functions
     )
     names = "\1".join(f.name for f in functions).encode()
+    header = struct.pack("<4I", 0, len(files), 0, version - 1)
     return {
-        "__llvm_covmap": padded(struct.pack("<4I", 0, len(files), 0, version - 1) + files),
+        "__llvm_covmap": padded(header + files),
         "__llvm_covfun": b"".join(map(padded, records)),
         "__llvm_prf_names": blob(names, is_packed),
     }

@@ -47,5 +47,8 @@ def show(random):
 
 
 def share_filters(random):
-    names = [f"{of}-coverage-{way}" for of in ("line", "region") for way in ("lt", "gt")]
-    return [f"-{name}={random.choice([0, 50, 80, 100])}" for name in some(random, names)]
+    return [
+        f"-{unit}-coverage-{side}={random.choice([0, 50, 80, 100])}"
+        for unit in ("line", "region")
+        for side in some(random, ["lt", "gt"])
+    ]

@@ -99,12 +99,16 @@ class RandomProjects(PeerTest):
             flags += ["-mllvm", "-enable-single-byte-coverage"]
         working_folder, self.folder = self.folder, self.folder / "project"
         library = self.compile("library.o", "-c", units[0], *flags, clang=clang)
-        for name, unit in zip(["one", "two"], units[1:]):
+        programs = self.random.sample(["one", "two"], 2)
+        # Older releases may set bit 60 of a hash. llvm-cov then takes a placeholder in
+        # another program for a function that never ran; see test_mappings.py.
+        del programs[2 if clang == "clang-22" else 1 :]
+        for name in programs:
+            unit = units[1 if name == "one" else 2]
             self.compile(f"../{name}", unit, library, *flags, clang=clang)
         self.folder = working_folder
-        programs = self.random.sample(["one", "two"], 2)
         runs = map(self.train, programs[: self.random.choice([1, 2, 2])])
-        self.programs = [programs[0], f"-object={programs[1]}"]
+        self.programs = [programs[0], *(f"-object={name}" for name in programs[1:])]
         self.inputs = [*self.programs, self.indexed(*runs)]
         self.sources = [f"project/{name}" for name in sources]
 
@@ -143,7 +147,7 @@ class RandomProjects(PeerTest):
         self.cov_agrees(*commands.show(chance), *inputs, *self.file_choice())
         self.cov_agrees(*commands.show(chance), *inputs, *self.function_choice())
         table = [*commands.report(chance), "-show-functions", *inputs]
-        named = chance.sample(self.sources[2:], 2) + some(chance, self.sources[:2])
+        named = chance.sample(self.sources[2:], 3) + some(chance, self.sources[:2])
         self.cov_agrees(*table, *named, *DEMANGLER * chance.randrange(2))
         command = chance.choice([commands.show, commands.show, commands.json_export])
         self.cov_agrees(*command(chance), *self.programs, "-empty-profile")
@@ -177,7 +181,7 @@ class RandomProjects(PeerTest):
 
     def test_projects(self):
         for seed in SEEDS:
-            clang = f"clang-{(22, 19, 14)[seed % 3]}"
+            clang = f"clang-{(22, 19, 22, 14, 22)[seed % 5]}"
             if has_tool(self, clang):
                 with self.subTest(seed=seed):
                     self.setUp()
