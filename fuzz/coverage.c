@@ -1,6 +1,7 @@
 // Source coverage: an object or an archive, and after "PROFILE:" its profile, through every writer.
 #include "coverage/choose/exclude.h"
 #include "coverage/choose/files.h"
+#include "coverage/html/report.h"
 #include "coverage/load/load.h"
 #include "coverage/views/summary.h"
 #include "coverage/write/export.h"
@@ -55,7 +56,8 @@ static void write_everything(const struct coverage *coverage)
 		                        .shows_instantiations = true,
 		                        .shows_decisions = true,
 		                        .branches = BRANCHES_AS_PERCENT,
-		                        .has_colors = true };
+		                        .has_colors = true,
+		                        .tab_size = 2 };
 	const struct export_options exporting = { 0 };
 
 	memset(showing.table.shows, true, sizeof(showing.table.shows));
@@ -63,6 +65,7 @@ static void write_everything(const struct coverage *coverage)
 	must_succeed(write_function_report(coverage, &showing.table, &out), "list functions");
 	must_succeed(export_json(coverage, &exporting, &out), "write JSON");
 	must_succeed(show_as_text(coverage, &showing, &ignored_warnings, &out), "show files");
+	must_succeed(show_as_html(coverage, &showing, &ignored_warnings, &out), "write a page");
 	showing.is_by_function = true;
 	must_succeed(show_as_text(coverage, &showing, &ignored_warnings, &out), "show functions");
 	if (!has_few_lines(coverage))

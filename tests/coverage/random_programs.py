@@ -189,6 +189,8 @@ class Writer:
         text = self.function(f"template <int N>\nunsigned {name}")
         self.in_template = False
         self.callable += [f"{name}<{n}>" for n in range(self.random.randint(1, 3))]
+        # Two instantiations that always run together get the same counts.
+        self.callable += [f"{name}<4>(x + 1) + {name}<5>"]
         return text + f"template unsigned {name}<7>(unsigned);\n" * (self.names % 2)
 
     def defining_macro(self):

@@ -93,7 +93,8 @@ class Containers(CoverageTest):
         self.run_tool(*rustc, "--emit=link,obj")
         expected = self.cov_agrees("export", "twice.o", "-empty-profile")
         self.assertIn("twice.rs", expected)
-        self.assertEqual(self.cov("export", "libtwice.rlib", "-empty-profile"), expected)
+        found = self.cov("export", "libtwice.rlib", "-empty-profile")
+        self.assertEqual(found, expected)
 
     def test_binary_correlation(self):
         self.build("-mllvm", "-profile-correlate=binary")

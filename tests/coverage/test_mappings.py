@@ -20,6 +20,7 @@ from mapping_writer import END, ZERO, Function, code, counter, mapping
 
 USUAL_SEEDS = "0:2" if "SANITIZED" in os.environ else "0:8"
 SEEDS = range(*map(int, os.getenv("SEEDS", USUAL_SEEDS).split(":")))
+COUNTS = 0, 0, 1, 2, 1999
 PLAIN = mapping([code(counter(0), 1, 1, 3, 2)])
 # llvm-cov misses a mismatch between hashes that differ here, and shows zeros.
 CONTEXT_BIT = 1 << 60
@@ -82,9 +83,12 @@ class AgainstThePeer(MappingTest):
                 self.paths.append(self.folder / name)
                 if not self.paths[-1].exists():
                     self.paths[-1].symlink_to("a.c")
-            for number in range(chance.randint(1, 4)):
-                counts = chance.choices([0, 0, 1, 2, 1999], k=RandomMapping.COUNTERS)
-                encoded = RandomMapping(chance, files).encode()
+            # Instantiations repeat a mapping, and often its counts too.
+            for number in range(chance.randint(1, 6)):
+                if not number or chance.random() < 0.6:
+                    counts = chance.choices(COUNTS, k=RandomMapping.COUNTERS)
+                if not number or chance.random() < 0.5:
+                    encoded = RandomMapping(chance, files).encode()
                 yield Function(f"f{trial}_{number}", encoded, counts)
 
     def test_random_regions(self):
@@ -95,8 +99,31 @@ class AgainstThePeer(MappingTest):
                 self.cov_agrees("export", *inputs)
                 self.cov_agrees(*commands.lcov_export(chance), *inputs)
                 self.cov_agrees("show", *commands.EVERYTHING, *inputs)
-                by_function = ["-name=f"] * chance.randrange(2)
+                by_function = commands.some(chance, ["-name=_1", "-name=_2"])
                 self.cov_agrees(*commands.show(chance), *by_function, *inputs)
+
+    def test_instantiations_that_differ_in_little(self):
+        regions = [code(counter(0), 1, 1, 3, 2), w.decision(3, 2, 1, 1, 1, 9)]
+        regions += [w.condition(0, 1, END, 1, 1, 1, 2)]
+        regions += [w.condition(1, END, END, 1, 8, 1, 9)]
+        traits = itertools.product([1, 2], [(0,), (4,)], [7, 8], [b"\5", b"\6"])
+        functions = [
+            Function(f"f{number}", mapping(regions, files=[file]), *rest)
+            for number, (file, *rest) in enumerate(traits)
+        ]
+        inputs = self.inputs(*functions)
+        for command in ["export"], ["export", "-format=lcov"], ["show", "-show-mcdc"]:
+            self.cov_agrees(*command, *inputs)
+
+    def test_threads_on_more_functions_than_one_task_takes(self):
+        functions = [
+            Function(f"f{n}", FORKED, (n % 5, n % 3) if n % 700 else (1,))
+            for n in range(4500)
+        ]
+        arguments = ["export", *self.inputs(*functions)]
+        expected = self.cov_agrees(*arguments, "-j=1"), self.stderr
+        self.assertIn("7 functions have mismatched data", self.stderr)
+        self.assertTrue((self.cov(*arguments, "-j=5"), self.stderr) == expected)
 
     def test_versions(self):
         """Before version 6 there is no folder to join a relative path to."""
