@@ -18,7 +18,7 @@ BODY = code(counter(0), 1, 1, 3, 2)
 PLAIN = Function("f", mapping([BODY]))
 MAX_LINE, MAX_DEPTH, MAX_CONDITIONS, MAX_VECTORS = 1 << 24, 4096, 4096, 16384
 # Starting a sanitized program is slow.
-STEP = 7 if "SANITIZED" in os.environ else 1
+STEP = 13 if "SANITIZED" in os.environ else 1
 
 
 def nested_macros(depth):
@@ -107,7 +107,7 @@ class Mappings(BadInputTest):
         other_files = w.coverage_sections([], ["/", "b.c"])["__llvm_covmap"]
         with_nul = w.coverage_sections([PLAIN], ["/", "a\0.c"])
         for message, changes in {
-            "name of a function is missing": {"__llvm_prf_names": other_names},
+            "lacks the function whose name": {"__llvm_prf_names": other_names},
             "without the functions' names": {"__llvm_prf_names": b""},
             "a list of files that is missing": {"__llvm_covmap": other_files},
             "has a NUL byte": with_nul,

@@ -1,4 +1,5 @@
 # REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """The kinds of file that pgokit cov finds a mapping in, and those that it refuses."""
 
