@@ -3,13 +3,14 @@
 import re
 from shlex import quote
 
-from help_text import Option, Program
+from help_text import Help, Option, Program
 
 BASH = """\
 # Completion for pgokit, made from its --help.
 
 _pgokit() {
     local word=${COMP_WORDS[COMP_CWORD]} option=${COMP_WORDS[COMP_CWORD - 1]} words=
+    local command=pgokit next=1
 
     # bash makes three words of --option=value.
     if [[ $word == = ]]; then
@@ -17,14 +18,23 @@ _pgokit() {
     elif [[ $option == = ]]; then
         option=${COMP_WORDS[COMP_CWORD - 2]}
     fi
-    if ((COMP_CWORD == 1)); then
-        words=%(commands)s
-    elif [[ $word == -* ]]; then
-        case ${COMP_WORDS[1]} in
+    # Some commands have commands of their own.
+    while ((next < COMP_CWORD)); do
+        case $command in
+        %(parents)s) command+=" ${COMP_WORDS[next++]}" ;;
+        *) break ;;
+        esac
+    done
+    if [[ $word == -* ]]; then
+        case $command in
 %(options)s
         esac
     else
-        case "${COMP_WORDS[1]} $option" in
+        case $command in
+        %(parents)s) ;;
+        *) command+=" $option" ;;
+        esac
+        case $command in
 %(choices)s
         esac
     fi
@@ -42,39 +52,49 @@ ZSH = """\
 #compdef pgokit
 # Completion for pgokit, made from its --help.
 
-if ((CURRENT == 2)); then
-    local -a subcommands=(
-%(commands)s
-    )
-    _describe command subcommands
-    return
-fi
-shift words
-((CURRENT--))
-case $words[1] in
+local command=pgokit
+local -a subcommands
+# Some commands have commands of their own.
+while ((CURRENT > 2)) && [[ $command == (%(parents)s) ]]; do
+    shift words
+    ((CURRENT--))
+    command+=" $words[1]"
+done
+case $command in
 %(options)s
 *) _files ;;
 esac
 """
 
 
+def typed(command: Help) -> str:
+    return f"pgokit {command.name}".strip()
+
+
+def parents_pattern(program: Program) -> str:
+    return "|".join(quote(typed(c)) for c in program.help.walk() if c.commands)
+
+
 def bash_completion(program: Program) -> str:
     def case(pattern: str, words: list[str]) -> str:
-        return f"\t\t{quote(pattern)}) words={quote(' '.join(words))} ;;"
+        return f"\t\t{pattern}) words={quote(' '.join(words))} ;;"
 
     options, choices = [], []
-    for command in program.commands:
+    for command in program.help.walk():
         names = [name for option in command.options for name in option.names]
-        options.append(case(command.name, [*names, "--help"]))
+        names += ["--help", "--version"] if command.commands else ["--help"]
+        options.append(case(quote(typed(command)), names))
+        if command.commands:
+            words = [each.word for each in command.commands] + names
+            choices.append(case(quote(typed(command)), words))
         choices += [
-            case(f"{command.name} {name}", option.choices)
+            case(quote(f"{typed(command)} {name}"), option.choices)
             for option in command.options
             for name in option.names
             if option.choices
         ]
-    commands = [command.name for command in program.commands]
     return BASH % {
-        "commands": quote(" ".join([*commands, "--help", "--version"])),
+        "parents": parents_pattern(program),
         "options": "\n".join(options),
         "choices": "\n".join(choices),
     }
@@ -88,22 +108,27 @@ def zsh_option(name: str, option: Option) -> str:
     help = f"[{zsh_escape(option.help)}]"
     if not option.value:
         return name + help
-    action = "_files -/" if option.value == "DIR" else "_files"
+    action = "_files -/" if option.value in ("DIR", "FOLDER") else "_files"
     if option.choices:
         action = f"({' '.join(option.choices)})"
     # The star lets it be given again, which --help does not rule out.
     return f"*{name}={help}:{zsh_escape(option.value)}:{action}"
 
 
-def zsh_completion(program: Program) -> str:
-    cases = []
-    for command in program.commands:
+def zsh_case(command: Help) -> str:
+    if command.commands:
+        listed = (quote(f"{c.word}:{c.purpose}") for c in command.commands)
+        body = "\n\t\t".join(["subcommands=(", *listed])
+        body += "\n\t)\n\t_describe command subcommands"
+    else:
         specs = [zsh_option(name, o) for o in command.options for name in o.names]
         specs += ["--help[Print the options]", "*:file:_files"]
-        arguments = " \\\n\t\t".join(["_arguments -S", *map(quote, specs)])
-        cases.append(f"{command.name})\n\t{arguments}\n\t;;")
-    commands = (quote(f"{c.name}:{c.purpose}") for c in program.commands)
+        body = " \\\n\t\t".join(["_arguments -S", *map(quote, specs)])
+    return f"{quote(typed(command))})\n\t{body}\n\t;;"
+
+
+def zsh_completion(program: Program) -> str:
     return ZSH % {
-        "commands": "\n".join(f"\t\t{command}" for command in commands),
-        "options": "\n".join(cases),
+        "parents": parents_pattern(program),
+        "options": "\n".join(map(zsh_case, program.help.walk())),
     }

@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # The help follows on the same line, or on the next if the names are long.
 OPTION = re.compile(r"  (?P<names>(?:-\S+, )?-[^\s=]+)(?:=(?P<value>\S+))?\s+(.+)\n")
@@ -23,12 +23,21 @@ class Option:
 
 @dataclass
 class Help:
-    name: str
+    name: str  # The words after "pgokit", as in "cov show".
     purpose: str
     usage: list[str]
     description: str
     examples: list[str]
     groups: dict[str, list[Option]]
+    commands: list["Help"] = field(default_factory=list)
+
+    @property
+    def word(self) -> str:
+        return self.name.rpartition(" ")[2]
+
+    def walk(self) -> list["Help"]:
+        """Return this command, and all those below it."""
+        return [self, *(each for command in self.commands for each in command.walk())]
 
     @property
     def options(self) -> list[Option]:
@@ -39,7 +48,6 @@ class Help:
 class Program:
     version: str
     help: Help
-    commands: list[Help]
 
 
 def parse_options(text: str) -> list[Option]:
@@ -73,13 +81,21 @@ def ask(*command: str) -> str:
     return done.stdout
 
 
-def read_program(pgokit: str) -> Program:
-    overview = parse("pgokit", "", ask(pgokit, "--help"))
-    overview.description, listed = overview.description.split("\n\nCommands:\n")
-    overview.purpose = overview.description.splitlines()[0].rstrip(".")
-    commands = [
-        parse(name, purpose, text)
-        for name, purpose in (line.split(None, 1) for line in listed.splitlines())
-        if (text := ask(pgokit, name, "--help"))
+def read_command(pgokit: str, words: list[str], purpose: str) -> Help | None:
+    if not (text := ask(pgokit, *words, "--help")):
+        return None
+    help = parse(" ".join(words), purpose, text)
+    help.description, _, listed = help.description.partition("\n\nCommands:\n")
+    help.commands = [
+        command
+        for word, purpose in (line.split(None, 1) for line in listed.splitlines())
+        if (command := read_command(pgokit, [*words, word], purpose))
     ]
-    return Program(ask(pgokit, "--version").split()[1], overview, commands)
+    return help
+
+
+def read_program(pgokit: str) -> Program:
+    overview = read_command(pgokit, [], "")
+    assert overview
+    overview.purpose = overview.description.splitlines()[0].rstrip(".")
+    return Program(ask(pgokit, "--version").split()[1], overview)

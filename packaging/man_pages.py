@@ -10,6 +10,7 @@ OPTION_SYNTAX = (
     "Options take one or two dashes, and their value after = or a space. "
     "@FILE stands for the arguments in that file."
 )
+FULL_MANUAL = "The full manual is installed in share/doc/pgokit."
 
 
 def text(plain: str) -> str:
@@ -31,7 +32,16 @@ def entry(option: Option) -> list[str]:
     return [".TP", ", ".join(map(bold, option.names)) + value, text(option.help)]
 
 
-def page(name: str, version: str, help: Help, body: list[str], see: str) -> str:
+def page_name(words: str) -> str:
+    return "-".join(["pgokit", *words.split()])
+
+
+def reference(words: str) -> str:
+    return f"{bold(page_name(words))}(1)"
+
+
+def page(help: Help, version: str) -> str:
+    name = page_name(help.name)
     lines = [
         f'.TH {name.upper()} 1 "" "pgokit {version}"',
         ".nh",
@@ -42,36 +52,34 @@ def page(name: str, version: str, help: Help, body: list[str], see: str) -> str:
         *verbatim(help.usage),
         ".SH DESCRIPTION",
         text(help.description),
-        *body,
+        *command_section(help),
+        *option_section(help),
         ".SH EXAMPLES",
         *verbatim(help.examples),
         ".SH SEE ALSO",
-        see,
+        reference(help.name.rpartition(" ")[0]) if help.name else text(FULL_MANUAL),
     ]
     return "\n".join(lines) + "\n"
 
 
-def command_page(command: Help, version: str) -> str:
-    body = [".SH OPTIONS"] if command.groups else []
-    for title, options in command.groups.items():
+def command_section(help: Help) -> list[str]:
+    lines = [".PP", text(OPTION_SYNTAX), ".SH COMMANDS"] if help.commands else []
+    for command in help.commands:
+        lines += [".TP", reference(command.name), text(command.purpose)]
+    return lines
+
+
+def option_section(help: Help) -> list[str]:
+    lines = [".SH OPTIONS"] if help.groups else []
+    for title, options in help.groups.items():
         if title != "Options":
-            body += [".SS", text(title)]
-        body += [line for option in options for line in entry(option)]
-    return page(
-        f"pgokit-{command.name}", version, command, body, f"{bold('pgokit')}(1)"
-    )
-
-
-def main_page(program: Program) -> str:
-    body = [".PP", text(OPTION_SYNTAX), ".SH COMMANDS"]
-    for command in program.commands:
-        body += [".TP", f"{bold(f'pgokit-{command.name}')}(1)", text(command.purpose)]
-    see = text("The full manual is installed in share/doc/pgokit.")
-    return page("pgokit", program.version, program.help, body, see)
+            lines += [".SS", text(title)]
+        lines += [line for option in options for line in entry(option)]
+    return lines
 
 
 def man_pages(program: Program) -> dict[str, str]:
-    return {"pgokit.1": main_page(program)} | {
-        f"pgokit-{command.name}.1": command_page(command, program.version)
-        for command in program.commands
+    return {
+        f"{page_name(help.name)}.1": page(help, program.version)
+        for help in program.help.walk()
     }

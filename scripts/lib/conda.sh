@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Releases of clang that Debian lacks come from conda-forge, through micromamba.
+# The programs that Debian lacks come from conda-forge, through micromamba.
 
 CONDA_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/pgokit
 
-# provide_clang RELEASE: puts clang-RELEASE on PATH. If that cannot be done, the
+# provide_program NAME PACKAGE...: puts NAME on PATH. If that cannot be done, the
 # tests that need it are skipped.
-provide_clang() {
-	local name=clang-$1
+provide_program() {
+	local name=$1
 	local prefix=$CONDA_CACHE/$name
 
 	have "$name" && return
@@ -19,7 +19,7 @@ provide_clang() {
 		# An installation that was interrupted has no link yet, and starts over.
 		rm -rf "$prefix"
 		if ! micromamba create --quiet --yes --prefix "$prefix" --override-channels \
-			--channel conda-forge "clang=$1" "compiler-rt=$1"; then
+			--channel conda-forge "${@:2}"; then
 			say "could not install $name"
 			return
 		fi
@@ -27,4 +27,8 @@ provide_clang() {
 		mkdir "$prefix/links" && ln -s "../bin/$name" "$prefix/links/$name"
 	fi
 	PATH+=:$prefix/links
+}
+
+provide_clang() {
+	provide_program "clang-$1" "clang=$1" "compiler-rt=$1"
 }

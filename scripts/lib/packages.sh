@@ -32,6 +32,8 @@ TEST_PACKAGES=(
 	python3-psutil g++ libdebuginfod1 linux-perf:perf
 	"llvm-$LLVM_RELEASE-dev:llvm-config" "llvm-$LLVM_RELEASE-tools:FileCheck" "lld-$LLVM_RELEASE:ld.lld"
 	chromium:chromium
+	# Readers of exported coverage.
+	lcov:genhtml
 	# The build systems and the cache that `optimize` works with.
 	meson:meson autoconf:autoreconf automake:automake libtool:libtoolize ccache:ccache
 	# For the installed tree and its packages.

@@ -153,7 +153,9 @@ class CommandLine(ToolTest):
         self.assertIn(b"cannot write an indexed profile to a terminal", done.stderr)
 
     def test_help_and_version(self):
-        for command in [[], ["merge"], ["show"], ["info"], ["compare"]]:
+        names = ["", "merge", "show", "info", "compare"]
+        names += ["cov", "cov report", "cov show", "cov export"]
+        for command in map(str.split, names):
             self.assertIn("Examples:\n", self.run_tool("pgokit", *command, "--help"))
             self.assertIn(
                 "LLVM version 23", self.run_tool("pgokit", *command, "--version")

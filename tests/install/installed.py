@@ -39,7 +39,27 @@ class InstalledTest(ToolTest):
             "llvm-profdata", "--version", env=first_on_path(drop_in)
         )
         self.assertRegex(version, "^pgokit ")
+        self.check_coverage(prefix)
         return profile
+
+    def check_coverage(self, prefix):
+        """The links in llvm-tools do the whole job, with nothing else on PATH."""
+        tools = prefix / "libexec/pgokit/llvm-tools"
+        self.assertEqual(sorted(os.listdir(tools)), ["llvm-cov", "llvm-profdata"])
+        flags = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+        self.run_tool("clang-22", *flags, "app.c", "-o", "covered")
+        self.run_tool("./covered", env={})
+        alone = {"PATH": str(tools)}
+        profile = self.merge("default.profraw", tool="llvm-profdata", env=alone)
+        inputs = ["covered", f"-instr-profile={profile}"]
+        lcov = self.run_tool("llvm-cov", "export", "-format=lcov", *inputs, env=alone)
+        self.assertIn("DA:3,500\nDA:4,501\nBRDA:3,0,0,450\nBRDA:3,0,1,50\n", lcov)
+        self.assertEqual(
+            self.run_tool(prefix / "bin/pgokit", "cov", "show", *inputs, env={}),
+            self.run_tool("llvm-cov-22", "show", *inputs),
+        )
+        self.run_tool("llvm-cov", "gcov", "app.gcda", env=alone, status=1)
+        self.assertIn("gcov mode is not provided", self.stderr)
 
     def check_weights(self, *compiler):
         ir = self.run_tool(*compiler, "-O1", "-S", "-emit-llvm", "app.c", "-o", "-")

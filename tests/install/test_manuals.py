@@ -49,27 +49,37 @@ class Manuals(ToolTest):
         self.run_tool("cmake", "--install", BUILD, "--prefix", self.folder)
         self.share = self.folder / "share"
         self.helps = {}
-        listed = self.run_tool("pgokit", "--help").split("Examples:")[0]
-        for command in re.findall(r"(?m)^  (\w+)", listed):
-            done = subprocess.run(
-                ["pgokit", command, "--help"], capture_output=True, text=True
-            )
-            if done.returncode == 0:
-                self.helps[command] = done.stdout
-        self.assertIn("--sparse", options_in(self.helps["merge"]))
+        self.commands_of = {}
+        self.read_help("pgokit")
+        self.assertIn("--sparse", options_in(self.helps["pgokit merge"]))
+        self.assertIn("--show-mcdc", options_in(self.helps["pgokit cov show"]))
 
-    def render(self, name):
-        page = self.share / f"man/man1/{name}.1"
+    def read_help(self, command):
+        """Return whether the command is in this build."""
+        words = [*command.split(), "--help"]
+        done = subprocess.run(words, capture_output=True, text=True)
+        if listed := re.search(r"(?s)\nCommands:\n(.*?)\n\n", done.stdout):
+            names = re.findall(r"(?m)^  (\w+)", listed[1])
+            built = [name for name in names if self.read_help(f"{command} {name}")]
+            self.commands_of[command] = built
+        elif done.returncode == 0:
+            self.helps[command] = done.stdout
+        return done.returncode == 0
+
+    def render(self, command):
+        page = self.share / f"man/man1/{command.replace(' ', '-')}.1"
         text = self.run_tool("groff", "-man", "-Tutf8", "-P-cbou", "-ww", page)
         self.assertEqual(self.stderr, "")
         return " ".join(text.split())
 
     @needs("groff")
     def test_pages_hold_every_line_of_the_help(self):
-        overview = self.render("pgokit")
+        for parent, names in self.commands_of.items():
+            overview = self.render(parent)
+            for name in names:
+                self.assertIn(f"{parent} {name}(1)".replace(" ", "-"), overview)
         for command, help in self.helps.items():
-            self.assertIn(f"pgokit-{command}(1)", overview)
-            page = self.render(f"pgokit-{command}")
+            page = self.render(command)
             for line in help.removeprefix("Usage:").splitlines():
                 if not line.endswith(":"):
                     self.assertIn(" ".join(line.split()), page)
@@ -81,9 +91,14 @@ class Manuals(ToolTest):
         )
 
     def test_bash(self):
-        self.assertEqual(self.bash(""), {*self.helps, "--help", "--version"})
+        for parent, names in self.commands_of.items():
+            offered = self.bash(*parent.split()[1:], "")
+            self.assertEqual(offered, {*names, "--help", "--version"})
         for command, help in self.helps.items():
-            self.assertEqual(self.bash(command, "-"), options_in(help) | {"--help"})
+            offered = self.bash(*command.split()[1:], "-")
+            self.assertEqual(offered, options_in(help) | {"--help"})
+        self.assertEqual(self.bash("cov", "export", "--format", "=", "l"), {"lcov"})
+        self.assertEqual(self.bash("cov", "show", ""), set())
         self.assertEqual(self.bash("merge", "a.profraw", "--spa"), {"--sparse"})
         self.assertEqual(self.bash("merge", "--failure-mode", "a"), {"any", "all"})
         self.assertEqual(self.bash("merge", "--failure-mode", "=", "w"), {"warn"})
@@ -101,9 +116,13 @@ class Manuals(ToolTest):
             "merge --consume=ru": "merge --consume=runs/",
             "merge -f runs.": "merge -f runs.txt",
             "show runs/f": "show runs/first.profraw",
+            "cov ex": "cov export",
+            "cov export --format=l": "cov export --format=lcov",
+            "cov show --output-dir=ru": "cov show --output-dir=runs/",
         }
         # One option that zsh cannot parse would spoil all those of its command.
-        expected |= {f"{command} --hel": f"{command} --help" for command in self.helps}
+        for command in (name.removeprefix("pgokit ") for name in self.helps):
+            expected[f"{command} --hel"] = f"{command} --help"
         typed = [f"pgokit {line}" for line in expected]
         functions = self.share / "zsh/site-functions"
         lines = self.run_tool("zsh", "-fc", ZSH, "-", functions, *typed, timeout=120)

@@ -68,5 +68,12 @@ class Static(InstalledTest):
             shown = self.run_tool(*inside, "show", "/sum")
             self.assertEqual(shown, self.show(expected))
 
+        for name in "covered", "default.profraw":
+            shutil.copy(self.folder / name, root)
+        report = ["cov", "report", "covered", "--instr-profile=default.profraw"]
+        self.assertEqual(
+            self.run_tool(*inside, *report), self.run_tool("pgokit", *report)
+        )
+
 
 unittest.main()

@@ -20,11 +20,11 @@ struct option cov_input_options[] = {
 	  .help = "Another program, library, object or archive, or a folder of programs" },
 	{ "arch", .argument = "NAME", .list = &cov_given.architectures,
 	  .help = "Check the architecture of the objects" },
-	{ "compilation-dir", .argument = "FOLDER", .text = &cov_given.compilation_folder,
+	{ "compilation-dir", .argument = "DIR", .text = &cov_given.compilation_folder,
 	  .help = "What relative source paths start from" },
 	{ "path-equivalence", .argument = "FROM,TO", .list = &cov_given.equivalences,
 	  .help = "The sources that were in FROM are now in TO" },
-	{ "debug-file-directory", .argument = "FOLDER", .list = &cov_given.debug_folders,
+	{ "debug-file-directory", .argument = "DIR", .list = &cov_given.debug_folders,
 	  .help = "Find the profile's other programs there, by build ID" },
 	{ "debuginfod", .flag = &cov_given.uses_debuginfod,
 	  .help = "Ask the servers in DEBUGINFOD_URLS for them" },
@@ -73,8 +73,8 @@ static const struct option_choice formats[] = {
 };
 
 struct option cov_output_options[] = {
-	{ "format", .argument = "FORMAT", .choice = &cov_given.format, .choices = formats,
-	  .help = "show has html too; export has lcov and cobertura, and its text is JSON" },
+	{ "format", .choice = &cov_given.format, .choices = formats,
+	  .help = "html is for show, and the last two for export, whose text is JSON" },
 	{ "summary-only", .flag = &cov_given.is_summary_only,
 	  .help = "Export only the totals of each file" },
 	{ "use-color", .flag = &cov_given.uses_color, .help = "By default, only on a terminal" },
