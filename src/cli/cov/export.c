@@ -33,18 +33,23 @@ static const struct command_syntax syntax = {
 
 static void warn_of_unused_options(void)
 {
-	const enum cov_format format = cov_given.format;
+	const enum cov_format format = (enum cov_format)cov_given.format;
 
-	options_warn_unused(cov_column_options, "on an export");
+	// An export has every total, so even a column that is turned off makes no difference.
+	for (const struct option *column = cov_column_options; column->name; column++)
+		if (column->is_given)
+			warning(&printed_warnings, "--%s has no effect on an export", column->name);
 	option_warn_unused(cov_output_options, "use-color", "on an export");
 	option_warn_unused(options, format == COV_FORMAT_TEXT ? "skip-branches" : "skip-expansions",
 	                   "on this format");
 	if (format == COV_FORMAT_COBERTURA)
 		option_warn_unused(cov_output_options, "summary-only", "on this format");
 	if (!unifies_instantiations &&
-	    (format != COV_FORMAT_LCOV || cov_given.merges_instantiations))
-		warning(&printed_warnings, "--unify-instantiations=false has an effect only on "
-		                           "lcov, without --merge-instantiations");
+	    (format != COV_FORMAT_LCOV || cov_given.merges_instantiations || given.skips_branches ||
+	     cov_given.is_summary_only))
+		warning(&printed_warnings,
+		        "--unify-instantiations=false has an effect only on the "
+		        "branches that lcov lists, without --merge-instantiations");
 }
 
 struct pgokit_error *run_cov_export(int argc, char **argv)

@@ -2,26 +2,25 @@
 
 #include "cli/common/heap.h"
 #include "cli/common/messages.h"
+#include "coverage/choose/wildcards.h"
 #include "coverage/views/source.h"
 #include "coverage/views/summary.h"
 #include "coverage/views/thresholds.h"
 #include "coverage/write/demangler.h"
 
 // The first operand is a program, unless it follows --sources, and the others are sources. But
-// where a shell has expanded
-// `--instr-profile *.profraw`, all raw files but one arrive as operands too.
+// where a shell has expanded `--instr-profile *.profraw`, all profiles but one are operands too.
 static bool sort_operands(const struct text_list *operands, struct load_options *loading,
                           struct text_list *sources)
 {
 	const struct option *marker = option_named(cov_file_options, "sources");
 
-	if (!text_list_append(&loading->profiles, cov_given.profiles.items,
-	                      cov_given.profiles.len) ||
-	    !text_list_append(sources, cov_given.sources.items, cov_given.sources.len))
+	if (!text_list_append(sources, cov_given.sources.items, cov_given.sources.len))
 		return false;
 	FOR_EACH(operand, operands) {
 		const bool is_profile =
-			cov_given.profiles.len && text_ends_with(*operand, ".profraw");
+			cov_given.profiles.len && (text_ends_with(*operand, ".profraw") ||
+		                                   text_ends_with(*operand, ".profdata"));
 		const bool is_source = loading->programs.len ||
 		                       (marker->is_given && (size_t)(operand - operands->items) >=
 		                                                    marker->operands_before);
@@ -114,6 +113,18 @@ static struct pgokit_error *describe_functions(struct function_choice *out)
 	               : error_no_memory();
 }
 
+static void warn_if_nothing_is_rewritten(const struct coverage *coverage)
+{
+	if (!cov_given.rewrites.len || !coverage->files.len)
+		return;
+	FOR_EACH(file, &coverage->files)
+		if (strcmp((*file)->path, (*file)->mapped_path) != 0)
+			return;
+	warning(&printed_warnings,
+	        "--rewrite-path changes no path; the programs have paths like %s",
+	        coverage->files.items[0]->path);
+}
+
 static struct pgokit_error *print_list(struct cov_session *session, const struct text_list *list)
 {
 	session->line.is_answered = true;
@@ -128,10 +139,16 @@ struct pgokit_error *cov_session_load(struct cov_session *session)
 	struct coverage *coverage = &session->coverage;
 	struct pgokit_error *err;
 
-	if (!session->is_show)
+	if (!session->is_show) {
 		options_warn_unused(cov_function_options, "outside 'cov show'");
+		option_warn_unused(cov_extra_options, "whole-line-numbers", "outside 'cov show'");
+	}
 	if (!session->needs_demangling)
 		option_warn_unused(cov_output_options, "Xdemangler", "on this output");
+	FOR_EACH(pattern, &cov_given.profiles)
+		if ((err = wildcards_expand(*pattern, &session->line.arena,
+		                            &session->loading.profiles)))
+			return err;
 	if (!sort_operands(&session->line.operands, &session->loading, &sources))
 		return error_no_memory();
 	if ((err = describe_inputs(session)) || (err = describe_files(&sources, &session->files)) ||
@@ -150,6 +167,7 @@ struct pgokit_error *cov_session_load(struct cov_session *session)
 	    (err = choose_functions(&session->functions, coverage)) ||
 	    (err = coverage_summarize(coverage)))
 		return err;
+	warn_if_nothing_is_rewritten(coverage);
 	return session->needs_demangling && cov_given.demangler.len
 	               ? demangle_functions(&cov_given.demangler, &printed_warnings, coverage)
 	               : NULL;

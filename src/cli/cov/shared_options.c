@@ -13,7 +13,7 @@ struct cov_arguments cov_given = {
 
 struct option cov_input_options[] = {
 	{ "instr-profile", .argument = "PATH", .list = &cov_given.profiles,
-	  .help = "A profile, raw or merged, or a folder of them" },
+	  .help = "A profile, raw or merged, or a folder or a glob of them" },
 	{ "empty-profile", .flag = &cov_given.has_empty_profile,
 	  .help = "Take every count to be zero" },
 	{ "object", .argument = "PATH", .list = &cov_given.objects,
@@ -137,6 +137,9 @@ static struct pgokit_error *parse_variable(const char *text, struct command_line
 	if (!err && out->operands.len)
 		return error_new(ERROR_USAGE, "expected an option, found '%s'",
 		                 out->operands.items[0]);
+	// The variable serves every command, so none warns that it has no use for one of these.
+	for (struct option *option = cov_extra_options; option->name; option++)
+		option->is_given = false;
 	return err;
 }
 

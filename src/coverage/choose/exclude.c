@@ -13,8 +13,9 @@ enum fate {
 
 struct exclusion {
 	struct coverage *coverage;
-	struct line_spans *branchless; // by the index of the file
-	VECTOR(uint8_t) fates;         // of the parts of one function
+	struct line_spans *branchless;        // by the index of the file
+	const struct covered_function **done; // for each group of twins, the one that was cut down
+	VECTOR(uint8_t) fates;                // of the parts of one function
 };
 
 static void exclusion_free(struct exclusion *exclusion)
@@ -22,6 +23,7 @@ static void exclusion_free(struct exclusion *exclusion)
 	for (size_t i = 0; exclusion->branchless && i < exclusion->coverage->files.len; i++)
 		free(exclusion->branchless[i].items);
 	free(exclusion->branchless);
+	free((void *)exclusion->done);
 	free(exclusion->fates.items);
 }
 
@@ -58,7 +60,7 @@ static struct pgokit_error *find_excluded_lines(struct exclusion *exclusion,
 {
 	const struct coverage *coverage = exclusion->coverage;
 	AUTO_FREE bool *is_needed = mem_array(coverage->files.len, sizeof(*is_needed));
-	AUTO(rust_modules_free) struct rust_modules modules = { 0 };
+	AUTO_FREE struct source_files rust_files = { 0 };
 	AUTO(source_free) struct source source = { 0 };
 	struct pgokit_error *err;
 
@@ -74,19 +76,23 @@ static struct pgokit_error *find_excluded_lines(struct exclusion *exclusion,
 	}
 	for (size_t i = 0; i < coverage->files.len; i++) {
 		struct source_file *file = coverage->files.items[i];
-		if (!is_needed[i] ||
-		    (!options.follows_markers && !text_ends_with(file->local_path, ".rs")))
+		const bool has_modules =
+			options.skips_test_modules && text_ends_with(file->local_path, ".rs");
+		if (!is_needed[i] || (!options.follows_markers && !has_modules))
 			continue;
 		if ((err = source_read(&source, file, warnings)) ||
 		    (options.follows_markers &&
 		     (err = find_marked_lines(&source, file->local_path, warnings,
-		                              &file->excluded_lines, &exclusion->branchless[i]))) ||
-		    (options.skips_test_modules &&
-		     (err = find_test_modules(&modules, &source, file->local_path,
-		                              &file->excluded_lines))))
+		                              &file->excluded_lines, &exclusion->branchless[i]))))
 			return err;
-		join_spans(&file->excluded_lines);
-		join_spans(&exclusion->branchless[i]);
+		if (has_modules && !VECTOR_PUSH(&rust_files, file))
+			return error_no_memory();
+	}
+	if ((err = exclude_test_modules(&rust_files)))
+		return err;
+	FOR_EACH(file, &coverage->files) {
+		join_spans(&(*file)->excluded_lines);
+		join_spans(&exclusion->branchless[(*file)->index]);
 	}
 	return NULL;
 }
@@ -150,6 +156,34 @@ static void remove_excluded(const struct exclusion *exclusion, struct covered_fu
 	function->decision_count = decision_count;
 }
 
+static void drop_empty_files(struct source_files *files)
+{
+	size_t kept = 0;
+
+	FOR_EACH(file, files)
+		if ((*file)->functions.len)
+			files->items[kept++] = *file;
+	files->len = kept;
+}
+
+// Twins share their arrays, so those are changed only once.
+static bool cut_down(struct exclusion *exclusion, struct covered_function *function)
+{
+	const struct covered_function **twin = &exclusion->done[function->twin_group];
+
+	if (*twin) {
+		function->decision_count = (*twin)->decision_count;
+		return true;
+	}
+	if (!VECTOR_RESERVE(&exclusion->fates, function->part_count))
+		return false;
+	memset(exclusion->fates.items, FATE_KEPT, function->part_count);
+	mark_regions(exclusion, function, function->body);
+	remove_excluded(exclusion, function);
+	*twin = function;
+	return true;
+}
+
 struct pgokit_error *coverage_exclude(struct coverage *coverage, struct exclusion_options options,
                                       const struct warnings *warnings)
 {
@@ -159,7 +193,10 @@ struct pgokit_error *coverage_exclude(struct coverage *coverage, struct exclusio
 
 	if (!options.follows_markers && !options.skips_test_modules)
 		return NULL;
-	if (!(exclusion.branchless = mem_array(coverage->files.len, sizeof(*exclusion.branchless))))
+	exclusion.branchless = mem_array(coverage->files.len, sizeof(*exclusion.branchless));
+	exclusion.done = (const struct covered_function **)mem_array(coverage->twin_group_count,
+	                                                             sizeof(*exclusion.done));
+	if (!exclusion.branchless || !exclusion.done)
 		return error_no_memory();
 	if ((err = find_excluded_lines(&exclusion, options, warnings)))
 		return err;
@@ -167,13 +204,13 @@ struct pgokit_error *coverage_exclude(struct coverage *coverage, struct exclusio
 		if (spans_hold(&function_file(function)->excluded_lines,
 		               function_start(function).line, function_last_line(function)))
 			continue;
-		if (!VECTOR_RESERVE(&exclusion.fates, function->part_count))
+		coverage->functions.items[kept] = *function;
+		if (!cut_down(&exclusion, &coverage->functions.items[kept++]))
 			return error_no_memory();
-		memset(exclusion.fates.items, FATE_KEPT, function->part_count);
-		mark_regions(&exclusion, function, function->body);
-		remove_excluded(&exclusion, function);
-		coverage->functions.items[kept++] = *function;
 	}
 	coverage->functions.len = kept;
-	return coverage_index_functions(coverage);
+	if ((err = coverage_index_functions(coverage)))
+		return err;
+	drop_empty_files(&coverage->chosen);
+	return NULL;
 }

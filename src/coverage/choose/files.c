@@ -48,7 +48,19 @@ static uint64_t path_key(const char *path)
 	return str_hash(str_from(path));
 }
 
-// A file answers to its path in the programs, and to where a path equivalence says that it is.
+// A rewritten path that is relative starts from here, as the named ones do.
+static uint64_t rewritten_key(const struct source_file *file)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	const char *path = strcmp(file->path, file->mapped_path) != 0
+	                           ? absolute_path(file->path, &arena)
+	                           : NULL;
+
+	return path_key(path ? path : file->path);
+}
+
+// A file answers to its path in the programs, to where a path equivalence says that it is, and to
+// its path in the output.
 static bool choose_named(const struct file_choice *choice, struct coverage *coverage)
 {
 	AUTO(table_free) struct table by_path = { 0 };
@@ -58,7 +70,8 @@ static bool choose_named(const struct file_choice *choice, struct coverage *cove
 		return false;
 	FOR_EACH(file, &coverage->files)
 		if (!table_add(&by_path, path_key((*file)->local_path), *file) ||
-		    !table_add(&by_path, path_key((*file)->mapped_path), *file))
+		    !table_add(&by_path, path_key((*file)->mapped_path), *file) ||
+		    !table_add(&by_path, rewritten_key(*file), *file))
 			return false;
 	FOR_EACH(path, &choice->named) {
 		struct table_search search = table_search(path_key(*path));
@@ -82,7 +95,8 @@ static bool keep_mismatches(const struct file_choice *choice, bool is_by_name,
 			return false;
 	FOR_EACH(file, files)
 		if (is_by_name ? table_has(&named, path_key((*file)->local_path)) ||
-		                         table_has(&named, path_key((*file)->mapped_path))
+		                         table_has(&named, path_key((*file)->mapped_path)) ||
+		                         table_has(&named, rewritten_key(*file))
 		               : !patterns_match(&choice->ignored, (*file)->mapped_path))
 			files->items[kept++] = *file;
 	files->len = kept;

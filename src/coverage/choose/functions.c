@@ -26,6 +26,27 @@ static const char *convert_glob(struct str glob, struct arena *arena)
 	return out.failed ? NULL : arena_text(arena, buffer_contents(&out));
 }
 
+// Returns the bracket or brace that is left open, or 0. fnmatch() would take it for plain text.
+static char find_unclosed(struct str glob)
+{
+	bool is_in_braces = false;
+
+	for (size_t i = 0; i < glob.len; i++) {
+		const char c = glob.data[i];
+		if (c == '[') {
+			// The first member of a set may be "]".
+			const struct str rest = str_skip(glob, min_u64(i + 2, glob.len));
+			const char *end = memchr(rest.data, ']', rest.len);
+			if (!end)
+				return '[';
+			i = (size_t)(end - glob.data);
+		}
+		i += c == '\\';
+		is_in_braces = c == '{' || (is_in_braces && c != '}');
+	}
+	return is_in_braces ? '{' : '\0';
+}
+
 // In a list of the first version, a pattern is a regular expression in which "*" stands for ".*".
 static struct pgokit_error *add_old_pattern(struct function_choice *choice, struct str pattern,
                                             const char *path, const struct warnings *warnings)
@@ -74,6 +95,9 @@ static struct pgokit_error *read_entry(struct list_reader *reader, struct str li
 	}
 	if (reader->is_first_version)
 		return add_old_pattern(choice, pattern, reader->lines.path, reader->warnings);
+	const char unclosed = find_unclosed(pattern);
+	if (unclosed)
+		return lines_error(&reader->lines, "'%c' is not closed", unclosed);
 	glob = convert_glob(str_trim(pattern), &choice->arena);
 	return glob && VECTOR_PUSH(&choice->name_globs, glob) ? NULL : error_no_memory();
 }

@@ -26,6 +26,11 @@ static size_t bracket_length(const char *text)
 	return (size_t)(next - text) + (*next == ']');
 }
 
+static bool is_word_boundary(const char *text)
+{
+	return strncmp(text, "[[:<:]]", 7) == 0 || strncmp(text, "[[:>:]]", 7) == 0;
+}
+
 static void translate_escape(char escaped, struct translation *out)
 {
 	if (isalpha((unsigned char)escaped) && !out->plain_letter)
@@ -38,6 +43,7 @@ static void translate_escape(char escaped, struct translation *out)
 static void translate(const char *next, struct translation *out)
 {
 	char previous = '|'; // '|' or '(' where an alternative starts, and '*' after a repetition
+	size_t depth = 0;
 
 	for (size_t len; *next; next += len) {
 		const bool is_bound = *next == '{' && isdigit((unsigned char)next[1]);
@@ -51,7 +57,13 @@ static void translate(const char *next, struct translation *out)
 			out->fault = "it repeats nothing, as (?:...) and *? do";
 		if ((*next == '|' && strchr("|(", previous)) || (*next == ')' && previous == '|'))
 			out->fault = "it has an empty alternative";
-		if (*next == '\\' || (*next == '{' && !is_bound))
+		if (*next == ')' && !depth)
+			out->fault = "it closes a parenthesis that is not open";
+		else
+			depth = depth + (*next == '(') - (*next == ')');
+		if (is_word_boundary(next))
+			buffer_printf(&out->text, "\\%c", next[3]);
+		else if (*next == '\\' || (*next == '{' && !is_bound))
 			translate_escape(next[*next == '\\'], out);
 		else
 			buffer_bytes(&out->text, next, len);

@@ -60,13 +60,17 @@ static size_t count_hashes(struct str text, size_t start, size_t limit)
 	return count;
 }
 
-// A word, or a raw string such as r#"..."#, which starts like one.
+static bool is_of_word(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || (uint8_t)byte >= 0x80;
+}
+
+// A word, a raw word such as r#try, or a raw string such as r#"..."#.
 static size_t word_length(struct str text)
 {
-	size_t len = 0;
+	size_t len = str_starts_with(text, "r#") && is_of_word(byte_at(text, 2)) ? 2 : 0;
 
-	while (isalnum((unsigned char)byte_at(text, len)) || byte_at(text, len) == '_' ||
-	       (uint8_t)byte_at(text, len) >= 0x80)
+	while (is_of_word(byte_at(text, len)))
 		len++;
 	if (!len)
 		return 1;
