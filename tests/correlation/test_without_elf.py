@@ -4,6 +4,7 @@
 # UNSUPPORTED: elf
 # RUN: %python %s
 
+import re
 import unittest
 
 from tool_test import INPUTS, ToolTest
@@ -30,7 +31,13 @@ class WithoutElf(ToolTest):
         self.run_tool("clang-22", *flags, INPUTS / "correlated.c", "-o", program)
         self.run_tool(program)
         (raw,) = self.folder.glob("default_*.proflite")
-        self.refused(NEEDS, "--correlate=debug-info", "--debug-file-directory=.", raw)
+        search = ["--correlate=debug-info", "--debug-file-directory=.", raw]
+        self.refused("it is in no debug file directory", *search)
+
+        notes = self.run_tool("readelf", "--notes", program)
+        folder, name = re.search(r"Build ID: (..)(\w+)", notes).groups()
+        self.save(program.read_bytes(), f".build-id/{folder}/{name}.debug")
+        self.refused(NEEDS, *search)
 
 
 unittest.main()

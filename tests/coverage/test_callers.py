@@ -1,0 +1,247 @@
+# REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
+# RUN: %python %s
+"""pgokit under the name llvm-cov, called as other people's tools call that."""
+
+import json
+import os
+import re
+import shutil
+import unittest
+
+from covered import COV_PEER
+from tool_test import PEER
+from tracefiles import TracefileTest, needs_rustc, read_lcov, tally
+from trees import BUILD
+
+CRATE = {
+    "Cargo.toml": '[package]\nname = "sizes"\nversion = "0.1.0"\nedition = "2021"\n',
+    "src/lib.rs": """\
+pub fn larger<T: PartialOrd>(a: T, b: T) -> T {
+    if a > b {
+        a
+    } else {
+        b
+    }
+}
+pub fn idle() -> u8 { // LCOV_EXCL_START
+    7
+}
+// LCOV_EXCL_STOP
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn first() {
+        assert_eq!(super::larger(2, 1), 2);
+    }
+}
+""",
+    "tests/outer.rs": "#[test]\nfn second() { sizes::larger(1.0, 2.0); }\n",
+}
+SOURCES = {
+    "third_party/odd.h": "#define ODD(x) ((x) % 2 ? 1 : 0)\nint other(int);\n",
+    "src/a.cpp": """\
+#include "../third_party/odd.h"
+template <class T> T sign(T x) {
+  if (x < 0)
+    return -1;
+  return 1;
+}
+void idle() {} // LCOV_EXCL_LINE
+int main() {
+  int sum = 0;
+  for (int i = 0; i < 12345; i++)
+    sum += ODD(i) + sign(i) + sign(-1L);
+  return sum < 0 ? 1 : 0; // LCOV_EXCL_BR_LINE
+}
+""",
+}
+# P is the profile, and ROOT the folder of the build.
+CALLERS = [
+    ("grcov", "export program --instr-profile P --format lcov"),
+    (
+        "Bazel",
+        "export -instr-profile P -format=lcov -ignore-filename-regex=^/tmp/.+\\.h "
+        "-object program -object other",
+    ),
+    (
+        "rules_rust",
+        "export -format=lcov -instr-profile P -ignore-filename-regex=.*external/.+ "
+        "-ignore-filename-regex=.*third_party/.+ -path-equivalence=.,ROOT program",
+    ),
+    *(
+        (
+            "OSS-Fuzz",
+            f"{words} -instr-profile=P -object=program -object=other "
+            "-path-equivalence=/,/ -ignore-filename-regex=.*third_party/.*",
+        )
+        for words in [
+            "export -summary-only",
+            "show -line-coverage-gt=0 --show-branches=count --show-expansions",
+        ]
+    ),
+    (
+        "Chromium",
+        "export -format=lcov -compilation-dir=ROOT -instr-profile=P program "
+        "-object=other src",
+    ),
+    ("SwiftPM", "export -instr-profile=P program"),
+    ("SwiftPM", "export -instr-profile=P --arch ARCH program"),
+    ("SwiftPM", "export -instr-profile=P -object program -object other"),
+    ("gcovr", "export --instr-profile=P program"),
+    ("Codecov", "show -instr-profile P program"),
+    ("SonarQube", "show --show-branches=count --instr-profile P program"),
+]
+
+
+def needs(tool, remedy=""):
+    return unittest.skipUnless(shutil.which(tool), f"{tool} is not installed{remedy}")
+
+
+class CallerTest(TracefileTest):
+    def setUp(self):
+        super().setUp()
+        self.links = self.folder / "llvm-tools"
+        self.links.mkdir()
+        for name in "llvm-cov", "llvm-profdata":
+            (self.links / name).symlink_to(BUILD / "bin/pgokit")
+
+
+class CommandLines(CallerTest):
+    def setUp(self):
+        super().setUp()
+        self.inputs = self.covered(SOURCES, "-fcoverage-compilation-dir=.")
+        other = self.save("int other(int n) { return n; }\n", "src/other.cpp")
+        self.compile("other", "-shared", "-fPIC", other)
+
+    def words(self, line):
+        values = {"P": self.inputs[1].split("=")[1], "ROOT": str(self.folder)}
+        values["ARCH"] = os.uname().machine
+        pattern = r"\b(P|ROOT|ARCH)\b"
+        return [re.sub(pattern, lambda m: values[m[0]], word) for word in line.split()]
+
+    def call(self, line, **options):
+        return self.run_tool(self.links / "llvm-cov", *self.words(line), **options)
+
+    def test_each_command_line(self):
+        for caller, line in CALLERS:
+            with self.subTest(caller):
+                expected = self.peer_cov(*self.words(line))
+                self.assertEqual(self.call(line), expected)
+                self.assertEqual(self.stderr, "")
+                self.assertRegex(expected, r'12\.3k|,12345|"covered":1\d')
+
+    def test_rules_rust_recognises_a_program_without_coverage(self):
+        line = dict(CALLERS)["rules_rust"].replace("program", shutil.which("true"))
+        for tool in COV_PEER, self.links / "llvm-cov":
+            self.run_tool(tool, *self.words(line), status=1)
+            self.assertIn("no coverage data found", self.stderr)
+
+    def test_the_folders_of_chromium_and_oss_fuzz(self):
+        chromium = (
+            "show -format={} -compilation-dir=ROOT -output-dir={} -instr-profile=P "
+            "program -object=other -Xdemangler llvm-cxxfilt-22 -Xdemangler -n src"
+        )
+        self.peer_cov(*self.words(chromium.format("text", "theirs")))
+        self.call(chromium.format("text", "ours"))
+        self.assertEqual(self.stderr, "")
+        self.run_tool(
+            "diff", "-r", "--ignore-matching-lines=^Generated by", "ours", "theirs"
+        )
+        self.assertTrue(
+            (self.folder / f"ours/coverage{self.folder}/src/a.cpp.txt").exists()
+        )
+
+        oss_fuzz = (
+            "show -format=html -output-dir=fuzz -Xdemangler llvm-cxxfilt-22 "
+            "-instr-profile=P -object=program -path-equivalence=/,/ "
+            "-ignore-filename-regex=.*third_party/.*"
+        )
+        for folder, line in ("html", chromium.format("html", "html")), (
+            "fuzz",
+            oss_fuzz,
+        ):
+            self.call(line)
+            self.assertEqual(self.stderr, "")
+            self.assertIn("a.cpp", (self.folder / folder / "index.html").read_text())
+
+    @needs("genhtml")
+    def test_genhtml_counts_what_we_list(self):
+        extras = ["--merge-instantiations", "--exclude-marked"]
+        for options, lines, branches in ([], (12, 13), None), (
+            extras,
+            (12, 12),
+            (6, 6),
+        ):
+            lcov = self.cov("export", "-format=lcov", *self.inputs, *options)
+            self.save(lcov, "lcov.info")
+            summary = self.run_tool(
+                "genhtml", "--branch-coverage", "-o", "html", "lcov.info"
+            )
+            self.assertEqual(self.stderr, "")
+            files = read_lcov(lcov).values()
+            branches = branches or tally(n for file in files for n in file.outcomes)
+            self.assertIn("({} of {} lines)".format(*lines), summary)
+            self.assertIn("({} of {} branches)".format(*branches), summary)
+
+
+@needs_rustc
+@needs("cargo")
+@needs("cargo-llvm-cov", "; scripts/test gets it with micromamba")
+class CargoLlvmCov(CallerTest):
+    def cargo(self, *arguments, tools=None, flags="", **options):
+        cov, profdata = tools or (self.links / "llvm-cov", self.links / "llvm-profdata")
+        env = os.environ | {"LLVM_COV": str(cov), "LLVM_PROFDATA": str(profdata)}
+        env |= {"PGOKIT_COV_FLAGS": flags, "CARGO_NET_OFFLINE": "true"}
+        return self.run_tool("cargo", "llvm-cov", *arguments, env=env, **options)
+
+    def report(self, *arguments, **options):
+        """Return a report, which must be the one that LLVM's tools give."""
+        ours = self.cargo("report", *arguments, **options)
+        self.assertEqual(self.stderr, "")
+        if self.has_peer:
+            theirs = self.cargo("report", *arguments, tools=(COV_PEER, PEER), **options)
+            self.assertEqual(
+                *(re.sub(r'timestamp="\d+"', "", t) for t in (ours, theirs))
+            )
+        return ours
+
+    def test_every_report(self):
+        self.has_peer = "LLVM version: 22." in self.run_tool("rustc", "-vV")
+        if not self.has_peer:
+            with self.subTest("peer"):
+                self.skipTest("rustc's LLVM is not release 22")
+        for name, text in CRATE.items():
+            self.save(text, name)
+        self.assertRegex(self.cargo(), r"TOTAL .* 3 +1 +66.67% +11 +4 +63.64%")
+        self.assertNotIn("warning", self.stderr)
+
+        missing = self.report("--show-missing-lines", "--color=always")
+        self.assertRegex(missing, r"src/lib.rs: 8, 9, 10\n")
+        self.assertIn("    2|      2|    if a > b {\n", self.report("--text"))
+        (file,) = read_lcov(self.report("--lcov")).values()
+        self.assertEqual(file.missed, [8, 9, 10])
+        totals = json.loads(self.report("--json"))["data"][0]["totals"]
+        self.assertEqual(totals["instantiations"]["covered"], 3)
+        self.assertIn(
+            'hits="0" number="9"', self.report("--cobertura", "--color=always")
+        )
+        (lines,) = json.loads(self.report("--codecov"))["coverage"].values()
+        self.assertEqual((lines["3"], lines["9"]), ("1/1", "0/1"))
+        self.report("--summary-only", "--fail-under-lines=63")
+        self.report("--summary-only", "--fail-under-lines=64", status=1)
+
+        self.cargo("report", "--html")
+        self.assertRegex(self.stderr, r"\A\s*Finished report saved to \S+\n\Z")
+        self.assertIn(
+            "lib.rs", (self.folder / "target/llvm-cov/html/index.html").read_text()
+        )
+
+        flags = "--merge-instantiations --exclude-marked --exclude-test-modules"
+        lcov = self.cargo("report", "--lcov", "--fail-under-lines=100", flags=flags)
+        self.assertEqual(self.stderr, "")
+        (file,) = read_lcov(lcov).values()
+        self.assertEqual(file.lines, {1: 2, 2: 2, 3: 1, 5: 1, 7: 2})
+
+
+unittest.main()
