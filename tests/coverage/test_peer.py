@@ -40,6 +40,31 @@ int main() {
         above<0>(i), above<7>(-i);
 }
 """
+ODDITIES = {
+    "cases.h": "CASE(1, x += 2)\n\nCASE(2, if (x > 1 && x < 9) x = 0)\n",
+    "a.cpp": """#define HEAD(name) int name(int x) {
+#define TAIL return x; }
+#define AND &&
+#define CLASS(C) struct C { int v; C(int a) : v(a AND a < 5) {} ~C() { if (v) v--; } };
+CLASS(Used) CLASS(Unused)
+HEAD(split) while (x > 3 AND x % 7) x--;
+TAIL
+int included(int x) try {
+    switch (x) {
+#define CASE(n, action) case n: action; break;
+#include "cases.h"
+    }
+    if (x == 3) throw x;
+    return x ?: 4;
+} catch (int) { return 0; }
+int global = [] { return split(2) > 1 ? 1 : 2; }();
+#line 900 "elsewhere.y"
+int main() {
+    for (int x = 0; x < 6; x++)
+        Used(split(x) + included(x));
+}
+""",
+}
 NESTED = """int same(int x) { return x; }
 int f(int a, int b, int c, int d) { return a && same(b || c) && d; }
 int main() { return f(0, 0, 0, 0) + f(1, 0, 0, 0) + !f(1, 0, 1, 1); }
@@ -202,6 +227,9 @@ class Compilers(PeerTest):
             inputs = self.covered({"a.cpp": SMALL}, *flags, clang=clang)
             self.cov_agrees("export", *inputs)
             self.assertIn("|  1.23k|", self.cov_agrees("show", "-show-mcdc", *inputs))
+
+    def test_code_that_spans_macros_and_files(self):
+        self.main_outputs_agree(*self.covered(ODDITIES, MCDC))
 
     def test_single_byte_counters(self):
         flags = ["-mllvm", "-enable-single-byte-coverage"]
