@@ -59,6 +59,17 @@ class Containers(CoverageTest):
         message = "no coverage data found in plain.o"
         self.cov_fails(message, "report", "plain.o", profile)
 
+    def test_compiler_probes_in_a_build_folder(self):
+        probe = self.compile("probe", self.save("int main(void) {}\n", "probe.c"))
+        for name in "CMakeFiles/3.25.1/CompilerIdC/a.out", "meson-private/sanitycheckc":
+            self.save(probe.read_bytes(), f"build/{name}").chmod(0o755)
+        self.compile("build/program", "main.c", "library.c")
+        profile = self.indexed(self.train("build/program"))
+        expected = self.cov("report", "build/program", profile)
+        for folder in "build", "./build" + 40 * "/":
+            found = self.cov("report", f"-object={folder}", profile)
+            self.assertEqual((found, self.stderr), (expected, ""))
+
     def test_shared_libraries(self):
         library = self.compile("libpick.so", "-shared", "-fPIC", "library.c")
         self.compile("program", "main.c", library)

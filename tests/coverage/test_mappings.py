@@ -97,7 +97,8 @@ class AgainstThePeer(MappingTest):
                 chance = random.Random(seed)
                 inputs = self.inputs(*self.random_functions(chance))
                 self.cov_agrees("export", *inputs)
-                self.cov_agrees(*commands.lcov_export(chance), *inputs)
+                # Unless it adds them up, llvm-cov sorts tied branches in no set order.
+                self.cov_agrees("export", "-format=lcov", *inputs)
                 self.cov_agrees("show", *commands.EVERYTHING, *inputs)
                 by_function = commands.some(chance, ["-name=_1", "-name=_2"])
                 self.cov_agrees(*commands.show(chance), *by_function, *inputs)

@@ -1,6 +1,7 @@
 #include "coverage/objects/find.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/io/folder.h"
@@ -34,6 +35,13 @@ static bool is_intermediate(const char *path)
 	return false;
 }
 
+// CMake and Meson try the compiler out with the project's flags, and leave those programs behind.
+static bool is_compiler_probe(const char *path_in_folder)
+{
+	return fnmatch("*CMakeFiles/[0-9]*.[0-9]*/C*", path_in_folder, 0) == 0 ||
+	       fnmatch("*meson-private/sanitycheck*", path_in_folder, 0) == 0;
+}
+
 struct pgokit_error *find_covered_programs(const char *folder, const struct warnings *warnings,
                                            struct arena *arena, struct text_list *out)
 {
@@ -47,7 +55,7 @@ struct pgokit_error *find_covered_programs(const char *folder, const struct warn
 		return err;
 	FOR_EACH(path, &paths) {
 		bool is_covered = false;
-		if (is_intermediate(*path))
+		if (is_intermediate(*path) || is_compiler_probe(*path + strlen(folder)))
 			continue;
 		if ((err = is_covered_program(&file, *path, &is_covered))) {
 			if (err->code == ERROR_NO_MEMORY || errno_is_shortage(err->errnum))
