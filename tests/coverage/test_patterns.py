@@ -85,6 +85,8 @@ class Patterns(CoverageTest):
 
         self.assertEqual(allowed("allowlist_fun:d\nfun:aa\n"), ["d"])
         self.assertIn(":2: this line chooses no function", self.stderr)
+        self.assertEqual(allowed("[coverage]\nallowlist_fun:d\n"), [])
+        self.assertIn("the list chooses no function", self.stderr)
         self.assertEqual(allowed("\ufeffallowlist_fun:d", run=self.cov), ["d"])
         for text, message in [
             ("allowlist_fun:d\nparse\n", ":2: expected allowlist_fun:NAME"),

@@ -115,8 +115,11 @@ struct pgokit_error *function_choice_add_list(struct function_choice *choice, co
 		                      .lines = lines_new(text, path),
 		                      .warnings = warnings };
 	reader.is_first_version = str_starts_with(reader.lines.rest, "#!special-case-list-v1");
+	const size_t earlier = choice->name_globs.len + choice->name_patterns.len;
 	while (!err && lines_next(&reader.lines, &line))
 		err = read_entry(&reader, str_trim(line));
+	if (!err && choice->name_globs.len + choice->name_patterns.len == earlier)
+		warning(warnings, "%s: the list chooses no function", path);
 	return err;
 }
 
