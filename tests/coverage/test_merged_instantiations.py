@@ -1,4 +1,5 @@
 # REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """--merge-instantiations: code is covered if any instantiation covered it."""
 

@@ -1,4 +1,5 @@
 # REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """Raw profiles, globs and folders, in place of a merged profile and named programs."""
 

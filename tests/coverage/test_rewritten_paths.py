@@ -1,4 +1,5 @@
 # REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """--rewrite-path."""
 

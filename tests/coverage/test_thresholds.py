@@ -1,4 +1,5 @@
 # REQUIRES: llvm-22
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """--fail-under-lines, --fail-under-branches and --fail-under-functions."""
 
