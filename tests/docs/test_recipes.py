@@ -29,6 +29,8 @@ project(app C)
 add_library(steps STATIC steps.c)
 add_executable(app main.c)
 target_link_libraries(app steps)
+enable_testing()
+add_test(NAME app COMMAND app)
 """,
     "steps.c": """\
 __attribute__((noinline)) static unsigned next(unsigned n)
@@ -186,6 +188,23 @@ class CMake(Recipes):
         module = self.run_tool("clang-22", "-S", "-emit-llvm", "-o-", "-xir", steps)
         self.assertIn("function_entry_count", module)
         self.assertNotIn('"ThinLTO", i32 0', module)
+
+
+@needs("cmake", "ninja", "clang-22")
+class Coverage(Recipes):
+    variables = CMake.variables
+
+    def test_the_gate_fails_once_untested_code_is_added(self):
+        self.create("my project", CMAKE_PROJECT)
+        self.follow("CMake", "A coverage gate")
+        lcov = self.project / "lcov.info"
+        self.assertRegex(lcov.read_text(), r"(?s)^SF:main.c\n.*\nSF:steps.c\n")
+
+        idle = "void idle(int n)\n{\n" + "n++;\n" * 5 + "}\n"
+        self.edit("steps.c", "unsigned count_steps", f"{idle}unsigned count_steps")
+        self.follow("CMake", "A coverage gate", status=GATE_FAILED)
+        self.assertIn("which is under 80%", self.stderr)
+        self.assertIn("FNDA:0,idle\n", lcov.read_text())
 
 
 @needs("cargo")
