@@ -1,5 +1,42 @@
 #include "coverage/model.h"
 
+#include "base/search.h"
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct part_in_file *a = left, *b = right;
+
+	return a->file != b->file ? COMPARE((uintptr_t)a->file, (uintptr_t)b->file)
+	                          : COMPARE(a->index, b->index);
+}
+
+bool function_index_parts(struct covered_function *function, struct arena *arena)
+{
+	struct part_in_file *parts = arena_array(arena, function->part_count, sizeof(*parts));
+	bool has_several_files = false;
+
+	for (uint32_t i = 0; parts && i < function->part_count; i++) {
+		parts[i] = (struct part_in_file){ function->parts[i].file, i };
+		has_several_files |= parts[i].file != parts[0].file;
+	}
+	if (has_several_files)
+		mem_sort(parts, function->part_count, sizeof(*parts), compare_parts);
+	function->parts_by_file = parts;
+	return parts;
+}
+
+struct part_list function_parts_in(const struct covered_function *function,
+                                   const struct source_file *file)
+{
+	const struct part_in_file *parts = function->parts_by_file;
+	const size_t first =
+		LOWER_BOUND(parts, function->part_count, (uintptr_t)item->file < (uintptr_t)file);
+
+	return (struct part_list){ parts + first,
+		                   LOWER_BOUND(parts + first, function->part_count - first,
+		                               item->file == file) };
+}
+
 uint32_t function_last_line(const struct covered_function *function)
 {
 	const struct region_slice regions = part_regions(function, function->body);
@@ -95,7 +132,7 @@ void coverage_free(struct coverage *coverage)
 	free(coverage->functions.items);
 	free((void *)coverage->files.items);
 	free((void *)coverage->chosen.items);
-	free((void *)coverage->mismatched_files.items);
+	free(coverage->mismatched.items);
 	name_pool_free(&coverage->names);
 	FOR_EACH(arena, &coverage->arenas)
 		arena_free(arena);

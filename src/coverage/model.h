@@ -56,6 +56,16 @@ struct function_part {
 	uint32_t first_region, first_branch; // They end where those of the next part start.
 };
 
+struct part_in_file {
+	const struct source_file *file;
+	uint32_t index;
+};
+
+struct part_list {
+	const struct part_in_file *items;
+	size_t len;
+};
+
 // One instantiation of a template, or a plain function.
 struct covered_function {
 	struct str name;
@@ -63,7 +73,8 @@ struct covered_function {
 	uint64_t count;
 	struct source_file *file; // These two are the body's.
 	struct position start;
-	struct function_part *parts; // with one more at the end, which has no file
+	struct function_part *parts;              // with one more at the end, which has no file
+	const struct part_in_file *parts_by_file; // see function_parts_in()
 	uint32_t part_count;
 	uint32_t body; // the part that is not a macro's; it has at least one region
 	struct region *regions;
@@ -141,9 +152,9 @@ struct coverage {
 	struct source_files files;  // by path
 	struct source_files chosen; // those that the output is about
 	struct tallies totals;      // of the chosen files
-	// The file of each function that is left out because the profile does not fit it. Once
-	// files are chosen, it has only those that would have been.
-	struct source_files mismatched_files;
+	// The functions that are left out because the profile does not fit them; their counts mean
+	// nothing. Once files are chosen, it has only those of files that would have been.
+	VECTOR(struct covered_function) mismatched;
 
 	unsigned threads;
 	bool has_binary_counts;     // The counters only tell whether code ran.
@@ -194,6 +205,13 @@ static inline struct position function_start(const struct covered_function *func
 {
 	return function->start;
 }
+
+// Sets `parts_by_file`. False when memory runs out.
+bool function_index_parts(struct covered_function *function, struct arena *arena);
+
+// The function's parts that are in one file, in their order.
+struct part_list function_parts_in(const struct covered_function *function,
+                                   const struct source_file *file);
 
 // The last line of the body.
 uint32_t function_last_line(const struct covered_function *function);

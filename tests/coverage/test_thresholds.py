@@ -68,8 +68,10 @@ class Thresholds(TracefileTest):
         self.save(SOURCES["b.c"].replace("n++;", "if (n) n++;", 1), "b.c")
         self.compile("program", *SOURCES)
         self.gate()
-        self.gate("--fail-under-lines=1", status=GATE_FAILED)
-        self.assertRegex(self.stderr, "mismatched data, as in .*b.c")
+        self.gate("--fail-under-lines=1")
+        self.gate("--fail-under-lines=2", status=GATE_FAILED)
+        self.assertIn("1 of 100 lines are covered", self.stderr)
+        self.assertIn("counting 56 with mismatched data as missed", self.stderr)
         self.gate("--fail-under-lines=100", "a.c")
         self.gate("--fail-under-lines=100", r"-ignore-filename-regex=b\.c$")
 

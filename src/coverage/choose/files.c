@@ -85,21 +85,23 @@ static bool choose_named(const struct file_choice *choice, struct coverage *cove
 }
 
 static bool keep_mismatches(const struct file_choice *choice, bool is_by_name,
-                            struct source_files *files)
+                            struct coverage *coverage)
 {
 	AUTO(table_free) struct table named = { 0 };
 	size_t kept = 0;
 
-	for (size_t i = 0; files->len && i < choice->named.len; i++)
+	for (size_t i = 0; coverage->mismatched.len && i < choice->named.len; i++)
 		if (!table_include(&named, path_key(choice->named.items[i])))
 			return false;
-	FOR_EACH(file, files)
-		if (is_by_name ? table_has(&named, path_key((*file)->local_path)) ||
-		                         table_has(&named, path_key((*file)->mapped_path)) ||
-		                         table_has(&named, rewritten_key(*file))
-		               : !patterns_match(&choice->ignored, (*file)->mapped_path))
-			files->items[kept++] = *file;
-	files->len = kept;
+	FOR_EACH(function, &coverage->mismatched) {
+		const struct source_file *file = function_file(function);
+		if (is_by_name ? table_has(&named, path_key(file->local_path)) ||
+		                         table_has(&named, path_key(file->mapped_path)) ||
+		                         table_has(&named, rewritten_key(file))
+		               : !patterns_match(&choice->ignored, file->mapped_path))
+			coverage->mismatched.items[kept++] = *function;
+	}
+	coverage->mismatched.len = kept;
 	return true;
 }
 
@@ -118,9 +120,7 @@ struct pgokit_error *choose_files(const struct file_choice *choice, bool falls_b
 		if (!*is_by_name && !patterns_match(&choice->ignored, (*file)->mapped_path) &&
 		    !VECTOR_PUSH(&coverage->chosen, *file))
 			return error_no_memory();
-	return keep_mismatches(choice, *is_by_name, &coverage->mismatched_files)
-	               ? NULL
-	               : error_no_memory();
+	return keep_mismatches(choice, *is_by_name, coverage) ? NULL : error_no_memory();
 }
 
 void file_choice_free(struct file_choice *choice)

@@ -170,7 +170,7 @@ static void write_main_data(const struct job *job, struct buffer *out)
 	if (job->script_folder)
 		json_string(&json, "scriptFolder", str_from(SCRIPT_FOLDER));
 	json_bool(&json, "mergesInstantiations", job->coverage->merges_instantiations);
-	json_number(&json, "mismatches", job->coverage->mismatched_files.len);
+	json_number(&json, "mismatches", job->coverage->mismatched.len);
 	put_options(&json, options);
 	json_begin(&json, "files", '[');
 	FOR_EACH(listed, &job->files)

@@ -6,6 +6,19 @@
 #include "instr/versions.h"
 #include "profile/input_list.h"
 
+static uint64_t namesake_key(uint64_t name_hash, uint64_t hash)
+{
+	return name_hash ^ mix_u64(hash);
+}
+
+static bool enter(struct profile_counts *profile, const struct record_view *view,
+                  const struct function_counts *counts)
+{
+	if (!table_has(&profile->by_name, view->name_hash))
+		return table_add(&profile->by_name, view->name_hash, counts);
+	return table_add(&profile->namesakes, namesake_key(view->name_hash, view->hash), counts);
+}
+
 static struct pgokit_error *keep_records(void *context, const struct record_view *records,
                                          size_t len)
 {
@@ -16,8 +29,7 @@ static struct pgokit_error *keep_records(void *context, const struct record_view
 		struct function_counts *counts = arena_array(&out->arena, 1, sizeof(*counts));
 		uint64_t *counters = arena_array(&out->arena, shape->counters, sizeof(*counters));
 		uint8_t *bitmap = arena_array(&out->arena, shape->bitmap_bytes, 1);
-		if (!counts || !counters || !bitmap ||
-		    !table_add(&out->by_name, view->name_hash, counts))
+		if (!counts || !counters || !bitmap || !enter(out, view, counts))
 			return error_no_memory();
 		for (size_t i = 0; i < shape->counters; i++)
 			counters[i] = record_view_counter(view, i);
@@ -165,21 +177,18 @@ struct pgokit_error *profile_counts_read(const struct text_list *paths,
 const struct function_counts *profile_counts_find(const struct profile_counts *profile,
                                                   uint64_t name_hash, uint64_t hash, bool *is_known)
 {
-	struct table_search search = table_search(name_hash);
-	const struct function_counts *counts;
+	const struct function_counts *first = table_get(&profile->by_name, name_hash);
 
-	*is_known = false;
-	while ((counts = table_next(&profile->by_name, &search))) {
-		*is_known = true;
-		if (counts->hash == hash)
-			break;
-	}
-	return counts;
+	*is_known = first;
+	return !first || first->hash == hash
+	               ? first
+	               : table_get(&profile->namesakes, namesake_key(name_hash, hash));
 }
 
 void profile_counts_free(struct profile_counts *profile)
 {
 	table_free(&profile->by_name);
+	table_free(&profile->namesakes);
 	free(profile->binary_ids.items);
 	arena_free(&profile->arena);
 }

@@ -13,7 +13,9 @@ struct function_counts {
 
 // All zeros is a profile without functions.
 struct profile_counts {
-	struct table by_name; // to each `struct function_counts` of the name
+	struct table by_name; // to the first `struct function_counts` of each name
+	// The others, by name and hash. Each of thousands of programs may have its own main().
+	struct table namesakes;
 	VECTOR(struct str) binary_ids;
 	bool is_binary;     // The counters only tell whether code ran.
 	bool is_ir_level;   // It is for PGO, and cannot match a coverage mapping.

@@ -202,6 +202,8 @@ static struct pgokit_error *evaluate(const struct job *job, struct worker *worke
 	function->body = worker->mapping.top_down.items[0];
 	if (!part_regions(function, function->body).len)
 		return NULL;
+	if (!function_index_parts(function, worker->arena))
+		return error_no_memory();
 	function->file = function->parts[function->body].file;
 	function->start = part_regions(function, function->body).items[0].range.start;
 	function->count = function->regions[0].count;

@@ -157,7 +157,7 @@ struct pgokit_error *settle_functions(const struct gathering *gathering,
 	for (size_t i = 0; i < coverage->functions.len; i++) {
 		const struct covered_function *function = &coverage->functions.items[i];
 		if (is_mismatched(&evaluations[i]) &&
-		    !VECTOR_PUSH(&coverage->mismatched_files, function_file(function)))
+		    !VECTOR_PUSH(&coverage->mismatched, *function))
 			return error_no_memory();
 		if (evaluations[i].verdict != VERDICT_COUNTED)
 			continue;

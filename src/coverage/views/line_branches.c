@@ -1,106 +1,96 @@
 #include "coverage/views/line_branches.h"
 
+// The use of a macro, or the place of a branch, within the uses that lead to it. Places form a
+// tree, in which the instantiations of a template meet.
+struct place {
+	struct place *outer;
+	struct range range;
+	size_t first_inner; // 1 more than the index of its first child in the sorted list, or 0
+	size_t listed;      // 1 more than the index of the branch that adds up those here, or 0
+	size_t rank;        // in a depth-first walk of the tree
+};
+
+struct found_branch {
+	struct line_branch listed;
+	const struct place *place;
+	size_t order;
+};
+
 struct lister {
-	struct line_branches *out;
 	enum branch_listing listing;
+	VECTOR(struct found_branch) found;
+	struct place root;
+	VECTOR(struct place *) places;
+	struct table places_by_key;
+	struct arena arena;
 	size_t next_order;
 	uint32_t times; // that the function at hand counts
 	bool has_failed;
 };
 
-// llvm-cov tells places apart by their start alone.
-static struct nested_place nest(const struct lister *lister, const struct nested_place *outer,
-                                struct range range)
+static void lister_free(struct lister *lister)
 {
+	free(lister->found.items);
+	free((void *)lister->places.items);
+	table_free(&lister->places_by_key);
+	arena_free(&lister->arena);
+}
+
+// When memory runs out, this sets `has_failed` and returns `outer`.
+static struct place *find_place(struct lister *lister, struct place *outer, struct range range)
+{
+	struct place *place;
+
+	// llvm-cov tells places apart by their start alone.
 	if (lister->listing != LIST_MERGED)
 		range.end = range.start;
-	return (struct nested_place){ outer, range, outer ? outer->depth + 1 : 0 };
+	struct table_search search = table_search(mix_u64((uintptr_t)outer) + range_hash(range));
+	while ((place = table_next(&lister->places_by_key, &search)))
+		if (place->outer == outer && range_compare(place->range, range) == 0)
+			return place;
+	place = arena_copy(&lister->arena, &(struct place){ .outer = outer, .range = range }, 1,
+	                   sizeof(*place));
+	if (place && table_add(&lister->places_by_key, search.key, place) &&
+	    VECTOR_PUSH(&lister->places, place))
+		return place;
+	lister->has_failed = true;
+	return outer;
 }
 
-static const struct nested_place *keep_place(struct lister *lister, struct nested_place place)
-{
-	const struct nested_place *kept =
-		arena_copy(&lister->out->places, &place, 1, sizeof(place));
-
-	lister->has_failed |= !kept;
-	return kept;
-}
-
-// `use` is NULL outside macros.
-static void add_branch(struct lister *lister, const struct nested_place *use,
-                       struct position outermost, const struct branch *branch)
+// `use` is the root outside macros.
+static void add_branch(struct lister *lister, struct place *use, uint32_t line,
+                       struct branch branch)
 {
 	const size_t order = lister->next_order++;
 
-	if (branch_is_constant(branch))
+	if (branch_is_constant(&branch))
 		return;
-	struct line_branch listed = {
-		.line = outermost.line,
-		.branch = *branch,
-		.outermost_start = position_key(outermost),
-		.place = use && lister->listing != LIST_MERGED
-		                 ? use
-		                 : keep_place(lister, nest(lister, use, branch->range)),
-		.order = order,
-	};
+	struct place *place = use != &lister->root && lister->listing != LIST_MERGED
+	                              ? use
+	                              : find_place(lister, use, branch.range);
 	for (size_t outcome = 0; outcome < 2; outcome++)
-		listed.branch.counts[outcome] =
-			saturating_multiply(branch->counts[outcome], lister->times);
-	lister->has_failed |= !VECTOR_PUSH(lister->out, listed);
+		branch.counts[outcome] = saturating_multiply(branch.counts[outcome], lister->times);
+	if (place->listed)
+		branch_add(&lister->found.items[place->listed - 1].listed.branch, &branch);
+	else if (!VECTOR_PUSH(&lister->found,
+	                      (struct found_branch){ { line, branch }, place, order }))
+		lister->has_failed = true;
+	else if (lister->listing != LIST_EACH_INSTANTIATION)
+		place->listed = lister->found.len;
 }
 
 static void add_macro(struct lister *lister, const struct covered_function *function,
-                      const struct region *use, const struct nested_place *outer,
-                      struct position outermost)
+                      const struct region *use, struct place *outer, uint32_t line)
 {
-	const struct nested_place *place = keep_place(lister, nest(lister, outer, use->range));
+	struct place *place = find_place(lister, outer, use->range);
 	const struct region_slice regions = part_regions(function, use->expanded_part);
 	const struct branch_slice branches = part_branches(function, use->expanded_part);
 
 	FOR_EACH(region, &regions)
 		if (region_is_expansion(region))
-			add_macro(lister, function, region, place, outermost);
+			add_macro(lister, function, region, place, line);
 	FOR_EACH(branch, &branches)
-		add_branch(lister, place, outermost, branch);
-}
-
-// Compares the chains from the outermost place inwards. A chain comes before those that extend it.
-static int compare_places(const struct nested_place *a, const struct nested_place *b)
-{
-	int order = COMPARE(a->depth, b->depth);
-
-	while (a->depth > b->depth)
-		a = a->outer;
-	while (b->depth > a->depth)
-		b = b->outer;
-	for (; a != b; a = a->outer, b = b->outer) {
-		const int here = range_compare(a->range, b->range);
-		order = here ? here : order;
-	}
-	return order;
-}
-
-static int compare_branches(const void *left, const void *right)
-{
-	const struct line_branch *a = left, *b = right;
-
-	if (a->outermost_start != b->outermost_start)
-		return COMPARE(a->outermost_start, b->outermost_start);
-	const int order = compare_places(a->place, b->place);
-	return order ? order : COMPARE(a->order, b->order);
-}
-
-static void add_up_instantiations(struct line_branches *list)
-{
-	size_t kept = 0;
-
-	FOR_EACH(listed, list) {
-		if (kept && compare_places(list->items[kept - 1].place, listed->place) == 0)
-			branch_add(&list->items[kept - 1].branch, &listed->branch);
-		else
-			list->items[kept++] = *listed;
-	}
-	list->len = kept;
+		add_branch(lister, place, line, *branch);
 }
 
 // Returns whether the function has anything to add.
@@ -114,42 +104,75 @@ static bool start_function(struct lister *lister, const struct covered_function 
 static void add_own_branches(struct lister *lister, const struct covered_function *function,
                              const struct source_file *file)
 {
-	for (uint32_t part = 0; part < function->part_count; part++) {
-		if (function->parts[part].file != file ||
-		    (lister->listing == LIST_MERGED && part != function->body))
-			continue;
-		const struct branch_slice branches = part_branches(function, part);
+	const struct part_list parts = function_parts_in(function, file);
+
+	FOR_EACH(part, &parts) {
+		const struct branch_slice branches = part_branches(function, part->index);
 		FOR_EACH(branch, &branches)
-			if (!branch_is_constant(branch))
-				add_branch(lister, NULL, branch->range.start, branch);
+			if (!branch_is_constant(branch) &&
+			    (lister->listing != LIST_MERGED || part->index == function->body))
+				add_branch(lister, &lister->root, branch->range.start.line,
+				           *branch);
 	}
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct place *a = *(struct place *const *)left, *b = *(struct place *const *)right;
+
+	return a->outer != b->outer ? COMPARE((uintptr_t)a->outer, (uintptr_t)b->outer)
+	                            : range_compare(a->range, b->range);
+}
+
+static void rank_from(const struct lister *lister, struct place *place, size_t *next_rank)
+{
+	place->rank = (*next_rank)++;
+	for (size_t i = place->first_inner - 1;
+	     i < lister->places.len && lister->places.items[i]->outer == place; i++)
+		rank_from(lister, lister->places.items[i], next_rank);
+}
+
+static int compare_branches(const void *left, const void *right)
+{
+	const struct found_branch *a = left, *b = right;
+
+	return a->place != b->place ? COMPARE(a->place->rank, b->place->rank)
+	                            : COMPARE(a->order, b->order);
+}
+
+static void sort_branches(struct lister *lister)
+{
+	mem_sort((void *)lister->places.items, lister->places.len, sizeof(*lister->places.items),
+	         compare_places);
+	for (size_t i = lister->places.len; i; i--)
+		lister->places.items[i - 1]->outer->first_inner = i;
+	rank_from(lister, &lister->root, &(size_t){ 0 });
+	mem_sort(lister->found.items, lister->found.len, sizeof(*lister->found.items),
+	         compare_branches);
 }
 
 struct pgokit_error *line_branches_list(struct line_branches *out, const struct source_file *file,
                                         const struct view *view, enum branch_listing listing)
 {
-	struct lister lister = { .out = out, .listing = listing };
+	AUTO(lister_free) struct lister lister = { .listing = listing };
 
-	out->len = 0;
-	arena_reset(&out->places);
 	FOR_EACH(function, &file->functions)
 		if (start_function(&lister, *function))
 			add_own_branches(&lister, *function, file);
 	lister.next_order = 0; // as in llvm-cov, which numbers the branches of macros apart
 	FOR_EACH(use, &view->expansions)
 		if (start_function(&lister, use->function))
-			add_macro(&lister, use->function, use->region, NULL,
-			          use->region->range.start);
-	if (lister.has_failed)
+			add_macro(&lister, use->function, use->region, &lister.root,
+			          use->region->range.start.line);
+	if (lister.has_failed || !VECTOR_RESERVE(out, lister.found.len))
 		return error_no_memory();
-	mem_sort(out->items, out->len, sizeof(*out->items), compare_branches);
-	if (listing != LIST_EACH_INSTANTIATION)
-		add_up_instantiations(out);
+	sort_branches(&lister);
+	for (out->len = 0; out->len < lister.found.len; out->len++)
+		out->items[out->len] = lister.found.items[out->len].listed;
 	return NULL;
 }
 
 void line_branches_free(struct line_branches *branches)
 {
 	free(branches->items);
-	arena_free(&branches->places);
 }

@@ -12,27 +12,15 @@ enum branch_listing {
 	LIST_MERGED,
 };
 
-// The use of a macro, or the place of a branch, within the uses that lead to it.
-struct nested_place {
-	const struct nested_place *outer;
-	struct range range;
-	uint32_t depth;
-};
-
 struct line_branch {
 	uint32_t line;
 	struct branch branch;
-
-	uint64_t outermost_start;
-	const struct nested_place *place;
-	size_t order;
 };
 
 // All zeros is an empty one. It can be filled many times.
 struct line_branches {
 	struct line_branch *items; // by line and column, without constant ones
 	size_t len, capacity;
-	struct arena places;
 };
 
 // `view` is that of the file.

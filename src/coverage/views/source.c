@@ -82,10 +82,9 @@ static const struct position *find_misfit(const struct source *source,
                                           const struct source_file *file)
 {
 	FOR_EACH(function, &file->functions) {
-		for (uint32_t part = 0; part < (*function)->part_count; part++) {
-			if ((*function)->parts[part].file != file)
-				continue;
-			const struct region_slice regions = part_regions(*function, part);
+		const struct part_list parts = function_parts_in(*function, file);
+		FOR_EACH(part, &parts) {
+			const struct region_slice regions = part_regions(*function, part->index);
 			FOR_EACH(region, &regions) {
 				if (region->kind == REGION_CODE &&
 				    lies_outside(source, region->range.start))

@@ -4,7 +4,7 @@
 #include "coverage/model.h"
 
 // `minimums` has a percentage for each metric, or 0 for none. The error names each that is not met.
-// A minimum is not met if there is nothing to cover, or if a mismatch has left code out of the
-// totals.
+// One is not met if there is nothing to cover. Functions with mismatched data count as missed,
+// since leaving them out could raise the share.
 struct pgokit_error *check_thresholds(const struct coverage *coverage,
                                       const double minimums[METRIC_COUNT]);

@@ -32,12 +32,13 @@ static bool add_expansions(struct view *view, const struct covered_function *fun
 static bool add_function(struct view *view, const struct covered_function *function,
                          const struct source_file *file)
 {
-	for (uint32_t part = 0; part < function->part_count; part++)
-		if (function->parts[part].file == file &&
-		    ((function->weight &&
-		      !segment_builder_combine(&view->builder, part_regions(function, part),
-		                               function->weight)) ||
-		     !add_branches(view, function, part)))
+	const struct part_list parts = function_parts_in(function, file);
+
+	FOR_EACH(part, &parts)
+		if ((function->weight &&
+		     !segment_builder_combine(&view->builder, part_regions(function, part->index),
+		                              function->weight)) ||
+		    !add_branches(view, function, part->index))
 			return false;
 	for (size_t i = 0; i < function->decision_count; i++)
 		if (function->parts[function->decisions[i].part].file == file &&

@@ -54,10 +54,10 @@ static bool has_listing(const struct job *job, const struct source_file *file)
 	FOR_EACH(function, &file->functions) {
 		if (job->options->is_by_function && is_listed_in(*function, file))
 			return true;
-		for (uint32_t part = 0;
-		     !job->options->is_by_function && part < (*function)->part_count; part++)
-			if ((*function)->parts[part].file == file &&
-			    part_regions(*function, part).len)
+		const struct part_list parts = function_parts_in(*function, file);
+		FOR_EACH(part, &parts)
+			if (!job->options->is_by_function &&
+			    part_regions(*function, part->index).len)
 				return true;
 	}
 	return false;
