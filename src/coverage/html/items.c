@@ -35,8 +35,10 @@ void put_source_line(struct json_writer *json, struct str text)
 void put_function_name(struct json_writer *json, const struct covered_function *function)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
+	struct str file, symbol;
 
-	demangle(function->shown_name, &name);
+	demangle_split(function->shown_name, &file, &symbol);
+	demangle(symbol, &name);
 	json->out->failed |= name.failed;
 	json_string(json, NULL, buffer_contents(&name));
 }

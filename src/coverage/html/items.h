@@ -10,7 +10,7 @@
 // them, so that the page can still find the columns.
 void put_source_line(struct json_writer *json, struct str text);
 
-// The name is demangled, if no demangler has done that.
+// The name is demangled, if no demangler has done that. A static function's lacks its file.
 void put_function_name(struct json_writer *json, const struct covered_function *function);
 
 void put_count(struct json_writer *json, const struct show_options *options, uint64_t count);

@@ -29,21 +29,23 @@ function vectorTable({ conditions, vectors, falseCount }) {
 	vectors.length > MAX_ITEMS && element("p.quiet", `and ${formatCount(vectors.length - MAX_ITEMS)} more`)];
 }
 
-function decisionItem(line, decision) {
-	// A condition has the range of the branch that starts where it does.
-	const textOf = (condition) => excerpt(line.listing,
-		line.listing.branches.get(condition.line)?.find(({ column }) => column === condition.column) ?? condition);
-	const verdict = ({ isFolded, pair }) =>
-		(isFolded ? chip("note", "constant") : pair ? chip("passed", `pair ${pair.join(", ")}`) : chip("missed", "no pair"));
-	const isShared = line.decisions.some((other) => other !== decision && other.column === decision.column);
-	// The place of a condition in a macro is where that is defined, perhaps in another file.
-	const isInside = (condition) => condition.line >= decision.line && condition.line <= decision.endLine;
+function conditionItem(listing, condition, index) {
+	const { line, column, isFolded, pair } = condition;
+	// A condition has the text of the branch that starts where it does. The place of one within a
+	// macro is in the definition of that, perhaps in another file.
+	const branch = listing.branches.get(line)?.find((other) => other.endLine && other.column === column);
 
-	return element("div.decision", element("div", placeLabel(decision), element("code", excerpt(line.listing, decision))),
+	return element("p", element("b", `C${index + 1} `),
+		isFolded ? chip("note", "constant") : pair ? chip("passed", `pair ${pair.join(", ")}`) : chip("missed", "no pair"),
+		branch ? element("code", excerpt(listing, branch)) : element("span.quiet", `${isFolded ? "" : "in a macro, "}at ${line}:${column}`));
+}
+
+function decisionItem({ listing, decisions }, decision) {
+	const isShared = decisions.some((other) => other !== decision && other.column === decision.column);
+
+	return element("div.decision", element("div", placeLabel(decision), element("code", excerpt(listing, decision))),
 		isShared && decision.owner && element("p.quiet", "in ", element("code", decision.owner)),
-		decision.conditions.map((condition, index) => element("p", element("b", `C${index + 1} `), verdict(condition),
-			isInside(condition) ? element("code", textOf(condition)) : element("span.quiet", `in a macro, at ${condition.line}:${condition.column}`))),
-		vectorTable(decision));
+		decision.conditions.map((condition, index) => conditionItem(listing, condition, index)), vectorTable(decision));
 }
 
 // The instantiations of the innermost function that the line is in.
@@ -55,9 +57,9 @@ function functionsAround(number, functions) {
 function functionFacts(alike) {
 	const unused = alike.filter(({ count }) => !count).length;
 
-	return alike.length > 0 && [element("h3", "Function"), element("p", element("code", alike[0].name)),
-		element("p", alike.length > 1 && `With ${plural(alike.length - 1, "other instantiation")}, it `, ranText(sum(alike, "count")),
-			unused > 0 && unused < alike.length && ["; ", element("span.warning", `${formatCount(unused)} of them never ran`)])];
+	return alike.length > 0 && [element("h3", "Function"), element("p", element("code", alike[0].name),
+		alike.length > 1 && ` and ${plural(alike.length - 1, "other instantiation")}`, " ", ranText(sum(alike, "count")),
+		unused > 0 && unused < alike.length && ["; ", element("span.warning", `${formatCount(unused)} of them never ran`)])];
 }
 
 function lineDetails(line, functions) {

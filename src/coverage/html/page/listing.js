@@ -99,12 +99,16 @@ class Listing {
 	}
 
 	get missedLines() {
-		let missed = 0;
-
-		for (let at = 0; at < this.runs.length; at += 3)
-			missed += this.runs[at + 2] ? 0 : this.runs[at + 1] - this.runs[at] + 1;
-		return missed;
+		return missedLines(this.runs);
 	}
+}
+
+function missedLines(runs) {
+	let missed = 0;
+
+	for (let at = 0; at < runs.length; at += 3)
+		missed += runs[at + 2] ? 0 : runs[at + 1] - runs[at] + 1;
+	return missed;
 }
 
 // The `id` of a row is the way to it: "12" for a line, "12/1" for its first heading, and so on.
@@ -202,7 +206,7 @@ class Heading {
 function readFile(data) {
 	const listing = new Listing(data, data.view);
 	const functions = data.functions.map(([name, line, column, lastLine, count, view, uses]) =>
-		({ name: name.slice(name.lastIndexOf(";", name.search(/[(<[]|$/)) + 1), line, column, lastLine, count: exact(count), view, uses }));
+		({ name, line, column, lastLine, count: exact(count), view, uses }));
 
 	listing.uses = byLine(functions.flatMap((owner) => owner.uses.map((use) => readUse(use, owner))));
 	listing.instantiations = byLine(functions.filter(({ view }) => view !== null));

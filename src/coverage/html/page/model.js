@@ -9,7 +9,7 @@ const METRICS = [
 	{ index: 4, title: "Branches" },
 	{ index: 5, title: "MC/DC" },
 ];
-const LINES = METRICS[0];
+const [LINES, , , REGIONS, BRANCHES] = METRICS;
 
 // In the order of enum source_state.
 const SOURCE_STATES = [

@@ -16,9 +16,10 @@ function startsUncoveredLines(rows, index) {
 
 // The first key of each leads to the next such line, and the second to the previous one.
 const JUMPS = [
-	{ keys: ["n", "p"], noun: "uncovered line", test: (line, rows, index) => startsUncoveredLines(rows, index) },
-	{ keys: ["r", "R"], noun: "missed region", test: (line) => line.segments.some(({ isEntry, isMissed }) => isEntry && isMissed) },
-	{ keys: ["b", "B"], noun: "missed branch",
+	{ keys: ["n", "p"], noun: "uncovered line", metric: LINES, test: (line, rows, index) => startsUncoveredLines(rows, index) },
+	{ keys: ["r", "R"], noun: "missed region", metric: REGIONS,
+		test: (line) => line.segments.some(({ isEntry, isMissed }) => isEntry && isMissed) },
+	{ keys: ["b", "B"], noun: "missed branch", metric: BRANCHES,
 		test: (line) => line.branches.some(lacksOutcome) || (line.decisions.length > 0 && isIncomplete(line.conditionTally)) },
 ];
 
@@ -39,11 +40,16 @@ function headingLabel(heading) {
 		isShared && subject.owner && element("span.quiet.after", `in ${subject.owner.name}`)];
 }
 
-function sourceCell(row) {
-	const instantiations = row.instantiations?.length;
+// The counts of a template's lines are sums, which hide what only some instantiations have missed.
+function instantiationsLabel({ instantiations, listing }) {
+	const lacking = instantiations.filter(({ view }) => missedLines(listing.data.pieces[view][0])).length;
 
-	return [twisty(row.depth), row instanceof Line ? codeOf(row) : headingLabel(row),
-		instantiations > 0 && element("span.after", chip("note", plural(instantiations, "instantiation")))];
+	return instantiations.length > 0 && element("span.after", chip("note", plural(instantiations.length, "instantiation")),
+		lacking > 0 && chip("missed", `${formatCount(lacking)} with uncovered lines`));
+}
+
+function sourceCell(row) {
+	return [twisty(row.depth), row instanceof Line ? [codeOf(row), instantiationsLabel(row)] : headingLabel(row)];
 }
 
 function listingColumns(lines, data) {
@@ -141,7 +147,9 @@ class ListingPanel extends TreePanel {
 			grid.centre();
 			this.showCount(null);
 		} else {
-			this.status.textContent = `No ${kind.noun} is listed`;
+			this.status.textContent = isIncomplete(tallyOf(this.file, kind.metric))
+				? `Each ${kind.noun} is within an instantiation, a macro or a line that other code shares`
+				: `No ${kind.noun}`;
 		}
 		grid.node.focus({ preventScroll: true });
 	}
@@ -159,9 +167,18 @@ class ListingPanel extends TreePanel {
 	}
 }
 
+// Without a name, it is the file that is selected in the tree, or else the first.
+function findFile(name) {
+	const selected = VIEWS[0].made?.grid.selected;
+
+	if (name === undefined)
+		return selected && !selected.folders ? selected : report.files[0];
+	return report.files.find((file) => rowName("files", file) === name);
+}
+
 // Shows the file that the address names, once its data has come. It keeps only that file.
 class SourceView {
-	node = element("div.holder");
+	node = element("div");
 	panel = null;
 	asked = null; // the `parts` and `state` that are waiting for data
 
@@ -174,13 +191,13 @@ class SourceView {
 	}
 
 	async open(parts, state) {
-		const file = parts.file === undefined ? report.files[0] : report.files.find((other) => rowName("files", other) === parts.file);
+		const file = findFile(parts.file);
 		const asked = this.asked = { parts, state };
 		const say = (text) => this.node.replaceChildren(element("p.empty", text));
 
 		if (!file || file !== this.panel?.file) {
 			this.panel = null;
-			say(file ? `Loading ${file.name}` : `This report has no file named “${parts.file ?? ""}”.`);
+			say(file ? `Loading ${file.name}` : `This report has no file${parts.file ? ` named “${parts.file}”` : ""}.`);
 			const data = file && await loadFile(file).catch((error) => this.asked === asked && say(error.message));
 			// The reader may have gone elsewhere in the meantime.
 			if (!data || this.asked !== asked || !this.node.isConnected)
