@@ -193,12 +193,16 @@ class SourceView {
 	async open(parts, state) {
 		const file = findFile(parts.file);
 		const asked = this.asked = { parts, state };
-		const say = (text) => this.node.replaceChildren(element("p.empty", text));
+		const say = (text, role = "alert") => this.node.replaceChildren(withAttributes(element("p.empty", text), { role }));
 
 		if (!file || file !== this.panel?.file) {
 			this.panel = null;
-			say(file ? `Loading ${file.name}` : `This report has no file${parts.file ? ` named “${parts.file}”` : ""}.`);
-			const data = file && await loadFile(file).catch((error) => this.asked === asked && say(error.message));
+			if (!file) {
+				say(`This report has no file${parts.file ? ` named “${parts.file}”` : ""}.`);
+				return;
+			}
+			say(`Loading ${file.name}`, "status");
+			const data = await loadFile(file).catch((error) => this.asked === asked && say(error.message));
 			// The reader may have gone elsewhere in the meantime.
 			if (!data || this.asked !== asked || !this.node.isConnected)
 				return;
