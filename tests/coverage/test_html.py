@@ -78,7 +78,8 @@ class Page(PageTest, CoverageTest):
         self.assertEqual(self.each("aside tr"), ["VectorC1C2Result", "1F-F", "2TTT"])
 
         self.press("j", "ArrowRight", "r")
-        self.assertEqual(self.selected()[4], "#define SIGN(a) ((a) < 0 ? -1 : 1)")
+        macro = ["1", "2", "1/2", "", "#define SIGN(a) ((a) < 0 ? -1 : 1)"]
+        self.assertEqual(self.selected(), macro)
         self.assertEqual(self.each(".nested mark.missed"), ["-1"])
         self.assertEqual(self.address(), "#source?file=main.cpp&row=8%2F1%2F1")
         place = self.place()
@@ -93,6 +94,7 @@ class Page(PageTest, CoverageTest):
         self.assertIn("int pick<int>(int)", self.rows()[2][3])
         self.assertIn("long pick<long>(long)", self.rows()[3][3])
         self.assertEqual(self.selected(), ["5", "0", "", "  return 0;"])
+        self.assertEqual(self.rows()[5], ["3", "1", "1/2", "  if (x > 1)"])
 
     def test_options(self):
         options = """
@@ -117,7 +119,8 @@ class Page(PageTest, CoverageTest):
         counts = self.each("[aria-selected=true] .badge", "node.dataset.count")
         self.assertEqual(counts, ["4", "3"])
         self.assertEqual(self.each("aside .chip"), ["True: 75.0%", "False: 25.0%"])
-        self.assertEqual(self.each(".row code", "getComputedStyle(node).tabSize")[0], "5")
+        tabs = self.each(".row code", "getComputedStyle(node).tabSize")
+        self.assertEqual(set(tabs), {"5"})
         self.assertEqual(self.each("[aria-expanded]"), [])
 
     def test_text_stays_text_and_counts_stay_exact(self):

@@ -75,6 +75,12 @@ class Writer(CoverageTest):
                 [flat[at : at + 3] for at in range(0, len(flat), 4)], segments
             )
 
+        # Each instantiation, and each use of a macro, has only its own branches.
+        header = json.loads(re.search('id="file-0"[^>]*>([^<]*)<', page)[1])
+        uses = [function[6][0][4] for function in header["functions"]]
+        counts = [[item[4:] for item in header["pieces"][use][2]] for use in uses]
+        self.assertEqual(counts, [[[0, 1], [0, 0]], [[1, 0], [1, 0]]])
+
     def test_folder(self):
         program = self.covered(SOURCES)
         climbing = f"--rewrite-path={self.folder},../../.."

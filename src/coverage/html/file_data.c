@@ -12,6 +12,7 @@
 #include "coverage/html/file_data.h"
 
 #include "coverage/html/items.h"
+#include "coverage/views/line_branches.h"
 
 struct writer {
 	const struct file_context *context;
@@ -19,7 +20,6 @@ struct writer {
 	struct json_writer json;
 	struct table pieces; // from the hash of each to its index
 	struct view view;
-	struct line_branches branches;
 	uint64_t *stamp;
 	uint64_t stamped; // the offset in the output up to which `stamp` covers it
 };
@@ -28,7 +28,6 @@ static void writer_free(struct writer *w)
 {
 	table_free(&w->pieces);
 	view_free(&w->view);
-	line_branches_free(&w->branches);
 }
 
 static void update_stamp(struct writer *w)
@@ -76,16 +75,11 @@ static void put_lines(struct writer *w, struct json_writer *json, const char *ke
 	json_end(json, ']');
 }
 
-// Writes the first three items of a view, from `w->view`. `part` is NULL for the whole file.
-static struct pgokit_error *put_counts(struct writer *w, struct json_writer *json,
-                                       const uint32_t *part)
+// Writes the first two items of a view, from `w->view`.
+static void put_counts(struct writer *w, struct json_writer *json)
 {
 	struct line_walk walk = line_walk_start(&w->view.segments);
-	struct pgokit_error *err = line_branches_list(&w->branches, w->context->file, &w->view,
-	                                              part ? LIST_EACH_INSTANTIATION : LIST_MERGED);
 
-	if (err)
-		return err;
 	json_begin(json, NULL, '[');
 	for (struct line_run run; line_walk_next_run(&walk, &run); checkpoint(w))
 		put_line_run(json, w->options, &run);
@@ -96,14 +90,42 @@ static struct pgokit_error *put_counts(struct writer *w, struct json_writer *jso
 		checkpoint(w);
 	}
 	json_end(json, ']');
-	json_begin(json, NULL, '[');
-	FOR_EACH(listed, &w->branches) {
-		put_branch(json, w->options, listed,
-		           part ? listed->branch.part != *part : listed->place->depth != 0);
+}
+
+static struct pgokit_error *put_file_branches(struct writer *w)
+{
+	AUTO(line_branches_free) struct line_branches branches = { 0 };
+	struct pgokit_error *err =
+		line_branches_list(&branches, w->context->file, &w->view, LIST_MERGED);
+
+	if (err)
+		return err;
+	json_begin(&w->json, NULL, '[');
+	FOR_EACH(listed, &branches) {
+		const struct position use = { listed->line, (uint32_t)listed->outermost_start };
+		put_branch(&w->json, w->options, &listed->branch,
+		           listed->place->depth ? &use : NULL);
 		checkpoint(w);
 	}
-	json_end(json, ']');
+	json_end(&w->json, ']');
 	return NULL;
+}
+
+// The branches of the part and of the macros that it uses. `use` is NULL outside those macros.
+static void put_part_branches(const struct writer *w, struct json_writer *json,
+                              const struct covered_function *function, uint32_t part,
+                              const struct position *use)
+{
+	const struct branch_slice branches = part_branches(function, part);
+	const struct region_slice regions = part_regions(function, part);
+
+	FOR_EACH(branch, &branches)
+		if (!branch_is_constant(branch))
+			put_branch(json, w->options, branch, use);
+	FOR_EACH(region, &regions)
+		if (region_is_expansion(region))
+			put_part_branches(w, json, function, region->expanded_part,
+			                  use ? use : &region->range.start);
 }
 
 static struct pgokit_error *put_file_view(struct writer *w)
@@ -112,8 +134,10 @@ static struct pgokit_error *put_file_view(struct writer *w)
 	struct pgokit_error *err;
 
 	json_begin(&w->json, "view", '[');
-	if ((err = view_file(&w->view, w->context->coverage, file)) ||
-	    (err = put_counts(w, &w->json, NULL)))
+	if ((err = view_file(&w->view, w->context->coverage, file)))
+		return err;
+	put_counts(w, &w->json);
+	if ((err = put_file_branches(w)))
 		return err;
 	// The view has the same decisions, but does not say which instantiation each is from.
 	json_begin(&w->json, NULL, '[');
@@ -185,8 +209,12 @@ static struct pgokit_error *add_part(struct writer *w, const struct covered_func
 	size_t text = 0;
 
 	json_begin(&json, NULL, '[');
-	if ((err = view_part(&w->view, function, part)) || (err = put_counts(w, &json, &part)))
+	if ((err = view_part_segments(&w->view, function, part)))
 		return err;
+	put_counts(w, &json);
+	json_begin(&json, NULL, '[');
+	put_part_branches(w, &json, function, part, NULL);
+	json_end(&json, ']');
 	json_begin(&json, NULL, '[');
 	for (size_t i = 0; w->options->shows_decisions && i < function->decision_count; i++)
 		if (function->decisions[i].part == part)

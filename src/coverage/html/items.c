@@ -80,13 +80,10 @@ void put_segment(struct json_writer *json, const struct show_options *options,
 }
 
 void put_branch(struct json_writer *json, const struct show_options *options,
-                const struct line_branch *listed, bool is_in_macro)
+                const struct branch *branch, const struct position *use)
 {
-	const struct branch *branch = &listed->branch;
-	const struct range use = { .start = { listed->line, (uint32_t)listed->outermost_start } };
-
 	json_begin(json, NULL, '[');
-	put_range(json, is_in_macro ? use : branch->range);
+	put_range(json, use ? (struct range){ .start = *use } : branch->range);
 	for (size_t outcome = 2; outcome-- > 0;) {
 		if (branch->is_folded[outcome])
 			json_null(json, NULL);

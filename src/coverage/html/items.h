@@ -2,7 +2,7 @@
 // page/listing.js reads them. Columns are in bytes, as in the model.
 #pragma once
 
-#include "coverage/views/line_branches.h"
+#include "coverage/views/lines.h"
 #include "coverage/write/show_options.h"
 #include "report/page.h"
 
@@ -27,9 +27,9 @@ void put_segment(struct json_writer *json, const struct show_options *options,
                  const struct segment *segment);
 
 // An array of the range, and the counts of true and of false, which are null if folded. Within a
-// macro, the range starts where that is used, and ends at line 0.
+// macro, the range starts at its `use` and ends at line 0. Elsewhere, `use` is NULL.
 void put_branch(struct json_writer *json, const struct show_options *options,
-                const struct line_branch *listed, bool is_in_macro);
+                const struct branch *branch, const struct position *use);
 
 // An array of the range, the conditions, the test vectors, how many of those are false, and the
 // name of `function` unless that is NULL.

@@ -56,7 +56,7 @@ class Listing {
 	constructor(data, [runs, segments, branches, decisions, uses = NOTHING, text = null]) {
 		Object.assign(this, { data, runs, segments });
 		[this.path, this.firstLine, this.text] = text === null ? [null, 1, data.text] : data.pieces[text];
-		this.branches = byLine(branches.map(readBranch));
+		this.branches = byLine(branches.map(readBranch).sort((a, b) => a.column - b.column));
 		this.decisions = byLine(decisions.map(readDecision));
 		this.uses = byLine(uses.map((use) => readUse(use)));
 		this.instantiations = new Map();

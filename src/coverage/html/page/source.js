@@ -80,8 +80,8 @@ function jumpButtons(jump) {
 
 function fileHeader(file) {
 	return element("div.file", element("h2", link(addressOf("files", { row: rowName("files", file) }), shortPath(file))),
-		report.metrics.filter((metric) => tallyOf(file, metric).total).map((metric) =>
-			element("span.metric", element("span.quiet", metric.title), tallyLabel(tallyOf(file, metric)))));
+		element("div.metrics", report.metrics.filter((metric) => tallyOf(file, metric).total).map((metric) =>
+			element("span.metric", element("span.quiet", metric.title), tallyLabel(tallyOf(file, metric))))));
 }
 
 class ListingPanel extends TreePanel {
