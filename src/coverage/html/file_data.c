@@ -102,9 +102,9 @@ static struct pgokit_error *put_file_branches(struct writer *w)
 		return err;
 	json_begin(&w->json, NULL, '[');
 	FOR_EACH(listed, &branches) {
-		const struct position use = { listed->line, (uint32_t)listed->outermost_start };
+		const struct position use = { listed->line, 0 };
 		put_branch(&w->json, w->options, &listed->branch,
-		           listed->place->depth ? &use : NULL);
+		           listed->branch.part ? &use : NULL);
 		checkpoint(w);
 	}
 	json_end(&w->json, ']');
