@@ -102,9 +102,8 @@ static struct pgokit_error *put_file_branches(struct writer *w)
 		return err;
 	json_begin(&w->json, NULL, '[');
 	FOR_EACH(listed, &branches) {
-		const struct position use = { listed->line, 0 };
 		put_branch(&w->json, w->options, &listed->branch,
-		           listed->branch.part ? &use : NULL);
+		           listed->is_in_macro ? &listed->at : NULL);
 		checkpoint(w);
 	}
 	json_end(&w->json, ']');

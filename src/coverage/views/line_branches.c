@@ -58,7 +58,7 @@ static struct place *find_place(struct lister *lister, struct place *outer, stru
 }
 
 // `use` is the root outside macros.
-static void add_branch(struct lister *lister, struct place *use, uint32_t line,
+static void add_branch(struct lister *lister, struct place *use, struct position at,
                        struct branch branch)
 {
 	const size_t order = lister->next_order++;
@@ -73,14 +73,15 @@ static void add_branch(struct lister *lister, struct place *use, uint32_t line,
 	if (place->listed)
 		branch_add(&lister->found.items[place->listed - 1].listed.branch, &branch);
 	else if (!VECTOR_PUSH(&lister->found,
-	                      (struct found_branch){ { line, branch }, place, order }))
+	                      (struct found_branch){
+				      { at, use != &lister->root, branch }, place, order }))
 		lister->has_failed = true;
 	else if (lister->listing != LIST_EACH_INSTANTIATION)
 		place->listed = lister->found.len;
 }
 
 static void add_macro(struct lister *lister, const struct covered_function *function,
-                      const struct region *use, struct place *outer, uint32_t line)
+                      const struct region *use, struct place *outer, struct position at)
 {
 	struct place *place = find_place(lister, outer, use->range);
 	const struct region_slice regions = part_regions(function, use->expanded_part);
@@ -88,9 +89,9 @@ static void add_macro(struct lister *lister, const struct covered_function *func
 
 	FOR_EACH(region, &regions)
 		if (region_is_expansion(region))
-			add_macro(lister, function, region, place, line);
+			add_macro(lister, function, region, place, at);
 	FOR_EACH(branch, &branches)
-		add_branch(lister, place, line, *branch);
+		add_branch(lister, place, at, *branch);
 }
 
 // Returns whether the function has anything to add.
@@ -111,8 +112,7 @@ static void add_own_branches(struct lister *lister, const struct covered_functio
 		FOR_EACH(branch, &branches)
 			if (!branch_is_constant(branch) &&
 			    (lister->listing != LIST_MERGED || part->index == function->body))
-				add_branch(lister, &lister->root, branch->range.start.line,
-				           *branch);
+				add_branch(lister, &lister->root, branch->range.start, *branch);
 	}
 }
 
@@ -163,7 +163,7 @@ struct pgokit_error *line_branches_list(struct line_branches *out, const struct 
 	FOR_EACH(use, &view->expansions)
 		if (start_function(&lister, use->function))
 			add_macro(&lister, use->function, use->region, &lister.root,
-			          use->region->range.start.line);
+			          use->region->range.start);
 	if (lister.has_failed || !VECTOR_RESERVE(out, lister.found.len))
 		return error_no_memory();
 	sort_branches(&lister);

@@ -13,7 +13,8 @@ enum branch_listing {
 };
 
 struct line_branch {
-	uint32_t line;
+	struct position at; // where it starts, or where the outermost of its macros is used
+	bool is_in_macro;
 	struct branch branch;
 };
 

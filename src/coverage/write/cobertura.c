@@ -94,8 +94,8 @@ static struct tally branches_on(const struct line_branches *branches, uint32_t l
 {
 	struct tally tally = { 0 };
 
-	for (size_t i = LOWER_BOUND(branches->items, branches->len, item->line < line);
-	     i < branches->len && branches->items[i].line == line; i++)
+	for (size_t i = LOWER_BOUND(branches->items, branches->len, item->at.line < line);
+	     i < branches->len && branches->items[i].at.line == line; i++)
 		tally_branch(&tally, &branches->items[i].branch);
 	return tally;
 }

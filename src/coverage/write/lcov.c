@@ -72,14 +72,15 @@ static void write_branches(const struct line_branches *branches, bool lists_fold
 
 	FOR_EACH(listed, branches) {
 		const struct branch *branch = &listed->branch;
-		pair = listed != branches->items && listed[-1].line == listed->line ? pair + 1 : 0;
+		pair = listed != branches->items && listed[-1].at.line == listed->at.line ? pair + 1
+		                                                                          : 0;
 		for (unsigned side = 0; side < 2; side++) {
 			const bool outcome = side == 0;
 			char *at =
 				lists_folded || !branch->is_folded[outcome] ? row_start(out) : NULL;
 			if (!at)
 				continue;
-			at = put_number(put_text(at, "BRDA:"), listed->line, ',');
+			at = put_number(put_text(at, "BRDA:"), listed->at.line, ',');
 			at = put_number(put_number(at, pair, ','), 2 * pair + side, ',');
 			row_end(out, branch->counts[false] || branch->counts[true]
 			                     ? put_number(at, branch->counts[outcome], '\n')
