@@ -77,7 +77,9 @@ class Page(PageTest, CoverageTest):
         self.assertEqual(self.each("aside .chip"), [*outcomes, "pair 1, 2", "no pair"])
         self.assertEqual(self.each("aside tr"), ["VectorC1C2Result", "1F-F", "2TTT"])
 
-        self.press("j", "ArrowRight", "r")
+        self.press("j")
+        self.assertEqual(self.each("aside li div"), ["8:12 in SIGN"])
+        self.press("ArrowRight", "r")
         macro = ["1", "2", "1/2", "", "#define SIGN(a) ((a) < 0 ? -1 : 1)"]
         self.assertEqual(self.selected(), macro)
         self.assertEqual(self.each(".nested mark.missed"), ["-1"])
