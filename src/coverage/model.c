@@ -127,6 +127,7 @@ void coverage_free(struct coverage *coverage)
 	FOR_EACH(file, &coverage->files) {
 		free((void *)(*file)->functions.items);
 		free((void *)(*file)->definitions.items);
+		free((void *)(*file)->weighted.items);
 		free((*file)->excluded_lines.items);
 	}
 	free(coverage->functions.items);

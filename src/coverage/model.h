@@ -130,8 +130,9 @@ struct source_file {
 
 	struct function_list functions; // those with a part in it, in the order of loading
 	// Those whose body is in it, by where that starts. Neighbours that start at one place are
-	// instantiations of one function. coverage_summarize() fills this and `tallies`.
+	// instantiations of one function. coverage_summarize() fills this and the next two.
 	struct function_list definitions;
+	struct function_list weighted; // those of `functions` that have a weight
 	struct tallies tallies;
 
 	struct line_spans excluded_lines;
@@ -194,6 +195,20 @@ static inline struct branch_slice part_branches(const struct covered_function *f
 
 	return (struct branch_slice){ function->branches + at->first_branch,
 		                      at[1].first_branch - at->first_branch };
+}
+
+// A file's functions lie far apart, so a loop over them calls this for the one at hand. It fetches
+// a later function, and the name of a nearer one.
+static inline void function_list_prefetch(const struct function_list *list, size_t index,
+                                          bool needs_name)
+{
+	if (index + 12 >= list->len)
+		return;
+	__builtin_prefetch(list->items[index + 12]);
+	__builtin_prefetch((const char *)list->items[index + 12] + 64);
+	for (size_t offset = 0;
+	     needs_name && offset < min_u64(list->items[index + 6]->name.len, 256); offset += 64)
+		__builtin_prefetch(list->items[index + 6]->name.data + offset);
 }
 
 static inline struct source_file *function_file(const struct covered_function *function)

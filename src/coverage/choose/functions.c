@@ -152,6 +152,8 @@ struct pgokit_error *choose_functions(const struct function_choice *choice,
 	struct pgokit_error *err;
 	struct tallies tallies;
 
+	if (!function_choice_is_set(choice))
+		return NULL;
 	FOR_EACH(function, &coverage->functions) {
 		function->is_filtered_out =
 			choice->tests_names && !has_chosen_name(choice, function->name);

@@ -95,8 +95,7 @@ static void put_counts(struct writer *w, struct json_writer *json)
 static struct pgokit_error *put_file_branches(struct writer *w)
 {
 	AUTO(line_branches_free) struct line_branches branches = { 0 };
-	struct pgokit_error *err =
-		line_branches_list(&branches, w->context->file, &w->view, LIST_MERGED);
+	struct pgokit_error *err = line_branches_list(&branches, w->context->file, LIST_MERGED);
 
 	if (err)
 		return err;

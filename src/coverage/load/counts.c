@@ -24,6 +24,8 @@ static struct pgokit_error *keep_records(void *context, const struct record_view
 {
 	struct profile_counts *out = context;
 
+	for (size_t i = 0; i < len; i++)
+		table_prefetch(&out->by_name, records[i].name_hash);
 	for (const struct record_view *view = records; view != records + len; view++) {
 		const struct instr_shape *shape = &view->shape;
 		struct function_counts *counts = arena_array(&out->arena, 1, sizeof(*counts));

@@ -256,6 +256,8 @@ static void prefetch_after(const struct job *job, size_t index)
 	const uint64_t far = candidates[index + 2 * PREFETCH_DISTANCE].name_hash;
 	table_prefetch(&job->profile->by_name, far);
 	index_table_prefetch(&job->coverage->names.by_hash, far);
+	name_pool_prefetch_name(&job->coverage->names,
+	                        candidates[index + PREFETCH_DISTANCE].name_hash);
 	__builtin_prefetch(
 		table_get(&job->profile->by_name, candidates[index + PREFETCH_DISTANCE].name_hash));
 }

@@ -215,6 +215,7 @@ static const struct origin *keep_origin(struct arena *arena, const char *object,
 static struct pgokit_error *keep_new_records(struct gathering *gathering, const struct batch *batch)
 {
 	const size_t most = gathering->candidates.len + batch->records.list.len;
+	size_t end = gathering->candidates.len;
 	struct candidate candidate = { 0 };
 	struct pgokit_error *err;
 
@@ -231,8 +232,12 @@ static struct pgokit_error *keep_new_records(struct gathering *gathering, const 
 		candidate.hash = record->hash;
 		if ((err = find_shape(gathering, record, &candidate)))
 			return err;
-		add_if_new(gathering, &candidate);
+		index_table_prefetch(&gathering->seen, candidate_key(&candidate, 0));
+		gathering->candidates.items[end++] = candidate;
 	}
+	// This is a pass of its own, so that the slots have had time to arrive.
+	for (size_t i = gathering->candidates.len; i < end; i++)
+		add_if_new(gathering, &gathering->candidates.items[i]);
 	return NULL;
 }
 

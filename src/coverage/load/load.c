@@ -97,6 +97,9 @@ static struct pgokit_error *read_profile(const struct load_options *options,
 		reading.correlation =
 			(struct correlation_options){ .kind = CORRELATION_BINARY,
 			                              .path = gathering->correlated_program };
+	// A profile seldom has more functions than its programs do.
+	if (!table_reserve(&out->by_name, gathering->candidates.len))
+		return error_no_memory();
 	if ((err = profile_counts_read(&options->profiles, &reading, gathering->threads, warnings,
 	                               out)))
 		return err;

@@ -116,6 +116,15 @@ static void add_own_branches(struct lister *lister, const struct covered_functio
 	}
 }
 
+static void add_macros(struct lister *lister, const struct covered_function *function)
+{
+	const struct region_slice regions = part_regions(function, function->body);
+
+	FOR_EACH(region, &regions)
+		if (region_is_expansion(region))
+			add_macro(lister, function, region, &lister->root, region->range.start);
+}
+
 static int compare_places(const void *left, const void *right)
 {
 	const struct place *a = *(struct place *const *)left, *b = *(struct place *const *)right;
@@ -152,18 +161,19 @@ static void sort_branches(struct lister *lister)
 }
 
 struct pgokit_error *line_branches_list(struct line_branches *out, const struct source_file *file,
-                                        const struct view *view, enum branch_listing listing)
+                                        enum branch_listing listing)
 {
 	AUTO(lister_free) struct lister lister = { .listing = listing };
+	const struct function_list *functions =
+		listing == LIST_EACH_INSTANTIATION ? &file->functions : &file->weighted;
 
-	FOR_EACH(function, &file->functions)
+	FOR_EACH(function, functions)
 		if (start_function(&lister, *function))
 			add_own_branches(&lister, *function, file);
 	lister.next_order = 0; // as in llvm-cov, which numbers the branches of macros apart
-	FOR_EACH(use, &view->expansions)
-		if (start_function(&lister, use->function))
-			add_macro(&lister, use->function, use->region, &lister.root,
-			          use->region->range.start);
+	FOR_EACH(function, functions)
+		if (function_file(*function) == file && start_function(&lister, *function))
+			add_macros(&lister, *function);
 	if (lister.has_failed || !VECTOR_RESERVE(out, lister.found.len))
 		return error_no_memory();
 	sort_branches(&lister);

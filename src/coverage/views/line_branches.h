@@ -24,8 +24,7 @@ struct line_branches {
 	size_t len, capacity;
 };
 
-// `view` is that of the file.
 struct pgokit_error *line_branches_list(struct line_branches *out, const struct source_file *file,
-                                        const struct view *view, enum branch_listing listing);
+                                        enum branch_listing listing);
 
 void line_branches_free(struct line_branches *branches);

@@ -53,8 +53,7 @@ static void add_conditions(struct places *places, const struct covered_function 
 	}
 }
 
-struct pgokit_error *summarize_merged(const struct coverage *coverage, struct source_file *file,
-                                      struct view *scratch)
+struct pgokit_error *summarize_merged(struct source_file *file, struct view *scratch)
 {
 	AUTO(line_branches_free) struct line_branches branches = { 0 };
 	AUTO(places_free) struct places regions = { 0 };
@@ -62,8 +61,8 @@ struct pgokit_error *summarize_merged(const struct coverage *coverage, struct so
 	struct tally *tallies = file->tallies.of;
 	struct pgokit_error *err;
 
-	if ((err = view_file(scratch, coverage, file)) ||
-	    (err = line_branches_list(&branches, file, scratch, LIST_MERGED)))
+	if ((err = view_file_segments(scratch, file)) ||
+	    (err = line_branches_list(&branches, file, LIST_MERGED)))
 		return err;
 	FOR_EACH(function, &file->definitions) {
 		if (!(*function)->weight)

@@ -6,5 +6,4 @@
 // Replaces the file's tallies of lines, regions, branches and conditions. Its lines are those that
 // its view shows, so they include the definitions of macros. The others count once for each place
 // in the preprocessed text of its functions. `scratch` is overwritten.
-struct pgokit_error *summarize_merged(const struct coverage *coverage, struct source_file *file,
-                                      struct view *scratch);
+struct pgokit_error *summarize_merged(struct source_file *file, struct view *scratch);

@@ -95,6 +95,10 @@ static bool list_definitions(struct source_file *file)
 	AUTO_VECTOR(struct bucket *) buckets = { 0 };
 
 	FOR_EACH(function, &file->functions) {
+		function_list_prefetch(&file->functions, (size_t)(function - file->functions.items),
+		                       false);
+		if ((*function)->weight && !VECTOR_PUSH(&file->weighted, *function))
+			return false;
 		if (function_file(*function) != file)
 			continue;
 		const struct bucket empty = { position_key(function_start(*function)), 0 };
@@ -140,9 +144,7 @@ static struct pgokit_error *summarize_file(void *context, const struct output_pa
 		end = file_instantiations_end(file, first);
 		err = add_instantiations(file, first, end, view);
 	}
-	return err || !job->coverage->merges_instantiations
-	               ? err
-	               : summarize_merged(job->coverage, file, view);
+	return err || !job->coverage->merges_instantiations ? err : summarize_merged(file, view);
 }
 
 static bool weigh_twins(struct coverage *coverage)

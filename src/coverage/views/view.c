@@ -35,10 +35,7 @@ static bool add_function(struct view *view, const struct covered_function *funct
 	const struct part_list parts = function_parts_in(function, file);
 
 	FOR_EACH(part, &parts)
-		if ((function->weight &&
-		     !segment_builder_combine(&view->builder, part_regions(function, part->index),
-		                              function->weight)) ||
-		    !add_branches(view, function, part->index))
+		if (!add_branches(view, function, part->index))
 			return false;
 	for (size_t i = 0; i < function->decision_count; i++)
 		if (function->parts[function->decisions[i].part].file == file &&
@@ -95,6 +92,21 @@ static struct pgokit_error *finish_segments(struct view *view, const struct sour
 	               : error_no_memory();
 }
 
+struct pgokit_error *view_file_segments(struct view *view, const struct source_file *file)
+{
+	for (size_t i = 0; i < file->weighted.len; i++) {
+		const struct covered_function *function = file->weighted.items[i];
+		function_list_prefetch(&file->weighted, i, false);
+		const struct part_list parts = function_parts_in(function, file);
+		FOR_EACH(part, &parts)
+			if (!segment_builder_combine(&view->builder,
+			                             part_regions(function, part->index),
+			                             function->weight))
+				return error_no_memory();
+	}
+	return finish_segments(view, file);
+}
+
 struct pgokit_error *view_file(struct view *view, const struct coverage *coverage,
                                const struct source_file *file)
 {
@@ -104,7 +116,7 @@ struct pgokit_error *view_file(struct view *view, const struct coverage *coverag
 			return error_no_memory();
 	if (coverage->merges_instantiations)
 		merge_branches(view);
-	return finish_segments(view, file);
+	return view_file_segments(view, file);
 }
 
 struct pgokit_error *view_part_segments(struct view *view, const struct covered_function *function,

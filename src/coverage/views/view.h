@@ -27,6 +27,9 @@ struct view {
 struct pgokit_error *view_file(struct view *view, const struct coverage *coverage,
                                const struct source_file *file);
 
+// Sets only the segments, as view_file() does.
+struct pgokit_error *view_file_segments(struct view *view, const struct source_file *file);
+
 // The view of a macro has no decisions, as in llvm-cov. They are in that of the macro's file.
 struct pgokit_error *view_part(struct view *view, const struct covered_function *function,
                                uint32_t part);

@@ -83,11 +83,11 @@ static struct pgokit_error *list_file(const struct job *job, const struct output
 {
 	const struct source_file *file = job->files.items[task->index];
 	struct pgokit_error *err =
-		view_file(out->view = &job->views.items[task->worker], job->coverage, file);
+		view_file_segments(out->view = &job->views.items[task->worker], file);
 
 	return err || job->options->skips_branches
 	               ? err
-	               : line_branches_list(&out->branches, file, out->view, LIST_MERGED);
+	               : line_branches_list(&out->branches, file, LIST_MERGED);
 }
 
 static struct tally branches_on(const struct line_branches *branches, uint32_t line)

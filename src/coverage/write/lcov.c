@@ -32,21 +32,36 @@ static void write_function_row(const char *key, uint64_t number, struct str name
 	buffer_checkpoint(out);
 }
 
+// llvm-cov goes by a function's first part and region here, which are nearly always its body's.
+static bool is_listed_in(const struct covered_function *function, const struct source_file *file)
+{
+	return (function->body ? function->parts[0].file : function_file(function)) == file;
+}
+
 static struct pgokit_error *write_functions(const struct source_file *file, struct buffer *out)
 {
+	const struct function_list *functions = &file->functions;
 	struct pgokit_error *err;
 
-	FOR_EACH(function, &file->functions) {
-		if ((*function)->parts[0].file != file)
+	for (size_t i = 0; i < functions->len; i++) {
+		const struct covered_function *function = functions->items[i];
+		function_list_prefetch(functions, i, true);
+		if (!is_listed_in(function, file))
 			continue;
-		if ((err = check_single_line((*function)->name)))
+		if ((err = check_single_line(function->name)))
 			return err;
-		write_function_row("FN:", (*function)->regions[0].range.start.line,
-		                   (*function)->name, out);
+		write_function_row("FN:",
+		                   (function->body ? function->regions[0].range.start
+		                                   : function_start(function))
+		                           .line,
+		                   function->name, out);
 	}
-	FOR_EACH(function, &file->functions)
-		if ((*function)->parts[0].file == file)
-			write_function_row("FNDA:", (*function)->count, (*function)->name, out);
+	for (size_t i = 0; i < functions->len; i++) {
+		function_list_prefetch(functions, i, true);
+		if (is_listed_in(functions->items[i], file))
+			write_function_row("FNDA:", functions->items[i]->count,
+			                   functions->items[i]->name, out);
+	}
 	return NULL;
 }
 
@@ -112,9 +127,8 @@ static struct pgokit_error *write_details(const struct job *job, const struct so
 	                                            : LIST_UNIFIED;
 	struct pgokit_error *err;
 
-	if ((err = view_file(view, job->coverage, file)) ||
-	    (!job->options->skips_branches &&
-	     (err = line_branches_list(&branches, file, view, listing))))
+	if ((err = view_file_segments(view, file)) ||
+	    (!job->options->skips_branches && (err = line_branches_list(&branches, file, listing))))
 		return err;
 	write_lines(&view->segments, out);
 	write_branches(&branches, listing != LIST_MERGED, out);

@@ -74,6 +74,16 @@ const struct name *name_pool_find(const struct name_pool *pool, struct str text,
 
 const struct name *name_pool_find_hash(const struct name_pool *pool, uint64_t hash);
 
+// Fetches the name that name_pool_find_hash() is likely to give.
+static inline void name_pool_prefetch_name(const struct name_pool *pool, uint64_t hash)
+{
+	struct index_search search = index_table_search(&pool->by_hash, hash);
+	size_t index;
+
+	if (index_table_next(&pool->by_hash, &search, &index))
+		name_prefetch(pool->all.items[index], 1);
+}
+
 // Like name_pool_add(), but computes the hash and takes the lock itself.
 const struct name *name_pool_intern(struct name_pool *pool, struct str text);
 
