@@ -20,18 +20,11 @@ struct worker {
 	bool has_decisions; // in the mapping
 };
 
-struct original {
-	size_t candidate;
-	const struct function_counts *counts; // NULL if the profile has no record that fits
-	bool is_known;                        // The profile has the name.
-};
-
 struct job {
 	const struct gathering *gathering;
 	const struct profile_counts *profile;
 	struct coverage *coverage;
-	struct evaluation *evaluations;
-	VECTOR(struct original) originals;
+	struct evaluation *out;
 	struct worker *workers;
 };
 
@@ -43,7 +36,6 @@ static void job_free(struct job *job)
 		arena_free(&job->workers[i].scratch);
 	}
 	free(job->workers);
-	free(job->originals.items);
 }
 
 static bool is_branch(const struct mapped_region *region)
@@ -119,46 +111,32 @@ static bool count_regions(struct worker *worker, const struct shape *shape,
 	return any_count;
 }
 
-// A static function's name starts with its unit's file. That goes if it is the function's own path.
-static void remove_file_prefix(struct covered_function *function, struct evaluation *evaluation)
-{
-	const char *path = function->parts[0].file->mapped_path;
-	const size_t len = strlen(path);
-
-	if (!len || function->name.len <= len || memcmp(function->name.data, path, len) != 0 ||
-	    (function->name.data[len] != ':' && function->name.data[len] != ';'))
-		return;
-	function->shown_name = function->name = str_skip(function->name, len + 1);
-	evaluation->name_key = name_hash(function->name);
-}
-
-static enum verdict judge(const struct worker *worker, const struct evaluation *evaluation,
-                          bool is_known)
+static enum verdict judge(const struct worker *worker, const struct original *original)
 {
 	const struct function_counts *counts = worker->calculator.counts;
 	const struct mapping *mapping = &worker->mapping;
 
-	if (is_known && !counts)
-		return evaluation->is_placeholder ? VERDICT_SUPERSEDED : VERDICT_MISMATCHED;
+	if (original->is_known && !counts)
+		return original->is_placeholder ? VERDICT_SUPERSEDED : VERDICT_MISMATCHED;
 	// A function without control flow has the hash of a placeholder.
 	if (counts && counts->counters[0] &&
-	    (evaluation->is_placeholder ||
+	    (original->is_placeholder ||
 	     (mapping->regions.len == 1 && !mapping->regions.items[0].operands[0])))
 		return VERDICT_SUPERSEDED;
 	return worker->calculator.lacks_counter ? VERDICT_MISMATCHED : VERDICT_COUNTED;
 }
 
 static struct pgokit_error *evaluate_decisions(const struct job *job, struct worker *worker,
-                                               struct covered_function *function,
-                                               struct evaluation *evaluation)
+                                               struct original *original)
 {
 	const struct decision_input input = { &worker->mapping, worker->calculator.counts,
 		                              job->profile->is_of_llvm_18, &worker->scratch };
 	bool is_whole = true;
 
 	arena_reset(&worker->scratch);
-	struct pgokit_error *err = decisions_evaluate(&input, worker->arena, function, &is_whole);
-	evaluation->lacks_decisions = !is_whole;
+	struct pgokit_error *err =
+		decisions_evaluate(&input, worker->arena, &original->function, &is_whole);
+	original->lacks_decisions = !is_whole;
 	return err;
 }
 
@@ -175,12 +153,11 @@ static struct pgokit_error *place_error(const struct mapping_record *record,
 }
 
 static struct pgokit_error *evaluate(const struct job *job, struct worker *worker,
-                                     const struct original *original)
+                                     struct original *original)
 {
 	const struct candidate *candidate = &job->gathering->candidates.items[original->candidate];
 	const struct mapping_record *record = &candidate->shape->record;
-	struct covered_function *function = &job->coverage->functions.items[original->candidate];
-	struct evaluation *evaluation = &job->evaluations[original->candidate];
+	struct covered_function *function = &original->function;
 	struct pgokit_error *err = mapping_decode(record, &worker->mapping);
 
 	if (err)
@@ -188,12 +165,9 @@ static struct pgokit_error *evaluate(const struct job *job, struct worker *worke
 	if (!calculator_start(&worker->calculator, &worker->mapping, original->counts) ||
 	    !allocate_arrays(worker, function))
 		return error_no_memory();
-	*evaluation = (struct evaluation){
-		.verdict = VERDICT_NO_REGIONS,
-		.is_placeholder = mapping_is_placeholder(
-			&(struct mapping_record){ .hash = candidate->hash }, &worker->mapping),
-		.has_run = count_regions(worker, candidate->shape, function),
-	};
+	original->verdict = VERDICT_NO_REGIONS;
+	original->is_placeholder = mapping_is_placeholder(candidate->hash, &worker->mapping);
+	original->has_run = count_regions(worker, candidate->shape, function);
 	if (worker->calculator.has_cycle)
 		return place_error(record,
 		                   error_new(ERROR_INVALID, "counter expressions form a cycle"));
@@ -207,11 +181,11 @@ static struct pgokit_error *evaluate(const struct job *job, struct worker *worke
 	function->file = function->parts[function->body].file;
 	function->start = part_regions(function, function->body).items[0].range.start;
 	function->count = function->regions[0].count;
-	evaluation->has_negative = worker->calculator.has_negative;
-	evaluation->verdict = judge(worker, evaluation, original->is_known);
-	if (evaluation->verdict != VERDICT_COUNTED || !worker->has_decisions)
+	original->has_negative = worker->calculator.has_negative;
+	original->verdict = judge(worker, original);
+	if (original->verdict != VERDICT_COUNTED || !worker->has_decisions)
 		return NULL;
-	return place_error(record, evaluate_decisions(job, worker, function, evaluation));
+	return place_error(record, evaluate_decisions(job, worker, original));
 }
 
 static struct pgokit_error *evaluate_some(void *context, const struct output_part *task)
@@ -220,21 +194,21 @@ static struct pgokit_error *evaluate_some(void *context, const struct output_par
 	const size_t first = task->index * ORIGINALS_PER_TASK;
 	struct pgokit_error *err;
 
-	for (size_t i = first; i < min_u64(first + ORIGINALS_PER_TASK, job->originals.len); i++) {
-		const struct original *original = &job->originals.items[i];
+	for (size_t i = first; i < min_u64(first + ORIGINALS_PER_TASK, job->out->originals.len);
+	     i++) {
+		struct original *original = &job->out->originals.items[i];
 		if ((err = evaluate(job, &job->workers[task->worker], original)))
-			return error_suffix(
-				err, ", in %.*s",
-				STR_ARGS(job->coverage->functions.items[original->candidate].name));
+			return error_suffix(err, ", in %.*s",
+			                    STR_ARGS(job->out->named[original->candidate].name));
 	}
 	return NULL;
 }
 
-static uint64_t twin_key(const struct candidate *candidate, const struct original *found)
+static uint64_t twin_key(const struct candidate *candidate, const struct function_counts *counts,
+                         bool is_known)
 {
-	const struct function_counts *counts = found->counts;
 	const uint64_t key =
-		mix_u64((uintptr_t)candidate->shape + 2U * found->is_known + !candidate->hash);
+		mix_u64((uintptr_t)candidate->shape + 2U * is_known + !candidate->hash);
 
 	if (!counts)
 		return key;
@@ -262,15 +236,33 @@ static void prefetch_after(const struct job *job, size_t index)
 		table_get(&job->profile->by_name, candidates[index + PREFETCH_DISTANCE].name_hash));
 }
 
-// Gives each function its name and its `twin_group`, which is the index of its original.
-static struct pgokit_error *find_originals(struct job *job)
+// A static function's name starts with its unit's file. That goes if it is the function's own path.
+static struct named_candidate name_candidate(const struct name *name, const struct shape *shape)
+{
+	const struct str path = shape->first_path;
+	struct str text = name_str(name);
+
+	if (!path.len || text.len <= path.len || text.data[0] != path.data[0] ||
+	    memcmp(text.data, path.data, path.len) != 0 ||
+	    (text.data[path.len] != ':' && text.data[path.len] != ';'))
+		return (struct named_candidate){ .name = text, .name_key = name->hash };
+	text = str_skip(text, path.len + 1);
+	return (struct named_candidate){ .name = text, .name_key = name_hash(text) };
+}
+
+static struct pgokit_error *find_originals(const struct job *job)
 {
 	AUTO(table_free) struct table by_key = { 0 };
+	struct evaluation *out = job->out;
 
+	// Each shape has an original, and few have several.
+	if (!table_reserve(&by_key, 2 * job->gathering->shapes.len) ||
+	    !VECTOR_RESERVE(&out->originals, 2 * job->gathering->shapes.len))
+		return error_no_memory();
 	for (size_t i = 0; i < job->gathering->candidates.len; i++) {
 		const struct candidate *candidate = &job->gathering->candidates.items[i];
-		struct original found = { .candidate = i };
-		size_t group = job->originals.len;
+		size_t index = out->originals.len;
+		bool is_known;
 
 		prefetch_after(job, i);
 		const struct name *name =
@@ -281,34 +273,19 @@ static struct pgokit_error *find_originals(struct job *job)
 			                 "the hash 0x%016llx",
 			                 candidate->origin->object,
 			                 (unsigned long long)candidate->name_hash);
-		found.counts = profile_counts_find(job->profile, candidate->name_hash,
-		                                   candidate->hash, &found.is_known);
-		const uint64_t key = twin_key(candidate, &found);
-		if (!table_get_index(&by_key, key, &group) &&
-		    (!table_add_index(&by_key, key, group) || !VECTOR_PUSH(&job->originals, found)))
+		const struct function_counts *counts = profile_counts_find(
+			job->profile, candidate->name_hash, candidate->hash, &is_known);
+		const uint64_t key = twin_key(candidate, counts, is_known);
+		if (!table_get_index(&by_key, key, &index) &&
+		    (!table_add_index(&by_key, key, index) ||
+		     !VECTOR_PUSH(&out->originals, (struct original){ .candidate = i,
+		                                                      .counts = counts,
+		                                                      .is_known = is_known })))
 			return error_no_memory();
-		job->coverage->functions.items[i] =
-			(struct covered_function){ .name = name_str(name),
-			                           .twin_group = (uint32_t)group };
+		out->named[i] = name_candidate(name, candidate->shape);
+		out->named[i].original = (uint32_t)index;
 	}
-	job->coverage->twin_group_count = job->originals.len;
 	return NULL;
-}
-
-static void complete_functions(const struct job *job)
-{
-	struct covered_function *functions = job->coverage->functions.items;
-
-	for (size_t i = 0; i < job->coverage->functions.len; i++) {
-		const size_t original = job->originals.items[functions[i].twin_group].candidate;
-		const struct str name = functions[i].name;
-		functions[i] = functions[original];
-		functions[i].shown_name = functions[i].name = name;
-		job->evaluations[i] = job->evaluations[original];
-		job->evaluations[i].name_key = job->gathering->candidates.items[i].name_hash;
-		if (functions[i].part_count)
-			remove_file_prefix(&functions[i], &job->evaluations[i]);
-	}
 }
 
 struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
@@ -316,25 +293,27 @@ struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
                                          struct coverage *coverage, struct evaluation *out)
 {
 	AUTO(job_free) struct job job = {
-		.gathering = gathering, .profile = profile, .coverage = coverage, .evaluations = out
+		.gathering = gathering, .profile = profile, .coverage = coverage, .out = out
 	};
 	struct pgokit_error *err;
 
 	if (!(job.workers = mem_array(coverage->threads, sizeof(*job.workers))) ||
-	    !VECTOR_RESERVE(&coverage->functions, gathering->candidates.len))
+	    !(out->named = mem_array(gathering->candidates.len, sizeof(*out->named))))
 		return error_no_memory();
-	coverage->functions.len = gathering->candidates.len;
 	for (unsigned i = 0; i < coverage->threads; i++)
 		job.workers[i].arena = &coverage->arenas.items[i];
-	if ((err = find_originals(&job)) ||
-	    (err = write_in_order(&(struct ordered_output){
-		     .threads = coverage->threads,
-		     .part_count =
-			     (job.originals.len + ORIGINALS_PER_TASK - 1) / ORIGINALS_PER_TASK,
-		     .write_part = evaluate_some,
-		     .context = &job,
-	     })))
+	if ((err = find_originals(&job)))
 		return err;
-	complete_functions(&job);
-	return NULL;
+	return write_in_order(&(struct ordered_output){
+		.threads = coverage->threads,
+		.part_count = (out->originals.len + ORIGINALS_PER_TASK - 1) / ORIGINALS_PER_TASK,
+		.write_part = evaluate_some,
+		.context = &job,
+	});
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+	free(evaluation->originals.items);
+	free(evaluation->named);
 }

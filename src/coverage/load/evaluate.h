@@ -11,18 +11,36 @@ enum verdict {
 	VERDICT_NO_REGIONS,
 };
 
-// What became of a candidate.
-struct evaluation {
+// What a group of twins have in common. The first of them is evaluated for all.
+struct original {
+	size_t candidate;
+	const struct function_counts *counts; // NULL if the profile has no record that fits
+	bool is_known;                        // The profile has the name.
+
+	struct covered_function function; // without a name, and empty if it has no regions
 	enum verdict verdict;
-	uint64_t name_key; // the hash of the function's name in the output
 	bool is_placeholder;
 	bool has_run;         // Some count is not zero.
 	bool has_negative;    // See `struct calculator`.
 	bool lacks_decisions; // See decisions_evaluate().
 };
 
-// Sets `coverage->functions` and `out` to have an item for each candidate. A function that is not
-// counted may have nothing but its name.
+struct named_candidate {
+	struct str name;   // as the output has it
+	uint64_t name_key; // its hash
+	uint32_t original;
+	bool is_superseded; // by another candidate; see settle_functions()
+};
+
+// All zeros is an empty one.
+struct evaluation {
+	VECTOR(struct original) originals;
+	struct named_candidate *named; // one for each candidate
+};
+
+// The functions' arrays go into the coverage's arenas.
 struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
                                          const struct profile_counts *profile,
                                          struct coverage *coverage, struct evaluation *out);
+
+void evaluation_free(struct evaluation *evaluation);

@@ -169,6 +169,9 @@ static struct pgokit_error *find_shape(struct gathering *gathering,
 	const uint64_t key = shape.files_key ^ str_hash(rest);
 	if ((candidate->shape = table_get(&gathering->shapes, key)))
 		return NULL;
+	if (gathering->scratch.parts.len)
+		shape.first_path =
+			str_from(shape.files[gathering->scratch.parts.items[0].file]->mapped_path);
 	shape.record.object = candidate->origin->object;
 	shape.record.bytes.data =
 		arena_copy(&gathering->arena, record->bytes.data, record->bytes.len, 1);

@@ -11,6 +11,7 @@
 struct shape {
 	struct mapping_record record;     // the first that has it
 	struct source_file *const *files; // for the items of the record's list that it uses
+	struct str first_path;            // of its first part, as the mapping has it
 	uint64_t files_key;               // a hash of the file of each part
 };
 

@@ -161,12 +161,9 @@ struct pgokit_error *coverage_load(const struct load_options *options,
 	out->has_binary_counts = profile.is_binary;
 	out->profile_time = profile.time;
 
-	AUTO_FREE struct evaluation *evaluations =
-		mem_array(gathering.candidates.len, sizeof(*evaluations));
-	if (!evaluations)
-		return error_no_memory();
-	if ((err = evaluate_candidates(&gathering, &profile, out, evaluations)) ||
-	    (err = settle_functions(&gathering, evaluations, options->names_all_functions, warnings,
+	AUTO(evaluation_free) struct evaluation evaluation = { 0 };
+	if ((err = evaluate_candidates(&gathering, &profile, out, &evaluation)) ||
+	    (err = settle_functions(&gathering, &evaluation, options->names_all_functions, warnings,
 	                            out)))
 		return err;
 	return list_files(&gathering.files, out);

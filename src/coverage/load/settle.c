@@ -6,31 +6,37 @@ enum {
 
 struct settling {
 	const struct gathering *gathering;
-	struct evaluation *evaluations;
-	struct coverage *coverage;
+	struct named_candidate *named;
+	size_t count;
+	const struct original *originals;
+	VECTOR(size_t) troubled; // the candidates that a warning is about
 	bool names_all;
 	const struct warnings *warnings;
 };
+
+static const struct original *original_of(const struct settling *settling, size_t candidate)
+{
+	return &settling->originals[settling->named[candidate].original];
+}
 
 // A placeholder passes the profile's test if the profile has an idle record with its hash as well
 // as the real one. It would then hide the real function's counts, by coming first.
 static bool supersede_placeholders(const struct settling *settling)
 {
-	const size_t count = settling->coverage->functions.len;
 	AUTO(table_free) struct table placeholders = { 0 };
-	struct evaluation *all = settling->evaluations;
 	size_t found;
 
-	for (size_t i = 0; i < count; i++)
-		if (all[i].verdict == VERDICT_COUNTED && all[i].is_placeholder &&
-		    !table_add_index(&placeholders, all[i].name_key, i))
+	for (size_t i = 0; i < settling->count; i++)
+		if (original_of(settling, i)->is_placeholder &&
+		    original_of(settling, i)->verdict == VERDICT_COUNTED &&
+		    !table_add_index(&placeholders, settling->named[i].name_key, i))
 			return false;
-	for (size_t i = 0; i < count; i++) {
-		struct table_search search = table_search(all[i].name_key);
-		if (all[i].verdict != VERDICT_COUNTED || !all[i].has_run)
-			continue;
+	for (size_t i = 0; i < settling->count; i++) {
+		struct table_search search = table_search(settling->named[i].name_key);
 		while (table_next_index(&placeholders, &search, &found))
-			all[found].verdict = VERDICT_SUPERSEDED;
+			settling->named[found].is_superseded |=
+				original_of(settling, i)->verdict == VERDICT_COUNTED &&
+				original_of(settling, i)->has_run;
 	}
 	return true;
 }
@@ -39,68 +45,60 @@ static uint64_t repeat_key(const void *address, size_t index)
 {
 	const struct settling *settling = address;
 
-	return settling->evaluations[index].name_key ^
+	return settling->named[index].name_key ^
 	       settling->gathering->candidates.items[index].shape->files_key;
 }
 
-static bool supersede_repeats(const struct settling *settling)
+// Enters a counted candidate, unless an earlier one has its name and files.
+static bool is_first(const struct settling *settling, struct index_table *seen, size_t candidate)
 {
-	const size_t count = settling->coverage->functions.len;
-	AUTO(index_table_free) struct index_table seen = { 0 };
+	const uint64_t key = repeat_key(settling, candidate);
+	struct index_search search = index_table_search(seen, key);
 
-	if (!index_table_reserve(&seen, count, settling, 0, repeat_key))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		enum verdict *verdict = &settling->evaluations[i].verdict;
-		const uint64_t key = repeat_key(settling, i);
-		struct index_search search = index_table_search(&seen, key);
-		for (size_t earlier;
-		     *verdict == VERDICT_COUNTED && index_table_next(&seen, &search, &earlier);)
-			if (repeat_key(settling, earlier) == key)
-				*verdict = VERDICT_SUPERSEDED;
-		if (*verdict == VERDICT_COUNTED)
-			index_table_put(&seen, search, i);
-	}
+	for (size_t earlier; index_table_next(seen, &search, &earlier);)
+		if (repeat_key(settling, earlier) == key)
+			return false;
+	index_table_put(seen, search, candidate);
 	return true;
 }
 
-static bool is_mismatched(const struct evaluation *evaluation)
+static bool is_mismatched(const struct original *original)
 {
-	return evaluation->verdict == VERDICT_MISMATCHED;
+	return original->verdict == VERDICT_MISMATCHED;
 }
 
-static bool has_no_regions(const struct evaluation *evaluation)
+static bool has_no_regions(const struct original *original)
 {
-	return evaluation->verdict == VERDICT_NO_REGIONS;
+	return original->verdict == VERDICT_NO_REGIONS;
 }
 
-static bool has_negative(const struct evaluation *evaluation)
+static bool has_negative(const struct original *original)
 {
-	return evaluation->verdict == VERDICT_COUNTED && evaluation->has_negative;
+	return original->verdict == VERDICT_COUNTED && original->has_negative;
 }
 
-static bool lacks_decisions(const struct evaluation *evaluation)
+static bool lacks_decisions(const struct original *original)
 {
-	return evaluation->verdict == VERDICT_COUNTED && evaluation->lacks_decisions;
+	return original->verdict == VERDICT_COUNTED && original->lacks_decisions;
 }
 
 // `trouble` follows "3 functions have".
 static struct pgokit_error *warn_of(const struct settling *settling,
-                                    bool (*is_affected)(const struct evaluation *),
+                                    bool (*is_affected)(const struct original *),
                                     const char *trouble)
 {
 	AUTO(buffer_free) struct buffer list = { 0 };
 	size_t count = 0;
 
-	for (size_t i = 0; i < settling->coverage->functions.len; i++) {
-		const struct covered_function *function = &settling->coverage->functions.items[i];
-		if (!is_affected(&settling->evaluations[i]) ||
-		    (++count > NAMED_BY_DEFAULT && !settling->names_all))
+	FOR_EACH(troubled, &settling->troubled) {
+		const size_t i = *troubled;
+		const struct original *original = original_of(settling, i);
+		if (!is_affected(original) || (++count > NAMED_BY_DEFAULT && !settling->names_all))
 			continue;
-		buffer_printf(&list, "\n  %.*s", STR_ARGS(function->name));
-		if (!has_no_regions(&settling->evaluations[i]))
-			buffer_printf(&list, " at %s:%u", function_file(function)->path,
-			              function_start(function).line);
+		buffer_printf(&list, "\n  %.*s", STR_ARGS(settling->named[i].name));
+		if (!has_no_regions(original))
+			buffer_printf(&list, " at %s:%u", function_file(&original->function)->path,
+			              function_start(&original->function).line);
 		buffer_printf(&list, " in %s",
 		              settling->gathering->candidates.items[i].origin->object);
 	}
@@ -142,28 +140,47 @@ static void note_build_time(const struct covered_function *function, struct time
 	}
 }
 
+static bool keep_function(struct settling *settling, struct index_table *seen, size_t candidate,
+                          struct coverage *coverage)
+{
+	const struct named_candidate *named = &settling->named[candidate];
+	const struct original *original = original_of(settling, candidate);
+	const bool is_counted = original->verdict == VERDICT_COUNTED;
+
+	if (original->verdict == VERDICT_SUPERSEDED || named->is_superseded ||
+	    (is_counted && !is_first(settling, seen, candidate)))
+		return true;
+	if ((!is_counted || original->has_negative || original->lacks_decisions) &&
+	    !VECTOR_PUSH(&settling->troubled, candidate))
+		return false;
+	struct covered_function function = original->function;
+	function.shown_name = function.name = named->name;
+	function.twin_group = named->original;
+	if (!is_counted)
+		return has_no_regions(original) || VECTOR_PUSH(&coverage->mismatched, function);
+	note_build_time(&function, settling->gathering->candidates.items[candidate].origin->built);
+	return VECTOR_PUSH(&coverage->functions, function);
+}
+
 struct pgokit_error *settle_functions(const struct gathering *gathering,
-                                      struct evaluation *evaluations, bool names_all,
+                                      struct evaluation *evaluation, bool names_all,
                                       const struct warnings *warnings, struct coverage *coverage)
 {
-	const struct settling settling = { gathering, evaluations, coverage, names_all, warnings };
-	struct pgokit_error *err;
-	size_t kept = 0;
+	struct settling settling = { .gathering = gathering,
+		                     .named = evaluation->named,
+		                     .count = gathering->candidates.len,
+		                     .originals = evaluation->originals.items,
+		                     .names_all = names_all,
+		                     .warnings = warnings };
+	AUTO(index_table_free) struct index_table seen = { 0 };
+	bool has_memory = supersede_placeholders(&settling) &&
+	                  VECTOR_RESERVE(&coverage->functions, settling.count) &&
+	                  index_table_reserve(&seen, settling.count, &settling, 0, repeat_key);
 
-	if (!supersede_placeholders(&settling) || !supersede_repeats(&settling))
-		return error_no_memory();
-	if ((err = give_warnings(&settling)))
-		return err;
-	for (size_t i = 0; i < coverage->functions.len; i++) {
-		const struct covered_function *function = &coverage->functions.items[i];
-		if (is_mismatched(&evaluations[i]) &&
-		    !VECTOR_PUSH(&coverage->mismatched, *function))
-			return error_no_memory();
-		if (evaluations[i].verdict != VERDICT_COUNTED)
-			continue;
-		note_build_time(function, gathering->candidates.items[i].origin->built);
-		coverage->functions.items[kept++] = *function;
-	}
-	coverage->functions.len = kept;
-	return NULL;
+	coverage->twin_group_count = evaluation->originals.len;
+	for (size_t i = 0; has_memory && i < settling.count; i++)
+		has_memory = keep_function(&settling, &seen, i, coverage);
+	struct pgokit_error *err = has_memory ? give_warnings(&settling) : error_no_memory();
+	free(settling.troubled.items);
+	return err;
 }

@@ -3,8 +3,8 @@
 
 #include "coverage/load/evaluate.h"
 
-// Leaves in `coverage->functions` the first counted record of each name and list of files. The
+// Fills `coverage->functions` with the first counted record of each name and list of files. The
 // warnings name all the functions that they concern if `names_all`, and otherwise the first few.
 struct pgokit_error *settle_functions(const struct gathering *gathering,
-                                      struct evaluation *evaluations, bool names_all,
+                                      struct evaluation *evaluation, bool names_all,
                                       const struct warnings *warnings, struct coverage *coverage);

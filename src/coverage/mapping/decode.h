@@ -84,12 +84,11 @@ struct pgokit_error *mapping_decode(const struct mapping_record *record, struct 
 struct pgokit_error *mapping_decode_files(const struct mapping_record *record, struct mapping *out,
                                           struct str *rest);
 
-// Whether the record stands for a function that has no code in its unit, so that the function shows
-// as never run. Another unit may have the real one.
-static inline bool mapping_is_placeholder(const struct mapping_record *record,
-                                          const struct mapping *mapping)
+// Whether a record with this hash stands for a function that has no code in its unit, so that the
+// function shows as never run. Another unit may have the real one.
+static inline bool mapping_is_placeholder(uint64_t hash, const struct mapping *mapping)
 {
-	return !record->hash && !mapping->uses_counters;
+	return !hash && !mapping->uses_counters;
 }
 
 void mapping_free(struct mapping *mapping);

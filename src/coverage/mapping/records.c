@@ -14,6 +14,7 @@ enum {
 struct reader {
 	struct mapping_records *out;
 	const char *object;
+	size_t first; // of the object's records in the list
 };
 
 static void skip_padding(struct cursor *in)
@@ -104,19 +105,33 @@ static bool is_dummy(const struct mapping_record *record)
 	return is_whole && words[0] == 1 && words[2] == 0 && words[3] == 1 && words[4] % 4 == 0;
 }
 
-static bool add_record(struct mapping_records *out, const struct mapping_record *record)
+static uint64_t name_key(const void *records, size_t index)
 {
-	struct table_search search = table_search(record->name_hash);
+	return ((const struct mapping_record *)records)[index].name_hash;
+}
+
+static bool add_record(const struct reader *reader, const struct mapping_record *record)
+{
+	struct mapping_records *out = reader->out;
+	const size_t len = out->list.len - reader->first;
 	struct mapping_record *earlier = NULL;
 
-	for (size_t index; table_next_index(&out->by_name, &search, &index);)
-		if (!earlier || out->list.items[index].hash)
-			earlier = &out->list.items[index];
-	if (earlier && is_dummy(earlier) && !is_dummy(record))
+	if (!VECTOR_RESERVE(&out->list, out->list.len + 1))
+		return false;
+	struct mapping_record *own = out->list.items + reader->first;
+	if (!index_table_has_room(&out->by_name, len + 1) &&
+	    !index_table_reserve(&out->by_name, len + 1, own, len, name_key))
+		return false;
+	struct index_search search = index_table_search(&out->by_name, record->name_hash);
+	for (size_t index; index_table_next(&out->by_name, &search, &index);)
+		if (own[index].name_hash == record->name_hash && (!earlier || own[index].hash))
+			earlier = &own[index];
+	if (earlier && is_dummy(earlier) && !is_dummy(record)) {
 		*earlier = *record;
-	else if (!earlier || (!earlier->hash && record->hash))
-		return table_add_index(&out->by_name, record->name_hash, out->list.len) &&
-		       VECTOR_PUSH(&out->list, *record);
+	} else if (!earlier || (!earlier->hash && record->hash)) {
+		index_table_put(&out->by_name, search, len);
+		out->list.items[out->list.len++] = *record;
+	}
 	return true;
 }
 
@@ -139,7 +154,7 @@ static struct pgokit_error *read_record(const struct reader *reader, struct curs
 		return err;
 	if (!record.files)
 		return cursor_error(&start, "a function refers to a list of files that is missing");
-	return add_record(reader->out, &record) ? NULL : error_no_memory();
+	return add_record(reader, &record) ? NULL : error_no_memory();
 }
 
 static struct pgokit_error *
@@ -165,7 +180,8 @@ read_sections(const struct reader *reader, const struct elf_object *object,
 struct pgokit_error *mapping_records_read(const struct elf_object *object,
                                           struct mapping_records *out)
 {
-	const struct reader reader = { out, arena_text(&out->arena, str_from(object->name)) };
+	const struct reader reader = { out, arena_text(&out->arena, str_from(object->name)),
+		                       out->list.len };
 	struct pgokit_error *err;
 
 	if (!reader.object)
@@ -173,11 +189,12 @@ struct pgokit_error *mapping_records_read(const struct elf_object *object,
 	// Clearing a table costs its whole size, which a large member of an archive would make
 	// every later member pay.
 	table_free(&out->file_lists);
-	table_free(&out->by_name);
+	index_table_free(&out->by_name);
 	uint64_t size = 0;
 	FOR_EACH(section, &object->sections)
 		size += section->kind == SECTION_RECORDS ? section->size : 0;
-	if (!table_reserve(&out->by_name, (size_t)size / TYPICAL_RECORD_SIZE))
+	if (!index_table_reserve(&out->by_name, (size_t)size / TYPICAL_RECORD_SIZE, NULL, 0,
+	                         name_key))
 		return error_no_memory();
 	if ((err = read_sections(&reader, object, SECTION_FILE_LISTS, read_file_list)))
 		return err;
@@ -195,5 +212,5 @@ void mapping_records_free(struct mapping_records *records)
 	free(records->list.items);
 	arena_free(&records->arena);
 	table_free(&records->file_lists);
-	table_free(&records->by_name);
+	index_table_free(&records->by_name);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/table.h"
+#include "base/index_table.h"
 #include "coverage/objects/elf.h"
 
 // The source files of one translation unit.
@@ -26,7 +26,9 @@ struct mapping_record {
 struct mapping_records {
 	VECTOR(struct mapping_record) list;
 	struct arena arena;
-	struct table file_lists, by_name; // of the object that is being read
+	// These are of the object that is being read.
+	struct table file_lists;
+	struct index_table by_name;
 };
 
 // Appends the records of an object, in its order. The first record of a name wins, but a real one

@@ -80,18 +80,32 @@ static void add_branch(struct lister *lister, struct place *use, struct position
 		place->listed = lister->found.len;
 }
 
-static void add_macro(struct lister *lister, const struct covered_function *function,
-                      const struct region *use, struct place *outer, struct position at)
+// The use of a macro, on the stack of add_macro(). Most have no branches, and never get a place.
+struct macro_use {
+	struct macro_use *outer;
+	struct range range;
+	struct place *place;
+};
+
+static struct place *place_of(struct lister *lister, struct macro_use *use)
 {
-	struct place *place = find_place(lister, outer, use->range);
-	const struct region_slice regions = part_regions(function, use->expanded_part);
-	const struct branch_slice branches = part_branches(function, use->expanded_part);
+	if (use && !use->place)
+		use->place = find_place(lister, place_of(lister, use->outer), use->range);
+	return use ? use->place : &lister->root;
+}
+
+static void add_macro(struct lister *lister, const struct covered_function *function,
+                      const struct region *expansion, struct macro_use *outer, struct position at)
+{
+	const struct region_slice regions = part_regions(function, expansion->expanded_part);
+	const struct branch_slice branches = part_branches(function, expansion->expanded_part);
+	struct macro_use use = { outer, expansion->range, NULL };
 
 	FOR_EACH(region, &regions)
 		if (region_is_expansion(region))
-			add_macro(lister, function, region, place, at);
+			add_macro(lister, function, region, &use, at);
 	FOR_EACH(branch, &branches)
-		add_branch(lister, place, at, *branch);
+		add_branch(lister, place_of(lister, &use), at, *branch);
 }
 
 // Returns whether the function has anything to add.
@@ -122,7 +136,7 @@ static void add_macros(struct lister *lister, const struct covered_function *fun
 
 	FOR_EACH(region, &regions)
 		if (region_is_expansion(region))
-			add_macro(lister, function, region, &lister->root, region->range.start);
+			add_macro(lister, function, region, NULL, region->range.start);
 }
 
 static int compare_places(const void *left, const void *right)

@@ -249,10 +249,8 @@ bool segment_builder_finish(struct segment_builder *builder, struct segments *ou
 	const size_t len = builder->regions.len;
 
 	builder->regions.len = out->len = 0;
-	if (builder->by_range.slots) {
+	if (builder->by_range.slots)
 		index_table_free(&builder->by_range);
-		builder->by_range = (struct index_table){ 0 };
-	}
 	if (len > UINT32_MAX || !VECTOR_RESERVE(&builder->spare, len / 2) ||
 	    !VECTOR_RESERVE(&builder->stack, len) || !VECTOR_RESERVE(&builder->heap, len) ||
 	    !VECTOR_RESERVE(out, 2 * len))

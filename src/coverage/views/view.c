@@ -97,6 +97,12 @@ struct pgokit_error *view_file_segments(struct view *view, const struct source_f
 	for (size_t i = 0; i < file->weighted.len; i++) {
 		const struct covered_function *function = file->weighted.items[i];
 		function_list_prefetch(&file->weighted, i, false);
+		if (i + 4 < file->weighted.len) {
+			const struct covered_function *later = file->weighted.items[i + 4];
+			__builtin_prefetch(later->parts_by_file);
+			__builtin_prefetch(later->parts);
+			__builtin_prefetch(later->regions);
+		}
 		const struct part_list parts = function_parts_in(function, file);
 		FOR_EACH(part, &parts)
 			if (!segment_builder_combine(&view->builder,
