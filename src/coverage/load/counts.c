@@ -93,6 +93,11 @@ static struct pgokit_error *read_by_merging(const struct input_list *inputs,
 		return error_no_memory();
 	err = instr_profile_visit(&merged.instr,
 	                          (struct record_visitor){ .visit = keep_records, .context = out });
+	if (out->names && !out->names->all.len) {
+		const struct name_pool empty = *out->names;
+		*out->names = merged.names;
+		merged.names = empty;
+	}
 	return err ? err : keep_properties(&merged.instr, out);
 }
 

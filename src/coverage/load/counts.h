@@ -21,6 +21,8 @@ struct profile_counts {
 	bool is_ir_level;   // It is for PGO, and cannot match a coverage mapping.
 	bool is_of_llvm_18; // See decision_layout().
 	time_t time;        // when its newest file was written
+	// If this is set and empty, it takes over the names that adding up profiles has decoded.
+	struct name_pool *names;
 	struct arena arena;
 };
 

@@ -4,7 +4,6 @@
 
 #include "base/threads/pool.h"
 #include "coverage/objects/container.h"
-#include "format/names/name_blob.h"
 
 // A translation unit, which any number of programs may link.
 struct unit {
@@ -24,7 +23,6 @@ struct batch {
 	const struct program_path *program;
 	struct input file;
 	struct mapping_records records;
-	struct name_list names;
 	VECTOR(uint64_t) build_ids;
 	struct timespec built;
 	bool has_mapping, is_correlated;
@@ -36,7 +34,6 @@ static void batch_free(void *address)
 
 	input_free(&batch->file);
 	mapping_records_free(&batch->records);
-	free((void *)batch->names.items);
 	free(batch->build_ids.items);
 }
 
@@ -50,32 +47,6 @@ static struct pgokit_error *claim_program(void *context, void *address, bool *is
 		batch->program = &job->programs[job->next++];
 	batch->gathering = job->gathering;
 	return NULL;
-}
-
-static struct pgokit_error *read_names(struct batch *batch, const struct elf_object *object)
-{
-	struct gathering *gathering = batch->gathering;
-	struct pgokit_error *err;
-	bool has_names = false;
-	struct cursor in;
-
-	FOR_EACH(section, &object->sections) {
-		if (section->kind != SECTION_NAMES)
-			continue;
-		has_names = true;
-		batch->names.len = 0;
-		if ((err = elf_copy_section(object, section, &batch->records.arena, &in)) ||
-		    (err = name_blob_read_cached(&in, gathering->names, &gathering->name_cache,
-		                                 NULL, &batch->names)))
-			return err;
-	}
-	if (has_names || !object->has_records)
-		return NULL;
-	return error_new(
-		ERROR_INVALID,
-		"%s: it has a coverage mapping without the functions' names, as a separate "
-		"debug file or a build with -profile-correlate=debug-info has",
-		object->name);
 }
 
 static struct pgokit_error *read_object(void *context, const struct elf_object *object)
@@ -92,8 +63,16 @@ static struct pgokit_error *read_object(void *context, const struct elf_object *
 	batch->is_correlated |= object->is_correlated;
 	if (!VECTOR_PUSH(&batch->build_ids, str_hash(buffer_contents(&object->build_id))))
 		return error_no_memory();
-	err = mapping_records_read(object, &batch->records);
-	return err ? err : read_names(batch, object);
+	if ((err = mapping_records_read(object, &batch->records)))
+		return err;
+	if (object->has_records && !object->has_names)
+		return error_new(
+			ERROR_INVALID,
+			"%s: it has a coverage mapping without the functions' names, as a separate "
+			"debug file or a build with -profile-correlate=debug-info has",
+			object->name);
+	// A pipe cannot be read again.
+	return batch->file.is_regular ? NULL : read_object_names(&batch->gathering->names, object);
 }
 
 static struct pgokit_error *read_program(void *context, void *address)
@@ -252,6 +231,9 @@ static struct pgokit_error *commit_program(void *context, void *address)
 	gathering->has_mapping |= batch->has_mapping;
 	if (batch->is_correlated && !gathering->correlated_program)
 		gathering->correlated_program = batch->program->path;
+	if (batch->has_mapping && batch->file.is_regular &&
+	    !VECTOR_PUSH(&gathering->unnamed_programs, batch->program->path))
+		return error_no_memory();
 	FOR_EACH(id, &batch->build_ids)
 		if (!table_include(&gathering->build_ids, *id))
 			return error_no_memory();
@@ -270,6 +252,15 @@ struct pgokit_error *gather_programs(struct gathering *gathering,
 	             : NULL;
 }
 
+struct pgokit_error *gather_names(struct gathering *gathering)
+{
+	FOR_EACH(candidate, &gathering->candidates)
+		if (!name_pool_find_hash(gathering->names.pool, candidate->name_hash))
+			return read_program_names(&gathering->names, &gathering->unnamed_programs,
+			                          gathering->threads);
+	return NULL;
+}
+
 void gathering_free(struct gathering *gathering)
 {
 	file_table_free(&gathering->files);
@@ -278,7 +269,8 @@ void gathering_free(struct gathering *gathering)
 	table_free(&gathering->units);
 	table_free(&gathering->shapes);
 	index_table_free(&gathering->seen);
-	name_cache_free(&gathering->name_cache);
+	free((void *)gathering->unnamed_programs.items);
+	name_cache_free(&gathering->names.cache);
 	mapping_free(&gathering->scratch);
 	arena_free(&gathering->arena);
 }

@@ -4,7 +4,7 @@
 
 #include "base/words.h"
 #include "coverage/load/paths.h"
-#include "format/names/name_cache.h"
+#include "coverage/load/program_names.h"
 
 // An encoded mapping with its files. The instantiations of a template mostly have the same one, and
 // so does a function that is compiled into each program under another name.
@@ -32,10 +32,10 @@ struct program_path {
 	const char *architecture; // that it must have; may be NULL
 };
 
-// Start from GATHERING_INIT, and set `threads`, `names` and the first two members of `files`.
+// Start from GATHERING_INIT, and set `threads`, `names.pool` and the first two members of `files`.
 struct gathering {
 	unsigned threads;
-	struct name_pool *names;
+	struct name_reader names;
 	struct file_table files;
 
 	VECTOR(struct candidate) candidates; // in the order of the programs
@@ -44,16 +44,20 @@ struct gathering {
 	const char *correlated_program; // the first that was built for binary correlation
 
 	struct table units, shapes;
-	struct index_table seen; // over `candidates`
-	struct name_cache name_cache;
+	struct index_table seen;           // over `candidates`
+	struct text_list unnamed_programs; // whose names have not been read
 	struct mapping scratch;
 	struct arena arena;
 };
 
-#define GATHERING_INIT { .name_cache = NAME_CACHE_INIT }
+#define GATHERING_INIT { .names.cache = NAME_CACHE_INIT }
 
 // A program without a coverage mapping is passed over. The paths are borrowed.
 struct pgokit_error *gather_programs(struct gathering *gathering,
                                      const struct program_path *programs, size_t count);
+
+// Reads the programs' names into the pool, unless it has those of all candidates already. It has if
+// it comes from the raw profiles of all these programs.
+struct pgokit_error *gather_names(struct gathering *gathering);
 
 void gathering_free(struct gathering *gathering);

@@ -90,6 +90,7 @@ static struct pgokit_error *read_profile(const struct load_options *options,
 	struct read_options reading = { 0 };
 	struct pgokit_error *err;
 
+	out->names = gathering->names.pool;
 	out->is_binary = !options->profiles.len;
 	if (!options->profiles.len)
 		return NULL;
@@ -149,7 +150,7 @@ struct pgokit_error *coverage_load(const struct load_options *options,
 		return error_no_memory();
 	out->arenas.len = out->arenas.capacity = out->threads;
 	gathering.threads = out->threads;
-	gathering.names = &out->names;
+	gathering.names.pool = &out->names;
 	gathering.files =
 		(struct file_table){ .options = &options->paths, .arena = out->arenas.items };
 	if ((err = gather_given_programs(options, warnings, &gathering)) ||
@@ -162,7 +163,8 @@ struct pgokit_error *coverage_load(const struct load_options *options,
 	out->profile_time = profile.time;
 
 	AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-	if ((err = evaluate_candidates(&gathering, &profile, out, &evaluation)) ||
+	if ((err = gather_names(&gathering)) ||
+	    (err = evaluate_candidates(&gathering, &profile, out, &evaluation)) ||
 	    (err = settle_functions(&gathering, &evaluation, options->names_all_functions, warnings,
 	                            out)))
 		return err;

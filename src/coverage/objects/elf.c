@@ -95,6 +95,7 @@ static struct pgokit_error *add_section(struct elf_object *object, const char *h
 	if ((err = check_range(object, name, offset, size)))
 		return err;
 	object->has_file_lists |= kind == SECTION_FILE_LISTS;
+	object->has_names |= kind == SECTION_NAMES;
 	object->has_records |= kind == SECTION_RECORDS;
 	return VECTOR_PUSH(&object->sections,
 	                   (struct elf_section){ kind, object->start + offset, size })

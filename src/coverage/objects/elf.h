@@ -25,7 +25,7 @@ struct elf_object {
 	bool big_endian, is_64_bit;
 	uint16_t type, machine;
 	VECTOR(struct elf_section) sections; // An unlinked object has one for each record.
-	bool has_file_lists, has_records;
+	bool has_file_lists, has_records, has_names;
 	bool is_correlated; // It was built with -profile-correlate=binary.
 	struct buffer build_id;
 };

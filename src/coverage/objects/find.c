@@ -17,10 +17,8 @@ static struct pgokit_error *is_covered_program(struct input *file, const char *p
 		return err;
 	object.size = file->size;
 	err = elf_open(&object);
-	bool has_names = false; // A separate debug file has none.
-	FOR_EACH(section, &object.sections)
-		has_names |= section->kind == SECTION_NAMES;
-	*out = !err && object.type != ET_REL && object.has_file_lists && has_names;
+	// A separate debug file has no names.
+	*out = !err && object.type != ET_REL && object.has_file_lists && object.has_names;
 	return err;
 }
 
