@@ -13,13 +13,13 @@ static int compare_parts(const void *left, const void *right)
 bool function_index_parts(struct covered_function *function, struct arena *arena)
 {
 	struct part_in_file *parts = arena_array(arena, function->part_count, sizeof(*parts));
-	bool has_several_files = false;
+	bool is_sorted = true;
 
 	for (uint32_t i = 0; parts && i < function->part_count; i++) {
 		parts[i] = (struct part_in_file){ function->parts[i].file, i };
-		has_several_files |= parts[i].file != parts[0].file;
+		is_sorted &= !i || (uintptr_t)parts[i - 1].file <= (uintptr_t)parts[i].file;
 	}
-	if (has_several_files)
+	if (!is_sorted)
 		mem_sort(parts, function->part_count, sizeof(*parts), compare_parts);
 	function->parts_by_file = parts;
 	return parts;

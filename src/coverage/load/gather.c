@@ -92,11 +92,16 @@ static struct pgokit_error *read_program(void *context, void *address)
 	return container_visit(&batch->file, (struct object_visitor){ read_object, batch });
 }
 
+static uint64_t unit_key(const struct file_list *list)
+{
+	return list->key + list->has_directory;
+}
+
 // The result's list has no items: the files that its records use are looked up while the batch
 // still has the names. NULL when memory runs out.
 static struct unit *find_unit(struct gathering *gathering, const struct file_list *list)
 {
-	const uint64_t key = list->key + list->has_directory;
+	const uint64_t key = unit_key(list);
 	struct unit *unit = table_get(&gathering->units, key);
 
 	if (unit)
@@ -135,9 +140,9 @@ static struct pgokit_error *find_files(struct gathering *gathering, struct shape
 	return NULL;
 }
 
-static struct pgokit_error *find_shape(struct gathering *gathering,
-                                       const struct mapping_record *record,
-                                       struct candidate *candidate)
+static struct pgokit_error *find_shape_by_files(struct gathering *gathering,
+                                                const struct mapping_record *record,
+                                                struct candidate *candidate)
 {
 	struct shape shape = { .record = *record };
 	struct str rest = { 0 };
@@ -159,6 +164,22 @@ static struct pgokit_error *find_shape(struct gathering *gathering,
 	                       table_add(&gathering->shapes, key, candidate->shape)
 	               ? NULL
 	               : error_no_memory();
+}
+
+// Most records have the very bytes of an earlier one of their unit, and need no decoding at all.
+static struct pgokit_error *find_shape(struct gathering *gathering,
+                                       const struct mapping_record *record,
+                                       struct candidate *candidate)
+{
+	const uint64_t key = str_hash(record->bytes) ^ unit_key(record->files);
+	struct pgokit_error *err;
+
+	if ((candidate->shape = table_get(&gathering->shapes_by_bytes, key)))
+		return NULL;
+	if ((err = find_shape_by_files(gathering, record, candidate)))
+		return err;
+	return table_add(&gathering->shapes_by_bytes, key, candidate->shape) ? NULL
+	                                                                     : error_no_memory();
 }
 
 // Namesakes, such as the main() of each program, must not all start their search at one slot.
@@ -268,6 +289,7 @@ void gathering_free(struct gathering *gathering)
 	table_free(&gathering->build_ids);
 	table_free(&gathering->units);
 	table_free(&gathering->shapes);
+	table_free(&gathering->shapes_by_bytes);
 	index_table_free(&gathering->seen);
 	free((void *)gathering->unnamed_programs.items);
 	name_cache_free(&gathering->names.cache);

@@ -43,7 +43,7 @@ struct gathering {
 	bool has_mapping;
 	const char *correlated_program; // the first that was built for binary correlation
 
-	struct table units, shapes;
+	struct table units, shapes, shapes_by_bytes;
 	struct index_table seen;           // over `candidates`
 	struct text_list unnamed_programs; // whose names have not been read
 	struct mapping scratch;

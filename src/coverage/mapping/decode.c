@@ -31,9 +31,14 @@ static void reject(struct decoder *decoder, const char *reason)
 
 static uint32_t read_long_number(struct decoder *decoder)
 {
+	struct cursor *in = &decoder->in;
 	uint64_t value = 0;
-	struct pgokit_error *err = decoder->err ? NULL : cursor_leb(&decoder->in, &value);
 
+	if (cursor_left(in) >= 2 && in->next[1] < 0x80) {
+		in->next += 2;
+		return (in->next[-2] & 0x7fU) | (uint32_t)in->next[-1] << 7;
+	}
+	struct pgokit_error *err = decoder->err ? NULL : cursor_leb(in, &value);
 	if (err)
 		fail(decoder, err);
 	else if (value > UINT32_MAX)
@@ -48,7 +53,7 @@ static inline uint32_t read_number(struct decoder *decoder)
 	return read_long_number(decoder);
 }
 
-static uint32_t read_count(struct decoder *decoder, size_t min_item_size)
+static inline uint32_t read_count(struct decoder *decoder, size_t min_item_size)
 {
 	const uint32_t count = read_number(decoder);
 	struct pgokit_error *err = cursor_need_items(&decoder->in, count, min_item_size);

@@ -1,27 +1,24 @@
-#include "coverage/views/line_branches.h"
+// The uses of macros, and the branches in them, form a tree of places in which the instantiations
+// of a template meet. Walking that tree in the order of the source gives the list.
 
-// The use of a macro, or the place of a branch, within the uses that lead to it. Places form a
-// tree, in which the instantiations of a template meet.
-struct place {
-	struct place *outer;
-	struct range range;
-	size_t first_inner; // 1 more than the index of its first child in the sorted list, or 0
-	size_t listed;      // 1 more than the index of the branch that adds up those here, or 0
-	size_t rank;        // in a depth-first walk of the tree
-};
+#include "coverage/views/line_branches.h"
 
 struct found_branch {
 	struct line_branch listed;
-	const struct place *place;
 	size_t order;
+	struct found_branch *next; // at the same place
+};
+
+struct place {
+	struct place *outer, *first_inner, *next;
+	struct range range;
+	struct found_branch *branches;
 };
 
 struct lister {
 	enum branch_listing listing;
-	VECTOR(struct found_branch) found;
 	struct place root;
-	VECTOR(struct place *) places;
-	struct table places_by_key;
+	struct table places;
 	struct arena arena;
 	size_t next_order;
 	uint32_t times; // that the function at hand counts
@@ -30,9 +27,7 @@ struct lister {
 
 static void lister_free(struct lister *lister)
 {
-	free(lister->found.items);
-	free((void *)lister->places.items);
-	table_free(&lister->places_by_key);
+	table_free(&lister->places);
 	arena_free(&lister->arena);
 }
 
@@ -44,40 +39,45 @@ static struct place *find_place(struct lister *lister, struct place *outer, stru
 	// llvm-cov tells places apart by their start alone.
 	if (lister->listing != LIST_MERGED)
 		range.end = range.start;
-	struct table_search search = table_search(mix_u64((uintptr_t)outer) + range_hash(range));
-	while ((place = table_next(&lister->places_by_key, &search)))
+	struct table_search search = table_search((uintptr_t)outer + range_hash(range));
+	while ((place = table_next(&lister->places, &search)))
 		if (place->outer == outer && range_compare(place->range, range) == 0)
 			return place;
-	place = arena_copy(&lister->arena, &(struct place){ .outer = outer, .range = range }, 1,
-	                   sizeof(*place));
-	if (place && table_add(&lister->places_by_key, search.key, place) &&
-	    VECTOR_PUSH(&lister->places, place))
-		return place;
-	lister->has_failed = true;
-	return outer;
+	if (!(place = arena_array(&lister->arena, 1, sizeof(*place))) ||
+	    !table_add(&lister->places, search.key, place)) {
+		lister->has_failed = true;
+		return outer;
+	}
+	*place = (struct place){ .outer = outer, .next = outer->first_inner, .range = range };
+	return outer->first_inner = place;
 }
 
 // `use` is the root outside macros.
 static void add_branch(struct lister *lister, struct place *use, struct position at,
                        struct branch branch)
 {
+	const bool is_in_macro = use != &lister->root;
 	const size_t order = lister->next_order++;
 
 	if (branch_is_constant(&branch))
 		return;
-	struct place *place = use != &lister->root && lister->listing != LIST_MERGED
+	struct place *place = is_in_macro && lister->listing != LIST_MERGED
 	                              ? use
 	                              : find_place(lister, use, branch.range);
 	for (size_t outcome = 0; outcome < 2; outcome++)
 		branch.counts[outcome] = saturating_multiply(branch.counts[outcome], lister->times);
-	if (place->listed)
-		branch_add(&lister->found.items[place->listed - 1].listed.branch, &branch);
-	else if (!VECTOR_PUSH(&lister->found,
-	                      (struct found_branch){
-				      { at, use != &lister->root, branch }, place, order }))
-		lister->has_failed = true;
-	else if (lister->listing != LIST_EACH_INSTANTIATION)
-		place->listed = lister->found.len;
+	if (place->branches && lister->listing != LIST_EACH_INSTANTIATION) {
+		branch_add(&place->branches->listed.branch, &branch);
+		return;
+	}
+	struct found_branch *found = arena_array(&lister->arena, 1, sizeof(*found));
+	lister->has_failed |= !found;
+	if (found) {
+		*found = (struct found_branch){ { at, is_in_macro, branch },
+			                        order,
+			                        place->branches };
+		place->branches = found;
+	}
 }
 
 // The use of a macro, on the stack of add_macro(). Most have no branches, and never get a place.
@@ -141,37 +141,53 @@ static void add_macros(struct lister *lister, const struct covered_function *fun
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct place *a = *(struct place *const *)left, *b = *(struct place *const *)right;
-
-	return a->outer != b->outer ? COMPARE((uintptr_t)a->outer, (uintptr_t)b->outer)
-	                            : range_compare(a->range, b->range);
-}
-
-static void rank_from(const struct lister *lister, struct place *place, size_t *next_rank)
-{
-	place->rank = (*next_rank)++;
-	for (size_t i = place->first_inner - 1;
-	     i < lister->places.len && lister->places.items[i]->outer == place; i++)
-		rank_from(lister, lister->places.items[i], next_rank);
+	return range_compare((*(struct place *const *)left)->range,
+	                     (*(struct place *const *)right)->range);
 }
 
 static int compare_branches(const void *left, const void *right)
 {
-	const struct found_branch *a = left, *b = right;
+	const struct found_branch *a = *(struct found_branch *const *)left,
+				  *b = *(struct found_branch *const *)right;
 
-	return a->place != b->place ? COMPARE(a->place->rank, b->place->rank)
-	                            : COMPARE(a->order, b->order);
+	return a->order != b->order ? COMPARE(a->order, b->order)
+	                            : COMPARE(a->listed.is_in_macro, b->listed.is_in_macro);
 }
 
-static void sort_branches(struct lister *lister)
+// Each level of the walk sorts its items at the top of one stack.
+struct walk {
+	VECTOR(const void *) stack;
+	struct line_branches *out;
+};
+
+static bool list_place(struct walk *walk, const struct place *place)
 {
-	mem_sort((void *)lister->places.items, lister->places.len, sizeof(*lister->places.items),
-	         compare_places);
-	for (size_t i = lister->places.len; i; i--)
-		lister->places.items[i - 1]->outer->first_inner = i;
-	rank_from(lister, &lister->root, &(size_t){ 0 });
-	mem_sort(lister->found.items, lister->found.len, sizeof(*lister->found.items),
-	         compare_branches);
+	const size_t base = walk->stack.len;
+
+	for (const struct found_branch *found = place->branches; found; found = found->next)
+		if (!VECTOR_PUSH(&walk->stack, found))
+			return false;
+	if (walk->stack.len > base + 1)
+		mem_sort((void *)(walk->stack.items + base), walk->stack.len - base, sizeof(void *),
+		         compare_branches);
+	for (size_t i = base; i < walk->stack.len; i++)
+		if (!VECTOR_PUSH(walk->out,
+		                 ((const struct found_branch *)walk->stack.items[i])->listed))
+			return false;
+	walk->stack.len = base;
+
+	for (const struct place *inner = place->first_inner; inner; inner = inner->next)
+		if (!VECTOR_PUSH(&walk->stack, inner))
+			return false;
+	const size_t end = walk->stack.len;
+	if (end > base + 1)
+		mem_sort((void *)(walk->stack.items + base), end - base, sizeof(void *),
+		         compare_places);
+	for (size_t i = base; i < end; i++)
+		if (!list_place(walk, walk->stack.items[i]))
+			return false;
+	walk->stack.len = base;
+	return true;
 }
 
 struct pgokit_error *line_branches_list(struct line_branches *out, const struct source_file *file,
@@ -180,6 +196,7 @@ struct pgokit_error *line_branches_list(struct line_branches *out, const struct 
 	AUTO(lister_free) struct lister lister = { .listing = listing };
 	const struct function_list *functions =
 		listing == LIST_EACH_INSTANTIATION ? &file->functions : &file->weighted;
+	struct walk walk = { .out = out };
 
 	FOR_EACH(function, functions)
 		if (start_function(&lister, *function))
@@ -188,12 +205,10 @@ struct pgokit_error *line_branches_list(struct line_branches *out, const struct 
 	FOR_EACH(function, functions)
 		if (function_file(*function) == file && start_function(&lister, *function))
 			add_macros(&lister, *function);
-	if (lister.has_failed || !VECTOR_RESERVE(out, lister.found.len))
-		return error_no_memory();
-	sort_branches(&lister);
-	for (out->len = 0; out->len < lister.found.len; out->len++)
-		out->items[out->len] = lister.found.items[out->len].listed;
-	return NULL;
+	out->len = 0;
+	const bool is_listed = !lister.has_failed && list_place(&walk, &lister.root);
+	free((void *)walk.stack.items);
+	return is_listed ? NULL : error_no_memory();
 }
 
 void line_branches_free(struct line_branches *branches)

@@ -38,7 +38,8 @@ static inline char *put_number(char *at, uint64_t value, char after)
 		at[0] = (char)('0' + value / 10);
 		at[len - 1] = (char)('0' + value % 10);
 	} else {
-		for (uint64_t rest = value; rest >= 10; rest /= 10)
+		len = 3;
+		for (uint64_t rest = value; rest >= 1000; rest /= 10)
 			len++;
 		for (char *digit = at + len; digit != at; value /= 10)
 			*--digit = (char)('0' + value % 10);

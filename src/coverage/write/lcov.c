@@ -20,15 +20,15 @@ static struct pgokit_error *check_single_line(struct str name)
 	               : NULL;
 }
 
-static void write_function_row(const char *key, uint64_t number, struct str name,
-                               struct buffer *out)
+static inline void write_function_row(const char *key, uint64_t number, struct str name,
+                                      struct buffer *out)
 {
-	char *at = row_start(out);
+	char *at = buffer_extend(out, MAX_ROW_SIZE + name.len);
 
 	if (at)
-		row_end(out, put_number(put_text(at, key), number, ','));
-	buffer_str(out, name);
-	buffer_char(out, '\n');
+		row_end(out, put_text(mempcpy(put_number(put_text(at, key), number, ','), name.data,
+		                              name.len),
+		                      "\n"));
 	buffer_checkpoint(out);
 }
 
