@@ -5,9 +5,11 @@
 import shutil
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import agreement
 import browser
+import many_programs
 import unusual_runs
 from tool_test import PEER, ToolTest, needs_peer
 
@@ -86,6 +88,21 @@ class Checks(ToolTest):
             table = self.run_tool(*command, shutil.which("pgokit"))
             self.assertNotIn("differ", table)
             self.assertIn("**differ**", self.run_tool(*command, wrong, status=1))
+
+    @unittest.skipUnless(shutil.which("llvm-cov-22"), "llvm-cov-22 is not installed")
+    @mock.patch.multiple(many_programs, SHARED_FUNCTIONS=4, OWN_FUNCTIONS=3)
+    def test_the_coverage_benchmark_passes_pgokit_and_fails_a_wrong_tool(self):
+        folders = [Path(self.folder, name) for name in ("many-programs", "sources")]
+        for folder in folders:
+            folder.mkdir()
+        many_programs.build_and_run(2, *folders)
+        wrong = self.save('#!/bin/sh\nexec pgokit "$@" --skip-branches\n')
+        wrong.chmod(0o755)
+        command = [BENCH / "cov", "lcov:many-programs", "--repeats=1", "--workloads=."]
+        table = self.run_tool(*command, "--pgokit", shutil.which("pgokit"))
+        self.assertIn("same bytes", table)
+        table = self.run_tool(*command, "--pgokit", wrong, status=1)
+        self.assertIn("**differ**", table)
 
 
 if __name__ == "__main__":
