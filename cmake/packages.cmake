@@ -1,5 +1,6 @@
 # What `cpack` and the target `package` make of the installed tree.
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Profile-guided optimisation with any LLVM release")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY
+    "Profile-guided optimisation and source coverage with any LLVM release")
 set(CPACK_PACKAGE_DESCRIPTION
     "Records, merges, converts and applies LLVM's profiles, and reports source coverage.")
 set(CPACK_PACKAGE_CONTACT "The pgokit maintainers")
