@@ -49,11 +49,11 @@ uint32_t function_last_line(const struct covered_function *function)
 
 size_t file_instantiations_end(const struct source_file *file, size_t first)
 {
-	const uint64_t start = position_key(function_start(file->definitions.items[first]));
+	const uint64_t start = position_key(file->definitions.items[first]->start);
 	size_t end = first + 1;
 
 	while (end < file->definitions.len &&
-	       position_key(function_start(file->definitions.items[end])) == start)
+	       position_key(file->definitions.items[end]->start) == start)
 		end++;
 	return end;
 }
@@ -133,7 +133,7 @@ void coverage_free(struct coverage *coverage)
 	free(coverage->functions.items);
 	free((void *)coverage->files.items);
 	free((void *)coverage->chosen.items);
-	free(coverage->mismatched.items);
+	free(coverage->left_out.items);
 	name_pool_free(&coverage->names);
 	FOR_EACH(arena, &coverage->arenas)
 		arena_free(arena);

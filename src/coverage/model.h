@@ -86,6 +86,7 @@ struct covered_function {
 	// The first twin that is not filtered out stands for this many, and the others for none.
 	// coverage_summarize() sets it.
 	uint32_t weight;
+	bool is_mismatched;   // See `left_out` in the coverage.
 	bool is_filtered_out; // by the options that choose functions
 };
 
@@ -150,12 +151,13 @@ struct source_files {
 struct coverage {
 	VECTOR(struct covered_function) functions; // in the order of loading
 	size_t twin_group_count;
-	struct source_files files;  // by path
+	struct source_files files;  // by path, and with those of `left_out`
 	struct source_files chosen; // those that the output is about
 	struct tallies totals;      // of the chosen files
-	// The functions that are left out because the profile does not fit them; their counts mean
-	// nothing. Once files are chosen, it has only those of files that would have been.
-	VECTOR(struct covered_function) mismatched;
+	// The functions that the profile does not fit, and placeholders that it rules out and that
+	// nothing replaces. Their counts mean nothing. Once files are chosen, it has only those of
+	// files that would have been.
+	VECTOR(struct covered_function) left_out;
 
 	unsigned threads;
 	bool has_binary_counts;     // The counters only tell whether code ran.
@@ -209,16 +211,6 @@ static inline void function_list_prefetch(const struct function_list *list, size
 	for (size_t offset = 0;
 	     needs_name && offset < min_u64(list->items[index + 6]->name.len, 256); offset += 64)
 		__builtin_prefetch(list->items[index + 6]->name.data + offset);
-}
-
-static inline struct source_file *function_file(const struct covered_function *function)
-{
-	return function->file;
-}
-
-static inline struct position function_start(const struct covered_function *function)
-{
-	return function->start;
 }
 
 // Sets `parts_by_file`. False when memory runs out.

@@ -112,6 +112,8 @@ static void write_users(const struct instr_origin *origin, unsigned first, struc
 	              is_ir ? "clang -fprofile-use=FILE, rustc -Cprofile-use=FILE"
 	                    : "clang -fprofile-instr-use=FILE, swiftc -profile-use=FILE, llvm-cov "
 	                      "-instr-profile=FILE");
+	if (!is_ir)
+		buffer_text(out, "  Or as it is: pgokit cov report PROGRAM --instr-profile=FILE\n");
 }
 
 static void write_raw_heading(const struct raw_header *header, struct buffer *out)

@@ -102,8 +102,8 @@ struct pgokit_error *profile_open(const char *path, const struct read_options *o
 struct pgokit_error *profile_read(struct loaded_profile *profile, const struct warnings *warnings);
 
 // Like profile_read(), but gives the counter records to the visitor, and keeps only those of a text
-// file. The visitor may get records of a file that then proves to be
-// damaged. `threads` is 0 to choose.
+// file. The visitor may get records of a file that then proves to be damaged. `threads` is 0 to
+// choose.
 struct pgokit_error *profile_read_and_visit(struct loaded_profile *profile, unsigned threads,
                                             struct record_visitor visitor,
                                             const struct warnings *warnings);

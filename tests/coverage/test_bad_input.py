@@ -241,8 +241,8 @@ class Containers(BadInputTest):
         good = w.elf_file(self.sections(PLAIN))
         first = len(good) - 4 * 64
         for message, offset, layout, *values in (
-            ("the section table", 40, "<Q", 2**64 - 1),
-            ("the section table", 60, "<H", 60000),
+            ("section table", 40, "<Q", 2**64 - 1),
+            ("section table", 60, "<H", 60000),
             ("it has no section of names", 62, "<H", 5),
             ("name is out of range", first, "<I", 2**31),
             ("__llvm_covmap", first + 24, "<Q", 2**63),

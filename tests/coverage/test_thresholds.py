@@ -71,7 +71,7 @@ class Thresholds(TracefileTest):
         self.gate("--fail-under-lines=1")
         self.gate("--fail-under-lines=2", status=GATE_FAILED)
         self.assertIn("1 of 100 lines are covered", self.stderr)
-        self.assertIn("counting 56 with mismatched data as missed", self.stderr)
+        self.assertIn("counting 56 that the output leaves out as missed", self.stderr)
         self.gate("--fail-under-lines=100", "a.c")
         self.gate("--fail-under-lines=100", r"-ignore-filename-regex=b\.c$")
 

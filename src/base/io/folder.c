@@ -44,12 +44,10 @@ struct pgokit_error *folder_list_files(const char *path, enum folder_order order
 
 static struct pgokit_error *create_unless_present(const char *path)
 {
-	struct stat status;
-
 	if (mkdir(path, ACCESSPERMS) == 0)
 		return NULL;
 	int failure = errno;
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+	if (path_is_folder(path))
 		return NULL;
 	return error_system(failure, "cannot make the folder %s", path);
 }

@@ -10,9 +10,10 @@
 
 static struct pgokit_error *absent(void)
 {
-	return error_new(ERROR_UNSUPPORTED, "this pgokit cannot read executables; build it with "
-	                                    "elfutils and -DPGOKIT_ELF=ON, or install the full "
-	                                    "package in place of the static one");
+	return error_new(ERROR_UNSUPPORTED,
+	                 "this pgokit cannot read symbols or debug information; build it with "
+	                 "elfutils and -DPGOKIT_ELF=ON, or install the full "
+	                 "package in place of the static one");
 }
 
 struct pgokit_error *binary_open(const char *path, struct binary **out)

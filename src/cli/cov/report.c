@@ -33,6 +33,9 @@ struct pgokit_error *run_cov_report(int argc, char **argv)
 		                              "export' the other formats");
 	option_warn_unused(cov_output_options, "summary-only", "outside 'cov export'");
 	if (shows_functions)
+		option_warn_unused(cov_extra_options, "merge-instantiations",
+		                   "on a table of functions");
+	if (shows_functions)
 		option_warn_unused(cov_column_options, "show-instantiation-summary",
 		                   "with --show-functions");
 	session.needs_demangling = shows_functions;

@@ -52,6 +52,8 @@ static struct pgokit_error *describe_inputs(struct cov_session *session)
 		return error_new(ERROR_USAGE, "give either --instr-profile or --empty-profile");
 	if (!loading->programs.len && !cov_given.debug_folders.len && !cov_given.uses_debuginfod)
 		return error_new(ERROR_USAGE, "no program given; name one first, or with --object");
+	loading->paths.is_ignored = file_choice_ignores;
+	loading->paths.context = &session->files;
 	loading->architectures = cov_given.architectures;
 	loading->search =
 		(struct binary_search){ cov_given.debug_folders.items, cov_given.debug_folders.len,
@@ -158,6 +160,7 @@ struct pgokit_error *cov_session_load(struct cov_session *session)
 		return print_list(session, cov_given.dumps_objects ? &session->loading.programs
 		                                                   : &session->files.named);
 
+	session->was_given_sources = sources.len;
 	heap_prepare_for_long_job(NULL);
 	coverage->merges_instantiations = cov_given.merges_instantiations;
 	if ((err = coverage_load(&session->loading, &printed_warnings, coverage)) ||
@@ -173,12 +176,36 @@ struct pgokit_error *cov_session_load(struct cov_session *session)
 	               : NULL;
 }
 
+// A threshold is about all the code of the files that were asked for, whatever the output shows.
+static struct pgokit_error *check_gate(struct cov_session *session)
+{
+	struct coverage *coverage = &session->coverage;
+	bool has_minimum = false;
+	struct pgokit_error *err;
+
+	for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+		has_minimum |= cov_given.minimums[metric] > 0;
+	if (!has_minimum)
+		return NULL;
+	if (session->was_given_sources && !session->has_named_files)
+		return error_new(
+			ERROR_INVALID,
+			"there is no coverage of the sources given, so no threshold can be met");
+	if (function_choice_is_set(&session->functions)) {
+		FOR_EACH(function, &coverage->functions)
+			function->is_filtered_out = false;
+		if ((err = coverage_summarize(coverage)))
+			return err;
+	}
+	return check_thresholds(coverage, cov_given.minimums);
+}
+
 struct pgokit_error *cov_session_finish(struct cov_session *session, struct pgokit_error *err)
 {
 	if (err || (err = output_stream_finish(&session->output)) ||
 	    (err = warn_of_newer_sources(&session->coverage, &printed_warnings)))
 		return err;
-	err = check_thresholds(&session->coverage, cov_given.minimums);
+	err = check_gate(session);
 	return exit_if_gate_failed(err, err && err->code != ERROR_NO_MEMORY);
 }
 

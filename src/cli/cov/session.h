@@ -17,7 +17,7 @@ struct cov_session {
 	struct load_options loading;
 	struct file_choice files;
 	struct function_choice functions;
-	bool has_named_files;
+	bool was_given_sources, has_named_files;
 	struct coverage coverage;
 	struct output_stream output;
 };

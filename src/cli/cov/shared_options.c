@@ -134,6 +134,14 @@ static struct pgokit_error *parse_variable(const char *text, struct command_line
 		return error_new(ERROR_USAGE, "a quote is not closed");
 	struct pgokit_error *err =
 		options_parse(&syntax, (int)words.len, (char **)words.items, out);
+	if (err && str_starts_with(str_from(err->message), "unknown option")) {
+		struct pgokit_error *unknown = err;
+		err = error_new(ERROR_USAGE,
+		                "%.*s here; it takes only those that 'pgokit cov report --help' "
+		                "lists as beyond llvm-cov",
+		                (int)strcspn(unknown->message, ";"), unknown->message);
+		error_free(unknown);
+	}
 	if (!err && out->operands.len)
 		return error_new(ERROR_USAGE, "expected an option, found '%s'",
 		                 out->operands.items[0]);

@@ -114,6 +114,9 @@ static void complete_options(const struct cov_session *session)
 	given.has_whole_line_numbers = cov_given.has_whole_line_numbers;
 	given.has_colors = cov_has_colors();
 	given.is_by_function = function_choice_is_set(&session->functions);
+	if (given.is_by_function && !given.folder && cov_given.format == COV_FORMAT_TEXT)
+		option_warn_unused(cov_extra_options, "merge-instantiations",
+		                   "on the listings of chosen functions");
 	given.tab_size = (unsigned)tab_size;
 	given.table = cov_given.table;
 	given.table.has_colors = given.has_colors;

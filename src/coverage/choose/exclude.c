@@ -54,6 +54,27 @@ static bool spans_hold(const struct line_spans *spans, uint32_t first, uint32_t 
 	return found < spans->len && spans->items[found].first <= first;
 }
 
+// A function's counts depend on the files of its macros, and a macro's on the files that use it.
+static bool mark_needed_files(const struct coverage *coverage, bool *is_needed)
+{
+	AUTO_FREE bool *is_done = mem_array(coverage->twin_group_count, sizeof(*is_done));
+
+	if (!is_done)
+		return false;
+	FOR_EACH(file, &coverage->chosen) {
+		FOR_EACH(function, &(*file)->functions) {
+			for (uint32_t part = 0;
+			     !is_done[(*function)->twin_group] && part < (*function)->part_count;
+			     part++)
+				is_needed[(*function)->parts[part].file->index] = true;
+			is_done[(*function)->twin_group] = true;
+		}
+	}
+	FOR_EACH(function, &coverage->left_out)
+		is_needed[function->file->index] = true;
+	return true;
+}
+
 static struct pgokit_error *find_excluded_lines(struct exclusion *exclusion,
                                                 struct exclusion_options options,
                                                 const struct warnings *warnings)
@@ -64,16 +85,8 @@ static struct pgokit_error *find_excluded_lines(struct exclusion *exclusion,
 	AUTO(source_free) struct source source = { 0 };
 	struct pgokit_error *err;
 
-	if (!is_needed)
+	if (!is_needed || !mark_needed_files(coverage, is_needed))
 		return error_no_memory();
-	FOR_EACH(file, &coverage->chosen) {
-		is_needed[(*file)->index] = true;
-		FOR_EACH(function, &(*file)->functions)
-			for (uint32_t part = 0;
-			     function_file(*function) == *file && part < (*function)->part_count;
-			     part++)
-				is_needed[(*function)->parts[part].file->index] = true;
-	}
 	for (size_t i = 0; i < coverage->files.len; i++) {
 		struct source_file *file = coverage->files.items[i];
 		const bool has_modules =
@@ -184,6 +197,12 @@ static bool cut_down(struct exclusion *exclusion, struct covered_function *funct
 	return true;
 }
 
+static bool is_wholly_excluded(const struct covered_function *function)
+{
+	return spans_hold(&function->file->excluded_lines, function->start.line,
+	                  function_last_line(function));
+}
+
 struct pgokit_error *coverage_exclude(struct coverage *coverage, struct exclusion_options options,
                                       const struct warnings *warnings)
 {
@@ -201,14 +220,18 @@ struct pgokit_error *coverage_exclude(struct coverage *coverage, struct exclusio
 	if ((err = find_excluded_lines(&exclusion, options, warnings)))
 		return err;
 	FOR_EACH(function, &coverage->functions) {
-		if (spans_hold(&function_file(function)->excluded_lines,
-		               function_start(function).line, function_last_line(function)))
+		if (is_wholly_excluded(function))
 			continue;
 		coverage->functions.items[kept] = *function;
 		if (!cut_down(&exclusion, &coverage->functions.items[kept++]))
 			return error_no_memory();
 	}
 	coverage->functions.len = kept;
+	kept = 0;
+	FOR_EACH(function, &coverage->left_out)
+		if (!is_wholly_excluded(function))
+			coverage->left_out.items[kept++] = *function;
+	coverage->left_out.len = kept;
 	if ((err = coverage_index_functions(coverage)))
 		return err;
 	drop_empty_files(&coverage->chosen);

@@ -76,7 +76,8 @@ static bool choose_named(const struct file_choice *choice, struct coverage *cove
 	FOR_EACH(path, &choice->named) {
 		struct table_search search = table_search(path_key(*path));
 		for (struct source_file *file; (file = table_next(&by_path, &search));) {
-			if (!is_taken[file->index] && !VECTOR_PUSH(&coverage->chosen, file))
+			if (!is_taken[file->index] && file->functions.len &&
+			    !VECTOR_PUSH(&coverage->chosen, file))
 				return false;
 			is_taken[file->index] = true;
 		}
@@ -84,24 +85,24 @@ static bool choose_named(const struct file_choice *choice, struct coverage *cove
 	return true;
 }
 
-static bool keep_mismatches(const struct file_choice *choice, bool is_by_name,
-                            struct coverage *coverage)
+static bool keep_left_out(const struct file_choice *choice, bool is_by_name,
+                          struct coverage *coverage)
 {
 	AUTO(table_free) struct table named = { 0 };
 	size_t kept = 0;
 
-	for (size_t i = 0; coverage->mismatched.len && i < choice->named.len; i++)
+	for (size_t i = 0; coverage->left_out.len && i < choice->named.len; i++)
 		if (!table_include(&named, path_key(choice->named.items[i])))
 			return false;
-	FOR_EACH(function, &coverage->mismatched) {
-		const struct source_file *file = function_file(function);
+	FOR_EACH(function, &coverage->left_out) {
+		const struct source_file *file = function->file;
 		if (is_by_name ? table_has(&named, path_key(file->local_path)) ||
 		                         table_has(&named, path_key(file->mapped_path)) ||
 		                         table_has(&named, rewritten_key(file))
 		               : !patterns_match(&choice->ignored, file->mapped_path))
-			coverage->mismatched.items[kept++] = *function;
+			coverage->left_out.items[kept++] = *function;
 	}
-	coverage->mismatched.len = kept;
+	coverage->left_out.len = kept;
 	return true;
 }
 
@@ -112,15 +113,21 @@ struct pgokit_error *choose_files(const struct file_choice *choice, bool falls_b
 	if (choice->named.len && !choose_named(choice, coverage))
 		return error_no_memory();
 	if (choice->named.len && !coverage->chosen.len)
-		warning(warnings, "the programs have no code from %s%s%s", choice->named.items[0],
+		warning(warnings, "there is no coverage of %s%s%s", choice->named.items[0],
 		        choice->named.len > 1 ? " or the other sources given" : "",
 		        falls_back ? ", so the output is about all files" : "");
 	*is_by_name = coverage->chosen.len || (choice->named.len && !falls_back);
 	FOR_EACH(file, &coverage->files)
-		if (!*is_by_name && !patterns_match(&choice->ignored, (*file)->mapped_path) &&
+		if (!*is_by_name && (*file)->functions.len &&
+		    !patterns_match(&choice->ignored, (*file)->mapped_path) &&
 		    !VECTOR_PUSH(&coverage->chosen, *file))
 			return error_no_memory();
-	return keep_mismatches(choice, *is_by_name, coverage) ? NULL : error_no_memory();
+	return keep_left_out(choice, *is_by_name, coverage) ? NULL : error_no_memory();
+}
+
+bool file_choice_ignores(const void *choice, const char *path)
+{
+	return patterns_match(&((const struct file_choice *)choice)->ignored, path);
 }
 
 void file_choice_free(struct file_choice *choice)

@@ -239,8 +239,8 @@ static struct pgokit_error *put_function(struct writer *w, struct json_writer *j
 
 	json_begin(json, NULL, '[');
 	put_function_name(json, function);
-	json_number(json, NULL, function_start(function).line);
-	json_number(json, NULL, function_start(function).column);
+	json_number(json, NULL, function->start.line);
+	json_number(json, NULL, function->start.column);
 	json_number(json, NULL, function_last_line(function));
 	put_count(json, w->options, function->count);
 	if (!has_view)

@@ -114,7 +114,7 @@ static struct pgokit_error *write_file(void *job_pointer, const struct output_pa
 		return err;
 	if (!source.is_read)
 		listed->state = SOURCE_MISSING;
-	else if (file->built.tv_sec && time_is_before(file->built, source.modified))
+	else if (source_is_newer(&source, file))
 		listed->state = SOURCE_NEWER;
 	if (job->script_folder)
 		return write_script(job, part->index, &context);
@@ -170,7 +170,10 @@ static void write_main_data(const struct job *job, struct buffer *out)
 	if (job->script_folder)
 		json_string(&json, "scriptFolder", str_from(SCRIPT_FOLDER));
 	json_bool(&json, "mergesInstantiations", job->coverage->merges_instantiations);
-	json_number(&json, "mismatches", job->coverage->mismatched.len);
+	size_t mismatches = 0;
+	FOR_EACH(function, &job->coverage->left_out)
+		mismatches += function->is_mismatched;
+	json_number(&json, "mismatches", mismatches);
 	put_options(&json, options);
 	json_begin(&json, "files", '[');
 	FOR_EACH(listed, &job->files)

@@ -88,7 +88,9 @@ static struct pgokit_error *read_by_merging(const struct input_list *inputs,
 
 	if ((err = profile_merge(inputs->files.items, inputs->files.len, options, warnings,
 	                         &merged)))
-		return err;
+		return strstr(err->message, "--failure-mode")
+		               ? error_suffix(err, " if you run 'pgokit merge' first")
+		               : err;
 	if (!table_reserve(&out->by_name, merged.instr.records.len))
 		return error_no_memory();
 	err = instr_profile_visit(&merged.instr,
@@ -151,6 +153,28 @@ static struct pgokit_error *keep_profiles(const char *folder, size_t first,
 	               : error_new(ERROR_INVALID, "%s: the directory holds no profiles", folder);
 }
 
+// A path that is given twice counts once, as it does for llvm-cov. This also finds the time of the
+// newest file.
+static bool drop_repeats(struct input_list *inputs, time_t *newest)
+{
+	AUTO(table_free) struct table seen = { 0 };
+	struct stat status;
+	size_t kept = 0;
+
+	FOR_EACH(input, &inputs->files) {
+		const uint64_t key = str_hash(str_from(input->path));
+		if (table_has(&seen, key))
+			continue;
+		if (!table_include(&seen, key))
+			return false;
+		if (stat(input->path, &status) == 0 && status.st_mtime > *newest)
+			*newest = status.st_mtime;
+		inputs->files.items[kept++] = *input;
+	}
+	inputs->files.len = kept;
+	return true;
+}
+
 struct pgokit_error *profile_counts_read(const struct text_list *paths,
                                          const struct read_options *options, unsigned threads,
                                          const struct warnings *warnings,
@@ -160,7 +184,6 @@ struct pgokit_error *profile_counts_read(const struct text_list *paths,
 	struct merge_options merging = MERGE_OPTIONS_INIT;
 	struct pgokit_error *err;
 	bool is_read = false;
-	struct stat status;
 
 	FOR_EACH(path, paths) {
 		const size_t first = inputs.files.len;
@@ -168,9 +191,8 @@ struct pgokit_error *profile_counts_read(const struct text_list *paths,
 		    (path_is_folder(*path) && (err = keep_profiles(*path, first, &inputs))))
 			return err;
 	}
-	FOR_EACH(input, &inputs.files)
-		if (stat(input->path, &status) == 0 && status.st_mtime > out->time)
-			out->time = status.st_mtime;
+	if (!drop_repeats(&inputs, &out->time))
+		return error_no_memory();
 	merging.read = *options;
 	merging.read.kind = PROFILE_KIND_INSTR;
 	merging.threads = threads;

@@ -29,7 +29,6 @@ struct named_candidate {
 	struct str name;   // as the output has it
 	uint64_t name_key; // its hash
 	uint32_t original;
-	bool is_superseded; // by another candidate; see settle_functions()
 };
 
 // All zeros is an empty one.

@@ -97,8 +97,8 @@ static uint64_t unit_key(const struct file_list *list)
 	return list->key + list->has_directory;
 }
 
-// The result's list has no items: the files that its records use are looked up while the batch
-// still has the names. NULL when memory runs out.
+// A list's paths last only as long as their batch, so the unit keeps just their number. NULL when
+// memory runs out.
 static struct unit *find_unit(struct gathering *gathering, const struct file_list *list)
 {
 	const uint64_t key = unit_key(list);

@@ -73,7 +73,7 @@ static struct pgokit_error *gather_by_build_id(const struct load_options *option
 	return NULL;
 }
 
-// rules_rust looks for the first words of this message.
+// rules_rust takes a failure for harmless if the message has "no coverage data found".
 static struct pgokit_error *no_mapping(const struct text_list *programs)
 {
 	return error_new(ERROR_INVALID,
@@ -118,7 +118,7 @@ static int compare_paths(const void *left, const void *right)
 	              (*(struct source_file *const *)right)->path);
 }
 
-// Lists the files that the counted functions are in.
+// Lists the files that the functions are in.
 static struct pgokit_error *list_files(struct file_table *table, struct coverage *out)
 {
 	size_t kept = 0;
@@ -128,8 +128,11 @@ static struct pgokit_error *list_files(struct file_table *table, struct coverage
 	struct pgokit_error *err = coverage_index_functions(out);
 	if (err)
 		return err;
+	// Until the files are numbered, an index of 1 marks those of functions that are left out.
+	FOR_EACH(function, &out->left_out)
+		function->file->index = 1;
 	FOR_EACH(file, &out->files)
-		if ((*file)->functions.len)
+		if ((*file)->functions.len || (*file)->index)
 			out->files.items[kept++] = *file;
 	out->files.len = kept;
 	mem_sort((void *)out->files.items, kept, sizeof(*out->files.items), compare_paths);
@@ -163,10 +166,11 @@ struct pgokit_error *coverage_load(const struct load_options *options,
 	out->profile_time = profile.time;
 
 	AUTO(evaluation_free) struct evaluation evaluation = { 0 };
+	AUTO_FREE struct losses losses = { 0 };
 	if ((err = gather_names(&gathering)) ||
 	    (err = evaluate_candidates(&gathering, &profile, out, &evaluation)) ||
-	    (err = settle_functions(&gathering, &evaluation, options->names_all_functions, warnings,
-	                            out)))
+	    (err = settle_functions(&gathering, &evaluation, out, &losses)) ||
+	    (err = warn_of_losses(&losses, options->names_all_functions, warnings)))
 		return err;
 	return list_files(&gathering.files, out);
 }

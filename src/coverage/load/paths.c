@@ -67,7 +67,10 @@ struct source_file *file_table_get(struct file_table *table, const struct file_l
 
 	if (!path)
 		return NULL;
-	struct table_search search = table_search(str_hash(str_from(path)));
+	const struct path_options *options = table->options;
+	const bool is_ignored = options->rewrites.len && options->is_ignored &&
+	                        options->is_ignored(options->context, mapped);
+	struct table_search search = table_search(str_hash(str_from(path)) + is_ignored);
 	while ((file = table_next(&table->by_path, &search)))
 		if (strcmp(file->path, path) == 0)
 			return file;

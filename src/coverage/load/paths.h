@@ -24,6 +24,9 @@ struct path_options {
 	const char *compilation_folder; // replaces the one in the mappings; may be NULL
 	struct path_rules equivalences; // to where the sources are now
 	struct path_rules rewrites;     // to what the output is to call them
+	// Files that are rewritten to one path stay apart if this differs for them. May be NULL.
+	bool (*is_ignored)(const void *context, const char *path);
+	const void *context;
 };
 
 // Set the first two members, and zero the rest.

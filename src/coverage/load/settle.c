@@ -1,134 +1,132 @@
 #include "coverage/load/settle.h"
 
-enum {
-	NAMED_BY_DEFAULT = 10
+#include "base/io/path.h"
+
+// What the programs have of a function for which one of them has a placeholder.
+struct real_code {
+	bool exists, is_counted, has_run;
 };
 
 struct settling {
 	const struct gathering *gathering;
-	struct named_candidate *named;
-	size_t count;
-	const struct original *originals;
-	VECTOR(size_t) troubled; // the candidates that a warning is about
-	bool names_all;
-	const struct warnings *warnings;
+	const struct evaluation *evaluation;
+	struct coverage *coverage;
+	struct losses *losses;
+
+	struct table placeholder_names; // to whether any real function has the name
+	struct table real_code;         // by identity()
+	struct index_table kept;        // over the candidates, by repeat_key()
+	struct arena arena;
 };
 
-static const struct original *original_of(const struct settling *settling, size_t candidate)
+static void settling_free(struct settling *settling)
 {
-	return &settling->originals[settling->named[candidate].original];
+	table_free(&settling->placeholder_names);
+	table_free(&settling->real_code);
+	index_table_free(&settling->kept);
+	arena_free(&settling->arena);
 }
 
-// A placeholder passes the profile's test if the profile has an idle record with its hash as well
-// as the real one. It would then hide the real function's counts, by coming first.
-static bool supersede_placeholders(const struct settling *settling)
+static const struct candidate *candidate_at(const struct settling *settling, size_t index)
 {
-	AUTO(table_free) struct table placeholders = { 0 };
-	size_t found;
+	return &settling->gathering->candidates.items[index];
+}
 
-	for (size_t i = 0; i < settling->count; i++)
-		if (original_of(settling, i)->is_placeholder &&
-		    original_of(settling, i)->verdict == VERDICT_COUNTED &&
-		    !table_add_index(&placeholders, settling->named[i].name_key, i))
+static const struct original *original_of(const struct settling *settling, size_t index)
+{
+	return &settling->evaluation->originals.items[settling->evaluation->named[index].original];
+}
+
+static bool stands_in(const struct original *original)
+{
+	return original->verdict == VERDICT_SUPERSEDED ||
+	       (original->verdict == VERDICT_COUNTED && original->is_placeholder);
+}
+
+// A static function's name has only the last part of its unit's path, as in "main.c:helper", so it
+// takes the file as well to tell it from its namesakes.
+static uint64_t identity(const struct settling *settling, size_t index)
+{
+	const struct named_candidate *named = &settling->evaluation->named[index];
+	const uint64_t name_hash = candidate_at(settling, index)->name_hash;
+
+	if (named->name_key == name_hash && !memchr(named->name.data, ':', named->name.len) &&
+	    !memchr(named->name.data, ';', named->name.len))
+		return name_hash;
+	AUTO_FREE char *path = strdup(original_of(settling, index)->function.file->path);
+	if (path)
+		path_remove_dots(path);
+	return name_hash ^ str_hash(str_from(path ? path : ""));
+}
+
+// Returns what `table` has under the key, which starts as zeros. NULL when memory runs out.
+static struct real_code *find_or_add(struct settling *settling, struct table *table, uint64_t key)
+{
+	struct real_code *code = table_get(table, key);
+
+	if (!code && (!(code = arena_zeroed(&settling->arena, 1, sizeof(*code))) ||
+	              !table_add(table, key, code)))
+		return NULL;
+	return code;
+}
+
+static bool find_real_code(struct settling *settling)
+{
+	const size_t count = settling->gathering->candidates.len;
+
+	for (size_t i = 0; i < count; i++)
+		if (stands_in(original_of(settling, i)) &&
+		    !find_or_add(settling, &settling->placeholder_names,
+		                 candidate_at(settling, i)->name_hash))
 			return false;
-	for (size_t i = 0; i < settling->count; i++) {
-		struct table_search search = table_search(settling->named[i].name_key);
-		while (table_next_index(&placeholders, &search, &found))
-			settling->named[found].is_superseded |=
-				original_of(settling, i)->verdict == VERDICT_COUNTED &&
-				original_of(settling, i)->has_run;
+	for (size_t i = 0; i < count; i++) {
+		struct real_code *of_name = table_get(&settling->placeholder_names,
+		                                      candidate_at(settling, i)->name_hash);
+		const struct original *original = original_of(settling, i);
+		if (!of_name || stands_in(original) || original->verdict == VERDICT_NO_REGIONS)
+			continue;
+		struct real_code *code =
+			find_or_add(settling, &settling->real_code, identity(settling, i));
+		if (!code)
+			return false;
+		of_name->exists = code->exists = true;
+		code->is_counted |= original->verdict == VERDICT_COUNTED;
+		code->has_run |= original->verdict == VERDICT_COUNTED && original->has_run;
 	}
 	return true;
 }
 
+static struct covered_function function_of(const struct settling *settling, size_t index)
+{
+	const struct named_candidate *named = &settling->evaluation->named[index];
+	struct covered_function function = original_of(settling, index)->function;
+
+	function.shown_name = function.name = named->name;
+	function.twin_group = named->original;
+	return function;
+}
+
+static bool note_loss(const struct settling *settling, size_t index, enum loss_kind kind)
+{
+	struct covered_function function = function_of(settling, index);
+	const struct loss loss = { kind, function.name, function.file, function.start.line,
+		                   candidate_at(settling, index)->origin->object };
+
+	function.is_mismatched = kind == LOSS_MISMATCHED;
+	return VECTOR_PUSH(settling->losses, loss) &&
+	       ((kind != LOSS_MISMATCHED && kind != LOSS_RAN_ELSEWHERE) ||
+	        VECTOR_PUSH(&settling->coverage->left_out, function));
+}
+
+// As in llvm-cov, variants of a function, such as a macro's definition can make, have one key.
+// Merged instantiations include them all.
 static uint64_t repeat_key(const void *address, size_t index)
 {
 	const struct settling *settling = address;
+	const struct candidate *candidate = candidate_at(settling, index);
 
-	return settling->named[index].name_key ^
-	       settling->gathering->candidates.items[index].shape->files_key;
-}
-
-// Enters a counted candidate, unless an earlier one has its name and files.
-static bool is_first(const struct settling *settling, struct index_table *seen, size_t candidate)
-{
-	const uint64_t key = repeat_key(settling, candidate);
-	struct index_search search = index_table_search(seen, key);
-
-	for (size_t earlier; index_table_next(seen, &search, &earlier);)
-		if (repeat_key(settling, earlier) == key)
-			return false;
-	index_table_put(seen, search, candidate);
-	return true;
-}
-
-static bool is_mismatched(const struct original *original)
-{
-	return original->verdict == VERDICT_MISMATCHED;
-}
-
-static bool has_no_regions(const struct original *original)
-{
-	return original->verdict == VERDICT_NO_REGIONS;
-}
-
-static bool has_negative(const struct original *original)
-{
-	return original->verdict == VERDICT_COUNTED && original->has_negative;
-}
-
-static bool lacks_decisions(const struct original *original)
-{
-	return original->verdict == VERDICT_COUNTED && original->lacks_decisions;
-}
-
-// `trouble` follows "3 functions have".
-static struct pgokit_error *warn_of(const struct settling *settling,
-                                    bool (*is_affected)(const struct original *),
-                                    const char *trouble)
-{
-	AUTO(buffer_free) struct buffer list = { 0 };
-	size_t count = 0;
-
-	FOR_EACH(troubled, &settling->troubled) {
-		const size_t i = *troubled;
-		const struct original *original = original_of(settling, i);
-		if (!is_affected(original) || (++count > NAMED_BY_DEFAULT && !settling->names_all))
-			continue;
-		buffer_printf(&list, "\n  %.*s", STR_ARGS(settling->named[i].name));
-		if (!has_no_regions(original))
-			buffer_printf(&list, " at %s:%u", function_file(&original->function)->path,
-			              function_start(&original->function).line);
-		buffer_printf(&list, " in %s",
-		              settling->gathering->candidates.items[i].origin->object);
-	}
-	if (count > NAMED_BY_DEFAULT && !settling->names_all)
-		buffer_printf(&list, "\n  and %zu more, which --dump names",
-		              count - NAMED_BY_DEFAULT);
-	buffer_char(&list, '\0');
-	if (count && !list.failed)
-		warning(settling->warnings, "%zu %s %s:%s", count,
-		        count == 1 ? "function has" : "functions have", trouble, list.data);
-	return buffer_error(&list);
-}
-
-static struct pgokit_error *give_warnings(const struct settling *settling)
-{
-	struct pgokit_error *err;
-
-	if ((err = warn_of(settling, is_mismatched,
-	                   "mismatched data and no place in the output, as the profile is from "
-	                   "other code of the same name")) ||
-	    (err = warn_of(settling, has_no_regions,
-	                   "no regions in the coverage mapping, and no place in the output")) ||
-	    (err = warn_of(
-		     settling, has_negative,
-		     "negative counts, which show as 0; threads without -fprofile-update=atomic, "
-		     "longjmp() and exit() cause those")))
-		return err;
-	return warn_of(
-		settling, lacks_decisions,
-		"incomplete MC/DC data, as the profile lacks a bitmap or the mapping a condition");
+	return settling->evaluation->named[index].name_key ^ candidate->shape->files_key ^
+	       (settling->coverage->merges_instantiations ? mix_u64(candidate->hash) : 0);
 }
 
 static void note_build_time(const struct covered_function *function, struct timespec built)
@@ -140,47 +138,71 @@ static void note_build_time(const struct covered_function *function, struct time
 	}
 }
 
-static bool keep_function(struct settling *settling, struct index_table *seen, size_t candidate,
-                          struct coverage *coverage)
+static bool keep_if_first(struct settling *settling, size_t index)
 {
-	const struct named_candidate *named = &settling->named[candidate];
-	const struct original *original = original_of(settling, candidate);
-	const bool is_counted = original->verdict == VERDICT_COUNTED;
+	const struct original *original = original_of(settling, index);
+	const uint64_t key = repeat_key(settling, index);
+	struct index_search search = index_table_search(&settling->kept, key);
 
-	if (original->verdict == VERDICT_SUPERSEDED || named->is_superseded ||
-	    (is_counted && !is_first(settling, seen, candidate)))
-		return true;
-	if ((!is_counted || original->has_negative || original->lacks_decisions) &&
-	    !VECTOR_PUSH(&settling->troubled, candidate))
-		return false;
-	struct covered_function function = original->function;
-	function.shown_name = function.name = named->name;
-	function.twin_group = named->original;
-	if (!is_counted)
-		return has_no_regions(original) || VECTOR_PUSH(&coverage->mismatched, function);
-	note_build_time(&function, settling->gathering->candidates.items[candidate].origin->built);
-	return VECTOR_PUSH(&coverage->functions, function);
+	for (size_t earlier; index_table_next(&settling->kept, &search, &earlier);)
+		if (repeat_key(settling, earlier) == key)
+			return !original->has_run ||
+			       candidate_at(settling, earlier)->hash ==
+			               candidate_at(settling, index)->hash ||
+			       note_loss(settling, index, LOSS_VARIANT);
+	index_table_put(&settling->kept, search, index);
+	note_build_time(&original->function, candidate_at(settling, index)->origin->built);
+	return VECTOR_PUSH(&settling->coverage->functions, function_of(settling, index)) &&
+	       (!original->has_negative || note_loss(settling, index, LOSS_NEGATIVE_COUNT)) &&
+	       (!original->lacks_decisions || note_loss(settling, index, LOSS_DECISIONS));
+}
+
+// One that the profile does not rule out would hide the real function, by coming first. As in
+// llvm-cov it may, as long as that has no counts to hide.
+static bool settle_placeholder(struct settling *settling, size_t index)
+{
+	const struct real_code *of_name =
+		table_get(&settling->placeholder_names, candidate_at(settling, index)->name_hash);
+	const struct real_code *code =
+		of_name->exists ? table_get(&settling->real_code, identity(settling, index)) : NULL;
+
+	if (original_of(settling, index)->verdict == VERDICT_COUNTED)
+		return (code && (code->has_run || (code->is_counted &&
+		                                   settling->coverage->merges_instantiations))) ||
+		       keep_if_first(settling, index);
+	return code ||
+	       note_loss(settling, index, of_name->exists ? LOSS_MISMATCHED : LOSS_RAN_ELSEWHERE);
+}
+
+static bool settle_candidate(struct settling *settling, size_t index)
+{
+	const struct original *original = original_of(settling, index);
+
+	if (stands_in(original))
+		return settle_placeholder(settling, index);
+	if (original->verdict == VERDICT_COUNTED)
+		return keep_if_first(settling, index);
+	return note_loss(settling, index,
+	                 original->verdict == VERDICT_MISMATCHED ? LOSS_MISMATCHED
+	                                                         : LOSS_NO_REGIONS);
 }
 
 struct pgokit_error *settle_functions(const struct gathering *gathering,
-                                      struct evaluation *evaluation, bool names_all,
-                                      const struct warnings *warnings, struct coverage *coverage)
+                                      const struct evaluation *evaluation,
+                                      struct coverage *coverage, struct losses *losses)
 {
-	struct settling settling = { .gathering = gathering,
-		                     .named = evaluation->named,
-		                     .count = gathering->candidates.len,
-		                     .originals = evaluation->originals.items,
-		                     .names_all = names_all,
-		                     .warnings = warnings };
-	AUTO(index_table_free) struct index_table seen = { 0 };
-	bool has_memory = supersede_placeholders(&settling) &&
-	                  VECTOR_RESERVE(&coverage->functions, settling.count) &&
-	                  index_table_reserve(&seen, settling.count, &settling, 0, repeat_key);
+	AUTO(settling_free) struct settling settling = { .gathering = gathering,
+		                                         .evaluation = evaluation,
+		                                         .coverage = coverage,
+		                                         .losses = losses };
+	const size_t count = gathering->candidates.len;
 
 	coverage->twin_group_count = evaluation->originals.len;
-	for (size_t i = 0; has_memory && i < settling.count; i++)
-		has_memory = keep_function(&settling, &seen, i, coverage);
-	struct pgokit_error *err = has_memory ? give_warnings(&settling) : error_no_memory();
-	free(settling.troubled.items);
-	return err;
+	if (!find_real_code(&settling) || !VECTOR_RESERVE(&coverage->functions, count) ||
+	    !index_table_reserve(&settling.kept, count, &settling, 0, repeat_key))
+		return error_no_memory();
+	for (size_t i = 0; i < count; i++)
+		if (!settle_candidate(&settling, i))
+			return error_no_memory();
+	return NULL;
 }

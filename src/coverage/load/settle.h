@@ -1,10 +1,11 @@
-// Deciding which of the evaluated records count, and warning of those that are lost.
+// Deciding which of the evaluated records count.
 #pragma once
 
 #include "coverage/load/evaluate.h"
+#include "coverage/load/losses.h"
 
-// Fills `coverage->functions` with the first counted record of each name and list of files. The
-// warnings name all the functions that they concern if `names_all`, and otherwise the first few.
+// Fills `coverage->functions` with the first counted record of each name and list of files, and
+// `coverage->left_out` with the functions that have none.
 struct pgokit_error *settle_functions(const struct gathering *gathering,
-                                      struct evaluation *evaluation, bool names_all,
-                                      const struct warnings *warnings, struct coverage *coverage);
+                                      const struct evaluation *evaluation,
+                                      struct coverage *coverage, struct losses *losses);

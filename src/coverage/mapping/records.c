@@ -64,7 +64,8 @@ static struct pgokit_error *read_file_list(const struct reader *reader, struct c
 	    (err = cursor_skip(in, 4)) || (err = cursor_u32(in, &version_minus_1)))
 		return err;
 	const unsigned long long version = version_minus_1 + 1ULL;
-	if (version < OLDEST_VERSION || version > NEWEST_VERSION)
+	if (version < OLDEST_VERSION ||
+	    (version > NEWEST_VERSION && !reader->out->tries_newer_versions))
 		return cursor_error(&start,
 		                    "the coverage mapping has version %llu, and pgokit reads "
 		                    "versions %d to %d, which LLVM 11 to 23 write",

@@ -26,6 +26,7 @@ struct mapping_record {
 struct mapping_records {
 	VECTOR(struct mapping_record) list;
 	struct arena arena;
+	bool tries_newer_versions; // They are read as the newest known one, and not refused.
 	// These are of the object that is being read.
 	struct table file_lists;
 	struct index_table by_name;

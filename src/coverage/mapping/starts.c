@@ -32,14 +32,19 @@ struct pgokit_error *function_starts_read(const char *path, struct function_star
 	AUTO(mapping_free) struct mapping mapping = { 0 };
 	struct pgokit_error *err;
 
+	out->records.tries_newer_versions = true;
 	if ((err = input_open(&file, path)) ||
 	    (err = container_visit(&file, (struct object_visitor){ read_object, &out->records })))
 		return err;
 	FOR_EACH(record, &out->records.list) {
 		if (table_has(&out->by_name, record->name_hash))
 			continue;
-		if ((err = mapping_decode(record, &mapping)))
+		// A function whose regions cannot be read still has a name and a hash.
+		if ((err = mapping_decode(record, &mapping)) && err->code == ERROR_NO_MEMORY)
 			return err;
+		if (err)
+			mapping.parts.len = 0;
+		error_free(err);
 		if (!table_add_index(&out->by_name, record->name_hash, out->functions.len) ||
 		    !VECTOR_PUSH(&out->functions, locate(record, &mapping)))
 			return error_no_memory();

@@ -16,7 +16,8 @@ struct function_starts {
 	struct mapping_records records;
 };
 
-// If the program has no mapping, or one from before LLVM 11, `out` stays empty.
+// If the program has no mapping, or one from before LLVM 11, `out` stays empty. A function whose
+// regions cannot be decoded has an empty file.
 struct pgokit_error *function_starts_read(const char *path, struct function_starts *out);
 
 // NULL if absent.

@@ -63,7 +63,7 @@ static struct pgokit_error *read_build_id(struct elf_object *object, uint64_t of
 {
 	const size_t id_offset = sizeof(Elf32_Nhdr) + sizeof(ELF_NOTE_GNU);
 	struct str note;
-	struct pgokit_error *err = view(object, "the build ID", offset, size, &note);
+	struct pgokit_error *err = view(object, "build ID", offset, size, &note);
 
 	if (err || note.len < id_offset || object->build_id.len)
 		return err;
@@ -123,7 +123,7 @@ static struct pgokit_error *read_sections(struct elf_object *object, uint64_t of
                                           uint64_t count, uint64_t names_index)
 {
 	const size_t size = object->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-	const char *const what = "the section table";
+	const char *const what = "section table";
 	AUTO(buffer_free) struct buffer table = { 0 };
 	AUTO(buffer_free) struct buffer names = { 0 };
 	struct pgokit_error *err;
@@ -141,7 +141,7 @@ static struct pgokit_error *read_sections(struct elf_object *object, uint64_t of
 	if ((err = copy(object, what, offset, saturating_multiply(count, size), &table)))
 		return err;
 	const char *header = table.data + names_index * size;
-	if ((err = copy(object, "the section names", FIELD(object, header, Shdr, sh_offset),
+	if ((err = copy(object, "section names", FIELD(object, header, Shdr, sh_offset),
 	                FIELD(object, header, Shdr, sh_size), &names)))
 		return err;
 	for (header = table.data; !err && count; count--, header += size) {
@@ -157,7 +157,7 @@ struct pgokit_error *elf_open(struct elf_object *object)
 	struct pgokit_error *err;
 	struct str header;
 
-	if ((err = view(object, "the ELF header", 0, sizeof(Elf64_Ehdr), &header)))
+	if ((err = view(object, "ELF header", 0, sizeof(Elf64_Ehdr), &header)))
 		return err;
 	object->is_64_bit = header.data[EI_CLASS] == ELFCLASS64;
 	object->big_endian = header.data[EI_DATA] == ELFDATA2MSB;

@@ -203,7 +203,7 @@ struct pgokit_error *line_branches_list(struct line_branches *out, const struct 
 			add_own_branches(&lister, *function, file);
 	lister.next_order = 0; // as in llvm-cov, which numbers the branches of macros apart
 	FOR_EACH(function, functions)
-		if (function_file(*function) == file && start_function(&lister, *function))
+		if ((*function)->file == file && start_function(&lister, *function))
 			add_macros(&lister, *function);
 	out->len = 0;
 	const bool is_listed = !lister.has_failed && list_place(&walk, &lister.root);

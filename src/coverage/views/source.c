@@ -98,6 +98,26 @@ static const struct position *find_misfit(const struct source *source,
 	return NULL;
 }
 
+static void check_text(const struct source *source, struct source_file *file,
+                       const struct warnings *warnings)
+{
+	const struct position *misfit = find_misfit(source, file);
+
+	if (str_starts_with(source->text, "\xff\xfe") || str_starts_with(source->text, "\xfe\xff"))
+		warning(warnings,
+		        "%s: the source has changed since the build: it is in UTF-16, which "
+		        "compilers do not read; save it as UTF-8",
+		        file->local_path);
+	else if (misfit)
+		warning(warnings,
+		        "%s:%u:%u: the source has changed since the build: the program has code "
+		        "here, and the "
+		        "file does not, so its counts may be on the wrong lines",
+		        file->local_path, misfit->line, misfit->column);
+	else
+		file->is_newer = source_is_newer(source, file);
+}
+
 struct pgokit_error *source_read(struct source *source, struct source_file *file,
                                  const struct warnings *warnings)
 {
@@ -110,16 +130,8 @@ struct pgokit_error *source_read(struct source *source, struct source_file *file
 		        "cannot read the source file %s; if the sources have moved, give "
 		        "--path-equivalence",
 		        err->message);
-	const struct position *misfit = err || file->was_read ? NULL : find_misfit(source, file);
-	if (misfit)
-		warning(warnings,
-		        "%s:%u:%u: the source has changed since the build: the program has code "
-		        "here, and the "
-		        "file does not, so its counts may be on the wrong lines",
-		        file->local_path, misfit->line, misfit->column);
-	else if (!err && !file->was_read)
-		file->is_newer =
-			file->built.tv_sec && time_is_before(file->built, source->modified);
+	if (!err && !file->was_read)
+		check_text(source, file, warnings);
 	file->was_read = true;
 	error_free(err);
 	return NULL;

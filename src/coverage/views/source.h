@@ -20,6 +20,11 @@ struct pgokit_error *source_read_path(struct source *source, const char *path);
 struct pgokit_error *source_read(struct source *source, struct source_file *file,
                                  const struct warnings *warnings);
 
+static inline bool source_is_newer(const struct source *source, const struct source_file *file)
+{
+	return file->built.tv_sec && time_is_before(file->built, source->modified);
+}
+
 static inline uint32_t source_line_count(const struct source *source)
 {
 	return source->is_read ? (uint32_t)source->line_starts.len - 1 : 0;

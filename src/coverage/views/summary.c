@@ -99,9 +99,9 @@ static bool list_definitions(struct source_file *file)
 		                       false);
 		if ((*function)->weight && !VECTOR_PUSH(&file->weighted, *function))
 			return false;
-		if (function_file(*function) != file)
+		if ((*function)->file != file)
 			continue;
-		const struct bucket empty = { position_key(function_start(*function)), 0 };
+		const struct bucket empty = { position_key((*function)->start), 0 };
 		struct bucket *bucket = table_get(&by_start, empty.start);
 		if (!bucket &&
 		    (!(bucket = arena_copy(&arena, &empty, 1, sizeof(empty))) ||
@@ -118,10 +118,9 @@ static bool list_definitions(struct source_file *file)
 	if (!VECTOR_RESERVE(&file->definitions, total))
 		return false;
 	FOR_EACH(function, &file->functions) {
-		if (function_file(*function) != file)
+		if ((*function)->file != file)
 			continue;
-		struct bucket *bucket =
-			table_get(&by_start, position_key(function_start(*function)));
+		struct bucket *bucket = table_get(&by_start, position_key((*function)->start));
 		file->definitions.items[bucket->size++] = *function;
 	}
 	file->definitions.len = total;
@@ -138,6 +137,9 @@ static struct pgokit_error *summarize_file(void *context, const struct output_pa
 	const struct job *job = context;
 	struct source_file *file = job->coverage->chosen.items[task->index];
 	struct view *view = &job->views.items[task->worker];
+
+	file->weighted.len = 0;
+	file->tallies = (struct tallies){ 0 };
 	struct pgokit_error *err = list_definitions(file) ? NULL : error_no_memory();
 
 	for (size_t first = 0, end; !err && first < file->definitions.len; first = end) {
@@ -155,6 +157,7 @@ static bool weigh_twins(struct coverage *coverage)
 	if (!firsts)
 		return false;
 	FOR_EACH(function, &coverage->functions) {
+		function->weight = 0;
 		if (function->is_filtered_out)
 			continue;
 		if (!firsts[function->twin_group])
@@ -178,6 +181,7 @@ struct pgokit_error *coverage_summarize(struct coverage *coverage)
 	                                       .write_part = summarize_file,
 	                                       .context = &(struct job){ coverage, views } })))
 		return err;
+	coverage->totals = (struct tallies){ 0 };
 	FOR_EACH(file, &coverage->chosen)
 		tallies_add(&coverage->totals, &(*file)->tallies);
 	return NULL;

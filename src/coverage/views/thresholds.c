@@ -15,21 +15,22 @@ static const char *const nouns[METRIC_COUNT] = {
 
 static uint64_t place_key(const struct covered_function *function)
 {
-	return mix_u64((uintptr_t)function_file(function)) ^ position_key(function_start(function));
+	return mix_u64((uintptr_t)function->file) ^ position_key(function->start);
 }
 
-// Counts the code of mismatched functions as missed, unless another instantiation stands for it.
-static struct pgokit_error *add_mismatched(const struct coverage *coverage, struct tallies *totals)
+// Counts the code of functions that are left out as missed, unless another instantiation stands for
+// it.
+static struct pgokit_error *add_left_out(const struct coverage *coverage, struct tallies *totals)
 {
 	AUTO(table_free) struct table counted = { 0 };
 	AUTO(view_free) struct view scratch = { 0 };
 	struct pgokit_error *err;
 	struct tallies one;
 
-	for (size_t i = 0; coverage->mismatched.len && i < coverage->functions.len; i++)
+	for (size_t i = 0; coverage->left_out.len && i < coverage->functions.len; i++)
 		if (!table_include(&counted, place_key(&coverage->functions.items[i])))
 			return error_no_memory();
-	FOR_EACH(function, &coverage->mismatched) {
+	FOR_EACH(function, &coverage->left_out) {
 		if (table_has(&counted, place_key(function)))
 			continue;
 		if ((err = summarize_function(function, &scratch, &one)))
@@ -42,7 +43,7 @@ static struct pgokit_error *add_mismatched(const struct coverage *coverage, stru
 	return NULL;
 }
 
-static void check_metric(struct tally tally, uint64_t mismatched, const char *noun, double minimum,
+static void check_metric(struct tally tally, uint64_t left_out, const char *noun, double minimum,
                          struct buffer *reasons)
 {
 	// One division rounds as reading the minimum did, so 57 of 100 is exactly 57.
@@ -62,9 +63,10 @@ static void check_metric(struct tally tally, uint64_t mismatched, const char *no
 	buffer_printf(reasons,
 	              "%" PRIu64 " of %" PRIu64 " %s are covered (%.2f%%), which is under %g%%",
 	              tally.covered, tally.total, noun, (double)hundredths / 100, minimum);
-	if (mismatched)
-		buffer_printf(reasons, ", counting %" PRIu64 " with mismatched data as missed",
-		              mismatched);
+	if (left_out)
+		buffer_printf(reasons,
+		              ", counting %" PRIu64 " that the output leaves out as missed",
+		              left_out);
 }
 
 struct pgokit_error *check_thresholds(const struct coverage *coverage,
@@ -72,7 +74,7 @@ struct pgokit_error *check_thresholds(const struct coverage *coverage,
 {
 	AUTO(buffer_free) struct buffer reasons = { 0 };
 	struct tallies totals = coverage->totals;
-	struct pgokit_error *err = add_mismatched(coverage, &totals);
+	struct pgokit_error *err = add_left_out(coverage, &totals);
 
 	for (size_t metric = 0; !err && metric < METRIC_COUNT; metric++)
 		check_metric(totals.of[metric],

@@ -41,7 +41,7 @@ static bool add_function(struct view *view, const struct covered_function *funct
 		if (function->parts[function->decisions[i].part].file == file &&
 		    !VECTOR_PUSH(&view->decisions, &function->decisions[i]))
 			return false;
-	return function_file(function) != file || add_expansions(view, function, function->body);
+	return function->file != file || add_expansions(view, function, function->body);
 }
 
 void branch_add(struct branch *sum, const struct branch *other)

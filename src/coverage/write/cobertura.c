@@ -162,7 +162,7 @@ static struct pgokit_error *write_methods(const struct job *job, const struct so
 		buffer_printf(out,
 		              "><lines><line number=\"%u\" hits=\"%" PRIu64
 		              "\" branch=\"false\"/></lines></method>\n",
-		              function_start(function).line, min_u64(function->count, INT64_MAX));
+		              function->start.line, min_u64(function->count, INT64_MAX));
 		buffer_checkpoint(out);
 	}
 	buffer_text(out, "</methods>\n");

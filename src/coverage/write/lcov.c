@@ -12,7 +12,7 @@ struct job {
 // The format has no escapes, so the rest of such a name would pass for records.
 static struct pgokit_error *check_single_line(struct str name)
 {
-	return memchr(name.data, '\n', name.len)
+	return memchr(name.data, '\n', name.len) || memchr(name.data, '\r', name.len)
 	               ? error_new(
 				 ERROR_UNSUPPORTED,
 				 "lcov's format cannot hold a name with a line break, as in '%.*s'",
@@ -35,7 +35,7 @@ static inline void write_function_row(const char *key, uint64_t number, struct s
 // llvm-cov goes by a function's first part and region here, which are nearly always its body's.
 static bool is_listed_in(const struct covered_function *function, const struct source_file *file)
 {
-	return (function->body ? function->parts[0].file : function_file(function)) == file;
+	return (function->body ? function->parts[0].file : function->file) == file;
 }
 
 static struct pgokit_error *write_functions(const struct source_file *file, struct buffer *out)
@@ -50,11 +50,10 @@ static struct pgokit_error *write_functions(const struct source_file *file, stru
 			continue;
 		if ((err = check_single_line(function->name)))
 			return err;
-		write_function_row("FN:",
-		                   (function->body ? function->regions[0].range.start
-		                                   : function_start(function))
-		                           .line,
-		                   function->name, out);
+		write_function_row(
+			"FN:",
+			(function->body ? function->regions[0].range.start : function->start).line,
+			function->name, out);
 	}
 	for (size_t i = 0; i < functions->len; i++) {
 		function_list_prefetch(functions, i, true);

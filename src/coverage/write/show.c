@@ -46,7 +46,7 @@ static void write_title(const struct job *job, struct buffer *out)
 
 static bool is_listed_in(const struct covered_function *function, const struct source_file *file)
 {
-	return !function->is_filtered_out && function_file(function) == file;
+	return !function->is_filtered_out && function->file == file;
 }
 
 static bool has_listing(const struct job *job, const struct source_file *file)
