@@ -64,6 +64,7 @@ struct pgokit_error *run_cov_export(int argc, char **argv)
 		return error_new(ERROR_USAGE, "HTML comes from 'cov show'");
 	warn_of_unused_options();
 	session.needs_demangling = cov_given.format == COV_FORMAT_COBERTURA;
+	session.loading.is_for_totals = cov_given.is_summary_only && !session.needs_demangling;
 	if ((err = cov_session_load(&session)) || session.line.is_answered)
 		return err;
 	given.is_summary_only = cov_given.is_summary_only;

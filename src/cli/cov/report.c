@@ -39,6 +39,7 @@ struct pgokit_error *run_cov_report(int argc, char **argv)
 		option_warn_unused(cov_column_options, "show-instantiation-summary",
 		                   "with --show-functions");
 	session.needs_demangling = shows_functions;
+	session.loading.is_for_totals = !shows_functions;
 	if ((err = cov_session_load(&session)) || session.line.is_answered)
 		return err;
 	if (shows_functions && !session.has_named_files)

@@ -197,9 +197,10 @@ static struct pgokit_error *evaluate_some(void *context, const struct output_par
 	for (size_t i = first; i < min_u64(first + ORIGINALS_PER_TASK, job->out->originals.len);
 	     i++) {
 		struct original *original = &job->out->originals.items[i];
-		if ((err = evaluate(job, &job->workers[task->worker], original)))
-			return error_suffix(err, ", in %.*s",
-			                    STR_ARGS(job->out->named[original->candidate].name));
+		if ((err = evaluate(job, &job->workers[task->worker], original))) {
+			original->has_failed = true;
+			return err;
+		}
 	}
 	return NULL;
 }
@@ -219,8 +220,7 @@ static uint64_t twin_key(const struct candidate *candidate, const struct functio
 	                             : 0);
 }
 
-// The profile and the names are in the order of their hashes, so each look-up would wait for
-// memory.
+// The profile is in the order of its hashes, so each look-up would wait for memory.
 static void prefetch_after(const struct job *job, size_t index)
 {
 	const struct candidate *candidates = job->gathering->candidates.items;
@@ -229,25 +229,8 @@ static void prefetch_after(const struct job *job, size_t index)
 		return;
 	const uint64_t far = candidates[index + 2 * PREFETCH_DISTANCE].name_hash;
 	table_prefetch(&job->profile->by_name, far);
-	index_table_prefetch(&job->coverage->names.by_hash, far);
-	name_pool_prefetch_name(&job->coverage->names,
-	                        candidates[index + PREFETCH_DISTANCE].name_hash);
 	__builtin_prefetch(
 		table_get(&job->profile->by_name, candidates[index + PREFETCH_DISTANCE].name_hash));
-}
-
-// A static function's name starts with its unit's file. That goes if it is the function's own path.
-static struct named_candidate name_candidate(const struct name *name, const struct shape *shape)
-{
-	const struct str path = shape->first_path;
-	struct str text = name_str(name);
-
-	if (!path.len || text.len <= path.len || text.data[0] != path.data[0] ||
-	    memcmp(text.data, path.data, path.len) != 0 ||
-	    (text.data[path.len] != ':' && text.data[path.len] != ';'))
-		return (struct named_candidate){ .name = text, .name_key = name->hash };
-	text = str_skip(text, path.len + 1);
-	return (struct named_candidate){ .name = text, .name_key = name_hash(text) };
 }
 
 static struct pgokit_error *find_originals(const struct job *job)
@@ -265,14 +248,6 @@ static struct pgokit_error *find_originals(const struct job *job)
 		bool is_known;
 
 		prefetch_after(job, i);
-		const struct name *name =
-			name_pool_find_hash(&job->coverage->names, candidate->name_hash);
-		if (!name || !name->len)
-			return error_new(ERROR_INVALID,
-			                 "%s: __llvm_prf_names lacks the function whose name has "
-			                 "the hash 0x%016llx",
-			                 candidate->origin->object,
-			                 (unsigned long long)candidate->name_hash);
 		const struct function_counts *counts = profile_counts_find(
 			job->profile, candidate->name_hash, candidate->hash, &is_known);
 		const uint64_t key = twin_key(candidate, counts, is_known);
@@ -282,8 +257,7 @@ static struct pgokit_error *find_originals(const struct job *job)
 		                                                      .counts = counts,
 		                                                      .is_known = is_known })))
 			return error_no_memory();
-		out->named[i] = name_candidate(name, candidate->shape);
-		out->named[i].original = (uint32_t)index;
+		out->original_of[i] = (uint32_t)index;
 	}
 	return NULL;
 }
@@ -298,7 +272,7 @@ struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
 	struct pgokit_error *err;
 
 	if (!(job.workers = mem_array(coverage->threads, sizeof(*job.workers))) ||
-	    !(out->named = mem_array(gathering->candidates.len, sizeof(*out->named))))
+	    !(out->original_of = mem_array(gathering->candidates.len, sizeof(*out->original_of))))
 		return error_no_memory();
 	for (unsigned i = 0; i < coverage->threads; i++)
 		job.workers[i].arena = &coverage->arenas.items[i];
@@ -315,5 +289,5 @@ struct pgokit_error *evaluate_candidates(const struct gathering *gathering,
 void evaluation_free(struct evaluation *evaluation)
 {
 	free(evaluation->originals.items);
-	free(evaluation->named);
+	free(evaluation->original_of);
 }

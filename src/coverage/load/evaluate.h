@@ -19,22 +19,17 @@ struct original {
 
 	struct covered_function function; // without a name, and empty if it has no regions
 	enum verdict verdict;
+	bool has_failed; // The first of these has the error that evaluate_candidates() returns.
 	bool is_placeholder;
 	bool has_run;         // Some count is not zero.
 	bool has_negative;    // See `struct calculator`.
 	bool lacks_decisions; // See decisions_evaluate().
 };
 
-struct named_candidate {
-	struct str name;   // as the output has it
-	uint64_t name_key; // its hash
-	uint32_t original;
-};
-
 // All zeros is an empty one.
 struct evaluation {
 	VECTOR(struct original) originals;
-	struct named_candidate *named; // one for each candidate
+	uint32_t *original_of; // an index for each candidate
 };
 
 // The functions' arrays go into the coverage's arenas.

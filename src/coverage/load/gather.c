@@ -273,15 +273,6 @@ struct pgokit_error *gather_programs(struct gathering *gathering,
 	             : NULL;
 }
 
-struct pgokit_error *gather_names(struct gathering *gathering)
-{
-	FOR_EACH(candidate, &gathering->candidates)
-		if (!name_pool_find_hash(gathering->names.pool, candidate->name_hash))
-			return read_program_names(&gathering->names, &gathering->unnamed_programs,
-			                          gathering->threads);
-	return NULL;
-}
-
 void gathering_free(struct gathering *gathering)
 {
 	file_table_free(&gathering->files);

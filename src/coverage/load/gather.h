@@ -56,8 +56,4 @@ struct gathering {
 struct pgokit_error *gather_programs(struct gathering *gathering,
                                      const struct program_path *programs, size_t count);
 
-// Reads the programs' names into the pool, unless it has those of all candidates already. It has if
-// it comes from the raw profiles of all these programs.
-struct pgokit_error *gather_names(struct gathering *gathering);
-
 void gathering_free(struct gathering *gathering);

@@ -112,6 +112,48 @@ static struct pgokit_error *read_profile(const struct load_options *options,
 	return NULL;
 }
 
+// Adds the name of the function that could not be evaluated, if that can be found.
+static struct pgokit_error *name_culprit(struct pgokit_error *err, struct gathering *gathering,
+                                         const struct evaluation *evaluation)
+{
+	AUTO_FREE struct function_name *names = NULL;
+
+	FOR_EACH(original, &evaluation->originals) {
+		if (!original->has_failed)
+			continue;
+		error_free(name_candidates(gathering, &names));
+		if (names && names[original->candidate].text.len)
+			return error_suffix(err, ", in %.*s",
+			                    STR_ARGS(names[original->candidate].text));
+		break;
+	}
+	return err;
+}
+
+// Inflating and hashing the names takes a quarter of the time, so totals are tried without them.
+static struct pgokit_error *make_functions(const struct load_options *options,
+                                           struct gathering *gathering,
+                                           const struct profile_counts *profile,
+                                           const struct warnings *warnings, struct coverage *out)
+{
+	AUTO(evaluation_free) struct evaluation evaluation = { 0 };
+	AUTO_FREE struct function_name *names = NULL;
+	AUTO_FREE struct losses losses = { 0 };
+	bool needs_names = !options->is_for_totals;
+	struct pgokit_error *err;
+
+	if ((err = evaluate_candidates(gathering, profile, out, &evaluation)))
+		return name_culprit(err, gathering, &evaluation);
+	if (!needs_names &&
+	    (err = settle_functions(gathering, &evaluation, NULL, out, &losses, &needs_names)))
+		return err;
+	if ((needs_names || losses_need_warning(&losses, options->names_all_functions)) &&
+	    ((err = name_candidates(gathering, &names)) ||
+	     (err = settle_functions(gathering, &evaluation, names, out, &losses, &needs_names))))
+		return err;
+	return warn_of_losses(&losses, options->names_all_functions, warnings);
+}
+
 static int compare_paths(const void *left, const void *right)
 {
 	return strcmp((*(struct source_file *const *)left)->path,
@@ -165,12 +207,7 @@ struct pgokit_error *coverage_load(const struct load_options *options,
 	out->has_binary_counts = profile.is_binary;
 	out->profile_time = profile.time;
 
-	AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-	AUTO_FREE struct losses losses = { 0 };
-	if ((err = gather_names(&gathering)) ||
-	    (err = evaluate_candidates(&gathering, &profile, out, &evaluation)) ||
-	    (err = settle_functions(&gathering, &evaluation, out, &losses)) ||
-	    (err = warn_of_losses(&losses, options->names_all_functions, warnings)))
+	if ((err = make_functions(options, &gathering, &profile, warnings, out)))
 		return err;
 	return list_files(&gathering.files, out);
 }

@@ -14,6 +14,7 @@ struct load_options {
 	struct binary_search search;
 	bool needs_every_build_id;
 	bool names_all_functions; // in warnings
+	bool is_for_totals;       // The functions may be left without names.
 	unsigned threads;         // 0 to choose
 };
 

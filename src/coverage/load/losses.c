@@ -19,6 +19,19 @@ static const char *const phrases[LOSS_KIND_COUNT] = {
 		"code only in a program that was not given, and no place in the output",
 };
 
+static bool gets_warning(enum loss_kind kind, bool names_all)
+{
+	return kind != LOSS_RAN_ELSEWHERE || names_all;
+}
+
+bool losses_need_warning(const struct losses *losses, bool names_all)
+{
+	FOR_EACH(loss, losses)
+		if (gets_warning(loss->kind, names_all))
+			return true;
+	return false;
+}
+
 static struct pgokit_error *warn_of_kind(const struct losses *losses, enum loss_kind kind,
                                          bool names_all, const struct warnings *warnings)
 {
@@ -49,7 +62,7 @@ struct pgokit_error *warn_of_losses(const struct losses *losses, bool names_all,
 	struct pgokit_error *err = NULL;
 
 	for (enum loss_kind kind = 0; !err && kind < LOSS_KIND_COUNT; kind++)
-		if (kind != LOSS_RAN_ELSEWHERE || names_all)
+		if (gets_warning(kind, names_all))
 			err = warn_of_kind(losses, kind, names_all, warnings);
 	return err;
 }

@@ -29,6 +29,8 @@ struct losses {
 	size_t len, capacity;
 };
 
+bool losses_need_warning(const struct losses *losses, bool names_all);
+
 // Gives one warning for each kind. It names all the functions if `names_all`, or else the first
 // few.
 struct pgokit_error *warn_of_losses(const struct losses *losses, bool names_all,

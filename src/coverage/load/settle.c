@@ -10,10 +10,12 @@ struct real_code {
 struct settling {
 	const struct gathering *gathering;
 	const struct evaluation *evaluation;
+	const struct function_name *names;
 	struct coverage *coverage;
 	struct losses *losses;
+	bool lacked_names;
 
-	struct table placeholder_names; // to whether any real function has the name
+	struct table placeholder_names; // to the real code of that name, in any file
 	struct table real_code;         // by identity()
 	struct index_table kept;        // over the candidates, by repeat_key()
 	struct arena arena;
@@ -34,7 +36,14 @@ static const struct candidate *candidate_at(const struct settling *settling, siz
 
 static const struct original *original_of(const struct settling *settling, size_t index)
 {
-	return &settling->evaluation->originals.items[settling->evaluation->named[index].original];
+	return &settling->evaluation->originals.items[settling->evaluation->original_of[index]];
+}
+
+static struct function_name name_at(const struct settling *settling, size_t index)
+{
+	return settling->names ? settling->names[index]
+	                       : (struct function_name){ str_from(""),
+		                                         candidate_at(settling, index)->name_hash };
 }
 
 static bool stands_in(const struct original *original)
@@ -47,11 +56,12 @@ static bool stands_in(const struct original *original)
 // takes the file as well to tell it from its namesakes.
 static uint64_t identity(const struct settling *settling, size_t index)
 {
-	const struct named_candidate *named = &settling->evaluation->named[index];
+	const struct function_name name = name_at(settling, index);
 	const uint64_t name_hash = candidate_at(settling, index)->name_hash;
 
-	if (named->name_key == name_hash && !memchr(named->name.data, ':', named->name.len) &&
-	    !memchr(named->name.data, ';', named->name.len))
+	if (settling->names && name.hash == name_hash &&
+	    !memchr(name.text.data, ':', name.text.len) &&
+	    !memchr(name.text.data, ';', name.text.len))
 		return name_hash;
 	AUTO_FREE char *path = strdup(original_of(settling, index)->function.file->path);
 	if (path)
@@ -92,17 +102,18 @@ static bool find_real_code(struct settling *settling)
 		of_name->exists = code->exists = true;
 		code->is_counted |= original->verdict == VERDICT_COUNTED;
 		code->has_run |= original->verdict == VERDICT_COUNTED && original->has_run;
+		of_name->is_counted |= code->is_counted;
+		of_name->has_run |= code->has_run;
 	}
 	return true;
 }
 
 static struct covered_function function_of(const struct settling *settling, size_t index)
 {
-	const struct named_candidate *named = &settling->evaluation->named[index];
 	struct covered_function function = original_of(settling, index)->function;
 
-	function.shown_name = function.name = named->name;
-	function.twin_group = named->original;
+	function.shown_name = function.name = name_at(settling, index).text;
+	function.twin_group = settling->evaluation->original_of[index];
 	return function;
 }
 
@@ -125,7 +136,7 @@ static uint64_t repeat_key(const void *address, size_t index)
 	const struct settling *settling = address;
 	const struct candidate *candidate = candidate_at(settling, index);
 
-	return settling->evaluation->named[index].name_key ^ candidate->shape->files_key ^
+	return name_at(settling, index).hash ^ candidate->shape->files_key ^
 	       (settling->coverage->merges_instantiations ? mix_u64(candidate->hash) : 0);
 }
 
@@ -166,6 +177,9 @@ static bool settle_placeholder(struct settling *settling, size_t index)
 	const struct real_code *code =
 		of_name->exists ? table_get(&settling->real_code, identity(settling, index)) : NULL;
 
+	// Only the name tells whether a real function in another file is the same one.
+	settling->lacked_names |= of_name->exists && (!code || code->has_run != of_name->has_run ||
+	                                              code->is_counted != of_name->is_counted);
 	if (original_of(settling, index)->verdict == VERDICT_COUNTED)
 		return (code && (code->has_run || (code->is_counted &&
 		                                   settling->coverage->merges_instantiations))) ||
@@ -187,16 +201,29 @@ static bool settle_candidate(struct settling *settling, size_t index)
 	                                                         : LOSS_NO_REGIONS);
 }
 
+// Clang starts a static function's name with the last part of a path, which goes only if that
+// is the whole path. So two names can become one only in a file that has no folder.
+static bool may_lose_prefix(const struct settling *settling)
+{
+	FOR_EACH(file, &settling->gathering->files.files)
+		if (!strchr((*file)->mapped_path, '/'))
+			return true;
+	return false;
+}
+
 struct pgokit_error *settle_functions(const struct gathering *gathering,
                                       const struct evaluation *evaluation,
-                                      struct coverage *coverage, struct losses *losses)
+                                      const struct function_name *names, struct coverage *coverage,
+                                      struct losses *losses, bool *lacked_names)
 {
 	AUTO(settling_free) struct settling settling = { .gathering = gathering,
 		                                         .evaluation = evaluation,
+		                                         .names = names,
 		                                         .coverage = coverage,
 		                                         .losses = losses };
 	const size_t count = gathering->candidates.len;
 
+	coverage->functions.len = coverage->left_out.len = losses->len = 0;
 	coverage->twin_group_count = evaluation->originals.len;
 	if (!find_real_code(&settling) || !VECTOR_RESERVE(&coverage->functions, count) ||
 	    !index_table_reserve(&settling.kept, count, &settling, 0, repeat_key))
@@ -204,5 +231,6 @@ struct pgokit_error *settle_functions(const struct gathering *gathering,
 	for (size_t i = 0; i < count; i++)
 		if (!settle_candidate(&settling, i))
 			return error_no_memory();
+	*lacked_names = !names && (settling.lacked_names || may_lose_prefix(&settling));
 	return NULL;
 }
