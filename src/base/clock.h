@@ -1,6 +1,7 @@
 // Time, in nanoseconds.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -30,6 +31,11 @@ static inline struct timespec clock_span(uint64_t nanoseconds)
 {
 	return (struct timespec){ (time_t)(nanoseconds / SECOND_NS),
 		                  (long)(nanoseconds % SECOND_NS) };
+}
+
+static inline bool time_is_before(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
 // Seconds since some fixed moment.

@@ -41,6 +41,12 @@ struct pgokit_error *error_copy(const struct pgokit_error *err) __attribute__((r
 // file that was being read.
 bool errno_is_shortage(int errnum);
 
+// The same for an error, which may be NULL.
+static inline bool error_is_shortage(const struct pgokit_error *err)
+{
+	return err && (err->code == ERROR_NO_MEMORY || errno_is_shortage(err->errnum));
+}
+
 // Libraries such as elfutils report a shortage of descriptors or memory as a bad file, but leave
 // the real cause in errno. Clear errno before calling them, and pass the resulting error here: if
 // errno shows a shortage, the error is replaced with one that has that cause. NULL stays NULL.

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/io/folder.h"
 #include "base/memory.h"
 #include "base/str.h"
 
@@ -44,14 +45,6 @@ struct pgokit_error *found_files_list(const char *folder, struct found_files *ou
 void found_files_free(struct found_files *files);
 
 bool file_is_unchanged(const struct stat *before, const struct stat *after);
-
-// A hash of a file's identity.
-static inline uint64_t file_key(uint64_t device, uint64_t inode)
-{
-	const uint64_t both[] = { device, inode };
-
-	return str_hash((struct str){ (const char *)both, sizeof(both) });
-}
 
 static inline const char *found_file_path(const struct found_file *file)
 {

@@ -2,9 +2,8 @@
 // independent of any file format. coverage/mapping/decode.h explains parts and kinds of region.
 #pragma once
 
-#include <time.h>
-
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "coverage/mapping/decode.h"
 #include "format/names/names.h"
 
@@ -220,6 +219,12 @@ bool function_index_parts(struct covered_function *function, struct arena *arena
 struct part_list function_parts_in(const struct covered_function *function,
                                    const struct source_file *file);
 
+// llvm-cov's lists of functions go by a function's first part, which is nearly always its body.
+static inline const struct source_file *function_first_file(const struct covered_function *function)
+{
+	return function->body ? function->parts[0].file : function->file;
+}
+
 // The last line of the body.
 uint32_t function_last_line(const struct covered_function *function);
 
@@ -249,11 +254,6 @@ static inline void tally_count(struct tally *tally, bool is_covered)
 static inline double tally_percent(struct tally tally)
 {
 	return tally.total ? (double)tally.covered / (double)tally.total * 100 : 0;
-}
-
-static inline bool time_is_before(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
 void tallies_add(struct tallies *sum, const struct tallies *more);

@@ -12,6 +12,14 @@ static inline void folder_close(DIR **folder)
 		closedir(TAKE(*folder));
 }
 
+// A hash of a file's identity.
+static inline uint64_t file_key(uint64_t device, uint64_t inode)
+{
+	const uint64_t both[] = { device, inode };
+
+	return str_hash((struct str){ (const char *)both, sizeof(both) });
+}
+
 bool path_is_folder(const char *path);
 
 enum folder_order {

@@ -126,7 +126,7 @@ static struct pgokit_error *read_files(struct module_tree *tree)
 	for (size_t i = 0; i < tree->files.len; i++) {
 		struct module_file *file = tree->files.items[i];
 		struct pgokit_error *err = source_read_path(&source, file->path);
-		if (err && (err->code == ERROR_NO_MEMORY || errno_is_shortage(err->errnum)))
+		if (error_is_shortage(err))
 			return err;
 		error_free(err);
 		if (source.is_read && !rust_scan(&source, &tree->arena, &file->outline))

@@ -56,7 +56,7 @@ struct pgokit_error *find_covered_programs(const char *folder, const struct warn
 		if (is_intermediate(*path) || is_compiler_probe(*path + strlen(folder)))
 			continue;
 		if ((err = is_covered_program(&file, *path, &is_covered))) {
-			if (err->code == ERROR_NO_MEMORY || errno_is_shortage(err->errnum))
+			if (error_is_shortage(err))
 				return err;
 			warning(warnings, "%s; the file is left out", err->message);
 			error_free(err);
@@ -64,7 +64,7 @@ struct pgokit_error *find_covered_programs(const char *folder, const struct warn
 		if (!is_covered || fstat(file.fd, &status) != 0)
 			continue;
 		// Cargo, and libraries with versions, give one file several names.
-		const uint64_t identity = mix_u64(status.st_dev) ^ status.st_ino;
+		const uint64_t identity = file_key(status.st_dev, status.st_ino);
 		if (!table_has(&seen, identity) &&
 		    (!table_include(&seen, identity) || !VECTOR_PUSH(out, *path)))
 			return error_no_memory();

@@ -123,7 +123,7 @@ struct pgokit_error *source_read(struct source *source, struct source_file *file
 {
 	struct pgokit_error *err = source_read_path(source, file->local_path);
 
-	if (err && (err->code == ERROR_NO_MEMORY || errno_is_shortage(err->errnum)))
+	if (error_is_shortage(err))
 		return err;
 	if (err && !file->was_read)
 		warning(warnings,

@@ -32,12 +32,6 @@ static inline void write_function_row(const char *key, uint64_t number, struct s
 	buffer_checkpoint(out);
 }
 
-// llvm-cov goes by a function's first part and region here, which are nearly always its body's.
-static bool is_listed_in(const struct covered_function *function, const struct source_file *file)
-{
-	return (function->body ? function->parts[0].file : function->file) == file;
-}
-
 static struct pgokit_error *write_functions(const struct source_file *file, struct buffer *out)
 {
 	const struct function_list *functions = &file->functions;
@@ -46,7 +40,7 @@ static struct pgokit_error *write_functions(const struct source_file *file, stru
 	for (size_t i = 0; i < functions->len; i++) {
 		const struct covered_function *function = functions->items[i];
 		function_list_prefetch(functions, i, true);
-		if (!is_listed_in(function, file))
+		if (function_first_file(function) != file)
 			continue;
 		if ((err = check_single_line(function->name)))
 			return err;
@@ -57,7 +51,7 @@ static struct pgokit_error *write_functions(const struct source_file *file, stru
 	}
 	for (size_t i = 0; i < functions->len; i++) {
 		function_list_prefetch(functions, i, true);
-		if (is_listed_in(functions->items[i], file))
+		if (function_first_file(functions->items[i]) == file)
 			write_function_row("FNDA:", functions->items[i]->count,
 			                   functions->items[i]->name, out);
 	}

@@ -182,12 +182,12 @@ static struct pgokit_error *write_function_table(const struct source_file *file,
 	struct pgokit_error *err;
 
 	FOR_EACH(function, &file->functions)
-		if ((*function)->parts[0].file == file)
+		if (function_first_file(*function) == file)
 			style->name_width = max_u64(style->name_width, (*function)->shown_name.len);
 	buffer_printf(out, "File '%s':\n", file->path);
 	write_titles(&printer, "Name");
 	FOR_EACH(function, &file->functions) {
-		if ((*function)->parts[0].file != file)
+		if (function_first_file(*function) != file)
 			continue;
 		if ((err = summarize_function(*function, scratch, &one)))
 			return err;

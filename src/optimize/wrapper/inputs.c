@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/io/folder.h"
 #include "base/io/path.h"
 #include "base/memory.h"
@@ -158,11 +159,6 @@ static bool visit_saved(const char *build_folder, input_visitor *visit, void *co
 	return folder;
 }
 
-static bool is_before(struct timespec a, struct timespec b)
-{
-	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
-}
-
 struct hashing {
 	struct timespec limit;
 	struct table seen;
@@ -184,7 +180,7 @@ static bool hash_outside(const struct text_list *outside, const struct text_list
 			return false;
 		if (stat(*path, &status) != 0)
 			continue;
-		if (!is_before(status.st_ctim, hashing->limit))
+		if (!time_is_before(status.st_ctim, hashing->limit))
 			return false;
 		hash = hash_add_number(hash, (uint64_t)status.st_size);
 		hash = hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
