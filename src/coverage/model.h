@@ -126,6 +126,7 @@ struct source_file {
 	const char *path;        // in the output
 	const char *mapped_path; // in the programs; it differs if paths are rewritten
 	const char *local_path;  // where its text is read; it differs under a path equivalence
+	uint64_t path_key;       // the hash of `path` without its "." and ".." components
 	size_t index;            // in `files` of the coverage
 
 	struct function_list functions; // those with a part in it, in the order of loading

@@ -32,12 +32,12 @@ struct pgokit_error *run_cov_report(int argc, char **argv)
 		return error_new(ERROR_USAGE, "a report is text; 'cov show' writes HTML, and 'cov "
 		                              "export' the other formats");
 	option_warn_unused(cov_output_options, "summary-only", "outside 'cov export'");
-	if (shows_functions)
+	if (shows_functions) {
 		option_warn_unused(cov_extra_options, "merge-instantiations",
 		                   "on a table of functions");
-	if (shows_functions)
 		option_warn_unused(cov_column_options, "show-instantiation-summary",
 		                   "with --show-functions");
+	}
 	session.needs_demangling = shows_functions;
 	session.loading.is_for_totals = !shows_functions;
 	if ((err = cov_session_load(&session)) || session.line.is_answered)

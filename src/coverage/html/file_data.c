@@ -132,12 +132,12 @@ static struct pgokit_error *put_file_view(struct writer *w)
 	struct pgokit_error *err;
 
 	json_begin(&w->json, "view", '[');
-	if ((err = view_file(&w->view, w->context->coverage, file)))
+	if ((err = view_file_segments(&w->view, file)))
 		return err;
 	put_counts(w, &w->json);
 	if ((err = put_file_branches(w)))
 		return err;
-	// The view has the same decisions, but does not say which instantiation each is from.
+	// Each decision names the instantiation that it is from, which view_file() does not tell.
 	json_begin(&w->json, NULL, '[');
 	FOR_EACH(item, &file->functions) {
 		const struct covered_function *function = *item;

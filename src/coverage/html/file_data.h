@@ -5,7 +5,6 @@
 #include "coverage/write/show_options.h"
 
 struct file_context {
-	const struct coverage *coverage;
 	const struct show_options *options;
 	const struct macro_sources *macros; // needed only for expansions
 	const struct source_file *file;

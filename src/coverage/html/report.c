@@ -105,8 +105,7 @@ static struct pgokit_error *write_file(void *job_pointer, const struct output_pa
 	struct listed_file *listed = &job->files.items[part->index];
 	struct source_file *file = listed->file;
 	AUTO(source_free) struct source source = { 0 };
-	const struct file_context context = { job->coverage, job->options, &job->macros, file,
-		                              &source };
+	const struct file_context context = { job->options, &job->macros, file, &source };
 	struct pgokit_error *err = source_read(&source, file, part->warnings);
 	char id[32];
 

@@ -145,8 +145,7 @@ static struct pgokit_error *keep_profiles(const char *folder, size_t first,
 	if (has_raw && indexed)
 		warning(inputs->warnings,
 		        "%s is added to the raw files in %s; if it was merged from them, their "
-		        "runs "
-		        "count twice",
+		        "runs count twice",
 		        indexed, folder);
 	return len > first
 	               ? NULL

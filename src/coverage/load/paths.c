@@ -74,10 +74,12 @@ struct source_file *file_table_get(struct file_table *table, const struct file_l
 	while ((file = table_next(&table->by_path, &search)))
 		if (strcmp(file->path, path) == 0)
 			return file;
-	if (!(file = arena_array(table->arena, 1, sizeof(*file))))
+	const char *clean = copy_without_dots(str_from(path), table->arena);
+	if (!clean || !(file = arena_array(table->arena, 1, sizeof(*file))))
 		return NULL;
 	*file = (struct source_file){
 		.path = path,
+		.path_key = str_hash(str_from(clean)),
 		.mapped_path = mapped,
 		.local_path = path_rules_apply(&table->options->equivalences, mapped, table->arena),
 	};

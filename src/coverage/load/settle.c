@@ -1,7 +1,5 @@
 #include "coverage/load/settle.h"
 
-#include "base/io/path.h"
-
 // What the programs have of a function for which one of them has a placeholder.
 struct real_code {
 	bool exists, is_counted, has_run;
@@ -63,10 +61,7 @@ static uint64_t identity(const struct settling *settling, size_t index)
 	    !memchr(name.text.data, ':', name.text.len) &&
 	    !memchr(name.text.data, ';', name.text.len))
 		return name_hash;
-	AUTO_FREE char *path = strdup(original_of(settling, index)->function.file->path);
-	if (path)
-		path_remove_dots(path);
-	return name_hash ^ str_hash(str_from(path ? path : ""));
+	return name_hash ^ original_of(settling, index)->function.file->path_key;
 }
 
 // Returns what `table` has under the key, which starts as zeros. NULL when memory runs out.

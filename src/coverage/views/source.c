@@ -111,8 +111,7 @@ static void check_text(const struct source *source, struct source_file *file,
 	else if (misfit)
 		warning(warnings,
 		        "%s:%u:%u: the source has changed since the build: the program has code "
-		        "here, and the "
-		        "file does not, so its counts may be on the wrong lines",
+		        "here, and the file does not, so its counts may be on the wrong lines",
 		        file->local_path, misfit->line, misfit->column);
 	else
 		file->is_newer = source_is_newer(source, file);

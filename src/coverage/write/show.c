@@ -9,13 +9,14 @@
 struct job {
 	const struct coverage *coverage;
 	const struct show_options *options;
-	struct source_files files;
+	const struct source_files *files;
+	struct source_files sorted;
 	struct macro_sources macros;
 };
 
 static void job_free(struct job *job)
 {
-	free((void *)job->files.items);
+	free((void *)job->sorted.items);
 	macro_sources_free(&job->macros);
 }
 
@@ -74,8 +75,9 @@ static struct pgokit_error *write_listings(const struct job *job, const struct s
 	if (options->folder)
 		write_title(job, out);
 	if (!options->is_by_function)
-		err = write_file_listing(
-			&context, file, options->folder || job->files.len != 1 ? file->path : NULL);
+		err = write_file_listing(&context, file,
+		                         options->folder || job->files->len != 1 ? file->path
+		                                                                 : NULL);
 	for (size_t i = 0; options->is_by_function && !err && i < file->functions.len; i++)
 		if (is_listed_in(file->functions.items[i], file))
 			err = write_function_listing(&context, file->functions.items[i]);
@@ -86,7 +88,7 @@ static struct pgokit_error *write_listings(const struct job *job, const struct s
 static struct pgokit_error *show_file(void *context, const struct output_part *task)
 {
 	const struct job *job = context;
-	struct source_file *file = job->files.items[task->index];
+	struct source_file *file = job->files->items[task->index];
 	AUTO(source_free) struct source source = { 0 };
 	AUTO_FREE char *path = NULL;
 	struct pgokit_error *err;
@@ -117,15 +119,14 @@ struct pgokit_error *show_as_text(const struct coverage *coverage,
 	AUTO(job_free) struct job job = { .coverage = coverage, .options = options };
 	struct pgokit_error *err;
 
-	if (!source_files_sorted(&coverage->chosen, &job.files))
+	if (options->is_by_function && !source_files_sorted(&coverage->chosen, &job.sorted))
 		return error_no_memory();
 	// Whole files come in the order in which they were named.
-	for (size_t i = 0; !options->is_by_function && i < job.files.len; i++)
-		job.files.items[i] = coverage->chosen.items[i];
+	job.files = options->is_by_function ? &job.sorted : &coverage->chosen;
 	if ((options->shows_expansions &&
 	     (err = macro_sources_read(&job.macros, coverage, warnings))) ||
 	    (options->folder && (err = text_folder_write_indexes(coverage, options))))
 		return err;
-	return write_in_order(&(struct ordered_output){ coverage->threads, job.files.len, show_file,
-	                                                &job, out, warnings });
+	return write_in_order(&(struct ordered_output){ coverage->threads, job.files->len,
+	                                                show_file, &job, out, warnings });
 }
